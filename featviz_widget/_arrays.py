@@ -1,0 +1,72 @@
+"""The array types that the stages share, and walking a large matrix in blocks."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from tqdm import tqdm
+
+Array: TypeAlias = NDArray[Any]
+Positions: TypeAlias = NDArray[np.int64]
+Mask: TypeAlias = NDArray[np.bool_]
+Features: TypeAlias = Any
+"""An (N, D) NumPy array or SciPy CSR matrix."""
+
+_BLOCK_VALUES = 1 << 19  # 2 MB of float32: a block stays in the cache while it is used more than once
+
+
+def spans(count: int, size: int, progress: str | None = None) -> Iterator[slice]:
+    """Cut `count` rows into slices. With `progress`, a bar of that name appears after a second."""
+    if progress is None:
+        yield from (slice(start, min(start + size, count)) for start in range(0, count, size))
+        return
+    with tqdm(total=count, desc=progress, unit=" rows", delay=1, leave=False) as bar:
+        for span in spans(count, size):
+            yield span
+            bar.update(span.stop - span.start)
+
+
+def block_spans(matrix: Features) -> Iterator[slice]:
+    """Cut a matrix's rows into cache-sized blocks."""
+    count, width = matrix.shape
+    per_row = matrix.nnz // max(count, 1) if sparse.issparse(matrix) else width
+    return spans(count, max(64, _BLOCK_VALUES // max(per_row, 1)))
+
+
+def dense(matrix: Features, dtype: Any = None) -> Array:
+    """A matrix as a NumPy array, without a copy where it is one already."""
+    return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix, dtype=dtype)
+
+
+def finite_rows(values: Features) -> Mask:
+    """Which rows hold no NaN and no infinity."""
+    finite = np.ones(values.shape[0], bool)
+    if sparse.issparse(values):
+        entries = values.tocoo()
+        finite[entries.row[~np.isfinite(entries.data)]] = False
+        return finite
+    for span in spans(len(values), max(1, _BLOCK_VALUES // max(values[:1].size, 1))):
+        block = np.isfinite(values[span])
+        if not block.all():
+            finite[span] = block.reshape(len(block), -1).all(axis=1)
+    return finite
+
+
+def frozen(array: Array) -> Array:
+    """A read-only view, so that a caller cannot change what the widget holds."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun, such as '1 row' or '1,200 rows'."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(values: Any, most: int = 5) -> str:
+    """The first few values, for a message."""
+    shown = [repr(value.item() if isinstance(value, np.generic) else value) for value in values[:most]]
+    return ", ".join(shown) + (", ..." if len(values) > most else "")

@@ -1,0 +1,140 @@
+"""The entry points, which join the parts."""
+
+import warnings
+from numbers import Integral
+from typing import Any, Literal
+
+import numpy as np
+
+from ._arrays import Array
+from ._inputs.dataset import Dataset
+from ._inputs.labels import Classes, Given, Targets, match_classes, match_targets, read_labels
+from ._inputs.positions import read_positions
+from ._inputs.rows import Rows, read_rows
+from ._models import adapt
+from ._models.given import read_features, read_given
+from ._models.head import Reading, Task, unsupported
+from ._projection.axes import AxesRule, check_rule
+from ._projection.frame import undrawn_note
+from ._training.run import Run
+from ._widget.view import FeatureView
+
+
+def explore(
+    model: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    test: Any = None,
+    class_names: Any = None,
+    task: Task | None = None,
+    axes: AxesRule = "residual",
+    height: int = 440,
+) -> FeatureView:
+    """Show a model's feature space, with its exact prediction behind the points.
+
+    Parameters
+    ----------
+    model
+        A Keras 3 model, or a fitted scikit-learn perceptron or linear model, alone or ending a pipeline.
+    X
+        The rows, as the model takes them.
+    y : optional
+        Their labels or targets. Without them, points take the colour of their prediction.
+    test : mask or positions, optional
+        The held-out rows, which are ringed and scored apart.
+    class_names : sequence or mapping, optional
+        A name for each class in the order of the model's outputs, or a mapping from label to name.
+    task : {"classification", "regression"}, optional
+        Needed only when neither the model, its loss nor `y` says.
+    axes : {"residual", "variance", "uncentered"}, default "residual"
+        How the axes after the first are chosen; see `CompatibleProjection`.
+    height : int, default 440
+        Of the plot area, in pixels.
+
+    Raises
+    ------
+    UnsupportedModelError
+        If the model has no linear head that reproduces its own output.
+
+    Examples
+    --------
+    >>> view = explore(model, X, y)  # doctest: +SKIP
+    >>> view.selected.X  # after a lasso  # doctest: +SKIP
+    """
+    _check_options(axes, height)
+    rows = read_rows(X)
+    given = None if y is None else read_labels(y, rows.count)
+    held_out = _held_out(test, rows.count)
+    adapter = adapt(model, rows, task, given.likely_task if given else None)
+    reading = adapter.read()
+    dataset = _dataset(rows, given, held_out, reading, adapter.classes, class_names)
+    return FeatureView(Run(dataset, reading, axes), int(height))
+
+
+def explore_features(
+    features: Any,
+    weights: Any,
+    bias: Any = 0.0,
+    y: Any = None,
+    *,
+    link: Literal["sigmoid", "softmax", "identity"] = "sigmoid",
+    test: Any = None,
+    class_names: Any = None,
+    axes: AxesRule = "residual",
+    height: int = 440,
+) -> FeatureView:
+    """Show the model ``link(features @ weights + bias)``, from arrays that you computed.
+
+    Parameters
+    ----------
+    features : array of shape (N, D)
+    weights : array of shape (D,) or (D, K)
+    bias : float or array of shape (K,), default 0
+    link : {"sigmoid", "softmax", "identity"}, default "sigmoid"
+        "identity" is a regression.
+
+    The other parameters are those of `explore`.
+    """
+    _check_options(axes, height)
+    rows = read_rows(features, "features")
+    given = None if y is None else read_labels(y, rows.count)
+    held_out = _held_out(test, rows.count)
+    reading = read_given(read_features(rows.source), weights, bias, link)
+    dataset = _dataset(rows, given, held_out, reading, None, class_names)
+    return FeatureView(Run(dataset, reading, axes), int(height))
+
+
+def _check_options(axes: str, height: int) -> None:
+    check_rule(axes)
+    if not isinstance(height, Integral) or not 120 <= height <= 4000:
+        raise ValueError(f"height must be a whole number of pixels from 120 to 4000, not {height!r}.")
+
+
+def _held_out(test: Any, count: int) -> Array:
+    held_out = np.zeros(count, bool)
+    held_out[read_positions(test, count, "test")] = True
+    return held_out
+
+
+def _dataset(
+    rows: Rows, given: Given | None, held_out: Array, reading: Reading, classes: Array | None, class_names: Any
+) -> Dataset:
+    head = reading.head
+    if head.outputs > 1:
+        raise unsupported(f"The model has {head.outputs} outputs, but only one output or two classes can be drawn.")
+    if not reading.drawn.any():
+        raise ValueError("Every row gives NaN or infinity, so there is nothing to draw. Check X and the weights.")
+    labels: Classes | Targets
+    problems: list[str] = []
+    remarks: list[str] = []
+    if head.task == "classification":
+        labels, problems, remarks = match_classes(given, rows.count, head.class_count, classes, class_names)
+    elif class_names is not None:
+        raise ValueError("class_names was given, but the model is a regression. If it is not, pass task=.")
+    else:
+        labels = match_targets(given, rows.count)
+    undrawn = int((~reading.drawn).sum())
+    for problem in problems + ([undrawn_note(undrawn)] if undrawn else []):
+        warnings.warn(problem, stacklevel=3)
+    return Dataset(rows, given.rows if given else None, labels, held_out, (*problems, *remarks))

@@ -1,0 +1,41 @@
+"""Reading a choice of rows, given as positions or as a mask."""
+
+from collections.abc import Iterator, Set
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Positions, listed
+
+
+def read_positions(value: Any, count: int, name: str) -> Positions:
+    """Sorted, distinct positions among `count` rows."""
+    if isinstance(value, Set | Iterator):
+        value = list(value)
+    if isinstance(value, slice):
+        value = np.arange(count)[value]
+    array = np.asarray([] if value is None else value)
+    if array.dtype == object:
+        array = np.array(array.tolist())
+    if sum(size > 1 for size in array.shape) > 1:
+        raise ValueError(f"{name} must be a list of positions or a mask, but has the shape {array.shape}.")
+    array = array.ravel()
+    if not array.size:
+        return np.zeros(0, np.int64)
+    if array.dtype == bool:
+        if len(array) != count:
+            raise ValueError(f"{name} is a mask of length {len(array):,}, but there are {count:,} rows.")
+        return np.flatnonzero(array).astype(np.int64, copy=False)
+    if array.dtype.kind not in "iuf" or (array.dtype.kind == "f" and (array != np.floor(array)).any()):
+        odd = array[array != np.floor(array)] if array.dtype.kind == "f" else array
+        raise ValueError(f"{name} must hold whole-number positions or booleans, but holds {listed(odd)}.")
+    if array.min() < 0 or array.max() >= count:
+        raise ValueError(
+            f"{name} holds {listed(array[(array < 0) | (array >= count)])}, out of range for {count:,} rows. "
+            f"Positions run from 0 to {count - 1}, whatever index X has."
+        )
+    if len(array) == count > 2 and array.max() <= 1:
+        raise ValueError(f"{name} has a 0 or a 1 for every row. If it is a mask, convert it with .astype(bool).")
+    mask = np.zeros(count, bool)
+    mask[array.astype(np.int64)] = True
+    return np.flatnonzero(mask).astype(np.int64, copy=False)

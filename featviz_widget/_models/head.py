@@ -1,0 +1,113 @@
+"""A linear head, and the reading of a model that it is checked against."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, Protocol
+
+import numpy as np
+from scipy import special
+
+from .._arrays import Array, Features, Mask, block_spans, counted, finite_rows
+
+Link = Literal["sigmoid", "softmax", "identity", "exp"]
+Task = Literal["classification", "regression"]
+
+
+class UnsupportedModelError(ValueError):
+    """The model has no linear head that can be verified against its own output."""
+
+
+def unsupported(cause: str) -> UnsupportedModelError:
+    """A refusal that names its cause and the way round."""
+    return UnsupportedModelError(
+        f"{cause} If you can compute the model's features and its last linear map, pass them to explore_features()."
+    )
+
+
+@dataclass(frozen=True)
+class Head:
+    """`link(features @ weights + bias)`. A classifier with the identity link has scores, but no probabilities."""
+
+    weights: Array  # (D, K), float64
+    bias: Array  # (K,)
+    link: Link
+    task: Task
+
+    @property
+    def outputs(self) -> int:
+        return int(self.weights.shape[1])
+
+    @property
+    def class_count(self) -> int:
+        return max(2, self.outputs)
+
+    def logits(self, features: Features) -> Array:
+        """(N, K), summed in float64; NaN where a row's features are not finite."""
+        logits = np.empty((features.shape[0], self.outputs))
+        with np.errstate(all="ignore"):
+            for span in block_spans(features):
+                logits[span] = features[span] @ self.weights + self.bias
+        logits[~(finite_rows(features) & finite_rows(logits))] = np.nan
+        return logits
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A model at one moment, on the caller's rows."""
+
+    features: Features
+    head: Head
+    scores: Array  # (N, K): logits, or a regressor's values. NaN for a row that cannot be drawn
+
+    @cached_property
+    def drawn(self) -> Mask:
+        return ~np.isnan(self.scores[:, 0])
+
+    @cached_property
+    def predicted(self) -> Array:
+        """Each row's class code, -1 where it is not drawn; or its predicted value."""
+        if self.head.task == "regression":
+            return self.scores[:, 0]
+        return np.where(self.drawn, decide(self.scores), -1).astype(np.int32)
+
+
+class Adapter(Protocol):
+    """What a family of models provides. The adapter holds the model and the rows, and changes neither."""
+
+    classes: Array | None
+    """The labels that the model predicts, in the order of its outputs, where it knows them."""
+
+    def read(self) -> Reading:
+        """The model as it is now, verified, or an `UnsupportedModelError`."""
+
+
+def apply_link(link: Link, logits: Array) -> Array:
+    if link == "softmax":
+        return special.softmax(logits, axis=1)
+    if link == "exp":
+        with np.errstate(over="ignore"):
+            return np.exp(logits)
+    return special.expit(logits) if link == "sigmoid" else logits
+
+
+def decide(scores: Array, threshold: float = 0.0) -> Array:
+    """Class codes from (N, K) scores. A tie goes to the first class, as in scikit-learn."""
+    return (scores[:, 0] > threshold).astype(np.intp) if scores.shape[1] == 1 else scores.argmax(axis=1)
+
+
+def read_weights(weights: Any, bias: Any, width: int) -> tuple[Array, Array]:
+    """The caller's weights and bias as checked float64 copies of shape (D, K) and (K,)."""
+    matrix, offsets = np.asarray(weights).astype(np.float64), np.asarray(bias).astype(np.float64).ravel()
+    if matrix.shape in {(width,), (1, width)}:
+        matrix = matrix.reshape(width, 1)
+    if matrix.ndim != 2 or len(matrix) != width or not matrix.size:
+        hint = " Transpose them." if matrix.ndim == 2 and matrix.shape[1] == width else ""
+        raise ValueError(
+            f"The features have {counted(width, 'column')}, so the weights need the shape ({width},) or "
+            f"({width}, K), but theirs is {matrix.shape}.{hint}"
+        )
+    if len(offsets) not in (1, matrix.shape[1]):
+        raise ValueError(f"The weights give {counted(matrix.shape[1], 'output')}, but bias has {len(offsets)} values.")
+    if not (np.isfinite(matrix).all() and np.isfinite(offsets).all()):
+        raise ValueError("The weights or the bias hold NaN or infinity. Did training diverge?")
+    return matrix, np.broadcast_to(offsets, matrix.shape[1]).copy()

@@ -1,0 +1,142 @@
+"""Checking a head against the model's own output, whatever the framework."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from .._arrays import Array, Features, Mask, block_spans, counted, finite_rows
+from .head import Head, Link, Reading, apply_link, decide, unsupported
+
+# Of the sum of the products' sizes. float32 allows for GPUs, which multiply it with a 10-bit mantissa.
+_SUM_TOLERANCE = {"float64": 1e-9, "float32": 1e-3, "float16": 4e-3, "bfloat16": 3e-2}
+_TAIL_TOLERANCE = {"float64": 1e-7, "float32": 2e-5, "float16": 4e-3, "bfloat16": 3e-2}
+_PROBE_SCALES = (1.0, 30.0, 0.02, 3000.0)
+
+
+@dataclass(frozen=True)
+class Tail:
+    """What a model does after a linear layer: `link(z @ matrix + offset)`."""
+
+    link: Link
+    matrix: Array
+    offset: Array
+
+    def __call__(self, logits: Array) -> Array:
+        return apply_link(self.link, logits @ self.matrix + self.offset)
+
+
+def find_tail(respond: Callable[[Array], Array], units: int, precision: str) -> Tail | None:
+    """Feed chosen logits through the rest of the model, and name what it does to them, if it is a link.
+
+    Real rows are not enough: a saturated sigmoid hides a temperature, and a ReLU whose inputs happen to be
+    positive looks like the identity.
+    """
+    random = np.random.default_rng(0)
+
+    def probe(count: int) -> tuple[Array, Array]:
+        steps = random.integers(-96, 97, (len(_PROBE_SCALES), count, units)) / 32
+        steps[:, :2] = [[3.0], [-3.0]]
+        logits = (steps * np.reshape(_PROBE_SCALES, (-1, 1, 1))).reshape(-1, units)
+        return logits, np.asarray(respond(logits), np.float64)
+
+    def error(tail: Tail) -> float:
+        with np.errstate(all="ignore"):
+            reach = np.abs(logits) @ np.abs(tail.matrix) + np.abs(tail.offset)
+            slack = _allowance(tail.link, logits @ tail.matrix + tail.offset, reach, _TAIL_TOLERANCE[precision])
+            return float(np.nan_to_num(np.abs(tail(logits) - outputs) / slack, nan=np.inf).max())
+
+    logits, outputs = probe(6)
+    links: tuple[Link, ...] = ("identity", "sigmoid", "softmax") if outputs.shape[1] > 1 else ("identity", "sigmoid")
+    if outputs.shape[1] == units:
+        for link in links:
+            if error(plain := Tail(link, np.eye(units), np.zeros(units))) <= 1:
+                return plain
+
+    logits, outputs = probe(2 * units + 8)
+    scales = zip(np.split(logits, len(_PROBE_SCALES)), np.split(outputs, len(_PROBE_SCALES)), strict=True)
+    fitted = [tail for pair in scales for link in links if (tail := _fit_tail(link, *pair))]
+    best = min(fitted, key=error, default=None)
+    return best if best and error(best) <= 1 and np.ptp(outputs, axis=0).any() else None
+
+
+def _fit_tail(link: Link, logits: Array, outputs: Array) -> Tail | None:
+    with np.errstate(all="ignore"):
+        inverse = {"identity": outputs, "sigmoid": special.logit(outputs), "softmax": np.log(outputs)}[link]
+        if link == "softmax":
+            inverse = inverse - inverse.mean(axis=1, keepdims=True)
+    usable = finite_rows(inverse)
+    if usable.sum() <= logits.shape[1] + 1:
+        return None
+    design = np.column_stack([logits, np.ones(len(logits))])[usable]
+    # An output near 0 or 1 has few digits left, so it says little about its logit.
+    trust = (outputs * (1 - outputs))[usable].min(axis=1, keepdims=True) if link == "sigmoid" else 1.0
+    solution = np.linalg.lstsq(design * trust, inverse[usable] * trust, rcond=None)[0]
+    return Tail(link, solution[:-1], solution[-1])
+
+
+def _allowance(link: Link, logits: Array, reach: Array, tolerance: float) -> Array:
+    """How far an output may stray when its logit is off by `tolerance` times `reach`."""
+    slack = tolerance * reach
+    if link == "identity":
+        return slack + np.finfo(np.float32).tiny
+    if link == "softmax":
+        outputs = apply_link(link, logits)
+        logits = special.logit(np.clip(outputs, 1e-300, 1 - 1e-16))
+        link, slack = "sigmoid", 2 * slack.max(axis=1, keepdims=True)
+    return apply_link(link, logits + slack) - apply_link(link, logits - slack) + tolerance
+
+
+def verified(
+    name: str, features: Features, head: Head, outputs: Array, precision: str, usable: Mask, own: Array | None = None
+) -> Reading:
+    """The reading of a model whose (N, K) `outputs` the head reproduces on every usable row.
+
+    `own` holds the model's class codes, where it decides by more than its outputs.
+    """
+    logits = head.logits(features)
+    logits[~(usable & finite_rows(outputs))] = np.nan
+    sizes = np.abs(head.weights)
+    wrong, worst = 0, 0.0
+    with np.errstate(all="ignore"):
+        for span in block_spans(features):
+            reach = abs(features[span]) @ sizes + np.abs(head.bias)
+            error = np.abs(apply_link(head.link, logits[span]) - outputs[span])
+            beyond = error > _allowance(head.link, logits[span], reach, _SUM_TOLERANCE[precision])
+            if own is not None:
+                rival = np.abs(logits[span, 0]) if head.outputs == 1 else _shortfall(logits[span], own[span])
+                differs = own[span] != decide(logits[span])
+                beyond[:, 0] |= differs & (rival > _SUM_TOLERANCE[precision] * (2 * reach.max(axis=1) + 1))
+            if beyond.any():
+                wrong, worst = wrong + int(beyond.any(axis=1).sum()), max(worst, float(error[beyond].max()))
+    if wrong:
+        raise unsupported(
+            f"The linear head found in {name} does not give the model's own prediction for {counted(wrong, 'row')} "
+            f"of {len(logits):,} (outputs differ by up to {worst:.2g}), so its plot would be wrong."
+        )
+    if head.task == "regression":
+        return Reading(features, head, np.where(np.isnan(logits), np.nan, outputs))
+    if own is None:
+        own = decide(outputs, 0.5 if head.link == "sigmoid" else 0.0)
+    return classified(features, head, logits, own)
+
+
+def classified(features: Features, head: Head, logits: Array, own: Array | None = None) -> Reading:
+    """A classifier's reading: two logits become their difference, and rounding yields to its `own` decisions."""
+    if head.outputs == 2 and head.link != "sigmoid":
+        link: Link = "sigmoid" if head.link == "softmax" else head.link
+        head = replace(head, weights=np.diff(head.weights), bias=np.diff(head.bias), link=link)
+        logits = np.diff(logits)
+    if own is not None:
+        # Within rounding of the boundary, the model's arithmetic decides, not ours.
+        tied = np.flatnonzero((own != decide(logits)) & ~np.isnan(logits[:, 0]))
+        if head.outputs == 1:
+            logits[tied, 0] = np.where(own[tied], 1e-30, 0.0)
+        else:
+            logits[tied, own[tied]] = np.nextafter(logits[tied].max(axis=1), np.inf)
+    return Reading(features, head, logits)
+
+
+def _shortfall(logits: Array, codes: Array) -> Array:
+    return logits.max(axis=1) - logits[np.arange(len(logits)), codes]

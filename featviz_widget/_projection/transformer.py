@@ -1,0 +1,142 @@
+"""The method alone, as a scikit-learn transformer."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from .._arrays import Array, Features, block_spans, finite_rows
+from .._models.head import read_weights
+from .axes import AxesRule, Projected, check_rule, head_basis, project
+from .subspace import require_finite
+
+
+class CompatibleProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Reduce features to a few orthonormal axes on which a linear model's prediction stays exact.
+
+    Parameters
+    ----------
+    weights : array of shape (D,)
+        The linear model's weights.
+    bias : float, default 0
+        Its bias.
+    n_components : int, default 2
+        The number of axes. The first is ``weights / norm(weights)``.
+    axes : {"residual", "variance", "uncentered"}, default "residual"
+        How the other axes are chosen: the most variance that the prediction does not explain, the most
+        variance, or the largest sum of squares about the origin. All three keep the prediction exact.
+
+    Attributes
+    ----------
+    components_ : array of shape (n_components, D)
+        Orthonormal rows. Where the features have too few directions, the last axes give zero coordinates:
+        they point where the data never goes or, if there is no such direction, are rows of zeros.
+    coef_, intercept_
+        The reduced model: ``transform(X) @ coef_ + intercept_`` equals ``X @ weights + bias``.
+    rank_ : int
+        How many of the axes carry data.
+
+    Examples
+    --------
+    >>> projection = CompatibleProjection([3.0, 4.0, 0.0], bias=1.0)
+    >>> coords = projection.fit_transform([[1, 0, 2], [0, 1, -2], [1, 1, 5]])
+    >>> (coords @ projection.coef_ + projection.intercept_).round(6)
+    array([4., 5., 8.])
+    """
+
+    components_: Array
+    _off_axes: Array
+    _dtype: type
+
+    def __init__(self, weights: Any, bias: Any = 0.0, *, n_components: int = 2, axes: AxesRule = "residual") -> None:
+        self.weights = weights
+        self.bias = bias
+        self.n_components = n_components
+        self.axes = axes
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the axes for the (N, D) features `X`. `y` is ignored."""
+        self._fit(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Array:
+        """Find the axes and return the (N, n_components) coordinates, in one pass over large features."""
+        projected = self._fit(X)
+        coords = projected.coords
+        if projected.shift.any():
+            coords += projected.components @ projected.shift
+        return coords.astype(self._dtype, copy=False)
+
+    def transform(self, X: Any) -> Array:
+        """The coordinates ``X @ components_.T``."""
+        check_is_fitted(self)
+        features = self._validate(X, reset=False)
+        require_finite(finite_rows(features))
+        coords = np.empty((features.shape[0], len(self.components_)), _output_dtype(features))
+        for span in block_spans(features):
+            coords[span] = features[span] @ self.components_.T
+        return coords
+
+    def inverse_transform(self, X: Any) -> Array:
+        """The points of feature space with these coordinates that lie nearest to the mean of the fitted features."""
+        check_is_fitted(self)
+        coords = check_array(X)
+        if coords.shape[1] != len(self.components_):
+            raise ValueError(f"Expected {len(self.components_)} coordinates a row, but got {coords.shape[1]}.")
+        return coords @ self.components_ + self._off_axes
+
+    def _fit(self, X: Any) -> Projected:
+        check_rule(self.axes)
+        if not isinstance(self.n_components, Integral) or self.n_components < 1:
+            raise ValueError(f"n_components must be a positive integer, not {self.n_components!r}.")
+        features = self._validate(X, reset=True)
+        weights, bias = read_weights(self.weights, self.bias, features.shape[1])
+        if weights.shape[1] > 1:
+            raise ValueError(f"weights must be one vector, but has shape {weights.shape}.")
+        basis = head_basis(weights)
+        if not basis.shape[1]:
+            raise ValueError("The weights are all zero, so the prediction is constant and there is no first axis.")
+
+        projected = project(features, basis, int(self.n_components), self.axes)
+        self.rank_ = projected.rank
+        self.components_ = _completed(projected, features)
+        self.coef_, self.intercept_ = self.components_ @ weights[:, 0], float(bias[0])
+        self._off_axes = projected.mean - (self.components_ @ projected.mean) @ self.components_
+        self._dtype = _output_dtype(features)
+        self._n_features_out = len(self.components_)
+        return projected
+
+    def _validate(self, X: Any, reset: bool) -> Features:
+        return validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def _output_dtype(features: Features) -> type:
+    return np.float32 if features.dtype == np.float32 else np.float64
+
+
+def _completed(projected: Projected, features: Features) -> Array:
+    """The components, each missing one replaced by a unit vector along which all features are zero."""
+    components, rank = projected.components.copy(), projected.rank
+    if rank == len(components):
+        return components
+    # With no variance left, every row is a mix of the mean and of what the coordinates pull on.
+    pulled = np.zeros((features.shape[1], rank + 1))
+    for span in block_spans(features):
+        coords = projected.coords[span, :rank].astype(np.float64)
+        pulled += features[span].T @ np.column_stack([coords, np.ones(len(coords))])
+    lengths = np.linalg.norm(pulled, axis=0)
+    used = np.column_stack([components[:rank].T, pulled[:, lengths > 0] / lengths[lengths > 0]])
+    occupied, strength, _ = np.linalg.svd(used, full_matrices=False)
+    taken = max(rank, int((strength > (1e-6 if features.dtype == np.float32 else 1e-11)).sum()))
+    fresh = np.random.default_rng(0).standard_normal((len(used), len(components) - rank))
+    free = np.linalg.qr(np.column_stack([occupied[:, :taken], fresh]))[0][:, taken:]
+    components[rank : rank + free.shape[1]] = free.T
+    return components

@@ -1,0 +1,77 @@
+"""The anywidget under the view: what is synced, and how a change in the browser comes back.
+
+The kernel writes traits, which survive a reload. The browser only sends messages, which are never merged or
+held back, so a cell that runs after a gesture sees its result. Each shared value carries the stamp of the
+write that made it: a browser that has changed the value again since then ignores the echo.
+"""
+
+import threading
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import traitlets
+
+from .wire import pack
+
+STATIC = Path(__file__).parent.parent / "static"
+
+
+class Channel(anywidget.AnyWidget):
+    _esm = STATIC / "widget.js"
+    _css = STATIC / "widget.css"
+
+    _wire_rows = traitlets.Dict().tag(sync=True)
+    _wire_frame = traitlets.Dict().tag(sync=True)
+    _wire_selection = traitlets.Dict().tag(sync=True)
+    _wire_settings = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, **wires: Any) -> None:
+        self._lock = threading.RLock()  # some kernels handle messages on a thread of their own
+        self._serials = count(1)
+        self._settings: dict[str, Any] = {}
+        self._browser_stamps: dict[str, Any] = {}
+        self._pieces: dict[str, list[bytes]] = {}
+        super().__init__(**{f"_wire_{name}": pack(value) for name, value in wires.items()})
+        self.on_msg(self._receive)
+
+    def _share(self, name: str, value: Any) -> None:
+        """Show a value in every browser."""
+        with self._lock:
+            shared = {"value": value, "stamp": self._browser_stamps.pop(name, ["kernel", next(self._serials)])}
+            if name == "selection":
+                self._wire_selection = pack(shared)
+            else:
+                self._settings[name] = shared
+                self._wire_settings = pack(self._settings)
+
+    def _receive(self, _: Any, message: dict[str, Any], buffers: Sequence[memoryview]) -> None:
+        author = message["author"]
+        if message["piece"] == 0:
+            self._pieces[author] = []
+        pieces = self._pieces.get(author, [])
+        pieces.append(b"".join(buffers))
+        if message["piece"] + 1 < message["pieces"]:
+            return
+        self._pieces.pop(author, None)
+        if len(pieces) != message["pieces"]:
+            raise RuntimeError("Part of a message from the browser was lost. Repeat the gesture.")
+        with self._lock:
+            self._browser_stamps[message["name"]] = [author, message["serial"]]
+            try:
+                self._accept(message["name"], message["value"], b"".join(pieces))
+            finally:
+                self._browser_stamps.pop(message["name"], None)
+
+    def _accept(self, name: str, value: Any, data: bytes) -> None:
+        """Take a value that the browser changed."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Remove the view from the page, and free what it holds."""
+        super().close()
+        for name in self.trait_names():
+            if name.startswith("_wire_"):
+                setattr(self, name, {})

@@ -1,0 +1,43 @@
+/** What the model makes of each row in a frame. */
+
+import type { Codes, Frame, Rows } from "./types";
+
+export function codesFor(classCount: number, length: number): Codes {
+  return classCount < 256 ? new Uint8Array(length) : new Uint32Array(length);
+}
+
+/** Each row's predicted class, the number of classes where it is not drawn; null for a regression. */
+export function predictedClasses(rows: Rows, frame: Frame): Codes | null {
+  if (rows.labels.kind !== "classes") return null;
+  const none = rows.labels.names.length;
+  const logits = frame.columns[0];
+  const codes = codesFor(none, rows.count);
+  for (let i = 0; i < codes.length; i++) codes[i] = logits[i] > 0 ? 1 : logits[i] <= 0 ? 0 : none;
+  return codes;
+}
+
+/** The probability of a row's predicted class, if the model gives one. */
+export function probabilityOf(frame: Frame, row: number): number | null {
+  const { background } = frame;
+  if (background.kind !== "regions" || !background.softmax) return null;
+  return 1 / (1 + Math.exp(-Math.abs(frame.columns[0][row])));
+}
+
+/** 1 where a row has a label and is predicted as another. */
+export function mistakes(rows: Rows, predicted: Codes | null): Uint8Array | null {
+  if (rows.labels.kind !== "classes" || !predicted) return null;
+  const { codes, names } = rows.labels;
+  const none = names.length;
+  const wrong = new Uint8Array(rows.count);
+  for (let i = 0; i < wrong.length; i++) {
+    if (codes[i] !== predicted[i] && codes[i] !== none && predicted[i] !== none) wrong[i] = 1;
+  }
+  return wrong;
+}
+
+export function countOf(mask: Uint8Array | null, among?: Uint32Array): number {
+  let count = 0;
+  if (mask && among) for (let j = 0; j < among.length; j++) count += mask[among[j]];
+  else if (mask) for (let i = 0; i < mask.length; i++) count += mask[i];
+  return count;
+}

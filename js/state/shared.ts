@@ -1,0 +1,69 @@
+import { type Signal, signal } from "@preact/signals";
+
+export type Stamp = [author: string, serial: number];
+
+export interface Stamped<T> {
+  value: T;
+  stamp: Stamp;
+}
+
+const THROTTLE_MS = 60;
+
+/** A value that both the page and the kernel may write. The page shows its own writes at once. */
+export class Shared<T> {
+  private readonly current: Signal<T>;
+  private serial = 0;
+  private sent = 0;
+  private heard = "";
+  private overruled = false;
+  private timer?: ReturnType<typeof setTimeout>;
+
+  constructor(
+    initial: T,
+    private readonly author: string,
+    private readonly send: (value: T, serial: number) => void,
+  ) {
+    this.current = signal(initial);
+  }
+
+  get value(): T {
+    return this.current.value;
+  }
+
+  /** Change the value, and tell the kernel now. */
+  set(value: T): void {
+    this.show(value);
+    this.flush();
+  }
+
+  /** Change the value in the middle of a gesture. The kernel hears of it a moment later. */
+  drag(value: T): void {
+    this.show(value);
+    this.timer ??= setTimeout(() => this.flush(), THROTTLE_MS);
+  }
+
+  flush(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    if (this.sent === this.serial || this.overruled) return;
+    this.sent = this.serial;
+    this.send(this.current.peek(), this.serial);
+  }
+
+  /** Take the kernel's value, unless it only echoes a write of ours. */
+  receive([author, serial]: Stamp, read: () => T): void {
+    const stamp = `${author} ${serial}`;
+    if (stamp === this.heard) return;
+    this.heard = stamp;
+    // A busy kernel handles our write after its own, so then our echo is the last word.
+    if (author === this.author && (serial < this.serial || !this.overruled)) return;
+    this.overruled = author !== this.author;
+    this.current.value = read();
+  }
+
+  private show(value: T): void {
+    this.serial++;
+    this.overruled = false;
+    this.current.value = value;
+  }
+}

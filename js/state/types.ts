@@ -1,0 +1,48 @@
+/** What Python sends. featviz_widget/_widget/messages.py has the same shapes. */
+
+export type Column = Float32Array | Float64Array;
+export type Codes = Uint8Array | Uint16Array | Uint32Array;
+export type Interval = [number, number];
+export type Limits = [Interval, Interval];
+
+/** A code equal to the number of names means no label. */
+export interface Classes {
+  kind: "classes";
+  names: string[];
+  codes: Codes;
+}
+
+export interface Targets {
+  kind: "targets";
+  name: string;
+  values: Column;
+}
+
+export interface Rows {
+  count: number;
+  labels: Classes | Targets;
+  heldOut: Uint8Array | null;
+  notes: string[];
+  height: number;
+}
+
+/** The region with the highest affine score wins; the first wins a tie. */
+export interface Regions {
+  kind: "regions";
+  classes: number[];
+  slopes: number[][];
+  offsets: number[];
+  softmax: boolean;
+}
+
+export type Background = Regions | { kind: "values" };
+
+export interface Frame {
+  columns: Column[];
+  background: Background;
+  bounds: Interval[];
+  titles: string[];
+  caption: string;
+  scores: [string, number][];
+  notes: string[];
+}

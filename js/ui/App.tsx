@@ -1,0 +1,76 @@
+import { effect } from "@preact/signals";
+import { render } from "preact";
+import { NO_ROWS } from "../state/selection";
+import type { Store } from "../state/store";
+import { Legend } from "./Legend";
+import { Plot } from "./Plot";
+import { Selection } from "./Selection";
+import { Toolbar } from "./Toolbar";
+import { themeBehind, watchTheme } from "./theme";
+import { createView, type ViewProps } from "./view";
+
+/** Show a view of the store in an element. Returns what removes it. */
+export function mount(element: HTMLElement, store: Store): () => void {
+  const view = createView(store);
+  const readTheme = () => {
+    view.theme.value = themeBehind(element);
+  };
+  const stopWatching = watchTheme(readTheme);
+  // The element has no host behind it until it is in the page, which is when it gets a size.
+  const stopSizing = effect(() => {
+    if (view.size.value.width) readTheme();
+  });
+  render(<App view={view} />, element);
+  return () => {
+    stopWatching();
+    stopSizing();
+    render(null, element);
+  };
+}
+
+function App({ view }: ViewProps) {
+  const { store } = view;
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.ctrlKey || event.metaKey) return;
+    event.stopPropagation();
+    if (event.key !== "Escape") return;
+    if (store.selection.value.length) store.select(NO_ROWS);
+    else (event.target as HTMLElement).blur();
+  };
+  return (
+    // biome-ignore lint/a11y/noStaticElementInteractions: it only hears keys from the controls inside
+    <div
+      class="featviz"
+      data-theme={view.theme.value.dark ? "dark" : "light"}
+      data-lm-suppress-shortcuts="true"
+      style={{ "--featviz-height": `${store.rows.height}px` }}
+      onKeyDown={onKeyDown}
+    >
+      <Toolbar view={view} />
+      <div class="featviz-body">
+        <div class="featviz-main">
+          <Plot view={view} />
+          <Notes view={view} />
+        </div>
+        <aside class="featviz-panel">
+          <Legend view={view} />
+          <Selection view={view} />
+        </aside>
+      </div>
+    </div>
+  );
+}
+
+function Notes({ view }: ViewProps) {
+  const { caption, notes } = view.store.frame.value;
+  return (
+    <div class="featviz-notes">
+      <p class="featviz-hint">{caption}</p>
+      {[...view.store.rows.notes, ...notes].map((note) => (
+        <p key={note} class="featviz-note">
+          {note}
+        </p>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,77 @@
+import { effect } from "@preact/signals";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { type Canvases, Painter } from "../render/painter";
+import { Axes } from "./Axes";
+import { attachGestures } from "./gestures";
+import { Overlay } from "./Overlay";
+import { Tooltip } from "./Tooltip";
+import type { View, ViewProps } from "./view";
+
+/** The plot area, which spans exactly the limits, and the axes around it. */
+export function Plot({ view }: ViewProps) {
+  const area = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => run(area.current as HTMLDivElement, view), [view]);
+  return (
+    <div class="featviz-figure">
+      <div class="featviz-stage" style={{ height: `${view.store.rows.height}px` }}>
+        <div
+          ref={area}
+          class="featviz-plot"
+          data-tool={view.tool}
+          role="application"
+          // biome-ignore lint/a11y/noNoninteractiveTabindex: the plot takes keys
+          tabIndex={0}
+          aria-label="Plot. Drag to select. Arrow keys pan, plus and minus zoom, 0 resets, Escape clears."
+        >
+          <canvas />
+          <canvas />
+          <canvas />
+          <Overlay view={view} />
+        </div>
+        <Axes view={view} />
+        <Tooltip view={view} />
+      </div>
+    </div>
+  );
+}
+
+/** Keeps the canvases up to date, until the function that it returns is called. */
+function run(plot: HTMLElement, view: View): () => void {
+  const [background, density, discs] = plot.querySelectorAll("canvas");
+  const canvases: Canvases = { background, density, discs };
+  const painter = new Painter(canvases, (drawn) => {
+    view.drawn.value = drawn;
+  });
+
+  const resized = new ResizeObserver(([{ contentRect }]) => {
+    const { width, height } = contentRect;
+    view.size.value = { width, height, pixelRatio: Math.min(2, devicePixelRatio) };
+  });
+  const sighted = new IntersectionObserver((entries) => {
+    painter.inSight = entries[entries.length - 1].isIntersecting;
+  });
+  resized.observe(plot);
+  sighted.observe(plot);
+
+  const stopDrawing = effect(() => {
+    const scene = view.scene.value;
+    // The picture holds still under a lasso, so that what was circled is what is selected.
+    if (view.outline.value || !scene) painter.stop();
+    else if (scene !== view.drawn.peek()?.scene || !view.drawn.peek()?.complete) painter.show(scene);
+  });
+  const stopReporting = effect(() => {
+    const drawn = view.drawn.value;
+    plot.setAttribute("aria-busy", String(!drawn?.complete || drawn.scene !== view.scene.value));
+  });
+  const listeners = new AbortController();
+  attachGestures(plot, view, listeners.signal);
+
+  return () => {
+    listeners.abort();
+    stopDrawing();
+    stopReporting();
+    painter.stop();
+    resized.disconnect();
+    sighted.disconnect();
+  };
+}

@@ -1,0 +1,58 @@
+import { formatShare } from "../geometry/ticks";
+import type { Tool, ViewProps } from "./view";
+
+const TOOLS: [tool: Tool, name: string, hint: string, icon: string][] = [
+  [
+    "lasso",
+    "Lasso",
+    "Draw round points. Shift adds, Alt subtracts.",
+    "M4.2 9.8C2.8 9 2 7.9 2 6.6 2 4.3 4.7 2.5 8 2.5s6 1.8 6 4.1-2.7 4.1-6 4.1c-.7 0-1.3-.1-1.9-.2M5 9.2a1.3 1.3 0 1 0 0 2.6 1.3 1.3 0 0 0 0-2.6m0 2.6c.1 1-.4 1.8-1.4 2.2",
+  ],
+  ["box", "Box", "Drag a rectangle. Shift adds, Alt subtracts.", "M2.5 5.5v-3h3m5 0h3v3m0 5v3h-3m-5 0h-3v-3"],
+  [
+    "pan",
+    "Pan",
+    "Drag to move. Ctrl-drag pans with any tool; click the plot, then scroll, to zoom.",
+    "M8 1.5v13M1.5 8h13M6 3.5l2-2 2 2m-4 9 2 2 2-2M3.5 6l-2 2 2 2m9-4 2 2-2 2",
+  ],
+];
+
+export function Toolbar({ view }: ViewProps) {
+  const { store } = view;
+  const { scores, caption } = store.frame.value;
+  return (
+    <div class="featviz-toolbar">
+      <fieldset class="featviz-segments" aria-label="Tool">
+        {TOOLS.map(([tool, name, hint, icon]) => (
+          <button
+            key={tool}
+            type="button"
+            title={hint}
+            aria-pressed={view.tool.value === tool}
+            onClick={() => {
+              view.tool.value = tool;
+            }}
+          >
+            <svg viewBox="0 0 16 16" aria-hidden="true">
+              <path d={icon} />
+            </svg>
+            {name}
+          </button>
+        ))}
+      </fieldset>
+      <button type="button" class="featviz-button" title="Fit all the points (0)" onClick={() => store.zoom.set(null)}>
+        Reset view
+      </button>
+      <p class="featviz-scores">
+        <span class="featviz-tag featviz-good" title={caption}>
+          Exact
+        </span>
+        {scores.map(([name, value]) => (
+          <span key={name}>
+            {name} <b>{name.endsWith("R²") ? value.toFixed(3).replace("-", "−") : formatShare(value)}</b>
+          </span>
+        ))}
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,53 @@
+import { place } from "../geometry/placement";
+import { formatNumber, formatShare } from "../geometry/ticks";
+import { probabilityOf } from "../state/outcomes";
+import type { Store } from "../state/store";
+import type { ViewProps } from "./view";
+
+export function Tooltip({ view }: ViewProps) {
+  const scene = view.drawn.value?.scene;
+  const row = view.hovered.value;
+  if (!scene || row === null) return null;
+  const [x, y] = place(scene, row);
+  if (!(x >= 0 && x <= scene.width && y >= 0 && y <= scene.height)) return null;
+  const style = {
+    [x < scene.width / 2 ? "left" : "right"]: `${Math.min(x, scene.width - x) + 14}px`,
+    [y < scene.height / 2 ? "top" : "bottom"]: `${Math.min(y, scene.height - y) - 8}px`,
+  };
+  return (
+    <div class="featviz-tooltip" role="tooltip" style={style}>
+      <strong>Row {row}</strong>
+      {view.store.rows.heldOut?.[row] ? <span class="featviz-tag">held out</span> : null}
+      {view.store.wrong.value?.[row] ? <span class="featviz-tag featviz-bad">misclassified</span> : null}
+      <Facts facts={factsOf(view.store, row)} />
+    </div>
+  );
+}
+
+export function Facts({ facts }: { facts: [string, string][] }) {
+  return (
+    <dl class="featviz-facts">
+      {facts.map(([name, value]) => (
+        <div key={name}>
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+function factsOf(store: Store, row: number): [string, string][] {
+  const { labels } = store.rows;
+  const frame = store.frame.value;
+  const facts: [string, string][] = [];
+  if (labels.kind === "targets") {
+    if (store.label) facts.push(["target", formatNumber(labels.values[row])]);
+    return [...facts, ["prediction", formatNumber(frame.columns[0][row])]];
+  }
+  if (store.label) facts.push(["label", labels.names[labels.codes[row]] ?? "none"]);
+  facts.push(["prediction", labels.names[store.prediction.value.codes[row]]]);
+  const probability = probabilityOf(frame, row);
+  if (probability === null) return [...facts, ["score", formatNumber(frame.columns[0][row])]];
+  return [...facts, ["probability", formatShare(Math.min(probability, 0.9999))]];
+}

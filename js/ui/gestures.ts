@@ -1,0 +1,148 @@
+/** Mouse, touch, pen and keys over the plot area. */
+
+import { box, nearestRow, rowsInside } from "../geometry/pick";
+import { moved, type Point } from "../geometry/placement";
+import type { Combine } from "../state/selection";
+import type { Tool, View } from "./view";
+
+interface Drag {
+  tool: Tool;
+  how: Combine;
+  path: Point[];
+}
+
+const CLICK_PIXELS = 3;
+const KEY_MOVES: Record<string, [Point, number]> = {
+  ArrowLeft: [[0.1, 0], 1],
+  ArrowRight: [[-0.1, 0], 1],
+  ArrowUp: [[0, 0.1], 1],
+  ArrowDown: [[0, -0.1], 1],
+  "+": [[0, 0], 1.3],
+  "=": [[0, 0], 1.3],
+  "-": [[0, 0], 1 / 1.3],
+};
+
+export function combineFor(event: MouseEvent | KeyboardEvent): Combine {
+  return event.altKey ? "subtract" : event.shiftKey ? "add" : "replace";
+}
+
+/** Listens until `signal` aborts. */
+export function attachGestures(plot: HTMLElement, view: View, signal: AbortSignal): void {
+  const { store, outline, hovered } = view;
+  const pointers = new Map<number, Point>();
+  let drag: Drag | null = null;
+
+  const on = <K extends keyof HTMLElementEventMap>(type: K, listener: (event: HTMLElementEventMap[K]) => void) =>
+    plot.addEventListener(type, listener, { signal, passive: false });
+
+  // By share of the element's box, which also holds when the host scales the page.
+  const pointOf = (event: MouseEvent): Point => {
+    const bounds = plot.getBoundingClientRect();
+    const { width, height } = view.size.value;
+    return [
+      ((event.clientX - bounds.left) / bounds.width) * width,
+      ((event.clientY - bounds.top) / bounds.height) * height,
+    ];
+  };
+  const share = ([x, y]: Point): Point => [x / view.size.value.width, y / view.size.value.height];
+  const move = (from: Point, to: Point, scale = 1) => {
+    hovered.value = null;
+    store.zoom.drag(moved(store.limits.value, share([to[0] - from[0], to[1] - from[1]]), scale, share(to)));
+  };
+  const rowNear = (event: PointerEvent) => {
+    const scene = view.drawn.value?.scene;
+    return scene ? nearestRow(scene, pointOf(event), event.pointerType === "touch" ? 18 : 9) : null;
+  };
+  const cancel = () => {
+    drag = null;
+    outline.value = null;
+  };
+
+  on("pointerdown", (event) => {
+    if (event.button === 2) return;
+    // This also holds back the mousedown on which a notebook would extend its selection of cells.
+    event.preventDefault();
+    event.stopPropagation();
+    plot.focus({ preventScroll: true });
+    plot.setPointerCapture(event.pointerId);
+    pointers.set(event.pointerId, pointOf(event));
+    cancel();
+    if (pointers.size > 1) return;
+    const pans = event.button === 1 || event.ctrlKey || event.metaKey;
+    drag = { tool: pans ? "pan" : view.tool.value, how: combineFor(event), path: [pointOf(event)] };
+  });
+
+  on("pointermove", (event) => {
+    const from = pointers.get(event.pointerId);
+    const to = pointOf(event);
+    if (!from) {
+      if (!pointers.size) hovered.value = rowNear(event);
+      return;
+    }
+    pointers.set(event.pointerId, to);
+    if (pointers.size === 2) {
+      const [other] = [...pointers].filter(([id]) => id !== event.pointerId).map(([, point]) => point);
+      const middle = ([x, y]: Point): Point => [(x + other[0]) / 2, (y + other[1]) / 2];
+      move(middle(from), middle(to), Math.max(1, distance(to, other)) / Math.max(1, distance(from, other)));
+    } else if (drag) {
+      // The browser merges the moves within a frame; a fast stroke needs them all to keep its shape.
+      const merged = event.getCoalescedEvents?.() ?? [];
+      drag.path.push(...(merged.length ? merged.map(pointOf) : [to]));
+      hovered.value = null;
+      if (drag.tool === "pan") move(from, to);
+      else outline.value = drag.tool === "box" ? box(drag.path[0], to) : [...drag.path];
+    }
+  });
+
+  on("pointerup", (event) => {
+    pointers.delete(event.pointerId);
+    const scene = view.drawn.value?.scene;
+    if (drag && scene) {
+      const { path, how } = drag;
+      const isClick = path.every((point) => distance(point, path[0]) <= CLICK_PIXELS);
+      const inside = outline.value && rowsInside(scene, outline.value);
+      if (inside && (inside.length || !isClick)) store.select(inside, how);
+      else if (isClick) {
+        // A click on nothing keeps the selection: it is also how one turns on the wheel.
+        hovered.value = rowNear(event);
+        if (hovered.value !== null) store.select(Uint32Array.of(hovered.value), how);
+      }
+    }
+    store.zoom.flush();
+    cancel();
+  });
+
+  on("pointercancel", (event) => {
+    pointers.delete(event.pointerId);
+    cancel();
+  });
+
+  on("pointerleave", (event) => {
+    if (event.pointerType !== "touch") hovered.value = null;
+  });
+
+  on("wheel", (event) => {
+    if (!plot.matches(":focus") && !event.ctrlKey && !event.metaKey) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (drag) return;
+    const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
+    // A pinch on a touchpad arrives as a wheel with Ctrl, in much smaller steps.
+    const speed = event.ctrlKey && Math.abs(pixels) < 40 ? 0.01 : 0.002;
+    move(pointOf(event), pointOf(event), Math.exp(-Math.max(-500, Math.min(500, pixels)) * speed));
+  });
+
+  on("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey) return;
+    if (event.key === "Escape" && drag) cancel();
+    else if (event.key === "0") store.zoom.set(null);
+    else if (event.key in KEY_MOVES && !drag) store.zoom.set(moved(store.limits.value, ...KEY_MOVES[event.key]));
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  });
+}
+
+function distance(a: Point, b: Point): number {
+  return Math.hypot(a[0] - b[0], a[1] - b[1]);
+}

@@ -1,0 +1,38 @@
+/** The only file that touches the anywidget model. */
+
+import type { AnyWidget } from "@anywidget/types";
+import type { Host } from "./state/host";
+import { createStore, type Store } from "./state/store";
+import { mount } from "./ui/App";
+import { cut, type Packed, unpack } from "./wire";
+
+const widget: AnyWidget<Record<string, Packed>> = () => {
+  // One store for the model, so that every view of it agrees.
+  let store: Store;
+  return {
+    initialize({ model }) {
+      const author = Math.random().toString(36).slice(2);
+      const host: Host = {
+        author,
+        watch(wire, listener) {
+          const read = () => {
+            const packed = model.get(`_wire_${wire}`);
+            if (packed.json) listener(unpack(packed));
+          };
+          model.on(`change:_wire_${wire}`, read);
+          read();
+        },
+        send(message, bytes) {
+          const pieces = bytes?.length ? cut(bytes) : [undefined];
+          pieces.forEach((buffer, piece) => {
+            model.send({ ...message, author, piece, pieces: pieces.length }, undefined, buffer && [buffer]);
+          });
+        },
+      };
+      store = createStore(host);
+    },
+    render: ({ el }) => mount(el, store),
+  };
+};
+
+export default widget;

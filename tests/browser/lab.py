@@ -1,0 +1,176 @@
+"""Drive a real JupyterLab in headless Chromium."""
+
+import ast
+import json
+import secrets
+import shutil
+import sys
+import tempfile
+import textwrap
+from contextlib import contextmanager
+from pathlib import Path
+
+import nbformat
+from playwright.sync_api import sync_playwright
+
+from .plot import Plot
+from .server import Server
+
+FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+    "--disable-quic",
+    "--use-angle=swiftshader",
+    "--enable-unsafe-swiftshader",
+    "--disable-gpu-compositing",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # so that nothing can come from a CDN
+]
+PANEL = "window.jupyterapp?.shell.currentWidget"
+KERNEL = f"{PANEL}?.sessionContext?.session?.kernel"
+WATCH_SOCKETS = """(() => {
+  const seen = window.sockets = {down: 0, largestUp: 0, closed: 0};
+  const size = data => data.byteLength ?? data.size ?? data.length;
+  window.WebSocket = class extends WebSocket {
+    constructor(...args) {
+      super(...args);
+      this.addEventListener('message', event => { seen.down += size(event.data); });
+      this.addEventListener('close', () => { seen.closed++; });
+    }
+    send(data) { seen.largestUp = Math.max(seen.largestUp, size(data)); super.send(data); }
+  };
+})()"""
+
+
+@contextmanager
+def chromium():
+    """The Chromium on PATH, or else Playwright's own."""
+    with sync_playwright() as playwright:
+        path = shutil.which("chromium") or shutil.which("chromium-browser")
+        browser = playwright.chromium.launch(executable_path=path, args=FLAGS)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+@contextmanager
+def start_lab(browser, python=sys.executable, app="jupyterlab"):
+    with tempfile.TemporaryDirectory(prefix="lab-") as folder:
+        server = Server(Path(folder))
+        with server.running(app, python):
+            lab = Lab(browser, server, app)
+            yield lab
+            lab.close()
+
+
+class Lab:
+    """One notebook at a time, each with a fresh kernel."""
+
+    def __init__(self, browser, server, app):
+        self.browser, self.server, self.app = browser, server, app
+        self.page = None
+        self.errors = []
+
+    def close(self):
+        if self.page:
+            self.page.context.close()
+        self.page = None
+        self.server.stop_kernels()
+
+    def open(self, width=1280, height=1000, pixel_ratio=1, touch=False):
+        self.close()
+        name = f"nb{secrets.token_hex(3)}"
+        notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell()])
+        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+        nbformat.write(notebook, self.server.folder / f"{name}.ipynb")
+        self.page = page = self.browser.new_page(
+            viewport={"width": width, "height": height}, device_scale_factor=pixel_ratio, has_touch=touch
+        )
+        page.set_default_timeout(60_000)
+        page.add_init_script(WATCH_SOCKETS)
+        # Only ours: the bundle is loaded from a blob, and JupyterLab has uncaught errors of its own.
+        page.on("pageerror", lambda error: "blob:" in (error.stack or "") and self.errors.append(error.stack))
+        page.on("console", lambda line: line.type == "error" and "anywidget" in line.text and self.errors.append(line.text))
+        route = f"lab/workspaces/{name}/tree" if self.app == "jupyterlab" else "notebooks"
+        page.goto(self.server.url(f"{route}/{name}.ipynb"))
+        self._ready()
+        return self
+
+    def _ready(self):
+        self.page.wait_for_function(f"() => {KERNEL}?.connectionStatus === 'connected'", polling=100)
+        self.page.wait_for_selector("#jupyterlab-splash", state="detached")  # it swallows mouse events
+        self.page.evaluate("() => jupyterapp.shell.collapseLeft()")
+
+    def reload(self):
+        self.command("docmanager:save")
+        self.page.reload()
+        self._ready()
+
+    def command(self, name, **arguments):
+        self.page.evaluate("async ([name, args]) => { await jupyterapp.commands.execute(name, args); }", [name, arguments])
+
+    def clear(self):
+        """Leave one empty cell, and close the kernel's widgets."""
+        self.eval("__import__('ipywidgets').Widget.close_all()")
+        self.page.evaluate(
+            f"""() => {{ const cells = {PANEL}.content.model.sharedModel;
+            cells.insertCell(0, {{cell_type: 'code', source: ''}}); cells.deleteCellRange(1, cells.cells.length); }}"""
+        )
+
+    def run(self, source, wait=True):
+        """Add a cell and run it. With `wait`, raise if it fails. Returns the cell's number."""
+        index = self.page.evaluate(
+            f"""async ([source, wait]) => {{
+            const notebook = {PANEL}.content, index = notebook.widgets.length;
+            notebook.model.sharedModel.insertCell(index, {{
+                cell_type: 'code', source, metadata: {{trusted: true, jupyter: {{source_hidden: true}}}} }});
+            notebook.activeCellIndex = index; notebook.deselectAll();
+            await notebook.widgets[index].ready;
+            const done = jupyterapp.commands.execute('notebook:run-cell');
+            if (wait) await done;
+            return index; }}""",
+            [textwrap.dedent(source).strip(), wait],
+        )
+        for output in self.outputs(index) if wait else ():
+            if output["output_type"] == "error":
+                raise RuntimeError("\n".join(output["traceback"]))
+        return index
+
+    def show(self, source, wait=True):
+        """Run a cell that displays a view, and return that view's plot once it is drawn."""
+        cell = self.page.locator(".jp-Notebook .jp-Cell").nth(self.run(source, wait))
+        return Plot(cell.locator(".featviz").first).ready()
+
+    def outputs(self, index):
+        return self.page.evaluate(f"i => {PANEL}.content.widgets[i].model.outputs.toJSON()", index)
+
+    def sources(self):
+        return self.page.evaluate(f"() => {PANEL}.content.widgets.map(cell => cell.model.sharedModel.getSource())")
+
+    def _execute(self, code, expressions):
+        reply = self.page.evaluate(
+            f"""([code, user_expressions]) => Promise.race([
+            {KERNEL}.requestExecute({{code, silent: true, user_expressions}}).done,
+            new Promise((_, fail) => setTimeout(fail, 120000, new Error('the kernel did not answer')))
+            ]).then(reply => reply.content)""",
+            [code, expressions],
+        )
+        for result in (reply, *reply.get("user_expressions", {}).values()):
+            if result["status"] != "ok":
+                raise RuntimeError(f"{code or expressions}: {result.get('ename')}: {result.get('evalue')}")
+        return reply
+
+    def do(self, code):
+        """Run code in the kernel without a cell."""
+        self._execute(textwrap.dedent(code), {})
+
+    def eval(self, expression):
+        """The value of an expression in the kernel, with arrays as lists."""
+        code = f"__import__('json').dumps(({expression}), default=lambda array: array.tolist())"
+        text = self._execute("", {"value": code})["user_expressions"]["value"]["data"]["text/plain"]
+        return json.loads(ast.literal_eval(text))
+
+    def sockets(self):
+        return self.page.evaluate("() => window.sockets")
