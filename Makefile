@@ -27,7 +27,7 @@ format: .venv/dev.stamp node_modules/.package-lock.json
 bundle: node_modules/.package-lock.json
 	npm run build
 
-bench: browser
+bench: browser .venv/bench.stamp
 	@status=0; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || status=1; done; exit $$status
 
 pictures: browser

@@ -115,7 +115,7 @@ def match_targets(given: Given | None, count: int) -> Targets:
         raise ValueError(f"The model is a regressor, but y holds {listed(given.values, 3)} instead of numbers.")
     if given.values.ndim > 1:
         raise ValueError(f"The model predicts one value, but y has {given.values.shape[1]} columns.")
-    return Targets(np.where(given.missing, np.nan, given.values.astype(np.float64)), given.name or "value")
+    return Targets(np.where(given.missing, np.nan, given.values.astype(np.float64)), given.name or "target")
 
 
 def match_classes(

@@ -48,17 +48,20 @@ def find_tail(respond: Callable[[Array], Array], units: int, precision: str) -> 
             return float(np.nan_to_num(np.abs(tail(logits) - outputs) / slack, nan=np.inf).max())
 
     logits, outputs = probe(6)
-    links: tuple[Link, ...] = ("identity", "sigmoid", "softmax") if outputs.shape[1] > 1 else ("identity", "sigmoid")
+    links: tuple[Link, ...] = ("identity", "softmax", "sigmoid") if outputs.shape[1] > 1 else ("identity", "sigmoid")
     if outputs.shape[1] == units:
         for link in links:
             if error(plain := Tail(link, np.eye(units), np.zeros(units))) <= 1:
                 return plain
 
     logits, outputs = probe(2 * units + 8)
-    scales = zip(np.split(logits, len(_PROBE_SCALES)), np.split(outputs, len(_PROBE_SCALES)), strict=True)
-    fitted = [tail for pair in scales for link in links if (tail := _fit_tail(link, *pair))]
-    best = min(fitted, key=error, default=None)
-    return best if best and error(best) <= 1 and np.ptp(outputs, axis=0).any() else None
+    scales = list(zip(np.split(logits, len(_PROBE_SCALES)), np.split(outputs, len(_PROBE_SCALES)), strict=True))
+    # Link by link, because a softmax over two outputs is also a pair of sigmoids.
+    for link in links if np.ptp(outputs, axis=0).any() else ():
+        best = min((tail for pair in scales if (tail := _fit_tail(link, *pair))), key=error, default=None)
+        if best and error(best) <= 1:
+            return best
+    return None
 
 
 def _fit_tail(link: Link, logits: Array, outputs: Array) -> Tail | None:

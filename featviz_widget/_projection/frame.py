@@ -58,7 +58,7 @@ def build_frame(reading: Reading, dataset: Dataset, rule: AxesRule) -> Frame:
         across = f"← {labels.names[0]}   ·   {unit}   ·   {labels.names[1]} →"
         reach = _interval(columns[0], 0.0)
     else:
-        background, unit, across = Values(), "prediction", f"predicted {labels.name}"
+        background, unit, across = Values(), "output", f"predicted {labels.name}"
         reach = _interval(columns[0])
     return Frame(
         columns=columns,

@@ -133,10 +133,11 @@ def _completed(projected: Projected, features: Features) -> Array:
         coords = projected.coords[span, :rank].astype(np.float64)
         pulled += features[span].T @ np.column_stack([coords, np.ones(len(coords))])
     lengths = np.linalg.norm(pulled, axis=0)
-    used = np.column_stack([components[:rank].T, pulled[:, lengths > 0] / lengths[lengths > 0]])
-    occupied, strength, _ = np.linalg.svd(used, full_matrices=False)
-    taken = max(rank, int((strength > (1e-6 if features.dtype == np.float32 else 1e-11)).sum()))
-    fresh = np.random.default_rng(0).standard_normal((len(used), len(components) - rank))
-    free = np.linalg.qr(np.column_stack([occupied[:, :taken], fresh]))[0][:, taken:]
+    pulled = pulled[:, lengths > 0] / lengths[lengths > 0]
+    axes = components[:rank].T
+    beyond, strength, _ = np.linalg.svd(pulled - axes @ (axes.T @ pulled), full_matrices=False)
+    taken = np.column_stack([axes, beyond[:, strength > (1e-6 if features.dtype == np.float32 else 1e-11)]])
+    fresh = np.random.default_rng(0).standard_normal((len(axes), len(components) - rank))
+    free = np.linalg.qr(np.column_stack([taken, fresh]))[0][:, taken.shape[1] :]
     components[rank : rank + free.shape[1]] = free.T
     return components

@@ -1,4 +1,4 @@
-"""A property that is also a trait, so that `observe` and `link` work on it."""
+"""A property that is also a trait, so that `observe` and `dlink` work on it."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar

@@ -28,8 +28,8 @@ export function Selection({ view }: ViewProps) {
       </div>
       {!count && (
         <p class="featviz-hint">
-          Drag round some points, then read <code>view.selection</code>. Shift adds and Alt subtracts. Click the plot,
-          then scroll, to zoom.
+          Drag round some points, then read <b>view.selection</b>. Shift adds and Alt subtracts. Click the plot, then
+          scroll, to zoom.
         </p>
       )}
     </section>

@@ -26,14 +26,14 @@ export function Tooltip({ view }: ViewProps) {
 
 export function Facts({ facts }: { facts: [string, string][] }) {
   return (
-    <dl class="featviz-facts">
+    <div class="featviz-facts">
       {facts.map(([name, value]) => (
         <div key={name}>
-          <dt>{name}</dt>
-          <dd>{value}</dd>
+          <span>{name}</span>
+          <span>{value}</span>
         </div>
       ))}
-    </dl>
+    </div>
   );
 }
 

@@ -5,7 +5,8 @@ import keras
 from sklearn.datasets import make_moons
 keras.utils.set_random_seed(0)
 X, y = make_moons(500, noise=0.1, random_state=0)
-model = keras.Sequential([keras.layers.Dense(10, "relu"), keras.layers.Dense(10, "relu"), keras.layers.Dense(1, "sigmoid")])
+hidden = [keras.layers.Dense(10, "relu"), keras.layers.Dense(10, "relu")]
+model = keras.Sequential([*hidden, keras.layers.Dense(1, "sigmoid")])
 model.compile(keras.optimizers.Adam(0.01), "binary_crossentropy", metrics=["accuracy"])
 """
 

@@ -92,7 +92,9 @@ class Lab:
         page.add_init_script(WATCH_SOCKETS)
         # Only ours: the bundle is loaded from a blob, and JupyterLab has uncaught errors of its own.
         page.on("pageerror", lambda error: "blob:" in (error.stack or "") and self.errors.append(error.stack))
-        page.on("console", lambda line: line.type == "error" and "anywidget" in line.text and self.errors.append(line.text))
+        page.on(
+            "console", lambda line: line.type == "error" and "anywidget" in line.text and self.errors.append(line.text)
+        )
         route = f"lab/workspaces/{name}/tree" if self.app == "jupyterlab" else "notebooks"
         page.goto(self.server.url(f"{route}/{name}.ipynb"))
         self._ready()
@@ -109,7 +111,9 @@ class Lab:
         self._ready()
 
     def command(self, name, **arguments):
-        self.page.evaluate("async ([name, args]) => { await jupyterapp.commands.execute(name, args); }", [name, arguments])
+        self.page.evaluate(
+            "async ([name, args]) => { await jupyterapp.commands.execute(name, args); }", [name, arguments]
+        )
 
     def clear(self):
         """Leave one empty cell, and close the kernel's widgets."""

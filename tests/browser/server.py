@@ -50,7 +50,12 @@ def serving(arguments, folder, ready_url, python=sys.executable):
     log = folder / "server.log"
     with log.open("w") as output:
         process = subprocess.Popen(
-            [python, "-m", *arguments], cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+            [python, "-m", *arguments],
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
         )
     try:
         deadline = time.monotonic() + 90
