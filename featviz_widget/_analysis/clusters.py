@@ -1,0 +1,151 @@
+"""Groups of rows that the model treats alike, and how well it does on each."""
+
+import warnings
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.cluster import HDBSCAN, KMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neighbors import NearestNeighbors
+from sklearn.utils.extmath import randomized_svd
+
+from .._arrays import Array, Positions, counted, dense, frozen, spans
+from .._inputs.dataset import Dataset
+from .._inputs.labels import Classes
+from .._models.head import Reading
+from .neighbours import Space, measure, sample
+from .ranking import chosen_rows, read_count
+
+_SAMPLE = 6000  # HDBSCAN's cost is quadratic in its rows
+_AXES = 32
+_SMALLEST = 5
+_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """One line of the table.
+
+    Attributes
+    ----------
+    cluster : int
+        Its number in `Clusters.labels`.
+    size : int
+    mix : dict
+        The count of each class, commonest first; predicted classes without labels. Empty for a regression.
+    error : float
+        The error rate of its labelled rows, or their mean absolute error. NaN without labels.
+    typical : int
+        The position of the row nearest to its centre.
+    """
+
+    cluster: int
+    size: int
+    mix: dict[str, int]
+    error: float
+    typical: int
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    """Each row's cluster, and a table of the clusters.
+
+    Attributes
+    ----------
+    labels : array of shape (N,)
+        -1 for a row that is in no cluster.
+    table : list of Cluster
+        Worst first, then largest first.
+    """
+
+    labels: Array
+    table: list[Cluster]
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __repr__(self) -> str:
+        lines = [f"{counted(len(self), 'cluster')} of {counted(sum(line.size for line in self.table), 'row')}"]
+        lines.append("cluster      size     error   typical  mix")
+        for line in self.table[:_SHOWN]:
+            mix = ", ".join(f"{name}: {count:,}" for name, count in line.mix.items())
+            lines.append(f"{line.cluster:7} {line.size:9,} {line.error:9.3g} {line.typical:9}  {mix}".rstrip())
+        return "\n".join(lines + ["..."] * (len(self) > _SHOWN))
+
+    def to_frame(self) -> Any:
+        """The table as a pandas frame."""
+        import pandas as pd
+
+        return pd.DataFrame(map(asdict, self.table), columns=[field.name for field in fields(Cluster)])
+
+
+def clusters(reading: Reading, dataset: Dataset, count: int | None = None, within: Positions | None = None) -> Clusters:
+    """Cluster the rows by density, or into `count` groups by k-means."""
+    rows = chosen_rows(reading, within)
+    if count is not None and read_count(count, "count") > len(rows):
+        raise ValueError(f"{counted(len(rows), 'row')} cannot make {count:,} clusters. Ask for {len(rows):,} or fewer.")
+    points = _coordinates(measure(reading), rows)
+    found = _by_density(points) if count is None else _by_k_means(points, int(count))
+    members = [np.flatnonzero(found == number) for number in np.unique(found[found >= 0])]
+    lines = [_describe(reading, dataset, rows[places], points[places]) for places in members]
+    order = np.lexsort(([-line.size for line in lines], [-line.error for line in lines]))  # NaN sorts last
+    labels = np.full(dataset.count, -1, np.int32)
+    for number, index in enumerate(order):
+        labels[rows[members[index]]] = number
+    return Clusters(frozen(labels), [replace(lines[index], cluster=number) for number, index in enumerate(order)])
+
+
+def _coordinates(space: Space, rows: Positions) -> Array:
+    """The rows' points on their leading principal axes."""
+    fitted = space.points(sample(rows, _SAMPLE))
+    centre = np.asarray(fitted.mean(axis=0)).ravel()
+    if fitted.shape[1] <= _AXES:
+        axes = np.eye(fitted.shape[1])
+    else:
+        # Centring would fill a sparse matrix; without it, one axis is spent on the mean.
+        centred = fitted if sparse.issparse(fitted) else fitted - centre
+        axes = randomized_svd(centred, min(_AXES, *fitted.shape), n_iter=4, random_state=0)[2].T
+    points = np.empty((len(rows), axes.shape[1]), np.float32)
+    for span in spans(len(rows), space.block_rows, "Reading features"):
+        # Rounded, or the last bits of the product would tell duplicates apart.
+        points[span] = np.round(dense(space.points(rows[span]) @ axes) - centre @ axes, 9)
+    return points
+
+
+def _by_k_means(points: Array, count: int) -> Array:
+    fitted = points[sample(np.arange(len(points)), max(4 * _SAMPLE, 10 * count))]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # duplicates give fewer clusters, as the table shows
+        return KMeans(count, n_init=4, random_state=0).fit(fitted).predict(points)
+
+
+def _by_density(points: Array) -> Array:
+    fitted = sample(np.arange(len(points)), _SAMPLE)
+    smallest = max(_SMALLEST, min(len(fitted) // 50, 15), len(fitted) // 200)
+    whole = np.zeros(len(points), np.int64)
+    if len(fitted) < 2 * smallest:
+        return whole
+    found = HDBSCAN(min_cluster_size=smallest, min_samples=min(smallest, 10), copy=True).fit_predict(points[fitted])
+    if found.max() < 0:
+        return whole
+    search = NearestNeighbors(n_neighbors=1).fit(points[fitted])
+    others, labels = np.setdiff1d(np.arange(len(points)), fitted), whole
+    labels[fitted] = found
+    for span in spans(len(others), 16384, "Clustering"):
+        labels[others[span]] = found[search.kneighbors(points[others[span]], return_distance=False)[:, 0]]
+    return labels
+
+
+def _describe(reading: Reading, dataset: Dataset, rows: Positions, points: Array) -> Cluster:
+    labels, mix = dataset.labels, {}
+    known = rows[labels.known[rows]]
+    if isinstance(labels, Classes):
+        errors = reading.predicted[known] != labels.codes[known]
+        counts = np.bincount(labels.codes[known] if labels.known.any() else reading.predicted[rows])
+        mix = {labels.names[code]: int(counts[code]) for code in np.argsort(-counts, kind="stable") if counts[code]}
+    else:
+        errors = np.abs(reading.predicted[known] - labels.values[known])
+    typical = rows[np.linalg.norm(points - points.mean(axis=0, dtype=np.float64), axis=1).argmin()]
+    return Cluster(-1, len(rows), mix, float(errors.mean()) if len(known) else np.nan, int(typical))

@@ -1,0 +1,72 @@
+"""What a search returns, and the checks that every search makes of its arguments."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Array, Positions, counted, frozen, listed
+from .._models.head import Reading
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """The rows that score highest, and every row's score.
+
+    Attributes
+    ----------
+    indices : array of shape (k,)
+        Row positions, strongest first.
+    scores : array of shape (N,)
+        Higher is stronger. NaN for a row that was not scored.
+    likelier : array of shape (k,) or None
+        For label issues, the likelier label of each row in `indices`.
+    """
+
+    indices: Positions
+    scores: Array
+    likelier: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def __repr__(self) -> str:
+        scored = counted(int(np.count_nonzero(~np.isnan(self.scores))), "row")
+        scores = [float(f"{score:.3g}") for score in self.scores[self.indices[:6]]]
+        likelier = "" if self.likelier is None else f", likelier [{listed(self.likelier)}]"
+        return f"<Ranking of {len(self):,} among {scored}: indices [{listed(self.indices)}], " + (
+            f"scoring [{listed(scores)}]{likelier}>"
+        )
+
+    def to_frame(self) -> Any:
+        """A pandas frame of the ranked rows: position, score and, for label issues, the likelier label."""
+        import pandas as pd
+
+        likelier = {} if self.likelier is None else {"likelier": self.likelier}
+        return pd.DataFrame({"position": self.indices, "score": self.scores[self.indices], **likelier})
+
+
+def rank(scores: Array, k: int) -> Ranking:
+    """The `k` highest scores. A tie goes to the earlier row."""
+    scored = np.flatnonzero(~np.isnan(scores))
+    if len(scored) > k:
+        scored = scored[scores[scored] >= np.partition(scores[scored], -k)[-k]]
+    order = np.argsort(-scores[scored], kind="stable")[:k]
+    return Ranking(frozen(scored[order].astype(np.int64)), frozen(scores))
+
+
+def read_count(value: Any, name: str) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise ValueError(f"{name} must be a whole number, 1 or more, not {value!r}.")
+    return int(value)
+
+
+def chosen_rows(reading: Reading, within: Positions | None) -> Positions:
+    """The drawn rows among `within`: at least one."""
+    if within is not None and not len(within):
+        raise ValueError("The selection is empty. Select some rows, or analyse all of them.")
+    rows = np.flatnonzero(reading.drawn) if within is None else within[reading.drawn[within]]
+    if not len(rows):
+        raise ValueError("Every one of these rows gives NaN or infinity. Choose rows that are drawn.")
+    return rows
