@@ -5,17 +5,15 @@ from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.cluster import HDBSCAN, KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neighbors import NearestNeighbors
-from sklearn.utils.extmath import randomized_svd
 
-from .._arrays import Array, Positions, counted, dense, frozen, spans
+from .._arrays import Array, Positions, counted, frozen, spans
 from .._inputs.dataset import Dataset
 from .._inputs.labels import Classes
 from .._models.head import Reading
-from .neighbours import Space, measure, sample
+from .neighbours import measure, principal_coordinates, sample
 from .ranking import chosen_rows, read_count
 
 _SAMPLE = 6000  # HDBSCAN's cost is quadratic in its rows
@@ -86,7 +84,7 @@ def clusters(reading: Reading, dataset: Dataset, count: int | None = None, withi
     rows = chosen_rows(reading, within)
     if count is not None and read_count(count, "count") > len(rows):
         raise ValueError(f"{counted(len(rows), 'row')} cannot make {count:,} clusters. Ask for {len(rows):,} or fewer.")
-    points = _coordinates(measure(reading), rows)
+    points = principal_coordinates(measure(reading), rows, _AXES)
     found = _by_density(points) if count is None else _by_k_means(points, int(count))
     members = [np.flatnonzero(found == number) for number in np.unique(found[found >= 0])]
     lines = [_describe(reading, dataset, rows[places], points[places]) for places in members]
@@ -95,23 +93,6 @@ def clusters(reading: Reading, dataset: Dataset, count: int | None = None, withi
     for number, index in enumerate(order):
         labels[rows[members[index]]] = number
     return Clusters(frozen(labels), [replace(lines[index], cluster=number) for number, index in enumerate(order)])
-
-
-def _coordinates(space: Space, rows: Positions) -> Array:
-    """The rows' points on their leading principal axes."""
-    fitted = space.points(sample(rows, _SAMPLE))
-    centre = np.asarray(fitted.mean(axis=0)).ravel()
-    if fitted.shape[1] <= _AXES:
-        axes = np.eye(fitted.shape[1])
-    else:
-        # Centring would fill a sparse matrix; without it, one axis is spent on the mean.
-        centred = fitted if sparse.issparse(fitted) else fitted - centre
-        axes = randomized_svd(centred, min(_AXES, *fitted.shape), n_iter=4, random_state=0)[2].T
-    points = np.empty((len(rows), axes.shape[1]), np.float32)
-    for span in spans(len(rows), space.block_rows, "Reading features"):
-        # Rounded, or the last bits of the product would tell duplicates apart.
-        points[span] = np.round(dense(space.points(rows[span]) @ axes) - centre @ axes, 9)
-    return points
 
 
 def _by_k_means(points: Array, count: int) -> Array:

@@ -5,14 +5,19 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from .._arrays import Array, Positions, counted, frozen
+from .._arrays import Array, Positions, counted, frozen, spans
 from .._inputs.dataset import Dataset
 from .._inputs.labels import Classes, Targets
 from .._models.head import Reading
-from .neighbours import Space, measure, nearest, screened
+from .neighbours import Space, in_batches, measure, nearest, principal_coordinates, screened
 from .ranking import Ranking, chosen_rows, rank, read_count
 
 _PROGRESS = "Checking labels"
+_NEIGHBOURS = 10  # whose targets are compared
+_VOTERS = 30
+_AXES = 64
+_WHITENING = 0.75  # 0 leaves each axis its spread, and 1 makes them equal
+_RIDGE = 0.02
 
 
 def label_issues(
@@ -40,41 +45,83 @@ def label_issues(
         )
     if isinstance(labels, Targets):
         return _odd_targets(measure(reading), labels, rows, pool, k)
-    return _odd_classes(measure(reading), reading, labels, rows, pool, k, mean_margin)
+    return _odd_classes(reading, labels, rows, pool, k, mean_margin)
 
 
 def _odd_targets(space: Space, targets: Targets, rows: Positions, pool: Positions, k: int) -> Ranking:
     def typical(rows: Positions, pool: Positions) -> Array:
         # The median, so that one wrong target does not implicate its neighbours.
-        return np.median(targets.values[nearest(space, rows, pool, _PROGRESS)[1]], axis=1)
+        return np.median(targets.values[nearest(space, rows, pool, _NEIGHBOURS)[1]], axis=1)
+
+    def gap(rows: Positions, pool: Positions) -> Array:
+        return np.abs(targets.values[rows] - typical(rows, pool))
 
     scores = np.full(len(targets.values), np.nan)
-    scores[rows] = screened(lambda rows, pool: np.abs(targets.values[rows] - typical(rows, pool)), rows, pool, k)
+    scores[rows] = screened(gap, rows, pool, k, _PROGRESS)
     ranking = rank(scores, k)
-    return replace(ranking, likelier=frozen(typical(ranking.indices, pool)))
+    return replace(ranking, likelier=frozen(in_batches(typical, ranking.indices, pool, _PROGRESS)))
 
 
 def _odd_classes(
-    space: Space, reading: Reading, classes: Classes, rows: Positions, pool: Positions, k: int, history: Array | None
+    reading: Reading, classes: Classes, rows: Positions, pool: Positions, k: int, mean_margin: Array | None
 ) -> Ranking:
-    codes = classes.codes
+    space, codes = _whitened(measure(reading), pool), classes.codes
+    margins = np.zeros(len(codes))
+    margins[pool] = np.concatenate(
+        [_margins(_logits(reading, pool[s]), codes[pool[s]]) for s in spans(len(pool), 8192)]
+    )
+    unit = _typical_size(margins[pool])
+    # The last margin counts for less than the mean one, because the model may have learnt a wrong label by heart.
+    trust = margins / unit / 2
+    if mean_margin is not None and (recorded := pool[np.isfinite(mean_margin[pool])]).size:
+        trust[recorded] = (trust[recorded] + mean_margin[recorded] / _typical_size(mean_margin[recorded])) / 2
 
     def doubt(rows: Positions, pool: Positions) -> Array:
-        disagreement = (codes[nearest(space, rows, pool, _PROGRESS)[1]] != codes[rows, None]).mean(axis=1)
-        margin = _margins(_logits(reading, rows), codes[rows])
-        if history is not None:
-            margin = np.where(np.isfinite(history[rows]), history[rows], margin)
-        return (disagreement + special.expit(-margin)) / 2
+        votes = _votes(space, classes, rows, pool)
+        return special.expit(-_margins(votes, codes[rows]) - trust[rows])
+
+    def likelier(rows: Positions, pool: Positions) -> Array:
+        support = _votes(space, classes, rows, pool) + _logits(reading, rows) / unit / 2
+        support[np.arange(len(rows)), codes[rows]] = -np.inf
+        return support.argmax(axis=1)
 
     scores = np.full(len(codes), np.nan)
-    scores[rows] = screened(doubt, rows, pool, k)
+    scores[rows] = screened(doubt, rows, pool, k, _PROGRESS)
     ranking = rank(scores, k)
-    top = ranking.indices
-    voters = codes[nearest(space, top, pool, _PROGRESS)[1]]
-    support = special.softmax(_logits(reading, top), axis=1)
-    np.add.at(support, (np.arange(len(top))[:, None], voters), 1 / voters.shape[1])
-    support[np.arange(len(top)), codes[top]] = -1
-    return replace(ranking, likelier=frozen(classes.decode(support.argmax(axis=1))))
+    return replace(ranking, likelier=frozen(classes.decode(in_batches(likelier, ranking.indices, pool, _PROGRESS))))
+
+
+def _whitened(space: Space, pool: Positions) -> Space:
+    """The space with its leading axes shrunk.
+
+    Those axes carry the logits. Along them, a row whose wrong label was memorised lies among rows of that label,
+    but the lesser axes still say what it looks like.
+    """
+    if not space.cosine:
+        return space
+    points = principal_coordinates(space, pool, min(_AXES, max(2, len(pool) // 10)))
+    spread = points.std(axis=0, dtype=np.float64)
+    points /= np.maximum(spread, max(1e-3 * spread.max(), 1e-9)) ** _WHITENING
+    features = np.zeros((space.features.shape[0], points.shape[1]), np.float32)
+    features[pool] = points
+    return Space(features, True, np.zeros(len(spread)), np.ones(len(spread)))
+
+
+def _votes(space: Space, classes: Classes, rows: Positions, pool: Positions) -> Array:
+    """Each class's share of the weights that best rebuild a row from its neighbours, as in locally linear embedding."""
+    voters = nearest(space, rows, pool, min(_VOTERS, max(3, len(pool) // 10)))[1]
+    count = voters.shape[1]
+    offsets = space.points(voters.ravel()).reshape(len(rows), count, -1) - space.points(rows)[:, None]
+    gram = offsets @ offsets.transpose(0, 2, 1)
+    gram += np.eye(count) * np.maximum(_RIDGE * np.trace(gram, axis1=1, axis2=2), 1e-18)[:, None, None]
+    weights = np.linalg.solve(gram, np.ones((len(rows), count, 1)))[:, :, 0]
+    votes = np.zeros((len(rows), len(classes.values)))
+    np.add.at(votes, (np.arange(len(rows))[:, None], classes.codes[voters]), weights)
+    return votes / weights.sum(axis=1, keepdims=True)
+
+
+def _typical_size(margins: Array) -> float:
+    return float(np.median(np.abs(margins)) or np.abs(margins).max() or 1)
 
 
 def _logits(reading: Reading, rows: Positions) -> Array:

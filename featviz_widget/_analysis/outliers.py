@@ -1,35 +1,49 @@
-"""Rows that are unlike the rest of their class."""
+"""Rows that are unlike any others."""
+
+from functools import partial
 
 import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import row_norms
 
 from .._arrays import Array, Positions
 from .._inputs.dataset import Dataset
-from .._inputs.labels import Classes
 from .._models.head import Reading
-from .neighbours import measure, nearest, screened
+from .neighbours import Space, measure, nearest, screened
 from .ranking import Ranking, chosen_rows, rank, read_count
+
+_NEIGHBOURS = 10
 
 
 def outliers(reading: Reading, dataset: Dataset, k: int = 20, within: Positions | None = None) -> Ranking:
-    """Rank rows by their mean distance to the ten nearest of their class, whether or not those are `within`."""
+    """Rank rows by how far they are from their ten nearest, which may have any label and need not be `within`."""
     k = read_count(k, "k")
-    rows, drawn = chosen_rows(reading, within), np.flatnonzero(reading.drawn)
-    if len(drawn) < 2:
+    rows, pool = chosen_rows(reading, within), np.flatnonzero(reading.drawn)
+    if len(pool) < 2:
         raise ValueError("Outliers need at least two rows to compare, but only one is drawn.")
-    space, groups = measure(reading), _groups(reading, dataset)
-
-    def isolation(rows: Positions, pool: Positions) -> Array:
-        return nearest(space, rows, pool, "Finding outliers")[0].mean(axis=1)
-
     scores = np.full(dataset.count, np.nan)
-    for group in np.unique(groups[rows]):
-        members, pool = rows[groups[rows] == group], drawn[groups[drawn] == group]
-        scores[members] = screened(isolation, members, pool if len(pool) > 1 else drawn, k)
+    scores[rows] = screened(partial(_isolation, measure(reading)), rows, pool, k, "Finding outliers")
     return rank(scores, k)
 
 
-def _groups(reading: Reading, dataset: Dataset) -> Array:
-    """Each row's label, or its predicted class where it has none. A regression is one group."""
-    if isinstance(dataset.labels, Classes):
-        return np.where(dataset.labels.known, dataset.labels.codes, reading.predicted)
-    return np.zeros(dataset.count, np.int32)
+def _isolation(space: Space, rows: Positions, pool: Positions) -> Array:
+    """The mean distance to the neighbours, over the root of their mean distance from each other.
+
+    Distance alone ranks every row of a thin region first, and the plain ratio ranks first whatever lies just beside
+    a dense one. The root is halfway between them.
+    """
+    distances, found = nearest(space, rows, pool, _NEIGHBOURS)
+    apart = distances.mean(axis=1)
+    # The tenth keeps the score finite when the neighbours are duplicates.
+    scale = np.sqrt(_mutual_distance(space, found) + apart / 10)
+    return np.divide(apart, scale, out=np.zeros(len(rows)), where=scale > 0)
+
+
+def _mutual_distance(space: Space, groups: Positions) -> Array:
+    """The mean distance between two rows of each group, which equals the group's variance."""
+    count, size = groups.shape
+    members, places = np.unique(groups.ravel(), return_inverse=True)
+    points = space.points(members)
+    adder = sparse.csr_matrix((np.ones(len(places)), places, np.arange(count + 1) * size), (count, len(members)))
+    scatter = adder @ row_norms(points, squared=True) - row_norms(adder @ points, squared=True) / size
+    return np.maximum(scatter, 0) / max(size - 1, 1)

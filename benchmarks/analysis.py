@@ -1,0 +1,69 @@
+"""The cost of outliers, label issues and clusters, beside scikit-learn's brute-force search of all rows."""
+
+import time
+import tracemalloc
+
+import numpy as np
+from sklearn.neighbors import NearestNeighbors
+from sklearn.preprocessing import normalize
+
+from benchmarks.measure import Report, best_time, relu_features
+from featviz_widget._analysis.clusters import clusters
+from featviz_widget._analysis.label_issues import label_issues
+from featviz_widget._analysis.outliers import outliers
+from featviz_widget._inputs.dataset import Dataset
+from featviz_widget._inputs.labels import Classes
+from featviz_widget._inputs.rows import read_rows
+from featviz_widget._models.given import read_given
+from featviz_widget._models.head import Reading
+
+ROWS, WIDTH = 100_000, 128
+
+
+def classifier(features: np.ndarray, weights: np.ndarray, bias: object, labels: np.ndarray) -> tuple[Reading, Dataset]:
+    """What the analyses take, for labels that count from 0."""
+    reading = read_given(features, weights, bias, "softmax" if weights.size > len(weights) else "sigmoid")
+    values = np.arange(reading.head.class_count)
+    classes = Classes(values, tuple(map(str, values)), labels.astype(np.int32))
+    return reading, Dataset(read_rows(features), None, classes, np.zeros(len(labels), bool), ())
+
+
+def made_up(rows: int) -> tuple[Reading, Dataset]:
+    """Two equal classes, with 2% of the labels flipped."""
+    features, weights = relu_features(rows, WIDTH)
+    logits = features @ weights.astype(np.float32)
+    flipped = np.random.default_rng(1).random(rows) < 0.02
+    return classifier(features, weights, -np.median(logits), (logits > np.median(logits)) ^ flipped)
+
+
+def brute_force(features: np.ndarray) -> tuple[float, np.ndarray]:
+    """The time of the full search, and the exact outlier scores from what it finds."""
+    points = normalize(features)  # Euclidean on unit rows is scikit-learn's fastest way to cosine neighbours
+    start = time.perf_counter()
+    distances, found = NearestNeighbors(n_neighbors=10, algorithm="brute").fit(points).kneighbors()
+    seconds = time.perf_counter() - start
+    apart = (distances**2 / 2).mean(axis=1)
+    mutual = np.concatenate([points[block].var(axis=1, ddof=1).sum(axis=1) for block in np.array_split(found, 100)])
+    return seconds, apart / np.sqrt(mutual + apart / 10)
+
+
+def compare(report: Report) -> None:
+    small, large = made_up(ROWS), made_up(10 * ROWS)
+    peer, exact = brute_force(small[0].features)
+    found = len(np.intersect1d(outliers(*small, k=100).indices, np.argsort(-exact)[:100]))
+    report.at_least("outliers: found of the exact top 100", found, 95)
+    for analysis, target in [(outliers, 10), (clusters, 1), (label_issues, 1)]:
+        name = analysis.__name__
+        ours = best_time(lambda analysis=analysis: analysis(*small), 2)
+        report.at_least(f"{name}: times as fast as brute force ({ours:.2f} s, {peer:.1f} s)", peer / ours, target)
+        tenfold = best_time(lambda analysis=analysis: analysis(*large), 1)
+        report.at_most(f"{name}: times as long for ten times the rows ({tenfold:.1f} s)", tenfold / ours, 15)
+        tracemalloc.start()
+        analysis(*small)
+        report.at_most(f"{name}: peak extra memory, MB", tracemalloc.get_traced_memory()[1] / 1e6, 250)
+        tracemalloc.stop()
+
+
+if __name__ == "__main__":
+    with Report() as report:
+        compare(report)

@@ -1,0 +1,97 @@
+from importlib import import_module
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from featviz_widget._analysis.clusters import clusters
+from tests.analysis import blobs, classifier, regressor
+
+
+def with_failing_subgroup(random, rows=600, width=64):
+    """Three blobs. The last 40 rows are a fourth, which is labelled 'b' and predicted 'a'."""
+    features, blob, weights = blobs(random, rows, width, classes=3)
+    labels = (blob == 1).astype(int)
+    features[-40:] = np.maximum(4.0 * (np.arange(width) % 3 != 1) + 0.5 * random.standard_normal((40, width)), 0)
+    labels[-40:] = 1
+    return features, weights[:, 1] - weights[:, 0] - weights[:, 2], labels
+
+
+@pytest.mark.parametrize("count", [None, 4])
+@pytest.mark.parametrize("width", [3, 64])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+def test_a_failing_subgroup_comes_first(random, count, width, form):
+    features, weights, labels = with_failing_subgroup(random, width=width)
+    found = clusters(*classifier(form(features), weights, labels), count)
+    worst = found.table[0]
+    assert np.flatnonzero(found.labels == 0).tolist() == list(range(560, 600))
+    assert (worst.size, worst.mix, worst.error) == (40, {"b": 40}, 1.0)
+    assert (
+        [line.cluster for line in found.table] == [found.labels[line.typical] for line in found.table] == [0, 1, 2, 3]
+    )
+
+
+def test_rows_outside_the_sample_join_their_cluster(random, monkeypatch):
+    monkeypatch.setattr(import_module(clusters.__module__), "_SAMPLE", 300)
+    model = classifier(*with_failing_subgroup(random, rows=1000))
+    found = clusters(*model)
+    assert np.flatnonzero(found.labels == 0).tolist() == list(range(960, 1000))
+    np.testing.assert_array_equal(clusters(*model).labels, found.labels)
+
+
+def test_only_drawn_rows_of_the_selection_are_clustered(random):
+    features, labels, weights = blobs(random)
+    features[5] = np.nan
+    found = clusters(*classifier(features, weights, labels), within=np.arange(100))
+    assert np.flatnonzero(found.labels < 0).tolist() == [5, *range(100, 300)]
+    assert [line.mix for line in found.table] == [{"a": 50}, {"b": 49}]
+
+
+def test_without_labels_the_mix_is_of_predictions_and_the_error_is_unknown(random):
+    features, _, weights = blobs(random, rows=301)
+    found = clusters(*classifier(features, weights, None))
+    assert [line.mix for line in found.table] == [{"a": 151}, {"b": 150}]
+    assert found.to_frame()["error"].isna().all()
+
+
+def test_a_regression_is_ordered_by_mean_absolute_error(random):
+    far = np.arange(200) >= 150
+    features = (20 * far + random.uniform(size=200))[:, None]
+    found = clusters(*regressor(features, np.ones(1), features[:, 0] + np.where(far, -3, 0.5)), 2)
+    assert [(line.size, line.mix, round(line.error, 9)) for line in found.table] == [(50, {}, 3), (150, {}, 0.5)]
+    assert found.table[0].typical == np.abs(features - features[far].mean()).argmin()
+
+
+@pytest.mark.parametrize("count", [None, 1])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+@pytest.mark.parametrize("shape", [(1, 80), (3, 2), (60, 2), (60, 80)])
+@pytest.mark.parametrize("value", [0.0, 0.1])
+def test_identical_rows_are_one_cluster(count, form, shape, value):
+    found = clusters(*classifier(form(np.full(shape, value)), np.ones(shape[1]), None), count)
+    assert found.labels.tolist() == [0] * shape[0]
+
+
+@pytest.mark.parametrize("count", [None, 5])
+def test_duplicates_give_as_many_clusters_as_there_are_distinct_rows(random, count):
+    features = np.repeat(random.uniform(size=(3, 80)), 30, axis=0)
+    assert [line.size for line in clusters(*classifier(features, np.ones(80), None), count).table] == [30] * 3
+
+
+def test_the_table_reads_as_a_frame_and_as_text(random):
+    found = clusters(*classifier(*with_failing_subgroup(random)))
+    assert found.to_frame().columns.tolist() == ["cluster", "size", "mix", "error", "typical"]
+    assert "4 clusters of 600 rows" in repr(found)
+    assert "b: 40" in repr(found)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"count": 0}, "count must be a whole number"),
+        ({"count": 4, "within": np.arange(3)}, "Ask for 3 or fewer"),
+        ({"within": np.zeros(0, np.int64)}, "selection is empty"),
+    ],
+)
+def test_bad_arguments_say_what_is_needed(random, options, message):
+    with pytest.raises(ValueError, match=message):
+        clusters(*classifier(*with_failing_subgroup(random)), **options)

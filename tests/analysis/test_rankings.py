@@ -1,0 +1,196 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import cdist, pdist
+
+from featviz_widget._analysis import neighbours
+from featviz_widget._analysis.label_issues import label_issues
+from featviz_widget._analysis.neighbours import neighbors
+from featviz_widget._analysis.outliers import outliers
+from tests.analysis import blobs, classifier, regressor
+
+
+def exact_outlier_scores(features):
+    distances = cdist(features, features, "cosine")
+    np.fill_diagonal(distances, np.inf)
+    found = np.argsort(distances, axis=1)[:, :10]
+    apart = np.take_along_axis(distances, found, 1).mean(axis=1)
+    return apart / np.sqrt(np.array([pdist(features[rows], "cosine").mean() for rows in found]) + apart / 10)
+
+
+@pytest.mark.parametrize("form", [np.float32, np.float64, np.int64, sparse.csr_matrix])
+def test_outlier_scores_match_a_full_distance_matrix(random, form):
+    features, labels, weights = blobs(random)
+    features = np.round(100 * features)
+    found = outliers(*classifier(form(features), weights, labels), k=5)
+    expected = exact_outlier_scores(features)
+    np.testing.assert_allclose(found.scores, expected, rtol=1e-4)
+    assert found.indices.tolist() == np.argsort(-expected)[:5].tolist()
+
+
+def test_a_pool_of_many_tiles_gives_the_same_scores(random, monkeypatch):
+    features, labels, weights = blobs(random, rows=515)
+    monkeypatch.setattr(neighbours, "_TILE_VALUES", 1)
+    np.testing.assert_allclose(
+        outliers(*classifier(features, weights, labels)).scores, exact_outlier_scores(features), rtol=1e-4
+    )
+
+
+def test_features_far_from_the_origin_keep_their_precision(random):
+    features = 1e4 + random.standard_normal((200, 64))
+    found = outliers(*classifier(features, np.ones(64), None))
+    np.testing.assert_allclose(found.scores, exact_outlier_scores(features), rtol=1e-3)
+
+
+def test_screening_gives_the_top_rows_their_exact_scores(random, monkeypatch):
+    features, labels, weights = blobs(random, rows=1200)
+    features[:8] = np.maximum(random.standard_normal((8, features.shape[1])), 0)
+    for name, value in {"_EXACT_PAIRS": 0, "_FINALISTS": 50, "_ROUNDS": [(100, 0.25), (400, 0)]}.items():
+        monkeypatch.setattr(neighbours, name, value)
+    model, expected = classifier(features, weights, labels), exact_outlier_scores(features)
+    found = outliers(*model, k=8)
+    assert sorted(found.indices) == list(range(8))
+    np.testing.assert_allclose(found.scores[:8], expected[:8], rtol=1e-4)
+    assert np.median(found.scores / expected) == pytest.approx(1, abs=0.05)
+    np.testing.assert_array_equal(outliers(*model, k=8).scores, found.scores)
+
+
+@pytest.mark.parametrize("width", [1, 2])
+def test_a_far_value_in_a_raw_column_is_the_first_outlier_whatever_the_units(random, width):
+    features = (5 + random.standard_normal((300, width))) * [1, 1e6][:width]
+    features[17, 0] = 15
+    assert outliers(*classifier(features, np.ones(width), None)).indices[0] == 17
+
+
+@pytest.mark.parametrize("search", [outliers, label_issues])
+def test_a_selection_is_ranked_with_the_scores_that_it_has_among_all_rows(random, search):
+    features, labels, weights = blobs(random)
+    model, within = classifier(features, weights, labels), np.array([3, 50, 51, 200])
+    found = search(*model, within=within)
+    assert sorted(found.indices) == np.flatnonzero(~np.isnan(found.scores)).tolist() == within.tolist()
+    np.testing.assert_allclose(found.scores[within], search(*model).scores[within], rtol=1e-4)
+
+
+@pytest.mark.parametrize("search", [outliers, label_issues, lambda *model: neighbors(*model, 0)])
+@pytest.mark.parametrize("width", [2, 64])
+def test_undrawn_rows_are_not_scored(random, search, width):
+    features, labels, weights = blobs(random, width=width)
+    features[5], features[9, 0] = np.nan, np.inf
+    scores = search(*classifier(features, weights, labels)).scores
+    assert (np.flatnonzero(np.isnan(scores[1:])) + 1).tolist() == [5, 9]
+
+
+@pytest.mark.parametrize("search", [outliers, label_issues, lambda *model: neighbors(*model, 0)])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+@pytest.mark.parametrize("shape", [(2, 1), (2, 80), (40, 3), (40, 80)])
+@pytest.mark.parametrize("value", [0.0, 0.1])
+def test_identical_rows_and_a_class_of_one_have_finite_scores(search, form, shape, value):
+    labels = np.arange(shape[0]) == 1
+    found = search(*classifier(form(np.full(shape, value)), np.ones(shape[1]), labels))
+    assert np.isfinite(found.scores[1:]).all()
+
+
+def test_rows_of_zeros_are_like_each_other(random):
+    features, labels, weights = blobs(random)
+    features[:30] = 0
+    model = classifier(features, weights, labels)
+    assert outliers(*model).indices.min() >= 30
+    assert neighbors(*model, 0).indices.tolist() == list(range(1, 11))
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+def test_neighbours_are_the_most_similar_other_rows(random, form):
+    features, labels, weights = blobs(random)
+    similarity = 1 - cdist(features[[7]], features, "cosine")[0]
+    model = classifier(form(features), weights, labels)
+    found = neighbors(*model, 7, k=4)
+    assert found.indices.tolist() == np.argsort(-similarity)[1:5].tolist()
+    np.testing.assert_allclose(found.scores[found.indices], similarity[found.indices])
+    assert sorted(neighbors(*model, 7, within=np.array([1, 7, 90])).indices) == [1, 90]
+
+
+def test_neighbours_in_raw_columns_are_nearest_in_standard_deviations(random):
+    features = random.standard_normal((100, 2)) * [1, 1000] + 50
+    distances = cdist(features[[0]], features, "seuclidean", V=features.var(axis=0))[0]
+    np.testing.assert_allclose(neighbors(*classifier(features, np.ones(2), None), 0).scores[1:], -distances[1:])
+
+
+@pytest.mark.parametrize(("classes", "width"), [(2, 2), (2, 64), (5, 64)])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+def test_flipped_labels_come_first_with_their_true_label(random, classes, width, form):
+    features, truth, weights = blobs(random, classes=classes, width=width)
+    labels = truth.copy()
+    labels[:6] = (truth[:6] + 1) % classes
+    found = label_issues(*classifier(form(features), weights, labels), k=6)
+    assert sorted(found.indices) == list(range(6))
+    assert found.likelier.tolist() == ["abcde"[code] for code in truth[found.indices]]
+
+
+def test_flipped_labels_are_found_after_the_model_has_memorised_them(random):
+    features, labels, _ = blobs(random)
+    labels[:6] = 1 - labels[:6]
+    features[:, 0] = 3 * labels
+    found = label_issues(*classifier(features, np.eye(64)[0], labels, bias=-1.5), k=6)
+    assert sorted(found.indices) == list(range(6))
+
+
+def test_a_low_mean_margin_raises_the_doubt(random):
+    features, labels, weights = blobs(random)
+    mean_margin = np.ones(len(labels))
+    mean_margin[[40, 41]] = -3, np.nan
+    found = label_issues(*classifier(features, weights, labels), mean_margin=mean_margin)
+    assert found.indices[0] == 40
+    assert np.isfinite(found.scores).all()
+
+
+def test_unlabelled_rows_have_no_label_issue(random):
+    features, labels, weights = blobs(random)
+    labels[:100] = -1
+    model = classifier(features, weights, labels)
+    assert np.flatnonzero(np.isnan(label_issues(*model).scores)).tolist() == list(range(100))
+    with pytest.raises(ValueError, match="Select some labelled rows"):
+        label_issues(*model, within=np.arange(5))
+    with pytest.raises(ValueError, match="Pass the labels as y"):
+        label_issues(*classifier(features, weights, None))
+
+
+def test_a_wrong_target_comes_first_with_its_neighbours_value(random):
+    features = random.uniform(size=(400, 1))
+    targets = 3 * features[:, 0]
+    targets[11] += 2
+    found = label_issues(*regressor(features, np.array([3.0]), targets))
+    assert found.indices[0] == 11
+    assert found.likelier[0] == pytest.approx(3 * features[11, 0], abs=0.1)
+
+
+def test_a_ranking_reads_as_a_table_and_as_text(random):
+    features, labels, weights = blobs(random)
+    found = label_issues(*classifier(features, weights, labels), k=3)
+    assert found.to_frame().to_dict("list") == {
+        "position": found.indices.tolist(),
+        "score": found.scores[found.indices].tolist(),
+        "likelier": found.likelier.tolist(),
+    }
+    assert len(found) == 3
+    assert str(found.indices.tolist()) in repr(found)
+
+
+@pytest.mark.parametrize(
+    ("search", "options", "message"),
+    [
+        (outliers, {"k": 0}, "k must be a whole number"),
+        (outliers, {"k": 2.5}, "k must be a whole number"),
+        (outliers, {"within": np.zeros(0, np.int64)}, "selection is empty"),
+        (outliers, {"within": np.array([5])}, "Choose rows that are drawn"),
+        (label_issues, {"mean_margin": np.zeros(3)}, "one value for each of 300 rows"),
+        (neighbors, {"row": 300}, "from 0 to 299"),
+        (neighbors, {"row": -1}, "from 0 to 299"),
+        (neighbors, {"row": 5}, "Choose a row that is drawn"),
+        (neighbors, {"row": 1, "within": np.array([1])}, "at least one other"),
+    ],
+)
+def test_bad_arguments_say_what_is_needed(random, search, options, message):
+    features, labels, weights = blobs(random)
+    features[5] = np.nan
+    with pytest.raises(ValueError, match=message):
+        search(*classifier(features, weights, labels), **options)
