@@ -4,13 +4,9 @@ import warnings
 from numbers import Integral
 from typing import Any, Literal
 
-import numpy as np
-
 from ._arrays import Array
-from ._inputs.dataset import Dataset
-from ._inputs.labels import Classes, Given, Targets, match_classes, match_targets, read_labels
-from ._inputs.positions import read_positions
-from ._inputs.rows import Rows, read_rows
+from ._inputs.dataset import Dataset, Inputs, read_inputs
+from ._inputs.rows import read_rows
 from ._models import adapt
 from ._models.given import read_features, read_given
 from ._models.head import Reading, Task, unsupported
@@ -27,6 +23,7 @@ def explore(
     *,
     test: Any = None,
     class_names: Any = None,
+    display: Any = None,
     task: Task | None = None,
     axes: AxesRule = "residual",
     height: int = 440,
@@ -45,6 +42,8 @@ def explore(
         The held-out rows, which are ringed and scored apart.
     class_names : sequence or mapping, optional
         A name for each class in the order of the model's outputs, or a mapping from label to name.
+    display : optional
+        What to show for each row when X is not it: images, strings or a data frame.
     task : {"classification", "regression"}, optional
         Needed only when neither the model, its loss nor `y` says.
     axes : {"residual", "variance", "uncentered"}, default "residual"
@@ -63,12 +62,10 @@ def explore(
     >>> view.selected.X  # after a lasso  # doctest: +SKIP
     """
     _check_options(axes, height)
-    rows = read_rows(X)
-    given = None if y is None else read_labels(y, rows.count)
-    held_out = _held_out(test, rows.count)
-    adapter = adapt(model, rows, task, given.likely_task if given else None)
+    inputs = read_inputs(read_rows(X), y, test, display, class_names)
+    adapter = adapt(model, inputs.rows, task, inputs.y.likely_task if inputs.y else None)
     reading = adapter.read()
-    dataset = _dataset(rows, given, held_out, reading, adapter.classes, class_names)
+    dataset = _dataset(inputs, reading, adapter.classes)
     return FeatureView(Run(dataset, reading, axes), int(height))
 
 
@@ -81,6 +78,7 @@ def explore_features(
     link: Literal["sigmoid", "softmax", "identity"] = "sigmoid",
     test: Any = None,
     class_names: Any = None,
+    display: Any = None,
     axes: AxesRule = "residual",
     height: int = 440,
 ) -> FeatureView:
@@ -97,11 +95,9 @@ def explore_features(
     The other parameters are those of `explore`.
     """
     _check_options(axes, height)
-    rows = read_rows(features, "features")
-    given = None if y is None else read_labels(y, rows.count)
-    held_out = _held_out(test, rows.count)
-    reading = read_given(read_features(rows.source), weights, bias, link)
-    dataset = _dataset(rows, given, held_out, reading, None, class_names)
+    inputs = read_inputs(read_rows(features, "features"), y, test, display, class_names)
+    reading = read_given(read_features(inputs.rows.source), weights, bias, link)
+    dataset = _dataset(inputs, reading, None)
     return FeatureView(Run(dataset, reading, axes), int(height))
 
 
@@ -111,30 +107,14 @@ def _check_options(axes: str, height: int) -> None:
         raise ValueError(f"height must be a whole number of pixels from 120 to 4000, not {height!r}.")
 
 
-def _held_out(test: Any, count: int) -> Array:
-    held_out = np.zeros(count, bool)
-    held_out[read_positions(test, count, "test")] = True
-    return held_out
-
-
-def _dataset(
-    rows: Rows, given: Given | None, held_out: Array, reading: Reading, classes: Array | None, class_names: Any
-) -> Dataset:
+def _dataset(inputs: Inputs, reading: Reading, classes: Array | None) -> Dataset:
     head = reading.head
     if head.outputs > 1:
         raise unsupported(f"The model has {head.outputs} outputs, but only one output or two classes can be drawn.")
     if not reading.drawn.any():
         raise ValueError("Every row gives NaN or infinity, so there is nothing to draw. Check X and the weights.")
-    labels: Classes | Targets
-    problems: list[str] = []
-    remarks: list[str] = []
-    if head.task == "classification":
-        labels, problems, remarks = match_classes(given, rows.count, head.class_count, classes, class_names)
-    elif class_names is not None:
-        raise ValueError("class_names was given, but the model is a regression. If it is not, pass task=.")
-    else:
-        labels = match_targets(given, rows.count)
+    dataset, problems = inputs.matched(head.class_count if head.task == "classification" else None, classes)
     undrawn = int((~reading.drawn).sum())
     for problem in problems + ([undrawn_note(undrawn)] if undrawn else []):
         warnings.warn(problem, stacklevel=3)
-    return Dataset(rows, given.rows if given else None, labels, held_out, (*problems, *remarks))
+    return dataset

@@ -1,13 +1,16 @@
 """The selected rows, as arrays."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ._arrays import Array, Positions, counted
 from ._inputs.dataset import Dataset
 from ._inputs.labels import Classes
 from ._models.head import Reading
 from ._projection.frame import Frame
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,6 +54,20 @@ class Selected:
         """The model's label or value for each."""
         predicted, labels = self._frame.predicted[self.indices], self._dataset.labels
         return labels.decode(predicted) if isinstance(labels, Classes) else predicted
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A line for each: position, index, label, prediction, the prediction's probability, and coordinates."""
+        import pandas as pd
+
+        labels, rows = self._dataset.labels, self.indices
+        columns = {
+            "position": rows,
+            "index": list(self.index),
+            "label": labels.decode(labels.codes[rows]) if isinstance(labels, Classes) else labels.values[rows],
+            "prediction": self.predictions,
+            "probability": self._frame.probability(rows),
+        }
+        return pd.DataFrame(columns | dict(zip("xyz", self.coords.T, strict=False)))
 
     def __len__(self) -> int:
         return len(self.indices)

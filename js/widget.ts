@@ -22,6 +22,9 @@ const widget: AnyWidget<Record<string, Packed>> = () => {
           model.on(`change:_wire_${wire}`, read);
           read();
         },
+        listen(listener) {
+          model.on("msg:custom", (json, buffers) => listener(unpack({ json, buffers })));
+        },
         send(message, bytes) {
           const pieces = bytes?.length ? cut(bytes) : [undefined];
           pieces.forEach((buffer, piece) => {

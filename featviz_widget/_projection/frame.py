@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+from scipy import special
 
 from .._arrays import Array, counted, frozen
 from .._inputs.dataset import Dataset
 from .._inputs.labels import Classes
 from .._models.head import Reading
 from .axes import AxesRule, head_basis, project
-from .backgrounds import Background, Values, either_side
+from .backgrounds import Background, Regions, Values, either_side
 
 Interval: TypeAlias = tuple[float, float]
 
@@ -31,6 +32,12 @@ class Frame:
 
     def coords(self, dims: int, rows: Array | slice = slice(None)) -> Array:
         return np.column_stack([column[rows] for column in self.columns[:dims]]).astype(np.float64)
+
+    def probability(self, rows: Array) -> Array:
+        """Of each row's predicted class; NaN where the model gives none."""
+        if isinstance(self.background, Regions) and self.background.softmax:
+            return special.expit(np.abs(self.columns[0][rows].astype(np.float64)))
+        return np.full(len(rows), np.nan)
 
 
 def build_frame(reading: Reading, dataset: Dataset, rule: AxesRule) -> Frame:

@@ -27,6 +27,8 @@ class Channel(anywidget.AnyWidget):
     _wire_frame = traitlets.Dict().tag(sync=True)
     _wire_selection = traitlets.Dict().tag(sync=True)
     _wire_settings = traitlets.Dict().tag(sync=True)
+    _wire_colours = traitlets.Dict().tag(sync=True)
+    _wire_groups = traitlets.Dict().tag(sync=True)
 
     def __init__(self, **wires: Any) -> None:
         self._lock = threading.RLock()  # some kernels handle messages on a thread of their own
@@ -56,14 +58,34 @@ class Channel(anywidget.AnyWidget):
         if message["piece"] + 1 < message["pieces"]:
             return
         self._pieces.pop(author, None)
-        if len(pieces) != message["pieces"]:
-            raise RuntimeError("Part of a message from the browser was lost. Repeat the gesture.")
+        try:
+            if len(pieces) != message["pieces"]:
+                raise RuntimeError("Part of a message from the browser was lost. Repeat the gesture.")
+            reply = {"value": self._handle(message, b"".join(pieces))}
+        except (Exception, KeyboardInterrupt) as error:  # a handler has no cell to fail in, so the panel shows it
+            reply = {"error": str(error) if type(error) is ValueError else f"{type(error).__name__}: {error}"}
+        if "question" in message or "error" in reply:
+            self._tell(author=author, serial=message["serial"], question=message.get("question"), **reply)
+
+    def _handle(self, message: dict[str, Any], data: bytes) -> Any:
+        if "question" in message:
+            return self._answer(message["question"], message["value"], data)
+        name = message["name"]
         with self._lock:
-            self._browser_stamps[message["name"]] = [author, message["serial"]]
+            self._browser_stamps[name] = [message["author"], message["serial"]]
             try:
-                self._accept(message["name"], message["value"], b"".join(pieces))
+                return self._accept(name, message["value"], data)
             finally:
-                self._browser_stamps.pop(message["name"], None)
+                if self._browser_stamps.pop(name, None) and name in self._settings:
+                    self._share(name, self._settings[name]["value"])  # refused, so put the page back
+
+    def _tell(self, **message: Any) -> None:
+        packed = pack(message)
+        self.send(packed["json"], packed["buffers"])
+
+    def _answer(self, question: str, asked: dict[str, Any], data: bytes) -> Any:
+        """Answer a question from the side panel."""
+        raise NotImplementedError
 
     def _accept(self, name: str, value: Any, data: bytes) -> None:
         """Take a value that the browser changed."""

@@ -2,14 +2,18 @@
 
 from typing import Any
 
+import numpy as np
+
+from .._analysis.colours import Colours
 from .._inputs.dataset import Dataset
 from .._inputs.labels import Classes
+from .._inputs.previews import PREVIEW_BUDGET
 from .._projection.frame import Frame, compact
 from .wire import small_codes
 
 
 def describe_rows(dataset: Dataset) -> dict[str, Any]:
-    labels = dataset.labels
+    labels, previews = dataset.labels, dataset.previews
     if isinstance(labels, Classes):
         described = {"kind": "classes", "names": labels.names, "codes": small_codes(labels.codes, len(labels.names))}
     else:
@@ -19,6 +23,8 @@ def describe_rows(dataset: Dataset) -> dict[str, Any]:
         "labels": described,
         "heldOut": dataset.held_out if dataset.held_out.any() else None,
         "notes": dataset.notes,
+        "previewKind": previews.kind,
+        "previews": previews.describe(np.arange(dataset.count)) if previews.size() <= PREVIEW_BUDGET else None,
     }
 
 
@@ -32,3 +38,8 @@ def describe_frame(frame: Frame) -> dict[str, Any]:
         "scores": list(frame.scores.items()),
         "notes": frame.notes,
     }
+
+
+def describe_colours(colours: Colours, choices: list[tuple[str, str]]) -> dict[str, Any]:
+    codes = None if colours.codes is None else small_codes(colours.codes, len(colours.names or ()))
+    return {"current": vars(colours) | {"codes": codes}, "choices": choices}

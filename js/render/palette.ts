@@ -39,6 +39,11 @@ export function classColour(code: number, theme: Theme): number {
   return theme.dark ? mix(colour, 0xffffff, 0.16) : colour;
 }
 
+/** For categories that are not classes: it starts after the colours of the first two. */
+export function otherColour(code: number, theme: Theme): number {
+  return classColour(code + 2, theme);
+}
+
 export function rampColour(share: number, theme: Theme): number {
   // Leave out the end that would vanish against the paper.
   const at = (theme.dark ? 0.14 + share * 0.86 : share * 0.95) * (VIRIDIS.length - 1);
@@ -52,7 +57,9 @@ export function paletteOf(colouring: Colouring, theme: Theme): Uint32Array {
   const count = colouring.kind === "ramp" ? RAMP_STEPS : colouring.names.length;
   return Uint32Array.from({ length: count + 1 }, (_, code) => {
     if (code === count) return theme.grey;
-    return colouring.kind === "ramp" ? rampColour(code / (count - 1), theme) : classColour(code, theme);
+    if (colouring.kind === "ramp") return rampColour(code / (count - 1), theme);
+    if (colouring.palette === "verdict") return classColour(code ? 8 : 2, theme);
+    return colouring.palette ? otherColour(code, theme) : classColour(code, theme);
   });
 }
 

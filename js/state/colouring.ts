@@ -1,6 +1,8 @@
 /** Which colour each row takes, as an index that a theme later turns into ink. */
 
-import type { Codes, Column, Frame, Interval, Rows } from "./types";
+import { probabilityOf } from "./outcomes";
+import { toPositions } from "./selection";
+import type { Codes, Colours, Column, Frame, Interval, Rows } from "./types";
 
 export const RAMP_STEPS = 255;
 
@@ -10,6 +12,8 @@ export interface Categories {
   title: string;
   names: string[];
   codes: Codes;
+  /** Not the classes, so it must not look like them. */
+  palette?: "other" | "verdict";
 }
 
 /** Codes run up the ramp; RAMP_STEPS means no value. */
@@ -66,6 +70,31 @@ export function byPrediction(
   }
   const domain = label?.kind === "ramp" ? label.domain : (extent(frame.columns[0]) ?? [0, 1]);
   return ramp("prediction", frame.columns[0], domain);
+}
+
+export function byError({ labels }: Rows, frame: Frame, wrong: Uint8Array | null): Colouring {
+  if (labels.kind === "targets") {
+    const errors = Float32Array.from(labels.values, (target, row) => Math.abs(frame.columns[0][row] - target));
+    return ramp("absolute error", errors, [0, extent(errors)?.[1] ?? 1]);
+  }
+  const codes = Uint8Array.from(labels.codes, (code, row) => (code < labels.names.length ? (wrong?.[row] ?? 2) : 2));
+  return { kind: "categories", title: "error", names: ["right", "wrong"], codes, palette: "verdict" };
+}
+
+/** By the probability of the predicted class, or the distance from the boundary where there is none. */
+export function byConfidence({ count }: Rows, frame: Frame): Colouring {
+  const values = new Float32Array(count);
+  for (let row = 0; row < count; row++) values[row] = probabilityOf(frame, row) ?? Math.abs(frame.columns[0][row]);
+  return ramp(probabilityOf(frame, 0) === null ? "size of the score" : "confidence", values, extent(values) ?? [0, 1]);
+}
+
+export function fromKernel({ title, values, names, codes }: Colours["current"]): Colouring | null {
+  if (values) return ramp(title, values, extent(values) ?? [0, 1]);
+  return names && codes && { kind: "categories", title, names, codes, palette: "other" };
+}
+
+export function rowsWithCode(codes: Codes, code: number): Uint32Array {
+  return toPositions(Uint8Array.from(codes, (own) => (own === code ? 1 : 0)));
 }
 
 /** How many rows have each code. The last entry counts those with none. */

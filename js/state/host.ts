@@ -1,8 +1,12 @@
+export type Wire = "rows" | "frame" | "selection" | "settings" | "colours" | "groups";
+
 /** Whatever feeds the view, and hears what the user changes. */
 export interface Host {
   /** Tells this page's writes from the kernel's and from another page's. */
   author: string;
   /** Calls `listener` with a wire's value now, and after each change. */
-  watch<T>(wire: "rows" | "frame" | "selection" | "settings", listener: (value: T) => void): void;
+  watch<T>(wire: Wire, listener: (value: T) => void): void;
   send(message: object, bytes?: Uint8Array): void;
+  /** Calls `listener` with each message from the kernel. */
+  listen<T>(listener: (message: T) => void): void;
 }

@@ -2,19 +2,26 @@
 
 import { batch, computed, type Signal, signal } from "@preact/signals";
 import { decodeRows, type EncodedRows, encodeRows } from "../wire";
-import { byLabel, byPrediction } from "./colouring";
-import type { Host } from "./host";
+import { byConfidence, byError, byLabel, byPrediction, fromKernel } from "./colouring";
+import type { Host, Wire } from "./host";
+import { Kernel } from "./kernel";
 import { mistakes, predictedClasses } from "./outcomes";
+import { PreviewCache } from "./previews";
 import { type Combine, combine, NO_ROWS, toMask } from "./selection";
 import { Shared, type Stamped } from "./shared";
-import type { Frame, Limits, Rows } from "./types";
+import type { Colours, Frame, Limits, Rows } from "./types";
 import { type Hideable, visibleRows } from "./visibility";
 
 export type Store = ReturnType<typeof createStore>;
 
-/** A signal that follows a wire, which always has a value. */
-function follow<T>(host: Host, wire: "rows" | "frame"): Signal<T> {
-  const value = signal<T>() as Signal<T>;
+export interface Group extends EncodedRows {
+  name: string;
+  size: number;
+}
+
+/** A signal that follows a wire. Without `initial`, the wire must have a value from the start. */
+function follow<T>(host: Host, wire: Wire, initial?: T): Signal<T> {
+  const value = signal(initial as T);
   host.watch<T>(wire, (next) => {
     value.value = next;
   });
@@ -24,12 +31,17 @@ function follow<T>(host: Host, wire: "rows" | "frame"): Signal<T> {
 export function createStore(host: Host) {
   const rows = follow<Rows>(host, "rows").value;
   const frame = follow<Frame>(host, "frame");
+  const colours = follow<Colours>(host, "colours");
+  const groups = follow<{ groups: Group[] }>(host, "groups", { groups: [] });
+  const kernel = new Kernel(host, rows.count);
 
   const setting = <T>(name: string, initial: T) =>
     new Shared(initial, host.author, (value, serial) => host.send({ name, value, serial }));
   const settings = {
     limits: setting<Limits | null>("limits", null),
     hidden: setting<Hideable[]>("hidden", []),
+    color_by: setting("color_by", "label"),
+    thumbnails: setting("thumbnails", false),
   };
   host.watch<Record<keyof typeof settings, Stamped<never>>>("settings", (all) =>
     batch(() => {
@@ -50,7 +62,18 @@ export function createStore(host: Host) {
   const label = byLabel(rows);
   const predicted = computed(() => predictedClasses(rows, frame.value));
   const prediction = computed(() => byPrediction(rows, frame.value, predicted.value, label));
-  const colouring = computed(() => label ?? prediction.value);
+  const wrong = computed(() => mistakes(rows, predicted.value));
+  const classes = computed(() => label ?? prediction.value);
+  const sent = computed(() => fromKernel(colours.value.current));
+  /** Null while the kernel has yet to send what was chosen. */
+  const chosen = computed(() => {
+    const key = settings.color_by.value;
+    if (key === "label") return classes.value;
+    if (key === "prediction") return prediction.value;
+    if (key === "error") return byError(rows, frame.value, wrong.value);
+    if (key === "confidence") return byConfidence(rows, frame.value);
+    return key === colours.value.current.key ? sent.value : null;
+  });
 
   return {
     rows,
@@ -61,10 +84,18 @@ export function createStore(host: Host) {
     label,
     predicted,
     prediction,
-    colouring,
-    wrong: computed(() => mistakes(rows, predicted.value)),
+    classes,
+    colouring: computed(() => chosen.value ?? classes.value),
+    awaitingColours: computed(() => !chosen.value),
+    colourBy: settings.color_by,
+    colourChoices: computed(() => colours.value.choices),
+    thumbnails: settings.thumbnails,
+    groups: computed(() => groups.value.groups),
+    kernel,
+    previews: new PreviewCache(rows, kernel),
+    wrong,
     limits: computed<Limits>(() => settings.limits.value ?? [frame.value.bounds[0], frame.value.bounds[1]]),
-    visible: computed(() => visibleRows(rows, colouring.value, settings.hidden.value)),
+    visible: computed(() => visibleRows(rows, classes.value, settings.hidden.value)),
     selected: computed(() => (selection.value.length ? toMask(selection.value, rows.count) : null)),
     select(picked: Uint32Array, how: Combine = "replace") {
       selection.set(combine(selection.value, picked, how, rows.count));

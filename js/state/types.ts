@@ -24,6 +24,31 @@ export interface Rows {
   heldOut: Uint8Array | null;
   notes: string[];
   height: number;
+  previewKind: Previews["kind"];
+  /** Of every row, when they fit the budget. */
+  previews: Previews | null;
+}
+
+export interface Images {
+  kind: "image";
+  shape: [height: number, width: number, channels: number];
+  pixels: Uint8Array;
+}
+
+export interface Table {
+  kind: "table";
+  names: string[];
+  columns: (Column | string[])[];
+  /** How many columns are left out. */
+  more: number;
+}
+
+export type Previews = Images | Table | { kind: "text"; texts: string[] };
+
+/** The kernel's colouring: values for a ramp, named codes, or neither when the page works it out. */
+export interface Colours {
+  current: { key: string; title: string; values: Column | null; names: string[] | null; codes: Codes | null };
+  choices: [key: string, title: string][];
 }
 
 /** The region with the highest affine score wins; the first wins a tie. */

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { borderThumbnails } from "../geometry/border";
 import { nearestRow, rowsInside } from "../geometry/pick";
 import { flat, moved, onScreen, type Placement, type Point } from "../geometry/placement";
 import { formatShare, linearTicks, probabilityTicks } from "../geometry/ticks";
@@ -86,4 +87,17 @@ test("ticks are distinct at any scale and sit at their values", () => {
 
 test("a share short of all is never written as 100%", () => {
   assert.deepEqual([0.99999, 1, 0.992].map(formatShare), [">99.9%", "100%", "99.2%"]);
+});
+
+test("border thumbnails lie inside the plot and apart", () => {
+  for (let seed = 0; seed < 20; seed++) {
+    const random = seeded(seed);
+    const [x, y] = [0, 1].map(() => Array.from({ length: 1 + seed * 20 }, () => (random() + random()) / 2));
+    const centres = borderThumbnails(placed(x, y), x.map((at) => Math.round(at)), 12).map(({ centre }) => centre);
+    assert.ok(centres.length > 0);
+    centres.forEach(([cx, cy], k) => {
+      assert.ok(cx >= 6 && cx <= 194 && cy >= 6 && cy <= 94);
+      for (const [ox, oy] of centres.slice(0, k)) assert.ok(Math.max(Math.abs(cx - ox), Math.abs(cy - oy)) >= 12);
+    });
+  }
 });

@@ -2,9 +2,8 @@ import { effect } from "@preact/signals";
 import { render } from "preact";
 import { NO_ROWS } from "../state/selection";
 import type { Store } from "../state/store";
-import { Legend } from "./Legend";
 import { Plot } from "./Plot";
-import { Selection } from "./Selection";
+import { Panel } from "./panel/Panel";
 import { Toolbar } from "./Toolbar";
 import { themeBehind, watchTheme } from "./theme";
 import { createView, type ViewProps } from "./view";
@@ -33,7 +32,7 @@ function App({ view }: ViewProps) {
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.ctrlKey || event.metaKey) return;
     event.stopPropagation();
-    if (event.key !== "Escape") return;
+    if (event.key !== "Escape" || event.target instanceof HTMLInputElement) return;
     if (store.selection.value.length) store.select(NO_ROWS);
     else (event.target as HTMLElement).blur();
   };
@@ -52,10 +51,7 @@ function App({ view }: ViewProps) {
           <Plot view={view} />
           <Notes view={view} />
         </div>
-        <aside class="featviz-panel">
-          <Legend view={view} />
-          <Selection view={view} />
-        </aside>
+        <Panel view={view} />
       </div>
     </div>
   );

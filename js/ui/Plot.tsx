@@ -4,6 +4,7 @@ import { type Canvases, Painter } from "../render/painter";
 import { Axes } from "./Axes";
 import { attachGestures } from "./gestures";
 import { Overlay } from "./Overlay";
+import { Thumbnails } from "./Thumbnails";
 import { Tooltip } from "./Tooltip";
 import type { View, ViewProps } from "./view";
 
@@ -27,6 +28,7 @@ export function Plot({ view }: ViewProps) {
           <canvas />
           <canvas />
           <Overlay view={view} />
+          <Thumbnails view={view} />
         </div>
         <Axes view={view} />
         <Tooltip view={view} />

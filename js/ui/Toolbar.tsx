@@ -43,6 +43,18 @@ export function Toolbar({ view }: ViewProps) {
       <button type="button" class="featviz-button" title="Fit all the points (0)" onClick={() => store.zoom.set(null)}>
         Reset view
       </button>
+      <ColourChooser view={view} />
+      {store.rows.previewKind === "image" && (
+        <button
+          type="button"
+          class="featviz-button"
+          title="Show the images round the border of each class"
+          aria-pressed={store.thumbnails.value}
+          onClick={() => store.thumbnails.set(!store.thumbnails.value)}
+        >
+          Thumbnails
+        </button>
+      )}
       <p class="featviz-scores">
         <span class="featviz-tag featviz-good" title={caption}>
           Exact
@@ -54,5 +66,29 @@ export function Toolbar({ view }: ViewProps) {
         ))}
       </p>
     </div>
+  );
+}
+
+function ColourChooser({ view: { store } }: ViewProps) {
+  const own = [store.label && "label", "prediction", store.label && "error", store.predicted.value && "confidence"];
+  const choices = [
+    ...own.flatMap((key) => (key ? [[key, key]] : [])),
+    ...store.colourChoices.value.filter(([key]) => store.label || key !== "label_issues"),
+  ];
+  const key = store.colourBy.value;
+  return (
+    <label class="featviz-field">
+      Colour by
+      <select
+        value={key === "label" && !store.label ? "prediction" : key}
+        onChange={(event) => store.colourBy.set(event.currentTarget.value)}
+      >
+        {choices.map(([value, title]) => (
+          <option key={value} value={value}>
+            {title}
+          </option>
+        ))}
+      </select>
+    </label>
   );
 }

@@ -2,6 +2,7 @@ import { place } from "../geometry/placement";
 import { formatNumber, formatShare } from "../geometry/ticks";
 import { probabilityOf } from "../state/outcomes";
 import type { Store } from "../state/store";
+import { Facts, Preview } from "./Preview";
 import type { ViewProps } from "./view";
 
 export function Tooltip({ view }: ViewProps) {
@@ -12,7 +13,9 @@ export function Tooltip({ view }: ViewProps) {
   if (!(x >= 0 && x <= scene.width && y >= 0 && y <= scene.height)) return null;
   const style = {
     [x < scene.width / 2 ? "left" : "right"]: `${Math.min(x, scene.width - x) + 14}px`,
-    [y < scene.height / 2 ? "top" : "bottom"]: `${Math.min(y, scene.height - y) - 8}px`,
+    // Slides with the point, so that however tall it is, it stays beside the plot.
+    top: `${y}px`,
+    transform: `translateY(${(-100 * y) / scene.height}%)`,
   };
   return (
     <div class="featviz-tooltip" role="tooltip" style={style}>
@@ -20,24 +23,12 @@ export function Tooltip({ view }: ViewProps) {
       {view.store.rows.heldOut?.[row] ? <span class="featviz-tag">held out</span> : null}
       {view.store.wrong.value?.[row] ? <span class="featviz-tag featviz-bad">misclassified</span> : null}
       <Facts facts={factsOf(view.store, row)} />
+      <Preview store={view.store} row={row} large />
     </div>
   );
 }
 
-export function Facts({ facts }: { facts: [string, string][] }) {
-  return (
-    <div class="featviz-facts">
-      {facts.map(([name, value]) => (
-        <div key={name}>
-          <span>{name}</span>
-          <span>{value}</span>
-        </div>
-      ))}
-    </div>
-  );
-}
-
-function factsOf(store: Store, row: number): [string, string][] {
+export function factsOf(store: Store, row: number): [string, string][] {
   const { labels } = store.rows;
   const frame = store.frame.value;
   const facts: [string, string][] = [];

@@ -1,0 +1,131 @@
+"""How columns, words and pixels differ between some rows and a weighted set of others."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
+
+from .._arrays import Array, Features, Mask, Positions
+from .._inputs.previews import Table, Texts
+
+_BINS = 14
+_MOST_LEVELS = 50
+_WORD = r"(?u)\b\w+(?:['’]\w+)?\b"
+
+
+@dataclass(frozen=True)
+class Sides:
+    """The rows that are compared, the inside first, and each row's weight on each side."""
+
+    rows: Positions
+    weights: Array  # (2, rows); each side's weights sum to 1
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    """One entry for each column, word or pixel."""
+
+    names: list[Any]
+    effects: Array
+    means: Array  # (2, entries): inside and outside. A share, where the entry is a level or a word
+    levels: list[Any]  # the category that an entry's figures are about; None for a number
+    histogram: Callable[[int], Array | None]  # (2, bins) shares of an entry's values
+    alike: Callable[[int], Mask]  # which of all the rows are like the inside in an entry
+
+
+def effect_sizes(values: Features, sides: Sides) -> tuple[Array, Array]:
+    """Each column's difference of means in standard deviations (Cohen's d), and the means. Gaps are skipped."""
+    origin: Any = 0.0
+    total: Any = 1.0
+    if sparse.issparse(values):
+        values = values.astype(np.float64)
+        squares = values.multiply(values)
+    else:
+        present = np.isfinite(values)
+        origin = np.where(present.any(axis=0), values[present.argmax(axis=0), np.arange(values.shape[1])], 0)
+        values = np.where(present, values - origin, 0).astype(np.float64)
+        total, squares = sides.weights @ present, values * values
+    with np.errstate(all="ignore"):
+        means = sides.weights @ values / total
+        variances = np.maximum(sides.weights @ squares / total - means**2, 0)
+        gap = means[0] - means[1]
+        # The floor keeps a column that is constant on each side finite, at 20.
+        effects = gap / np.sqrt(np.maximum(variances.mean(axis=0), (gap / 20) ** 2))
+    return np.nan_to_num(effects), means + origin
+
+
+def contrast_columns(table: Table, sides: Sides) -> Contrasts:
+    """Numbers by their means; any other column by the level that differs most."""
+    names = table.names
+    levels: list[Any] = [None] * len(names)
+    matrix = table.matrix(sides.rows) if table.rows.frame is None else None
+    if matrix is not None and matrix.dtype.kind in "iuf":
+        effects, means = effect_sizes(matrix, sides)
+    else:
+        effects, means = np.zeros(len(names)), np.zeros((2, len(names)))
+        for number, column in enumerate(table.columns(sides.rows, list(range(len(names))))):
+            candidates, indicators = _candidates(column, sides)
+            sizes, averages = effect_sizes(indicators, sides)
+            best = int(np.argmax(np.abs(sizes) + 1e-9 * (sizes > 0)))
+            levels[number], effects[number], means[:, number] = candidates[best], sizes[best], averages[:, best]
+
+    def histogram(number: int) -> Array | None:
+        if levels[number] is not None:
+            return None
+        (column,) = table.columns(sides.rows, [number])
+        present = np.isfinite(column)
+        if not present.any():
+            return None
+        inside = column[present & (sides.weights[0] > 0)]
+        ends = np.quantile(
+            np.concatenate([np.quantile(part, [0.01, 0.99]) for part in (inside, column[present]) if len(part)]), [0, 1]
+        )
+        bins = ((column[present] - ends[0]) / (np.ptp(ends) or 1) * _BINS).clip(0, _BINS - 1).astype(int)
+        return np.stack([np.bincount(bins, weights[present], _BINS) for weights in sides.weights])
+
+    def alike(number: int) -> Mask:
+        (column,) = table.columns(np.arange(table.rows.count), [number])
+        if levels[number] is not None:
+            return (_spelled(column) == levels[number]) == (effects[number] > 0)
+        return (column - means[:, number].mean()) * effects[number] > 0
+
+    return Contrasts(names, effects, means, levels, histogram, alike)
+
+
+def _spelled(column: Array) -> Array:
+    if column.dtype != object:
+        return np.where(np.isnan(column), "missing", "")
+    return np.array(["missing" if cell is None else str(cell) for cell in column], object)
+
+
+def _candidates(column: Array, sides: Sides) -> tuple[list[Any], Array]:
+    """What might set the sides apart in one column: its value or each common level, and being missing."""
+    if column.dtype != object:
+        return [None, "missing"], np.column_stack([column, np.isnan(column)])
+    levels, codes = np.unique(_spelled(column), return_inverse=True)
+    common = np.argsort(-np.bincount(codes, sides.weights.sum(axis=0)), kind="stable")[:_MOST_LEVELS]
+    return levels[common].tolist(), (codes[:, None] == common).astype(np.float32)
+
+
+def contrast_words(texts: Texts, sides: Sides) -> Contrasts:
+    """Words by the share of rows that use them, counting only those that are commoner inside."""
+    counter = CountVectorizer(binary=True, token_pattern=_WORD)
+    documents = texts.take(sides.rows)
+    if not any(map(counter.build_analyzer(), documents)):
+        raise ValueError("The rows hold no words to compare.")
+    uses = counter.fit_transform(documents)
+    effects, means = effect_sizes(uses, sides)
+    # One row's own words say nothing about a group.
+    inside = int(np.count_nonzero(sides.weights[0]))
+    repeated = means[0] * inside > min(2, inside) - 0.5
+    kept = np.flatnonzero((effects > 0) & repeated)
+    words = counter.get_feature_names_out()[kept].tolist()
+
+    def alike(number: int) -> Mask:
+        finder = CountVectorizer(vocabulary=[words[number]], token_pattern=_WORD)
+        return finder.transform(texts.take(np.arange(texts.rows.count))).toarray()[:, 0] > 0
+
+    return Contrasts(words, effects[kept], means[:, kept], ["present"] * len(kept), lambda _: None, alike)

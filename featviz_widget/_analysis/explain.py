@@ -1,0 +1,139 @@
+"""What sets a selection apart from the rest of its class."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+
+from .._arrays import Array, Mask, Positions, counted, listed
+from .._inputs.dataset import Dataset
+from .._inputs.labels import Classes
+from .._inputs.previews import Images, Previews, Texts
+from .._models.head import Reading
+from .contrast import Contrasts, Sides, contrast_columns, contrast_words, effect_sizes
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_ROWS = 50_000  # on each side
+_MOST_VALUES = 10_000_000
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """The columns, words or pixels that most set some rows apart, strongest first."""
+
+    columns: list[Any]
+    """Column names, words, or pixels as (row, column, channel)."""
+    effects: Array
+    """Inside less outside, in standard deviations."""
+    against: str
+    """What the outside is, in words."""
+    error_inside: float
+    """The error rate, or a regression's mean absolute error; NaN without labels."""
+    error_outside: float
+    mean_image: Array | None
+    """For images: the mean inside, (height, width, channels), from 0 to 1."""
+    difference_image: Array | None
+    """For images: the mean inside less the mean outside."""
+    _contrasts: Contrasts = field(repr=False)
+    _order: Array = field(repr=False)
+
+    def histogram(self, column: Any) -> Array | None:
+        """A numeric column's distribution inside and outside, as (2, bins) shares on the same bins."""
+        return self._contrasts.histogram(self._contrasts.names.index(column))
+
+    def rows_like(self, column: Any) -> Positions:
+        """All rows that share this trait: the word, the level, or a value nearer the inside's mean."""
+        return np.flatnonzero(self._contrasts.alike(self._contrasts.names.index(column)))
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Indexed by column: the effect, the means inside and outside, and the level where those are shares."""
+        import pandas as pd
+
+        inside, outside = self._contrasts.means[:, self._order]
+        levels = [self._contrasts.levels[number] for number in self._order]
+        index = pd.Index(self.columns, name="column", tupleize_cols=False)
+        return pd.DataFrame({"effect": self.effects, "inside": inside, "outside": outside, "level": levels}, index)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Explanation against {self.against}: strongest {listed(self.columns)}; "
+            f"error {self.error_inside:.3g} inside, {self.error_outside:.3g} outside>"
+        )
+
+
+def explain(reading: Reading, dataset: Dataset, source: Previews, selection: Positions) -> Explanation:
+    if not len(selection):
+        raise ValueError("Nothing is selected. Lasso some rows, or set view.selection, and ask again.")
+    if len(selection) == dataset.count:
+        raise ValueError("Every row is selected, which leaves none to compare with. Select fewer.")
+    weights, against = _weigh(reading, dataset, selection)
+    errors = _errors(reading, dataset)
+    known = ~np.isnan(errors)
+    with np.errstate(invalid="ignore"):
+        inside, outside = weights[:, known] @ errors[known] / weights[:, known].sum(axis=1)
+
+    sides = _sample(weights, _most_rows(source))
+    if len(sides.rows) < np.count_nonzero(weights):
+        against += f", on a sample of {counted(len(sides.rows), 'row')}"
+    mean = difference = None
+    if isinstance(source, Images):
+        contrasts = _contrast_pixels(source, sides)
+        mean, other = contrasts.means.reshape(2, *source.shape)
+        difference = mean - other
+    else:
+        contrasts = contrast_words(source, sides) if isinstance(source, Texts) else contrast_columns(source, sides)
+    order = np.argsort(-np.abs(contrasts.effects), kind="stable")
+    columns = [contrasts.names[number] for number in order]
+    return Explanation(
+        columns, contrasts.effects[order], against, float(inside), float(outside), mean, difference, contrasts, order
+    )
+
+
+def _weigh(reading: Reading, dataset: Dataset, selection: Positions) -> tuple[Array, str]:
+    """Weights that give the outside the inside's mix of classes, so that class itself explains nothing."""
+    inside = np.zeros(dataset.count, bool)
+    inside[selection] = True
+    outside, against, labels = (~inside).astype(float), "all other rows", dataset.labels
+    if isinstance(labels, Classes):
+        codes = np.where(labels.known, labels.codes, reading.predicted) + 1
+        wanted, spare = (np.bincount(codes[side], minlength=len(labels.names) + 1) for side in (inside, ~inside))
+        if wanted[spare > 0].sum() >= len(selection) / 2:
+            outside *= (wanted / np.maximum(spare, 1))[codes]
+            present = np.flatnonzero(wanted[1:] * spare[1:])
+            against = f"the rest of {labels.names[present[0]]}" if len(present) == 1 else "the rest of their classes"
+    return np.stack([inside / len(selection), outside / outside.sum()]), against
+
+
+def _errors(reading: Reading, dataset: Dataset) -> Array:
+    labels = dataset.labels
+    if isinstance(labels, Classes):
+        return np.where(labels.known & reading.drawn, reading.predicted != labels.codes, np.nan)
+    return np.abs(reading.predicted - labels.values)
+
+
+def _most_rows(source: Previews) -> int:
+    if isinstance(source, Texts) or sparse.issparse(source.rows.source):
+        return _MOST_ROWS
+    width = int(np.prod(source.shape)) if isinstance(source, Images) else len(source.names)
+    return int(np.clip(_MOST_VALUES // width, 200, _MOST_ROWS))
+
+
+def _sample(weights: Array, most: int) -> Sides:
+    random = np.random.default_rng(0)
+    sides = [np.flatnonzero(side) for side in weights]
+    rows = np.concatenate([np.sort(random.choice(side, most, False)) if len(side) > most else side for side in sides])
+    return Sides(rows, weights[:, rows] / weights[:, rows].sum(axis=1, keepdims=True))
+
+
+def _contrast_pixels(images: Images, sides: Sides) -> Contrasts:
+    effects, means = effect_sizes(images.thumbnails(sides.rows).reshape(len(sides.rows), -1) / np.float32(255), sides)
+    names = list(np.ndindex(images.shape))
+
+    def alike(number: int) -> Mask:
+        values = [images.thumbnails(np.array([row])).flat[number] / 255 for row in range(images.rows.count)]
+        return (np.array(values) - means[:, number].mean()) * effects[number] > 0
+
+    return Contrasts(names, effects, means, [None] * len(names), lambda _: None, alike)

@@ -1,0 +1,97 @@
+"""The analyses of a run, and the latest result of each, which the points can be coloured by."""
+
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Positions, listed
+from .._inputs.positions import read_positions
+from .._inputs.previews import Table
+from .._training.run import Run
+from .clusters import Clusters, clusters
+from .colours import Colours, by_column, by_values
+from .label_issues import label_issues
+from .neighbours import neighbors
+from .outliers import outliers
+from .ranking import Ranking
+
+_IN_BROWSER = ("label", "prediction", "error", "confidence")
+_TITLES = {
+    "outliers": "outlier score",
+    "label_issues": "label issue score",
+    "neighbors": "nearness",
+    "cluster": "cluster",
+}
+_MOST_OFFERED_COLUMNS = 200
+
+
+class Findings:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._latest: dict[str, Any] = {}
+        self._custom: Colours | None = None
+
+    def outliers(self, k: int = 20, within: Any = None) -> Ranking:
+        self._latest["outliers"] = outliers(self._run.reading, self._run.dataset, k, self._scope(within))
+        return self._latest["outliers"]
+
+    def label_issues(self, k: int = 20, within: Any = None) -> Ranking:
+        self._latest["label_issues"] = label_issues(self._run.reading, self._run.dataset, k, self._scope(within))
+        return self._latest["label_issues"]
+
+    def neighbors(self, row: int, k: int = 10, within: Any = None) -> Ranking:
+        self._latest["neighbors"] = neighbors(self._run.reading, self._run.dataset, row, k, self._scope(within))
+        return self._latest["neighbors"]
+
+    def clusters(self, count: int | None = None, within: Any = None) -> Clusters:
+        self._latest["cluster"] = clusters(self._run.reading, self._run.dataset, count, self._scope(within))
+        return self._latest["cluster"]
+
+    def _scope(self, within: Any) -> Positions | None:
+        return None if within is None else read_positions(within, self._run.dataset.count, "within")
+
+    def choices(self) -> list[tuple[str, str]]:
+        """The key and the title of each colouring that the kernel can provide."""
+        computed = [(key, title) for key, title in _TITLES.items() if key != "neighbors" or key in self._latest]
+        columns = [(f"column:{name}", name) for name in self._columns()][:_MOST_OFFERED_COLUMNS]
+        return [*computed, *columns, *([(self._custom.key, self._custom.title)] if self._custom else [])]
+
+    def colours(self, choice: Any) -> Colours:
+        """The colouring for a key, a column's name, a result, or a value for each row."""
+        count = self._run.dataset.count
+        if not isinstance(choice, str):
+            is_result = isinstance(choice, Ranking | Clusters)
+            self._custom = (
+                _of_result("custom", "score", choice, count) if is_result else by_column("custom", choice, count)
+            )
+            return self._custom
+        if choice in _IN_BROWSER:
+            return Colours(choice, choice)
+        if choice == "custom" and self._custom:
+            return self._custom
+        if choice in _TITLES:
+            if choice not in self._latest:
+                if choice == "neighbors":
+                    raise ValueError("There are no neighbours to colour by yet. Call view.neighbors(row) first.")
+                {"outliers": self.outliers, "label_issues": self.label_issues, "cluster": self.clusters}[choice]()
+            return _of_result(choice, _TITLES[choice], self._latest[choice], count)
+        name = choice.removeprefix("column:")
+        if name not in (columns := self._columns()):
+            known = [*_IN_BROWSER, *_TITLES, *columns]
+            raise ValueError(f"Cannot colour by {choice!r}. Pass a value for each row, or one of {listed(known, 20)}.")
+        table, number = columns[name]
+        return by_column(f"column:{name}", table.columns(np.arange(count), [number])[0], count, name)
+
+    def _columns(self) -> dict[str, tuple[Table, int]]:
+        dataset = self._run.dataset
+        tables = [Table(rows) for rows in (dataset.rows, dataset.display) if rows and rows.frame is not None]
+        return {str(name): (table, number) for table in tables for number, name in enumerate(table.names)}
+
+
+def _of_result(key: str, title: str, result: Ranking | Clusters, count: int) -> Colours:
+    values = result.scores if isinstance(result, Ranking) else result.labels
+    if len(values) != count:
+        raise ValueError(f"That result is about {len(values):,} rows, but this view has {count:,}.")
+    if isinstance(result, Ranking):
+        return by_values(key, title, values)
+    return Colours(key, "cluster", names=[str(cluster.cluster) for cluster in result.table], codes=values)

@@ -1,0 +1,209 @@
+"""How a row is shown: as an image, as text, or as a line of a table."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import Any, TypeAlias
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from PIL import Image, ImageOps
+from scipy import sparse
+
+from .._arrays import Array, Positions, dense
+from .rows import Rows
+
+PREVIEW_BUDGET = 4 << 20
+"""The most bytes of previews that are sent with a view. Larger data is fetched a page at a time."""
+
+_LONGEST_SIDE = 64
+_MOST_CHARACTERS = 400
+_MOST_COLUMNS = 12
+_CHANNELS = (1, 3, 4)
+
+
+@dataclass(frozen=True)
+class Images:
+    rows: Rows
+    kind = "image"
+
+    def take(self, positions: Positions) -> list[Array]:
+        """Each as (height, width, channels), with its own values."""
+        return [_as_image(self.rows.source[position]) for position in positions]
+
+    @cached_property
+    def _spread(self) -> list[Array]:
+        return self.take(np.unique(np.linspace(0, self.rows.count - 1, 64).astype(np.int64)))
+
+    @cached_property
+    def shape(self) -> tuple[int, int, int]:
+        """Of a thumbnail. Images of several sizes are each fitted into a square."""
+        shapes = {image.shape for image in self._spread}
+        height, width = np.max(list(shapes), axis=0)[:2]
+        if len(shapes) > 1:
+            height = width = max(height, width)
+        scale = min(1, _LONGEST_SIDE / max(height, width))
+        channels = 1 if all(shape[2] == 1 for shape in shapes) else 3
+        return max(1, round(height * scale)), max(1, round(width * scale)), channels
+
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        """Black and white: a usual range that the values fill, else their own. One for all, so that rows compare."""
+        values = [image[np.isfinite(image)] for image in self._spread]
+        low = min((float(part.min()) for part in values if part.size), default=0)
+        high = max((float(part.max()) for part in values if part.size), default=1)
+        for black, white in ((0, 1), (-1, 1), (0, 255), (0, 65535)):
+            if black <= low and high <= white and high - black > (white - black) / 3 and low < white / 2:
+                return black, white
+        return (low, high) if high > low else (low, low + 1)
+
+    def thumbnails(self, positions: Positions) -> Array:
+        """(rows, *shape) bytes."""
+        height, width, channels = self.shape
+        black, white = self._range
+        result = np.zeros((len(positions), *self.shape), np.uint8)
+        for thumbnail, position in zip(result, positions, strict=True):
+            (image,) = self.take(np.array([position]))
+            image = np.nan_to_num((image.astype(np.float32) - black) * (255 / (white - black))).clip(0, 255)
+            if image.shape[2] == 4:
+                image = 255 + (image[..., :3] - 255) * image[..., 3:] / 255
+            pixels = image.round().astype(np.uint8)
+            if pixels.shape != self.shape:
+                picture = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+                picture = ImageOps.pad(picture.convert("L" if channels == 1 else "RGB"), (width, height))
+                pixels = np.asarray(picture).reshape(self.shape)
+            thumbnail[:] = pixels
+        return result
+
+    def size(self) -> int:
+        return self.rows.count * int(np.prod(self.shape))
+
+    def describe(self, positions: Positions) -> dict[str, Any]:
+        return {"kind": self.kind, "shape": self.shape, "pixels": self.thumbnails(positions)}
+
+
+@dataclass(frozen=True)
+class Texts:
+    rows: Rows
+    kind = "text"
+
+    def take(self, positions: Positions) -> list[str]:
+        cells = np.asarray(self.rows.take(positions), object).ravel()
+        return [_text(cell) if isinstance(cell, str | bytes) else "" for cell in cells]
+
+    def size(self) -> int:
+        if self.rows.count * 4 > PREVIEW_BUDGET:
+            return self.rows.count * 4
+        return sum(len(ascii(_shorten(text))) + 1 for text in self.take(np.arange(self.rows.count)))
+
+    def describe(self, positions: Positions) -> dict[str, Any]:
+        return {"kind": self.kind, "texts": [_shorten(text) for text in self.take(positions)]}
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: Rows
+    kind = "table"
+
+    @cached_property
+    def names(self) -> list[Any]:
+        """A frame's column names; otherwise the columns' numbers."""
+        if (frame := self.rows.frame) is not None:
+            return list(frame.columns)
+        return list(range(self.matrix(np.zeros(1, np.int64)).shape[1]))
+
+    def matrix(self, positions: Positions) -> Any:
+        """Those rows of a container that is not a frame, in two dimensions."""
+        taken = self.rows.take(positions)
+        if sparse.issparse(taken):
+            return taken
+        cells = taken if isinstance(taken, np.ndarray) else np.array(taken, object)
+        return cells.reshape(len(positions), -1)
+
+    def columns(self, positions: Positions, numbers: list[int]) -> list[Array]:
+        """Those columns of those rows: numbers as floats with NaN for a gap, anything else as objects with None."""
+        if (frame := self.rows.frame) is None:
+            return [_plain(column) for column in dense(self.matrix(positions)[:, numbers]).T]
+        return [_from_series(column) for column in frame[positions, numbers].iter_columns()]
+
+    def size(self) -> int:
+        some = self.describe(np.unique(np.linspace(0, self.rows.count - 1, 200).astype(np.int64)))["columns"]
+        widths = (part.itemsize if isinstance(part, np.ndarray) else len(ascii(part)) / len(part) for part in some)
+        return int(self.rows.count * sum(widths))
+
+    def describe(self, positions: Positions) -> dict[str, Any]:
+        names = [str(name) for name in self.names[:_MOST_COLUMNS]]
+        columns = self.columns(positions, list(range(len(names))))
+        more = len(self.names) - len(names)
+        index = np.asarray(self.rows.index(positions), object)
+        if not _is_positional(self.rows):
+            names, columns = ["index", *names], [index, *columns]
+        cells = [
+            column if column.dtype != object else ["" if cell is None else _shorten(_text(cell)) for cell in column]
+            for column in columns
+        ]
+        return {"kind": self.kind, "names": names, "columns": cells, "more": more}
+
+
+Previews: TypeAlias = Images | Texts | Table
+
+
+def read_previews(rows: Rows) -> Previews:
+    """Tell images and text from a table, by the shape and type of the first rows."""
+    frame = rows.frame
+    if sparse.issparse(rows.source) or (frame is not None and len(frame.columns) > 1):
+        return Table(rows)
+    taken = rows.take(np.arange(min(rows.count, 20)))
+    first = list(taken if frame is None else np.asarray(taken)[:, 0])
+    if isinstance(first[0], Image.Image) or _is_image(np.shape(first[0])):
+        return Images(rows if isinstance(rows.source, np.ndarray) else Rows(list(rows.source), rows.count))
+    if np.size(first[0]) == 1 and any(isinstance(np.asarray(cell, object).item(), str | bytes) for cell in first):
+        return Texts(rows)
+    return Table(rows)
+
+
+def _is_image(shape: tuple[int, ...]) -> bool:
+    if len(shape) == 3 and (shape[2] in _CHANNELS or shape[0] in _CHANNELS):
+        shape = shape[:2] if shape[2] in _CHANNELS else shape[1:]
+    return len(shape) == 2 and min(shape) >= 2
+
+
+def _as_image(source: Any) -> Array:
+    if isinstance(source, Image.Image) and source.mode not in ("L", "RGB", "I;16", "F"):
+        source = source.convert("RGBA")
+    image = np.atleast_3d(np.asarray(source))
+    channels_first = image.shape[0] in _CHANNELS and (
+        image.shape[2] not in _CHANNELS or image.shape[0] < image.shape[1] == image.shape[2] > 1
+    )
+    return np.moveaxis(image, 0, 2) if channels_first else image
+
+
+def _is_positional(rows: Rows) -> bool:
+    ends = np.unique(np.linspace(0, rows.count - 1, 50).astype(np.int64))
+    return list(rows.index(ends)) == ends.tolist()
+
+
+def _plain(column: Array) -> Array:
+    if column.dtype.kind in "iuf":
+        return column.astype(np.float32 if column.dtype == np.float32 else np.float64)
+    cells = column.astype(object)
+    numbers = all(cell is None or (isinstance(cell, Real) and not isinstance(cell, bool)) for cell in cells)
+    return cells.astype(np.float64) if numbers else cells
+
+
+def _from_series(column: Any) -> Array:
+    missing = column.is_null().to_numpy().astype(bool)
+    numeric = column.dtype.is_numeric()
+    values = np.full(len(column), np.nan if numeric else None)
+    present = column.drop_nulls()
+    values[~missing] = present.to_numpy() if numeric else np.fromiter(present.to_list(), object, len(present))
+    return values
+
+
+def _text(cell: Any) -> str:
+    # Through bytes, because JSON cannot carry half of a surrogate pair.
+    return (cell if isinstance(cell, bytes) else str(cell).encode(errors="replace")).decode(errors="replace")
+
+
+def _shorten(text: str) -> str:
+    return text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "…"

@@ -1,0 +1,43 @@
+/** What the kernel answers. featviz_widget/_widget/panel.py has the same shapes. */
+
+import type { Codes, Images, Previews } from "./types";
+
+export interface Ranking {
+  rows: number[];
+  scores: number[];
+  likelier: string[] | null;
+}
+
+export interface Clusters {
+  codes: Codes;
+  table: { size: number; mix: [string, number][]; error: number | null; typical: number }[];
+}
+
+export interface Trait {
+  name: string;
+  level: string | null;
+  effect: number;
+  means: [inside: number | null, outside: number | null];
+  histogram: [inside: number[], outside: number[]] | null;
+}
+
+export interface Explanation {
+  against: string;
+  errors: [inside: number | null, outside: number | null];
+  traits: Trait[];
+  /** The mean, then the difference. */
+  images: Images | null;
+}
+
+export interface Answers {
+  previews: Previews;
+  outliers: Ranking;
+  label_issues: Ranking;
+  neighbors: Ranking;
+  clusters: Clusters;
+  explain: Explanation;
+  rows_like: Uint32Array;
+  save_group: null;
+  rename_group: null;
+  delete_group: null;
+}

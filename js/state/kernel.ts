@@ -1,0 +1,48 @@
+import { signal } from "@preact/signals";
+import { encodeRows } from "../wire";
+import type { Answers } from "./answers";
+import type { Host } from "./host";
+
+interface Reply {
+  author: string;
+  serial: number;
+  question: string | null;
+  value?: never;
+  error?: string;
+}
+
+/** Questions for the kernel. There is no time limit: it answers when the running cell ends. */
+export class Kernel {
+  /** The last failure that no one control is there to show. */
+  readonly failure = signal<string | null>(null);
+  private readonly waiting = new Map<number, (reply: Reply) => void>();
+  private serial = 0;
+
+  constructor(
+    private readonly host: Host,
+    private readonly count: number,
+  ) {
+    host.listen<Reply>((reply) => {
+      if (reply.author !== host.author) return;
+      if (!reply.question) this.failure.value = reply.error ?? null;
+      else this.waiting.get(reply.serial)?.(reply);
+    });
+  }
+
+  /** `rows`, if the question is about some, must be sorted. */
+  ask<Q extends keyof Answers>(question: Q, value: object = {}, rows?: Uint32Array): Promise<Answers[Q]> {
+    const serial = ++this.serial;
+    const encoded = rows && encodeRows(rows, this.count);
+    return new Promise((resolve, reject) => {
+      this.waiting.set(serial, (reply) => {
+        this.waiting.delete(serial);
+        if (reply.error === undefined) resolve(reply.value as never);
+        else reject(new Error(reply.error));
+      });
+      this.host.send(
+        { question, serial, value: { ...value, ...(encoded && { encoding: encoded.encoding }) } },
+        encoded?.bytes,
+      );
+    });
+  }
+}

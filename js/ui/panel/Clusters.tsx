@@ -1,0 +1,75 @@
+import { useRef } from "preact/hooks";
+import { formatCount, formatNumber, formatShare } from "../../geometry/ticks";
+import { css, otherColour } from "../../render/palette";
+import type { Clusters as Found } from "../../state/answers";
+import { rowsWithCode } from "../../state/colouring";
+import type { Store } from "../../state/store";
+import { combineFor } from "../gestures";
+import { Preview } from "../Preview";
+import type { ViewProps } from "../view";
+import { Progress, useQuestion } from "./question";
+import { Scope } from "./Scope";
+
+export function Clusters({ view }: ViewProps) {
+  const { store } = view;
+  const question = useQuestion<Found>();
+  const field = useRef<HTMLInputElement>(null);
+  const scope = useRef<Uint32Array | undefined>(undefined);
+  const ask = (within?: Uint32Array) => {
+    scope.current = within;
+    question.follow(store.kernel.ask("clusters", { count: field.current?.valueAsNumber || null }, within));
+  };
+  const found = question.answer;
+  return (
+    <>
+      <Scope view={view} ask={ask}>
+        <input
+          ref={field}
+          class="featviz-input"
+          type="number"
+          min={1}
+          placeholder="auto"
+          title="How many clusters; empty to find out"
+          aria-label="Number of clusters"
+          onChange={() => ask(scope.current)}
+        />
+      </Scope>
+      <Progress of={question} />
+      {found && (
+        <>
+          <div class="featviz-line">
+            <h4>{found.table.length ? "Worst first, with a typical row" : "No dense groups. Try a count."}</h4>
+            <button type="button" class="featviz-link" onClick={() => store.colourBy.set("cluster")}>
+              Colour
+            </button>
+          </div>
+          <div class="featviz-scroll featviz-list">
+            {found.table.map(({ size, mix, error, typical }, code) => (
+              <button
+                key={code}
+                type="button"
+                class="featviz-cluster"
+                onClick={(event) => store.select(rowsWithCode(found.codes, code), combineFor(event))}
+              >
+                <span class="featviz-line">
+                  <span>
+                    <i class="featviz-dot" style={{ background: css(otherColour(code, view.theme.value)) }} />{" "}
+                    <b>Cluster {code}</b> · {formatCount(size)}
+                  </span>
+                  <span class={error ? "featviz-bad" : "featviz-hint"}>{formatError(store, error)}</span>
+                </span>
+                <small>{mix.map(([name, count]) => `${formatShare(count / size)} ${name}`).join(", ")}</small>
+                <Preview store={store} row={typical} />
+              </button>
+            ))}
+          </div>
+        </>
+      )}
+    </>
+  );
+}
+
+export function formatError(store: Store, error: number | null): string {
+  if (error === null) return "no labels";
+  return store.rows.labels.kind === "classes" ? `${formatShare(error)} wrong` : `error ${formatNumber(error)}`;
+}

@@ -1,0 +1,102 @@
+/** Pages of rows: a grid of images, a list of texts or a table. */
+
+import { useSignal } from "@preact/signals";
+import { useLayoutEffect } from "preact/hooks";
+import { formatCount } from "../../geometry/ticks";
+import { css, paletteOf } from "../../render/palette";
+import { combineFor } from "../gestures";
+import { IconButton } from "../IconButton";
+import { cellsOf, Preview } from "../Preview";
+import type { View, ViewProps } from "../view";
+
+const PAGE = 24;
+
+interface GalleryProps extends ViewProps {
+  rows: Uint32Array | number[];
+  /** A few words on the row at each place in `rows`. */
+  remarks?: { title: string; texts: string[] };
+}
+
+export function Gallery({ view, rows, remarks }: GalleryProps) {
+  const { store } = view;
+  const page = useSignal(0);
+  useLayoutEffect(() => {
+    page.value = 0;
+  }, [rows]);
+  const start = page.value * PAGE < rows.length ? page.value * PAGE : 0;
+  const shown = [...rows.slice(start, start + PAGE)];
+  const classes = store.classes.value;
+  const palette = paletteOf(classes, view.theme.value);
+  const colour = (row: number) => ({ "--class": css(palette[classes.codes[row]]) });
+  const turn = (by: number) => () => {
+    page.value += by;
+  };
+  const table = store.rows.previewKind === "table" ? shown.map((row) => store.previews.get(row)) : null;
+  const header = table?.find(Boolean)?.[0];
+  return (
+    <>
+      {table ? (
+        <div class="featviz-scroll">
+          <table class="featviz-cells">
+            <tr>
+              <th>row</th>
+              {remarks && <th>{remarks.title}</th>}
+              {header?.kind === "table" ? (
+                header.names.map((name, k) => <th key={k}>{name}</th>)
+              ) : (
+                <th>Waiting for the kernel…</th>
+              )}
+              {header?.kind === "table" && header.more > 0 && <th>and {header.more} more</th>}
+            </tr>
+            {shown.map((row, k) => {
+              const [previews, place] = table[k] ?? [];
+              return (
+                <tr key={row} style={colour(row)} {...pointing(view, row)}>
+                  <td>
+                    <button type="button" aria-label={`Select row ${row}`}>
+                      {row}
+                    </button>
+                  </td>
+                  {remarks && <td>{remarks.texts[start + k]}</td>}
+                  {previews?.kind === "table" &&
+                    cellsOf(previews, place ?? 0).map(([, cell], c) => <td key={c}>{cell}</td>)}
+                </tr>
+              );
+            })}
+          </table>
+        </div>
+      ) : (
+        <div class={`featviz-scroll featviz-gallery featviz-of-${store.rows.previewKind}`}>
+          {shown.map((row, k) => (
+            <button key={row} type="button" style={colour(row)} {...pointing(view, row)}>
+              <Preview store={store} row={row} />
+              {remarks && <small title={remarks.title}>{remarks.texts[start + k]}</small>}
+            </button>
+          ))}
+        </div>
+      )}
+      {rows.length > PAGE && (
+        <div class="featviz-line featviz-hint">
+          <IconButton name="Previous page" icon="M10 3 5 8l5 5" disabled={!start} onClick={turn(-1)} />
+          {formatCount(start + 1)}–{formatCount(start + shown.length)} of {formatCount(rows.length)}
+          <IconButton name="Next page" icon="m6 3 5 5-5 5" disabled={start + PAGE >= rows.length} onClick={turn(1)} />
+        </div>
+      )}
+    </>
+  );
+}
+
+/** Pointing at a row finds it in the plot, and a click selects it. */
+function pointing(view: View, row: number) {
+  const hover = (over: number | null) => () => {
+    view.hovered.value = over;
+  };
+  return {
+    onPointerEnter: hover(row),
+    onPointerLeave: hover(null),
+    onClick(event: MouseEvent) {
+      view.hovered.value = null;
+      view.store.select(Uint32Array.of(row), combineFor(event));
+    },
+  };
+}

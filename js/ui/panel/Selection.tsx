@@ -1,0 +1,28 @@
+import { useComputed } from "@preact/signals";
+import { formatCount } from "../../geometry/ticks";
+import { countOf } from "../../state/outcomes";
+import { NO_ROWS } from "../../state/selection";
+import type { ViewProps } from "../view";
+
+export function Selection({ view: { store } }: ViewProps) {
+  const count = store.selection.value.length;
+  const wrong = useComputed(() => countOf(store.wrong.value, store.selection.value)).value;
+  return (
+    <div class="featviz-line">
+      <p role="status">
+        {count ? <b>{formatCount(count)} selected</b> : "Nothing selected"}
+        {wrong > 0 && ` · ${formatCount(wrong)} wrong`}
+      </p>
+      {count > 0 && (
+        <button
+          type="button"
+          class="featviz-link"
+          title="Clear the selection (Esc)"
+          onClick={() => store.select(NO_ROWS)}
+        >
+          Clear
+        </button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,78 @@
+import { useLayoutEffect } from "preact/hooks";
+import { formatNumber, formatShare } from "../../geometry/ticks";
+import type { Explanation, Trait } from "../../state/answers";
+import { combineFor } from "../gestures";
+import { Picture } from "../Preview";
+import { formatError } from "./Clusters";
+import type { TabProps } from "./Panel";
+import { Progress, useQuestion } from "./question";
+
+/** What sets the selection apart. While it is open, it follows the selection. */
+export function Why({ view: { store }, open }: TabProps) {
+  const rows = store.selection.value;
+  const question = useQuestion<Explanation>();
+  const alike = useQuestion<void>();
+  useLayoutEffect(
+    () => question.follow(open && rows.length ? store.kernel.ask("explain", {}, rows) : null),
+    [open, rows],
+  );
+  if (!rows.length) return <p class="featviz-hint">Select some points to see what sets them apart.</p>;
+  if (!question.answer) return <Progress of={question} />;
+  const { against, errors, traits, images } = question.answer;
+  const selectAlike = (rank: number) => (event: MouseEvent) =>
+    alike.follow(store.kernel.ask("rows_like", { rank }, rows).then((found) => store.select(found, combineFor(event))));
+  return (
+    <>
+      <p class="featviz-hint">
+        <b class="featviz-inside">Selection</b> against {against}.
+        {errors[0] !== null && ` Inside ${formatError(store, errors[0])}; outside ${formatError(store, errors[1])}.`}
+      </p>
+      <Progress of={alike} />
+      {images && (
+        <div class="featviz-means">
+          {["Mean", "Difference"].map((name, place) => (
+            <div key={name}>
+              <Picture images={images} place={place} alt={`${name} image`} />
+              <small>{place ? "Difference: red is brighter" : name}</small>
+            </div>
+          ))}
+        </div>
+      )}
+      <div class="featviz-scroll featviz-list">
+        {traits.map((trait, rank) => (
+          <button
+            key={rank}
+            type="button"
+            class="featviz-trait"
+            title="Select all rows like this"
+            onClick={selectAlike(rank)}
+          >
+            <b>{trait.level && trait.level !== "present" ? `${trait.name}: ${trait.level}` : trait.name}</b>
+            <Histogram trait={trait} />
+            <small>
+              {trait.effect > 0 ? "+" : "−"}
+              {Math.abs(trait.effect).toFixed(1)} sd ·{" "}
+              {trait.means.map((mean) => (trait.level ? formatShare : formatNumber)(mean ?? Number.NaN)).join(" vs ")}
+            </small>
+          </button>
+        ))}
+      </div>
+    </>
+  );
+}
+
+/** The two sides' distributions, or for a level or a word the two shares. */
+function Histogram({ trait: { histogram, means } }: { trait: Trait }) {
+  const bars = (shares: number[]) => {
+    const [width, most] = [70 / shares.length, Math.max(...shares, 1e-9)];
+    return `M0 26${shares.map((share) => `V${26 - (25 * share) / most}h${width}`).join("")}V26z`;
+  };
+  const path = (side: 0 | 1) =>
+    histogram ? bars(histogram[side]) : `M0 ${4 + side * 10}h${1 + 69 * (means[side] ?? 0)}v8H0z`;
+  return (
+    <svg viewBox="0 0 70 26" aria-hidden="true">
+      <path class="featviz-outside" d={path(1)} />
+      <path class="featviz-inside" d={path(0)} />
+    </svg>
+  );
+}

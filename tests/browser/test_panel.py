@@ -1,0 +1,125 @@
+import base64
+import io
+from itertools import combinations
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from .cells import cloud
+from .plot import EVERYTHING, blob, to_shares
+
+IMAGES = """
+images = np.zeros(({count}, 28, 28), "uint8")
+images[:, 0, :2] = np.column_stack(np.divmod(np.arange({count}), 256))  # each image spells its row
+images[:, 9:19, 9:19] = 255
+"""
+
+
+def spelled_rows(images):
+    sources = images.evaluate_all("all => all.map(image => image.src)")
+    pictures = [np.asarray(Image.open(io.BytesIO(base64.b64decode(source.split(",")[1])))) for source in sources]
+    return [int(picture[0, 0, 0]) * 256 + int(picture[0, 1, 0]) for picture in pictures]
+
+
+@pytest.mark.parametrize("count", [600, 9000], ids=["sent up front", "fetched"])
+def test_a_lasso_shows_its_thumbnails_and_a_named_group_reaches_python(lab, count):
+    plot = lab.show(IMAGES.format(count=count) + cloud(count, "display=images"))
+    plot.drag(blob((0.55, 0.5), 0.15))
+    rows = lab.eval("view.selection")
+    gallery = plot.root.locator(".featviz-gallery img")
+    for page in (rows[:24], rows[24:48]):
+        expect(gallery.last).to_have_attribute("alt", f"Row {page[-1]}")
+        assert spelled_rows(gallery) == page
+        plot.button("Next page").click()
+
+    plot.root.get_by_label("Group name").press_sequentially("<b>odd dd</b>\n")
+    expect(plot.button("Delete <b>odd dd</b>")).to_be_visible()
+    assert lab.eval("dict(view.groups)") == {"<b>odd dd</b>": rows}
+    plot.button("Rename <b>").click()
+    plot.root.get_by_label("New name").fill("core")
+    plot.root.get_by_label("New name").press("Enter")
+    plot.button("Clear").click()
+    plot.root.get_by_title("Select core").click()
+    assert lab.eval("view.selection") == lab.eval("view.groups['core']") == rows
+    plot.button("Delete core").click()
+    assert lab.eval("len(view.groups)") == 0
+
+
+def test_border_thumbnails_do_not_overlap_and_follow_the_zoom(lab):
+    plot = lab.show(IMAGES.format(count=900) + cloud(900, "display=images"))
+    plot.button("Thumbnails").click()
+    shown = []
+    for limits in ("None", "((0.5, 3), (-1, 1))"):
+        lab.do(f"view.limits = {limits}")
+        thumbnails = plot.ready().area.locator("img")
+        boxes = [image.bounding_box() for image in thumbnails.all()]
+        assert len(boxes) > 10
+        assert all(abs(a["x"] - b["x"]) >= 32 or abs(a["y"] - b["y"]) >= 32 for a, b in combinations(boxes, 2))
+        shown.append(set(spelled_rows(thumbnails)))
+        places = to_shares(*lab.eval("view.coords, view.limits"))[list(shown[-1])]
+        assert ((places >= 0) & (places <= 1)).all()
+    assert shown[0] != shown[1]
+
+
+def test_each_result_in_the_panel_is_pythons_and_a_click_selects_it(lab):
+    plot = lab.show(cloud(400))
+    tab = plot.root.locator(".featviz-tab:visible")
+    for name, call in [("Outliers", "outliers"), ("Labels", "label_issues")]:
+        plot.button(name).click()
+        tab.get_by_role("button", name="Select row").first.click()
+        assert lab.eval("view.selection") == lab.eval(f"view.{call}(1).indices")
+
+    plot.drag(blob((0.6, 0.5), 0.15))
+    tab.get_by_role("button", name="In selection").click()
+    expected = lab.eval("np.sort(view.label_issues(24, within=view.selection).indices)")
+    tab.get_by_role("button", name="Select these").click()
+    assert lab.eval("view.selection") == expected
+
+    plot.button("Clusters").click()
+    tab.get_by_label("Number of clusters").fill("5")
+    tab.get_by_label("Number of clusters").press("Enter")
+    tab.get_by_role("button", name="Cluster 4").click()
+    assert lab.eval("view.selection") == lab.eval("np.flatnonzero(view.clusters(5).labels == 4)")
+
+    lab.do("view.selection = features[:, 2] > 0.7")
+    plot.button("Why").click()
+    expect(tab.locator(".featviz-trait").first).to_contain_text("column 2")
+    expected = lab.eval("view.explain().rows_like(2)")
+    tab.locator(".featviz-trait").first.click()
+    plot.expect_selected(len(expected))
+
+    lab.do("view.selection = [7]")
+    plot.button("Rows").click()
+    plot.button("Find its neighbours").click()
+    tab.get_by_role("button", name="Select these").click()
+    assert lab.eval("view.selection") == lab.eval("np.sort(view.neighbors(7, 24).indices)")
+
+
+def test_a_failure_in_the_kernel_shows_in_the_panel(lab):
+    plot = lab.show(cloud(50))
+    plot.drag(EVERYTHING)
+    plot.button("Why").click()
+    expect(plot.root.get_by_role("alert")).to_contain_text("Every row is selected")
+
+
+def test_colouring_changes_the_points_and_keeps_selection_and_zoom(lab):
+    plot = lab.show(cloud(10))
+    lab.do("view.limits = ((-8, 8), (-4, 4)); view.selection = range(10); view.color_by = np.arange(10) < 5")
+    expect(plot.root.get_by_title("Select True")).to_be_visible()
+    colours = plot.colours_at(to_shares(*lab.eval("view.coords, view.limits")))
+    assert (colours[:, 0] > colours[:, 1]).tolist() == [True] * 5 + [False] * 5
+    plot.root.get_by_label("Colour by").select_option("outliers")
+    expect(plot.root.get_by_label("Legend")).to_contain_text("outlier score")
+    assert lab.eval("view.color_by, view.limits, len(view.selection)") == ["outliers", [[-8, 8], [-4, 4]], 10]
+
+
+def test_text_rows_stay_text(lab):
+    text = "<img src=x onerror=alert(1)></script>"
+    plot = lab.show(cloud(3, f"display=[{text!r}, 'b', 'c']"))
+    place = to_shares(*lab.eval("view.coords[0], view.limits"))[0]
+    expect(plot.hover(place)).to_contain_text(text)
+    plot.click(place)
+    expect(plot.root.locator(".featviz-gallery")).to_have_text(text)
+    assert plot.root.locator("img").count() == 0
