@@ -2,10 +2,19 @@
 
 from importlib.metadata import version
 
-from ._explore import explore, explore_features
+from ._explore import dashboard, explore, explore_features
 from ._models.head import UnsupportedModelError
 from ._projection.transformer import CompatibleProjection
+from ._training.callback import KerasCallback
 from ._widget.view import FeatureView
 
-__all__ = ["CompatibleProjection", "FeatureView", "UnsupportedModelError", "explore", "explore_features"]
+__all__ = [
+    "CompatibleProjection",
+    "FeatureView",
+    "KerasCallback",
+    "UnsupportedModelError",
+    "dashboard",
+    "explore",
+    "explore_features",
+]
 __version__ = version("featviz-widget")

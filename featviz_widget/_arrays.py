@@ -61,6 +61,23 @@ def frozen(array: Array) -> Array:
     return view
 
 
+def extent(values: Array) -> tuple[float, float]:
+    """The least and the greatest value that is not NaN; zeros if there is none."""
+    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    return (0.0, 0.0) if np.isnan(low) else (low, high)
+
+
+def compact(values: Array) -> Array:
+    """The values in float32, unless that would blur their spread or move one across zero."""
+    low, high = extent(values)
+    size = max(abs(low), abs(high))
+    if size > 1e3 * (high - low) > 0 or size > 1e30 or 0 < size < 1e-20:
+        return frozen(values.astype(np.float64))
+    small = values.astype(np.float32)
+    small[(small == 0) & (values > 0)] = 1e-30
+    return frozen(small)
+
+
 def counted(count: int, noun: str) -> str:
     """A count with its noun, such as '1 row' or '1,200 rows'."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

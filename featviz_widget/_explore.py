@@ -1,18 +1,24 @@
 """The entry points, which join the parts."""
 
 import warnings
-from numbers import Integral
+from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import Any, Literal
 
-from ._arrays import Array
+import ipywidgets
+
 from ._inputs.dataset import Dataset, Inputs, read_inputs
+from ._inputs.labels import Classes
+from ._inputs.names import read_output, read_pair
 from ._inputs.rows import read_rows
 from ._models import adapt
 from ._models.given import read_features, read_given
-from ._models.head import Reading, Task, unsupported
+from ._models.head import Adapter, Reading, Task
 from ._projection.axes import AxesRule, check_rule
 from ._projection.frame import undrawn_note
-from ._training.run import Run
+from ._projection.layout import Layout, Mode, check_dims, check_mode, default_mode, most_confused
+from ._training.run import Options, Run
+from ._training.timeline import HISTORY_BYTES
 from ._widget.view import FeatureView
 
 
@@ -25,8 +31,13 @@ def explore(
     class_names: Any = None,
     display: Any = None,
     task: Task | None = None,
+    dims: int = 2,
     axes: AxesRule = "residual",
+    mode: Mode | None = None,
+    pair: Any = None,
+    output: int | str = 0,
     height: int = 440,
+    history_bytes: int = HISTORY_BYTES,
 ) -> FeatureView:
     """Show a model's feature space, with its exact prediction behind the points.
 
@@ -46,10 +57,15 @@ def explore(
         What to show for each row when X is not it: images, strings or a data frame.
     task : {"classification", "regression"}, optional
         Needed only when neither the model, its loss nor `y` says.
+    dims : {2, 3}, default 2
     axes : {"residual", "variance", "uncentered"}, default "residual"
         How the axes after the first are chosen; see `CompatibleProjection`.
+    mode, pair, output : optional
+        What is drawn first, for a model with more than two classes or several outputs; see `FeatureView`.
     height : int, default 440
         Of the plot area, in pixels.
+    history_bytes : int, default 128 MiB
+        What recorded epochs may take, in Python and again in the browser. Past it, older ones are thinned out.
 
     Raises
     ------
@@ -61,12 +77,10 @@ def explore(
     >>> view = explore(model, X, y)  # doctest: +SKIP
     >>> view.selected.X  # after a lasso  # doctest: +SKIP
     """
-    _check_options(axes, height)
+    look = _Look(dims, axes, mode, pair, output, height, history_bytes)
     inputs = read_inputs(read_rows(X), y, test, display, class_names)
-    adapter = adapt(model, inputs.rows, task, inputs.y.likely_task if inputs.y else None)
-    reading = adapter.read()
-    dataset = _dataset(inputs, reading, adapter.classes)
-    return FeatureView(Run(dataset, reading, axes), int(height))
+    adapter = adapt(model, inputs.rows, task, inputs.y)
+    return _view(inputs, adapter.read(), adapter, look)
 
 
 def explore_features(
@@ -79,8 +93,13 @@ def explore_features(
     test: Any = None,
     class_names: Any = None,
     display: Any = None,
+    dims: int = 2,
     axes: AxesRule = "residual",
+    mode: Mode | None = None,
+    pair: Any = None,
+    output: int | str = 0,
     height: int = 440,
+    history_bytes: int = HISTORY_BYTES,
 ) -> FeatureView:
     """Show the model ``link(features @ weights + bias)``, from arrays that you computed.
 
@@ -94,27 +113,65 @@ def explore_features(
 
     The other parameters are those of `explore`.
     """
-    _check_options(axes, height)
+    look = _Look(dims, axes, mode, pair, output, height, history_bytes)
     inputs = read_inputs(read_rows(features, "features"), y, test, display, class_names)
     reading = read_given(read_features(inputs.rows.source), weights, bias, link)
-    dataset = _dataset(inputs, reading, None)
-    return FeatureView(Run(dataset, reading, axes), int(height))
+    return _view(inputs, reading, None, look)
 
 
-def _check_options(axes: str, height: int) -> None:
-    check_rule(axes)
-    if not isinstance(height, Integral) or not 120 <= height <= 4000:
-        raise ValueError(f"height must be a whole number of pixels from 120 to 4000, not {height!r}.")
+def dashboard(view: FeatureView) -> ipywidgets.VBox:
+    """The view above linked charts: metrics, the selection's margin over time, and a histogram whose brush selects."""
+    from ._widget.dashboard import Dashboard
+
+    if not isinstance(view, FeatureView):
+        raise TypeError(f"dashboard() takes the view that explore() returns, not a {type(view).__name__}.")
+    return Dashboard(view)
 
 
-def _dataset(inputs: Inputs, reading: Reading, classes: Array | None) -> Dataset:
+@dataclass(frozen=True)
+class _Look:
+    """The options that both entry points share, checked before any work is done."""
+
+    dims: int
+    axes: AxesRule
+    mode: Mode | None
+    pair: Any
+    output: int | str
+    height: int
+    history_bytes: int
+
+    def __post_init__(self) -> None:
+        check_dims(self.dims)
+        check_rule(self.axes)
+        if not isinstance(self.height, Integral) or not 120 <= int(self.height) <= 4000:
+            raise ValueError(f"height must be a whole number of pixels from 120 to 4000, not {self.height!r}.")
+        if not isinstance(self.history_bytes, Real) or not float(self.history_bytes) >= 0:
+            raise ValueError(f"history_bytes must be a number of bytes, not {self.history_bytes!r}.")
+
+    def layout(self, datasets: list[Dataset], reading: Reading) -> Layout:
+        output = read_output(self.output, [dataset.output for dataset in datasets])
+        logits, labels = 1 if reading.head.is_several else reading.head.outputs, datasets[output].labels
+        mode = self.mode or (default_mode(logits, self.dims) if self.pair is None else "pair")
+        check_mode(mode, logits, self.dims)
+        if mode not in ("pair", "rest") or not isinstance(labels, Classes):
+            return Layout(mode, None, output)
+        return Layout(mode, most_confused(reading, labels) if self.pair is None else read_pair(self.pair, labels))
+
+
+def _view(inputs: Inputs, reading: Reading, adapter: Adapter | None, look: _Look) -> FeatureView:
     head = reading.head
-    if head.outputs > 1:
-        raise unsupported(f"The model has {head.outputs} outputs, but only one output or two classes can be drawn.")
     if not reading.drawn.any():
         raise ValueError("Every row gives NaN or infinity, so there is nothing to draw. Check X and the weights.")
-    dataset, problems = inputs.matched(head.class_count if head.task == "classification" else None, classes)
+    is_classifier = head.task == "classification"
+    if head.is_several:
+        datasets, problems = inputs.for_each_output(head.outputs, is_classifier)
+    else:
+        dataset, problems = inputs.matched(
+            head.class_count if is_classifier else None, adapter.classes if adapter else None
+        )
+        datasets = [dataset]
     undrawn = int((~reading.drawn).sum())
     for problem in problems + ([undrawn_note(undrawn)] if undrawn else []):
         warnings.warn(problem, stacklevel=3)
-    return dataset
+    run = Run(datasets, reading, adapter, look.layout(datasets, reading), Options(look.axes, look.history_bytes))
+    return FeatureView(run, int(look.height), int(look.dims))

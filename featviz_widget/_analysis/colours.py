@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array
+from .._arrays import Array, compact
 from .._inputs.labels import read_labels
-from .._projection.frame import compact
 
 _MOST_CATEGORIES = 24
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Positions, listed
+from .._inputs.labels import Classes
 from .._inputs.positions import read_positions
 from .._inputs.previews import Table
 from .._training.run import Run
@@ -22,6 +23,8 @@ _TITLES = {
     "neighbors": "nearness",
     "cluster": "cluster",
 }
+DYNAMICS = {"mean_margin": "mean margin", "learned_at": "when learned", "forgotten": "times forgotten"}
+_LEAST_EPOCHS = 3  # for a mean margin to say more than the newest one
 _MOST_OFFERED_COLUMNS = 200
 
 
@@ -36,7 +39,10 @@ class Findings:
         return self._latest["outliers"]
 
     def label_issues(self, k: int = 20, within: Any = None) -> Ranking:
-        self._latest["label_issues"] = label_issues(self._run.reading, self._run.dataset, k, self._scope(within))
+        run = self._run
+        trained = isinstance(run.dataset.labels, Classes) and len(run.metrics) >= _LEAST_EPOCHS
+        mean_margin = run.dynamics.mean_margin if trained else None
+        self._latest["label_issues"] = label_issues(run.reading, run.dataset, k, self._scope(within), mean_margin)
         return self._latest["label_issues"]
 
     def neighbors(self, row: int, k: int = 10, within: Any = None) -> Ranking:
@@ -47,12 +53,25 @@ class Findings:
         self._latest["cluster"] = clusters(self._run.reading, self._run.dataset, count, self._scope(within))
         return self._latest["cluster"]
 
+    def forget(self) -> None:
+        """Drop the results, because the features have changed."""
+        self._latest = {}
+
+    def is_finding(self, key: str) -> bool:
+        return key in _TITLES
+
+    def is_current(self, key: str) -> bool:
+        return key in self._latest
+
     def _scope(self, within: Any) -> Positions | None:
         return None if within is None else read_positions(within, self._run.dataset.count, "within")
 
     def choices(self) -> list[tuple[str, str]]:
         """The key and the title of each colouring that the kernel can provide."""
         computed = [(key, title) for key, title in _TITLES.items() if key != "neighbors" or key in self._latest]
+        labels = self._run.dataset.labels
+        if len(self._run.metrics) > 1 and labels.known.any():
+            computed += list(DYNAMICS.items())[: None if isinstance(labels, Classes) else 1]
         columns = [(f"column:{name}", name) for name in self._columns()][:_MOST_OFFERED_COLUMNS]
         return [*computed, *columns, *([(self._custom.key, self._custom.title)] if self._custom else [])]
 
@@ -69,6 +88,8 @@ class Findings:
             return Colours(choice, choice)
         if choice == "custom" and self._custom:
             return self._custom
+        if choice in DYNAMICS:
+            return by_values(choice, DYNAMICS[choice], getattr(self._run.dynamics, choice))
         if choice in _TITLES:
             if choice not in self._latest:
                 if choice == "neighbors":
@@ -77,7 +98,7 @@ class Findings:
             return _of_result(choice, _TITLES[choice], self._latest[choice], count)
         name = choice.removeprefix("column:")
         if name not in (columns := self._columns()):
-            known = [*_IN_BROWSER, *_TITLES, *columns]
+            known = [*_IN_BROWSER, *_TITLES, *DYNAMICS, *columns]
             raise ValueError(f"Cannot colour by {choice!r}. Pass a value for each row, or one of {listed(known, 20)}.")
         table, number = columns[name]
         return by_column(f"column:{name}", table.columns(np.arange(count), [number])[0], count, name)

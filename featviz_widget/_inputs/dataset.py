@@ -1,13 +1,13 @@
 """Everything about the rows that does not change as the model trains."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from .._arrays import Array, Mask
-from .labels import Classes, Given, Targets, match_classes, match_targets, read_labels
+from .labels import Classes, Given, Targets, listed_names, match_classes, match_targets, read_labels
 from .positions import read_positions
 from .previews import Previews, read_previews
 from .rows import Rows, read_rows
@@ -21,6 +21,7 @@ class Dataset:
     held_out: Mask
     notes: tuple[str, ...]
     display: Rows | None = None
+    output: str = "output"  # its name, among a model's several
 
     @property
     def count(self) -> int:
@@ -59,6 +60,23 @@ class Inputs:
             labels = match_targets(self.y, self.rows.count)
         y = self.y.rows if self.y else None
         return Dataset(self.rows, y, labels, self.held_out, (*problems, *remarks), self.display), problems
+
+    def for_each_output(self, count: int, is_classifier: bool) -> tuple[list[Dataset], list[str]]:
+        """A dataset for each output of a multi-label or multi-output model; and what to warn of."""
+        y = self.y
+        if y and y.values.shape[1:] != (count,):
+            hint = " If they are rival classes, the link should be a softmax." if is_classifier else ""
+            raise ValueError(f"The model has {count} separate outputs, so y needs {count} columns.{hint}")
+        frame = y.rows.frame if y else None
+        names = listed_names(self.class_names, count) or (frame.columns if frame is not None else None)
+        datasets, problems = [], []
+        for number, name in enumerate(map(str, names or (f"output {number}" for number in range(count)))):
+            column = y and replace(y, values=(values := y.values[:, number]), missing=values != values, name=name)
+            one = replace(self, y=column, class_names=[f"not {name}", name] if is_classifier else None)
+            dataset, more = one.matched(2 if is_classifier else None, None)
+            datasets.append(replace(dataset, output=name))
+            problems += more
+        return datasets, problems
 
 
 def read_inputs(rows: Rows, y: Any, test: Any, display: Any, class_names: Any) -> Inputs:

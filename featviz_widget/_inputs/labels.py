@@ -122,7 +122,7 @@ def match_classes(
     given: Given | None, count: int, class_count: int, own: Array | None, class_names: Any
 ) -> tuple[Classes, list[str], list[str]]:
     """Match labels to the model's `own` classes or to its outputs. Also returns warnings and remarks."""
-    names = _listed_names(class_names, class_count)
+    names = listed_names(class_names, class_count)
     codes = np.full(count, -1, np.int32)
     classes = np.arange(class_count) if own is None else own
     warnings: list[str] = []
@@ -158,7 +158,7 @@ def match_classes(
     return Classes(classes, tuple(map(_spell, names or classes.tolist())), codes), warnings, remarks
 
 
-def _listed_names(class_names: Any, class_count: int) -> list[Any] | None:
+def listed_names(class_names: Any, class_count: int) -> list[Any] | None:
     if class_names is None or isinstance(class_names, Mapping):
         return None
     names = [class_names] if isinstance(class_names, str) else list(class_names)

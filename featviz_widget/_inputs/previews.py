@@ -5,7 +5,6 @@ from functools import cached_property
 from numbers import Real
 from typing import Any, TypeAlias
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from PIL import Image, ImageOps
 from scipy import sparse

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from .._inputs.labels import Given
 from .._inputs.rows import Rows
 from .head import Adapter, Task, unsupported
 from .sklearn_models import SklearnAdapter
 
 
-def adapt(model: Any, rows: Rows, task: Task | None, likely_task: Task | None) -> Adapter:
-    """The adapter for the model's family. `likely_task`, from the labels, counts only if nothing else tells."""
+def adapt(model: Any, rows: Rows, task: Task | None, y: Given | None) -> Adapter:
+    """The adapter for the model's family. The labels tell the task only if nothing else does."""
     if task not in (None, "classification", "regression"):
         raise ValueError(f"task must be 'classification' or 'regression', not {task!r}.")
     if isinstance(model, type):
@@ -18,7 +19,7 @@ def adapt(model: Any, rows: Rows, task: Task | None, likely_task: Task | None) -
     if "keras" in libraries:
         from .keras_models import KerasAdapter
 
-        return KerasAdapter(model, rows, task, likely_task)
+        return KerasAdapter(model, rows, task, y)
     if "sklearn" in libraries:
         return SklearnAdapter(model, rows, task)
     raise unsupported(f"explore() reads Keras 3 and scikit-learn models, but got a {type(model).__name__}.")

@@ -6,7 +6,8 @@ import numpy as np
 from sklearn.utils.validation import check_array
 
 from .._arrays import Features
-from .head import Head, Link, Reading, read_weights
+from .._inputs.rows import read_rows
+from .head import Head, Link, Reading, apply_link, read_weights
 from .verify import classified
 
 
@@ -27,6 +28,27 @@ def read_given(features: Features, weights: Any, bias: Any, link: Link) -> Readi
     weights, bias = read_weights(weights, bias, features.shape[1])
     if link == "softmax" and weights.shape[1] == 1:
         raise ValueError("A softmax over one output is constant. Use link='sigmoid', or weights with a column a class.")
-    head = Head(weights, bias, link, "regression" if link == "identity" else "classification")
+    return _read(features, Head(weights, bias, link, "regression" if link == "identity" else "classification"))
+
+
+def read_again(before: Reading, features: Any, weights: Any, bias: Any) -> Reading:
+    """The same kind of model with new arrays. Those that are None stay as they were."""
+    head = before.head
+    features = before.features if features is None else read_features(read_rows(features, "features").source)
+    if features.shape[0] != len(before.scores):
+        raise ValueError(f"The view has {len(before.scores):,} rows, but features has {features.shape[0]:,}.")
+    if weights is not None and bias is None and head.bias.any():
+        raise ValueError("record() got new weights but no bias, and the last bias was not zero. Pass bias= too.")
+    if bias is None:
+        bias = head.bias if weights is None else 0.0
+    weights, bias = read_weights(head.weights if weights is None else weights, bias, features.shape[1])
+    # Two classes are held as the difference of their logits, but may come as a column each.
+    as_pair = head.link == "sigmoid" and head.outputs == 1 and weights.shape[1] == 2
+    return _read(features, Head(weights, bias, "softmax" if as_pair else head.link, head.task))
+
+
+def _read(features: Features, head: Head) -> Reading:
     logits = head.logits(features)
-    return Reading(features, head, logits) if link == "identity" else classified(features, head, logits)
+    if head.task == "regression":
+        return Reading(features, head, apply_link(head.link, logits))
+    return classified(features, head, logits)

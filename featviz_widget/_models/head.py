@@ -1,6 +1,6 @@
 """A linear head, and the reading of a model that it is checked against."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Protocol
 
@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from .._arrays import Array, Features, Mask, block_spans, counted, finite_rows
+from .._inputs.labels import Classes
 
 Link = Literal["sigmoid", "softmax", "identity", "exp"]
 Task = Literal["classification", "regression"]
@@ -15,6 +16,10 @@ Task = Literal["classification", "regression"]
 
 class UnsupportedModelError(ValueError):
     """The model has no linear head that can be verified against its own output."""
+
+
+class DivergedError(ValueError):
+    """The model holds or gives NaN or infinity."""
 
 
 def unsupported(cause: str) -> UnsupportedModelError:
@@ -41,6 +46,11 @@ class Head:
     def class_count(self) -> int:
         return max(2, self.outputs)
 
+    @property
+    def is_several(self) -> bool:
+        """Whether each output is a prediction of its own, and not one class among rivals."""
+        return self.outputs > 1 and (self.task == "regression" or self.link == "sigmoid")
+
     def logits(self, features: Features) -> Array:
         """(N, K), summed in float64; NaN where a row's features are not finite."""
         logits = np.empty((features.shape[0], self.outputs))
@@ -58,6 +68,7 @@ class Reading:
     features: Features
     head: Head
     scores: Array  # (N, K): logits, or a regressor's values. NaN for a row that cannot be drawn
+    _standings: dict[int, Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def drawn(self) -> Mask:
@@ -68,12 +79,45 @@ class Reading:
         """Each row's class code, -1 where it is not drawn; or its predicted value."""
         if self.head.task == "regression":
             return self.scores[:, 0]
-        return np.where(self.drawn, decide(self.scores), -1).astype(np.int32)
+        return np.where(self.drawn, decide(self.scores), -1).astype(np.min_scalar_type(-self.head.class_count - 1))
+
+    @cached_property
+    def confidence(self) -> Array | None:
+        """Under a softmax, the probability of each row's predicted class."""
+        if self.head.link != "softmax":
+            return None
+        blocks = (self.scores[span] for span in block_spans(self.scores))
+        return np.concatenate([special.softmax(block, axis=1).max(axis=1) for block in blocks], dtype=np.float32)
+
+    def standing(self, labels: Classes) -> tuple[Array, Array, Array]:
+        """Each row's own class (its label, else its prediction), the best other, and its own's lead over that."""
+        if id(labels) not in self._standings:
+            own = np.where(labels.known, labels.codes, np.maximum(self.predicted, 0))
+            rival, margin = 1 - own, self.scores[:, 0] * (2 * own - 1)
+            for span in block_spans(self.scores) if self.head.outputs > 1 else ():
+                block = self.scores[span].copy()
+                rows = np.arange(len(block))
+                margin[span], block[rows, own[span]] = block[rows, own[span]], -np.inf
+                rival[span] = block.argmax(axis=1)
+                margin[span] -= block[rows, rival[span]]
+            # A tie that the model's own class wins belongs on that class's side.
+            margin[(margin == 0) & (own == self.predicted)] = 1e-30
+            self._standings[id(labels)] = (labels, (own, rival, margin))
+        return self._standings[id(labels)][1]
+
+    def parts(self) -> list["Reading"]:
+        """A reading for each output that is a prediction of its own."""
+        head = self.head
+        if not head.is_several:
+            return [self]
+        heads = (replace(head, weights=head.weights[:, [k]], bias=head.bias[[k]]) for k in range(head.outputs))
+        return [Reading(self.features, part, self.scores[:, k : k + 1]) for k, part in enumerate(heads)]
 
 
 class Adapter(Protocol):
     """What a family of models provides. The adapter holds the model and the rows, and changes neither."""
 
+    model: Any
     classes: Array | None
     """The labels that the model predicts, in the order of its outputs, where it knows them."""
 
@@ -109,5 +153,5 @@ def read_weights(weights: Any, bias: Any, width: int) -> tuple[Array, Array]:
     if len(offsets) not in (1, matrix.shape[1]):
         raise ValueError(f"The weights give {counted(matrix.shape[1], 'output')}, but bias has {len(offsets)} values.")
     if not (np.isfinite(matrix).all() and np.isfinite(offsets).all()):
-        raise ValueError("The weights or the bias hold NaN or infinity. Did training diverge?")
+        raise DivergedError("The weights or the bias hold NaN or infinity. Did training diverge?")
     return matrix, np.broadcast_to(offsets, matrix.shape[1]).copy()

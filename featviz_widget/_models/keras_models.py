@@ -9,9 +9,10 @@ import keras
 import numpy as np
 
 from .._arrays import Array, finite_rows, spans
+from .._inputs.labels import Given
 from .._inputs.rows import Rows
 from .head import Head, Link, Reading, Task, read_weights, unsupported
-from .verify import Tail, find_tail, verified
+from .verify import Tail, classified, find_tail, verified
 
 _LOGIT_LOSSES = ("crossentropy", "bce", "cce")
 _SCORE_LOSSES = ("hinge",)
@@ -37,14 +38,18 @@ class KerasAdapter:
 
     classes: Array | None = None
 
-    def __init__(self, model: Any, rows: Rows, task: Task | None, likely_task: Task | None) -> None:
+    def __init__(self, model: Any, rows: Rows, task: Task | None, y: Given | None) -> None:
         if not isinstance(model, keras.Layer):
             raise unsupported(f"A {type(model).__name__} is not a Keras 3 model.")
-        self._model, self._task, self._likely_task = model, task, likely_task
+        self.model, self._task = model, task
+        self._likely_task = y.likely_task if y else None
+        self._has_one_label = y is not None and y.values.ndim == 1
         self._name = repr(model.name)
         self._inputs = rows.to_numpy()
         self._usable = finite_rows(self._inputs) if self._inputs.dtype.kind == "f" else np.ones(rows.count, bool)
         self._split: _Split | None = None
+        self._last_output: Any = None
+        self._last_injected: Any = None
 
     def read(self) -> Reading:
         if self._split is None or not self._split.is_output:
@@ -55,13 +60,11 @@ class KerasAdapter:
         features, outputs = self._run_all(split)
         link, task = self._meaning(split.tail.link, outputs.shape[1])
         weights, bias = kernel @ split.tail.matrix, bias @ split.tail.matrix + split.tail.offset
+        # Where the loss, not the model, applies the link, the model's outputs are the logits themselves.
         if link != split.tail.link:
-            # The loss, not the model, applies the link: compare on the model's scale.
-            reading = verified(
-                self._name, features, Head(weights, bias, "identity", task), outputs, split.precision, self._usable
-            )
-            head = reading.head
-            return Reading(features, Head(head.weights, head.bias, _link_of(head.outputs), task), reading.scores)
+            logits = Head(weights, bias, "identity", "regression")
+            outputs = verified(self._name, features, logits, outputs, split.precision, self._usable).scores
+            return classified(features, Head(weights, bias, link, task), outputs)
         return verified(self._name, features, Head(weights, bias, link, task), outputs, split.precision, self._usable)
 
     def _run_all(self, split: _Split) -> tuple[Array, Array]:
@@ -83,22 +86,23 @@ class KerasAdapter:
         return features, outputs
 
     def _batch_size(self) -> int:
-        most = 32 if self._model.count_params() > 5_000_000 else 4096
+        most = 32 if self.model.count_params() > 5_000_000 else 4096
         return int(np.clip((1 << 17) // self._inputs[0].size, 16, most))
 
     def _output(self, batch: Array, layers: Sequence[Any] = (), watcher: Watcher | None = None) -> Array:
         """The model's output for a batch, as (rows, outputs)."""
         with _watching(layers, watcher):
-            outputs = keras.tree.flatten(self._model(keras.ops.convert_to_tensor(_as_input(batch)), training=False))
+            outputs = keras.tree.flatten(self.model(keras.ops.convert_to_tensor(_as_input(batch)), training=False))
         if len(outputs) != 1:
             raise unsupported(f"{self._name} has {len(outputs)} outputs, but explore() draws models with one.")
+        self._last_output = outputs[0]
         output = _numpy(outputs[0])
         if output.shape[:1] != (len(batch),) or sum(size > 1 for size in output.shape[1:]) > 1:
             raise unsupported(f"{self._name} gives an output of shape {output.shape}, not one prediction for each row.")
         return output.reshape(len(batch), -1)
 
     def _find_split(self) -> _Split:
-        model = self._model
+        model = self.model
         usable = np.flatnonzero(self._usable)
         batch = self._inputs[np.resize(usable if len(usable) else [0], 24)]
         if not model.built:
@@ -126,8 +130,7 @@ class KerasAdapter:
                 )
             tail = find_tail(self._responder(batch, layer, call), layer.units, precision)
             if tail:
-                is_output = isinstance(model, keras.Sequential) and model.layers[-1] is layer
-                return _Split(layer, call, tail, precision, is_output)
+                return _Split(layer, call, tail, precision, self._last_output is self._last_injected)
         raise unsupported(self._why_not(calls[-1][0] if calls else None))
 
     def _responder(self, batch: Array, head: Any, head_call: int) -> Callable[[Array], Array]:
@@ -138,7 +141,8 @@ class KerasAdapter:
                 if call != head_call:
                     return None
                 chosen = logits.reshape(*inputs.shape[:-1], layer.units)
-                return layer.activation(keras.ops.cast(keras.ops.convert_to_tensor(chosen), layer.compute_dtype))
+                self._last_injected = layer.activation(keras.ops.cast(chosen, layer.compute_dtype))
+                return self._last_injected
 
             return self._output(batch[np.arange(len(logits)) % len(batch)], [head], inject)
 
@@ -146,7 +150,7 @@ class KerasAdapter:
         return lambda logits: np.concatenate([respond(logits[span]) for span in spans(len(logits), size)])
 
     def _why_not(self, last_dense: Any) -> str:
-        last = (getattr(self._model, "layers", None) or [self._model])[-1]
+        last = (getattr(self.model, "layers", None) or [self.model])[-1]
         if last_dense is None:
             return f"{self._name} ends in a {type(last).__name__} and calls no plain Dense layer to serve as its head."
         activation = getattr(last_dense.activation, "__name__", type(last_dense.activation).__name__)
@@ -162,7 +166,7 @@ class KerasAdapter:
 
     def _meaning(self, link: Link, outputs: int) -> tuple[Link, Task]:
         """The link that gives probabilities or values, and the task: from the caller, the loss, then the labels."""
-        loss = _loss_name(self._model)
+        loss = _loss_name(self.model)
         by_loss: Task | None = None
         if any(name in loss for name in _LOGIT_LOSSES + _SCORE_LOSSES):
             by_loss = "classification"
@@ -173,6 +177,8 @@ class KerasAdapter:
             continuous = link == "sigmoid" and self._likely_task == "regression" and by_loss != "classification"
             return link, self._task or ("regression" if continuous else "classification")
         task = self._task or by_loss or self._likely_task
+        if outputs > 1 and not (self._task or by_loss) and self._has_one_label:
+            task = "classification"
         if task is None:
             raise ValueError(
                 f"The output of {self._name} is linear, and neither its loss nor y says whether that is a logit or "
@@ -180,11 +186,7 @@ class KerasAdapter:
             )
         if task == "regression" or any(name in loss for name in _SCORE_LOSSES + _VALUE_LOSSES):
             return link, task
-        return _link_of(outputs), task
-
-
-def _link_of(outputs: int) -> Link:
-    return "sigmoid" if outputs == 1 else "softmax"
+        return "sigmoid" if outputs == 1 or "binary" in loss or "bce" in loss else "softmax", task
 
 
 def _loss_name(model: Any) -> str:

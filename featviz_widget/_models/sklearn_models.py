@@ -10,6 +10,7 @@ from scipy import sparse, special
 from sklearn.base import is_classifier, is_regressor
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC, NuSVC
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from .._arrays import Array, Features, Mask, dense, spans
@@ -31,7 +32,7 @@ class SklearnAdapter:
     """The features are the last hidden layer of a perceptron, or the input of a linear model."""
 
     def __init__(self, model: Any, rows: Rows, task: Task | None) -> None:
-        self._model, self._rows = model, rows
+        self.model, self._rows = model, rows
         self._steps: list[Any] = []
         self._last = model
         while isinstance(self._last, Pipeline):
@@ -44,13 +45,19 @@ class SklearnAdapter:
             check_is_fitted(self._last)
         except NotFittedError:
             raise NotFittedError(f"This {self._name} is not fitted yet. Call model.fit(X, y) first.") from None
+        if isinstance(self._last, SVC | NuSVC) and len(self._last.classes_) > 2:
+            raise unsupported(
+                f"{self._name} decides among three classes or more by votes between pairs, not by one head."
+            )
         self._task: Task = "classification" if is_classifier(self._last) else "regression"
         if task not in (None, self._task):
             raise ValueError(f"task={task!r} contradicts the model: {self._name} does {self._task}.")
         self._is_mlp = hasattr(self._last, "coefs_") and hasattr(self._last, "out_activation_")
         if not self._is_mlp and not hasattr(self._last, "coef_"):
             raise unsupported(f"{self._name} is not a multi-layer perceptron or a linear model: it has no linear head.")
-        self.classes: Array | None = np.asarray(self._last.classes_) if self._task == "classification" else None
+        several = self._is_mlp and self._last.out_activation_ == "logistic" and self._last.n_outputs_ > 1
+        has_classes = self._task == "classification" and not several
+        self.classes: Array | None = np.asarray(self._last.classes_) if has_classes else None
 
     def read(self) -> Reading:
         # One pass if the model takes every row, as a pipeline with an imputer does.
@@ -98,13 +105,13 @@ class SklearnAdapter:
         predicted = outputs = np.asarray(last.predict(batch))
         if self.classes is not None:
             if predicted.ndim > 1 and predicted.shape[1] > 1:
-                raise unsupported(f"This {self._name} is multi-label, but explore() draws models with one output.")
+                raise unsupported(f"This {self._name} is multi-label, which explore() draws only for an MLPClassifier.")
             order = np.argsort(self.classes)
             predicted = order[np.searchsorted(self.classes[order], predicted.ravel())]
-            if self._is_mlp:
-                outputs = last.predict_proba(batch)[:, -last.n_outputs_ :]
-            else:
-                outputs = np.asarray(last.decision_function(batch))
+        if self._task == "classification" and self._is_mlp:
+            outputs = last.predict_proba(batch)[:, -last.n_outputs_ :]
+        elif self._task == "classification":
+            outputs = np.asarray(last.decision_function(batch))
         features = check_array(batch, accept_sparse="csr", dtype=[np.float64, np.float32])
         if self._is_mlp:
             for weights, bias in zip(last.coefs_[:-1], last.intercepts_[:-1], strict=True):

@@ -120,6 +120,11 @@ def verified(
         )
     if head.task == "regression":
         return Reading(features, head, np.where(np.isnan(logits), np.nan, outputs))
+    if head.is_several:
+        is_positive = outputs > 0.5
+        return Reading(
+            features, head, np.where((logits <= 0) & is_positive, 1e-30, logits * (is_positive | (logits < 0)))
+        )
     if own is None:
         own = decide(outputs, 0.5 if head.link == "sigmoid" else 0.0)
     return classified(features, head, logits, own)
@@ -127,7 +132,7 @@ def verified(
 
 def classified(features: Features, head: Head, logits: Array, own: Array | None = None) -> Reading:
     """A classifier's reading: two logits become their difference, and rounding yields to its `own` decisions."""
-    if head.outputs == 2 and head.link != "sigmoid":
+    if head.outputs == 2 and not head.is_several:
         link: Link = "sigmoid" if head.link == "softmax" else head.link
         head = replace(head, weights=np.diff(head.weights), bias=np.diff(head.bias), link=link)
         logits = np.diff(logits)

@@ -11,7 +11,7 @@ from .subspace import Candidates, iterate, require_finite
 
 AxesRule = Literal["residual", "variance", "uncentered"]
 
-_EXACT_VALUES = 1 << 21
+_EXACT_VALUES = 1 << 19
 _EXACT_WORK = 5e8  # multiplications in the scatter matrix
 
 

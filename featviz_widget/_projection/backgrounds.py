@@ -7,6 +7,9 @@ import numpy as np
 
 from .._arrays import Array
 
+ANOTHER = -1
+"""The code of a region where the model predicts some other class, without saying which."""
+
 
 @dataclass(frozen=True)
 class Regions:
@@ -33,7 +36,29 @@ class Values:
         return coords[:, 0].copy()
 
 
-Background: TypeAlias = Regions | Values
+@dataclass(frozen=True)
+class Lanes:
+    """Class k has the lane around y = -k, and is predicted in it where the first coordinate is positive."""
+
+    count: int
+    kind: str = field(default="lanes", init=False)
+
+    def at(self, coords: Array) -> Array:
+        lane = np.round(-coords[:, 1])
+        return np.where((coords[:, 0] > 0) & (lane >= 0) & (lane < self.count), lane, ANOTHER)
+
+
+@dataclass(frozen=True)
+class Blank:
+    """No prediction anywhere."""
+
+    kind: str = field(default="blank", init=False)
+
+    def at(self, coords: Array) -> Array:
+        return np.full(len(coords), np.nan)
+
+
+Background: TypeAlias = Regions | Values | Lanes | Blank
 
 
 def either_side(negative: int, positive: int, softmax: bool) -> Regions:

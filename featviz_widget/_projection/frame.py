@@ -1,81 +1,119 @@
 """A frame: all that is drawn for the model at one moment."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import count
 from typing import TypeAlias
 
 import numpy as np
 from scipy import special
 
-from .._arrays import Array, counted, frozen
+from .._arrays import Array, compact, counted, extent, frozen
 from .._inputs.dataset import Dataset
-from .._inputs.labels import Classes
+from .._inputs.labels import Classes, Targets
 from .._models.head import Reading
-from .axes import AxesRule, head_basis, project
-from .backgrounds import Background, Regions, Values, either_side
+from .axes import AxesRule
+from .backgrounds import Background, Blank, Lanes
+from .layout import Layout
+from .modes import Drafter
 
 Interval: TypeAlias = tuple[float, float]
 
 _PADDING = 0.05
-_OTHER_AXIS = {"residual": "residual axis", "variance": "variance axis", "uncentered": "uncentered axis"}
+_HEADROOM = 0.15  # more padding, on an axis that training has just outgrown
+_LEAST_FILL = 0.5  # an axis keeps its range while the rows fill this much of it
+_serials = count()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Frame:
-    columns: tuple[Array, ...]  # one for each axis; NaN for a row that is not drawn
-    predicted: Array  # class codes, -1 where not drawn; or values
+    columns: tuple[Array, ...]  # one for each of three axes; NaN for a row that is not drawn
+    predicted: Array  # class codes, -1 where there is none; or values
+    confidence: Array | None  # of the predicted class, among three or more; with two, the first axis tells
+    margins: Array | None  # likewise
     background: Background
     bounds: tuple[Interval, ...]  # what fits the rows, padded, on each axis
     titles: tuple[str, ...]
+    odds: str | None  # the title of a probability scale along the first axis
     caption: str  # one line on what the axes are and what is exact
     scores: dict[str, float]  # accuracy or R², by the rows that it is measured on
     notes: tuple[str, ...]
+    serial: int = field(default_factory=lambda: next(_serials), init=False)
+
+    @property
+    def nbytes(self) -> int:
+        arrays = (*self.columns, self.predicted, self.confidence, self.margins)
+        return sum(array.nbytes for array in arrays if array is not None)
 
     def coords(self, dims: int, rows: Array | slice = slice(None)) -> Array:
         return np.column_stack([column[rows] for column in self.columns[:dims]]).astype(np.float64)
 
     def probability(self, rows: Array) -> Array:
         """Of each row's predicted class; NaN where the model gives none."""
-        if isinstance(self.background, Regions) and self.background.softmax:
+        if self.confidence is not None:
+            return self.confidence[rows].astype(np.float64)
+        if self.odds:
             return special.expit(np.abs(self.columns[0][rows].astype(np.float64)))
         return np.full(len(rows), np.nan)
 
+    def margin(self, labels: Classes | Targets) -> Array:
+        """The lead of each row's label over the best other class; for a regression, minus the absolute error."""
+        if isinstance(labels, Targets):
+            return -np.abs(self.predicted - labels.values)
+        margins = self.columns[0] * np.where(labels.codes == 1, 1, -1) if self.margins is None else self.margins
+        return np.where(labels.known, margins, np.nan)
 
-def build_frame(reading: Reading, dataset: Dataset, rule: AxesRule) -> Frame:
-    """The paper's view of a head with one output: its logit or value across, and what that leaves out up."""
-    head, labels, drawn = reading.head, dataset.labels, reading.drawn
-    basis = head_basis(head.weights)
-    features = reading.features if drawn.all() else reading.features[drawn]
-    projected = project(features, basis, basis.shape[1] + 1, rule)
-    others = np.full(dataset.count, np.nan, projected.coords.dtype)
-    others[drawn] = projected.coords[:, -1] - projected.coords[:, -1].mean(dtype=np.float64)
-    columns = (compact(reading.scores[:, 0]), compact(others))
 
-    notes = []
-    if not drawn.all():
-        notes.append(undrawn_note(int((~drawn).sum())))
-    if not basis.shape[1]:
-        notes.append("The head's weights are all zero, so the model predicts the same for every row.")
-    elif projected.rank == 1:
-        notes.append("The features vary in no other direction, so the rows lie on a line.")
-
-    background: Background
-    if isinstance(labels, Classes):
-        background = either_side(0, 1, head.link == "sigmoid")
-        unit = "logit" if head.link == "sigmoid" else "score"
-        across = f"← {labels.names[0]}   ·   {unit}   ·   {labels.names[1]} →"
-        reach = _interval(columns[0], 0.0)
+def build_frame(reading: Reading, dataset: Dataset, layout: Layout, rule: AxesRule, previous: Frame | None) -> Frame:
+    """`previous` is the last epoch's frame in this layout, which this one should follow without a jolt."""
+    labels = dataset.labels
+    drafter = Drafter(reading, rule, previous.columns if previous else None)
+    confidence = margins = None
+    if isinstance(labels, Targets) or reading.head.outputs == 1:
+        drawing = drafter.single(labels)
     else:
-        background, unit, across = Values(), "output", f"predicted {labels.name}"
-        reach = _interval(columns[0])
+        confidence, margins = reading.confidence, reading.standing(labels)[2].astype(np.float32)
+        if layout.pair:
+            drawing = (drafter.pair if layout.mode == "pair" else drafter.rest)(labels, *layout.pair)
+        else:
+            drawing = drafter.plane(labels) if layout.mode == "plane" else drafter.lanes(labels)
+
+    columns = tuple(map(compact, drawing.columns))
+    anchors = [*drawing.anchors, (), (), ()]
+    bounds = [
+        _fit(column, anchors[axis], previous.bounds[axis] if previous else None) for axis, column in enumerate(columns)
+    ]
+    if isinstance(drawing.background, Lanes):
+        bounds[1] = (anchors[1][0], anchors[1][1])
+    undrawn = int((~reading.drawn).sum())
     return Frame(
         columns=columns,
-        predicted=frozen(reading.predicted),
-        background=background,
-        bounds=(reach, _interval(columns[1])),
-        titles=(across, f"{_OTHER_AXIS[rule]} of {counted(features.shape[1], 'feature')}"),
-        caption=f"Across is the model's own {unit}, so the background is its prediction for every point on it.",
-        scores=_scores(reading, dataset),
-        notes=tuple(notes),
+        predicted=frozen(np.ascontiguousarray(reading.predicted)),
+        confidence=confidence,
+        margins=margins,
+        background=drawing.background,
+        bounds=tuple(bounds),
+        titles=tuple(drawing.titles),
+        odds=drawing.odds,
+        caption=drawing.caption,
+        scores=measure(reading.predicted, reading.drawn, dataset),
+        notes=(*([undrawn_note(undrawn)] if undrawn else []), *drawing.notes),
+    )
+
+
+def diverged_frame(previous: Frame) -> Frame:
+    """An epoch with nothing to draw, on the axes of the last one that had."""
+    nothing = frozen(np.full(len(previous.predicted), np.nan, np.float32))
+    is_value = previous.predicted.dtype.kind == "f"
+    return replace(
+        previous,
+        columns=(nothing,) * 3,
+        predicted=nothing if is_value else frozen(np.full(len(nothing), -1, np.int8)),
+        confidence=None,
+        margins=None,
+        background=Blank(),
+        caption="Training diverged here: the model gives NaN or infinity, so there is nothing to draw.",
+        scores={},
+        notes=(),
     )
 
 
@@ -83,34 +121,23 @@ def undrawn_note(count: int) -> str:
     return f"{counted(count, 'row')} with NaN or infinity {'is' if count == 1 else 'are'} not drawn."
 
 
-def compact(values: Array) -> Array:
-    """The values in float32, unless that would blur their spread or move one across zero."""
-    low, high = _extent(values)
-    size = max(abs(low), abs(high))
-    if size > 1e3 * (high - low) > 0 or size > 1e30 or 0 < size < 1e-20:
-        return frozen(values.astype(np.float64))
-    small = values.astype(np.float32)
-    small[(small == 0) & (values > 0)] = 1e-30
-    return frozen(small)
+def _fit(values: Array, anchors: tuple[float, ...], before: Interval | None) -> Interval:
+    low, high = min((*extent(values), *anchors)), max((*extent(values), *anchors))
+    span, size = high - low, max(abs(low), abs(high))
+    if span <= 1e-13 * size:
+        return low - max(size * _PADDING, 1.0), high + max(size * _PADDING, 1.0)
+    if before is None or span < _LEAST_FILL * (before[1] - before[0]):
+        return low - span * _PADDING, high + span * _PADDING
+    # Each end stays where it was until the rows reach it.
+    start = before[0] if before[0] <= low - span * _PADDING / 2 else low - span * _HEADROOM
+    stop = before[1] if before[1] >= high + span * _PADDING / 2 else high + span * _HEADROOM
+    return (start, stop) if span >= _LEAST_FILL * (stop - start) else (low - span * _PADDING, high + span * _PADDING)
 
 
-def _extent(values: Array) -> Interval:
-    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
-    return (0.0, 0.0) if np.isnan(low) else (low, high)
-
-
-def _interval(values: Array, including: float | None = None) -> Interval:
-    low, high = _extent(values)
-    if including is not None:
-        low, high = min(low, including), max(high, including)
-    size = max(abs(low), abs(high))
-    pad = (high - low) * _PADDING if high - low > 1e-13 * size else max(size * _PADDING, 1.0)
-    return low - pad, high + pad
-
-
-def _scores(reading: Reading, dataset: Dataset) -> dict[str, float]:
+def measure(predicted: Array, drawn: Array, dataset: Dataset) -> dict[str, float]:
+    """Accuracy or R², on each side of the split if there is one."""
     labels = dataset.labels
-    usable = labels.known & reading.drawn
+    usable = labels.known & drawn
     split = dataset.held_out.any()
     parts = {"train": usable & ~dataset.held_out, "test": usable & dataset.held_out} if split else {"": usable}
     scores = {}
@@ -118,8 +145,9 @@ def _scores(reading: Reading, dataset: Dataset) -> dict[str, float]:
         if not rows.any():
             continue
         if isinstance(labels, Classes):
-            scores[f"{part} accuracy".strip()] = float(np.mean(reading.predicted[rows] == labels.codes[rows]))
+            scores[f"{part} accuracy".strip()] = float(np.mean(predicted[rows] == labels.codes[rows]))
         elif (variance := labels.values[rows].var()) > 0:
-            error = np.mean((reading.predicted[rows] - labels.values[rows]) ** 2)
+            with np.errstate(over="ignore"):
+                error = np.mean((predicted[rows] - labels.values[rows]) ** 2)
             scores[f"{part} R²".strip()] = float(1 - error / variance)
     return scores

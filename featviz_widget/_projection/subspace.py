@@ -6,6 +6,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from .._arrays import Array, Features, Mask, block_spans, counted, dense, finite_rows, listed, spans
+from .._models.head import DivergedError
 
 _SPARE_DIRECTIONS = 5  # carried beside the wanted ones, so that close rivals are ranked on all rows
 _PROBES = 3  # random directions, on which a row that is extreme in any direction stands out
@@ -70,11 +71,10 @@ def iterate(features: Features, basis: Array, wanted: int, *, centred: bool, res
     far = mean @ mean > 100 * variance and not sparse.issparse(features)
     walker = _Walker(basis, wanted, centred, residual, (mean * far).astype(dtype))
 
+    guess = walker.leading(sample, mean, random)
     if sample is features:
-        start = random.standard_normal((width, min(wanted + _SPARE_DIRECTIONS, width - known)))
-        best = walker.refine(features, walker.measure(features, start), tolerance=1e-6, steps=40)
+        best = walker.refine(features, walker.measure(features, guess), tolerance=1e-5, steps=30)
     else:
-        guess = walker.leading(sample, mean, random)
         probes = random.standard_normal((width, min(_PROBES, width - known - guess.shape[1])))
         best = walker.measure(features, np.column_stack([guess, probes]))
         extreme = _extreme_directions(features, best, probes.shape[1], mean, variance - best.total)
@@ -221,4 +221,4 @@ def _extreme_directions(features: Features, best: _Pass, probes: int, mean: Arra
 
 def _refuse_overflow(features: Features) -> None:
     require_finite(finite_rows(features))
-    raise ValueError("The features are too large to square in their precision. Rescale them, or use float64.")
+    raise DivergedError("The features are too large to square in their precision. Rescale them, or use float64.")

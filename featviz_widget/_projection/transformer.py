@@ -18,9 +18,9 @@ class CompatibleProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
 
     Parameters
     ----------
-    weights : array of shape (D,)
-        The linear model's weights.
-    bias : float, default 0
+    weights : array of shape (D,) or (D, K)
+        The linear model's weights. K classes need K - 1 components.
+    bias : float or array of shape (K,), default 0
         Its bias.
     n_components : int, default 2
         The number of axes. The first is ``weights / norm(weights)``.
@@ -34,7 +34,8 @@ class CompatibleProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         Orthonormal rows. Where the features have too few directions, the last axes give zero coordinates:
         they point where the data never goes or, if there is no such direction, are rows of zeros.
     coef_, intercept_
-        The reduced model: ``transform(X) @ coef_ + intercept_`` equals ``X @ weights + bias``.
+        The reduced model: ``transform(X) @ coef_ + intercept_`` equals ``X @ weights + bias``. With K
+        classes it does so up to a shift that all of a row's logits share, which no softmax can see.
     rank_ : int
         How many of the axes carry data.
 
@@ -94,15 +95,24 @@ class CompatibleProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         features = self._validate(X, reset=True)
         weights, bias = read_weights(self.weights, self.bias, features.shape[1])
         if weights.shape[1] > 1:
-            raise ValueError(f"weights must be one vector, but has shape {weights.shape}.")
+            weights = weights - weights.mean(axis=1, keepdims=True)
         basis = head_basis(weights)
         if not basis.shape[1]:
-            raise ValueError("The weights are all zero, so the prediction is constant and there is no first axis.")
+            raise ValueError(
+                "The weights are all zero or alike, so the prediction is constant and there is no first axis."
+            )
+        if self.n_components < basis.shape[1]:
+            raise ValueError(
+                f"These {weights.shape[1]} classes span {basis.shape[1]} directions, so their prediction needs "
+                f"n_components={basis.shape[1]} or more to stay exact, not {self.n_components}."
+            )
 
         projected = project(features, basis, int(self.n_components), self.axes)
         self.rank_ = projected.rank
         self.components_ = _completed(projected, features)
-        self.coef_, self.intercept_ = self.components_ @ weights[:, 0], float(bias[0])
+        single = weights.shape[1] == 1
+        self.coef_ = self.components_ @ (weights[:, 0] if single else weights)
+        self.intercept_ = float(bias[0]) if single else bias
         self._off_axes = projected.mean - (self.components_ @ projected.mean) @ self.components_
         self._dtype = _output_dtype(features)
         self._n_features_out = len(self.components_)

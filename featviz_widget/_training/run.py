@@ -1,20 +1,157 @@
-"""A run: the rows, the model's reading of them, and what is drawn."""
+"""A run: the rows, the model's newest reading of them, and the frames of the epochs so far."""
 
-from .._arrays import Array
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .._arrays import Array, listed
 from .._inputs.dataset import Dataset
 from .._inputs.labels import Classes
-from .._models.head import Reading
+from .._models.given import read_again
+from .._models.head import Adapter, DivergedError, Reading
 from .._projection.axes import AxesRule
-from .._projection.frame import build_frame
+from .._projection.frame import Frame, build_frame, diverged_frame
+from .._projection.layout import Layout
+from .dynamics import Dynamics
+from .timeline import Epoch, thinned
+
+
+@dataclass(frozen=True)
+class Options:
+    rule: AxesRule
+    history_bytes: int
 
 
 class Run:
-    def __init__(self, dataset: Dataset, reading: Reading, rule: AxesRule) -> None:
-        self.dataset = dataset
-        self.reading = reading
-        self.frame = build_frame(reading, dataset, rule)
+    """Each change is worked out in full and then swapped in, so an error or an interrupt leaves the run as it was."""
+
+    def __init__(
+        self, datasets: list[Dataset], reading: Reading, adapter: Adapter | None, layout: Layout, options: Options
+    ) -> None:
+        self.datasets = datasets  # one for each output that can be chosen
+        self.adapter = adapter
+        self.layout = layout
+        self.options = options
+        self.unit = "epoch"
+        self.metrics: dict[int, dict[str, float]] = {0: {}}  # of every epoch, held or not
+        self._pinned: int | None = None
+        self._whole, self._parts = reading, reading.parts()
+        self._read_at = 0  # the epoch of that reading: the newest that did not diverge
+        self._dynamics: list[Dynamics] | None = None
+        self.epochs: tuple[Epoch, ...] = ()
+        self.epochs = (Epoch(0, {}, {layout: self._draw(self._parts, layout)}),)
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.datasets[self.layout.output]
+
+    @property
+    def reading(self) -> Reading:
+        return self._parts[self.layout.output]
+
+    @property
+    def dynamics(self) -> Dynamics:
+        return self._all_dynamics()[self.layout.output]
+
+    @property
+    def available(self) -> list[Epoch]:
+        """The epochs that have a frame in the current layout."""
+        return [epoch for epoch in self.epochs if epoch.frame(self.layout)]
+
+    @property
+    def pinned(self) -> int | None:
+        """The epoch that is shown, or None when following the newest."""
+        return self._pinned
+
+    @property
+    def shown(self) -> Epoch:
+        return next((epoch for epoch in self.epochs if epoch.number == self._pinned), self.epochs[-1])
+
+    @property
+    def frame(self) -> Frame:
+        return self.shown.blank or self.shown.frames[self.layout]
 
     def decode(self, predicted: Array) -> Array:
         """Class codes as the caller's labels; a regressor's values as they are."""
         labels = self.dataset.labels
         return labels.decode(predicted) if isinstance(labels, Classes) else predicted
+
+    def show(self, number: int | None) -> None:
+        if number is not None:
+            held = {epoch.number: epoch for epoch in self.epochs}
+            if number not in held:
+                thinned_out = " It was dropped to keep the history within its budget." if number in self.metrics else ""
+                raise ValueError(f"There is no epoch {number!r}: the view holds {listed(list(held), 12)}.{thinned_out}")
+            if not held[number].frame(self.layout):
+                raise ValueError(
+                    f"Epoch {number} was not recorded in {self.layout.describe(self.dataset)}, and its features are "
+                    "not kept. Go back to the mode that it was recorded in."
+                )
+        self._pinned = None if number is None or number == self.epochs[-1].number else int(number)
+
+    def lay_out(self, layout: Layout) -> None:
+        """Draw the newest reading another way. Older epochs keep only the frames that they have."""
+        epochs = tuple(
+            epoch.also(layout, self._draw(self._parts, layout))
+            if epoch.number == self._read_at and not epoch.frame(layout)
+            else epoch
+            for epoch in self.epochs
+        )
+        pinned = self._pinned if self.shown.frame(layout) else None
+        self.epochs, self.layout, self._pinned = self._thin(epochs, self._read_at), layout, pinned
+
+    def record(self, arrays: tuple[Any, Any, Any], metrics: Mapping[str, Any], steps: int = 1) -> None:
+        """Add an epoch from the features, weights and bias given, or with none of them from the model."""
+        number, values = self.epochs[-1].number + steps, _read_metrics(metrics)
+        dynamics = self._all_dynamics()
+        try:
+            reading = self._read(arrays)
+            parts = reading.parts()
+            frame = self._draw(parts, self.layout)
+        except DivergedError:
+            blank = self.epochs[-1].blank or diverged_frame(self.epochs[-1].frames[self.layout])
+            self.epochs = self._thin((*self.epochs, Epoch(number, values, {}, blank)), self._read_at)
+        else:
+            together = zip(dynamics, parts, self.datasets, strict=True)
+            dynamics = [before.after(number, part, dataset.labels) for before, part, dataset in together]
+            epochs = self._thin((*self.epochs, Epoch(number, values, {self.layout: frame})), number)
+            self.epochs, self._whole, self._parts, self._read_at = epochs, reading, parts, number
+        self._dynamics = dynamics
+        self.metrics[number] = values
+
+    def _read(self, arrays: tuple[Any, Any, Any]) -> Reading:
+        if any(array is not None for array in arrays):
+            reading = read_again(self._whole, *arrays)
+        elif self.adapter:
+            reading = self.adapter.read()
+        else:
+            raise ValueError("This view has no model to read. Pass record() the new features, weights and bias.")
+        if reading.head.outputs != self._whole.head.outputs:
+            raise ValueError(f"The head had {self._whole.head.outputs} outputs, but now has {reading.head.outputs}.")
+        if not reading.drawn.any():
+            raise DivergedError
+        return reading
+
+    def _draw(self, parts: list[Reading], layout: Layout) -> Frame:
+        previous = next((epoch.frames[layout] for epoch in reversed(self.epochs) if layout in epoch.frames), None)
+        return build_frame(parts[layout.output], self.datasets[layout.output], layout, self.options.rule, previous)
+
+    def _thin(self, epochs: tuple[Epoch, ...], read_at: int) -> tuple[Epoch, ...]:
+        return thinned(epochs, self.options.history_bytes, {read_at, self._pinned})
+
+    def _all_dynamics(self) -> list[Dynamics]:
+        # Not before it is needed: most views never record an epoch.
+        return self._dynamics or [
+            Dynamics.empty(dataset.count).after(0, part, dataset.labels)
+            for part, dataset in zip(self._parts, self.datasets, strict=True)
+        ]
+
+
+def _read_metrics(metrics: Mapping[str, Any]) -> dict[str, float]:
+    values = {}
+    for name, value in metrics.items():
+        try:
+            values[name] = float(value.item() if hasattr(value, "item") else value)
+        except (TypeError, ValueError, RuntimeError):
+            raise ValueError(f"The metric {name} must be one number, not {value!r}.") from None
+    return values

@@ -24,20 +24,26 @@ class Channel(anywidget.AnyWidget):
     _css = STATIC / "widget.css"
 
     _wire_rows = traitlets.Dict().tag(sync=True)
+    _wire_labels = traitlets.Dict().tag(sync=True)
     _wire_frame = traitlets.Dict().tag(sync=True)
     _wire_selection = traitlets.Dict().tag(sync=True)
     _wire_settings = traitlets.Dict().tag(sync=True)
     _wire_colours = traitlets.Dict().tag(sync=True)
     _wire_groups = traitlets.Dict().tag(sync=True)
 
-    def __init__(self, **wires: Any) -> None:
+    def __init__(self, settings: dict[str, Any], **wires: Any) -> None:
         self._lock = threading.RLock()  # some kernels handle messages on a thread of their own
         self._serials = count(1)
-        self._settings: dict[str, Any] = {}
+        self._settings = {name: {"value": value, "stamp": ["kernel", 0]} for name, value in settings.items()}
         self._browser_stamps: dict[str, Any] = {}
         self._pieces: dict[str, list[bytes]] = {}
-        super().__init__(**{f"_wire_{name}": pack(value) for name, value in wires.items()})
+        super().__init__(
+            **{f"_wire_{name}": pack(value) for name, value in (wires | {"settings": self._settings}).items()}
+        )
         self.on_msg(self._receive)
+
+    def _shared(self, name: str) -> Any:
+        return self._settings.get(name, {}).get("value")
 
     def _share(self, name: str, value: Any) -> None:
         """Show a value in every browser."""
@@ -69,7 +75,8 @@ class Channel(anywidget.AnyWidget):
 
     def _handle(self, message: dict[str, Any], data: bytes) -> Any:
         if "question" in message:
-            return self._answer(message["question"], message["value"], data)
+            with self._lock:
+                return self._answer(message["question"], message["value"], data)
         name = message["name"]
         with self._lock:
             self._browser_stamps[name] = [message["author"], message["serial"]]

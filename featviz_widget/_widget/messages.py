@@ -5,38 +5,63 @@ from typing import Any
 import numpy as np
 
 from .._analysis.colours import Colours
+from .._arrays import compact
 from .._inputs.dataset import Dataset
 from .._inputs.labels import Classes
 from .._inputs.previews import PREVIEW_BUDGET
-from .._projection.frame import Frame, compact
+from .._projection.frame import Frame
+from .._training.run import Run
 from .wire import small_codes
 
 
-def describe_rows(dataset: Dataset) -> dict[str, Any]:
-    labels, previews = dataset.labels, dataset.previews
-    if isinstance(labels, Classes):
-        described = {"kind": "classes", "names": labels.names, "codes": small_codes(labels.codes, len(labels.names))}
-    else:
-        described = {"kind": "targets", "name": labels.name, "values": compact(labels.values)}
+def describe_rows(run: Run) -> dict[str, Any]:
+    dataset = run.dataset
+    previews = dataset.previews
     return {
         "count": dataset.count,
-        "labels": described,
         "heldOut": dataset.held_out if dataset.held_out.any() else None,
         "notes": dataset.notes,
+        "outputs": [each.output for each in run.datasets],
         "previewKind": previews.kind,
         "previews": previews.describe(np.arange(dataset.count)) if previews.size() <= PREVIEW_BUDGET else None,
     }
 
 
-def describe_frame(frame: Frame) -> dict[str, Any]:
-    return {
-        "columns": frame.columns,
-        "background": frame.background,
-        "bounds": frame.bounds,
-        "titles": frame.titles,
-        "caption": frame.caption,
+def describe_labels(dataset: Dataset) -> dict[str, Any]:
+    labels = dataset.labels
+    if isinstance(labels, Classes):
+        return {"kind": "classes", "names": labels.names, "codes": small_codes(labels.codes, len(labels.names))}
+    return {"kind": "targets", "name": labels.name, "values": compact(labels.values)}
+
+
+def describe_frame(frame: Frame, dataset: Dataset) -> dict[str, Any]:
+    labels = dataset.labels
+    # With two classes, the first coordinate gives the prediction.
+    classes = len(labels.names) if isinstance(labels, Classes) else 0
+    shown = ("serial", "columns", "confidence", "background", "bounds", "titles", "odds", "caption", "notes")
+    return {name: getattr(frame, name) for name in shown} | {
+        "predicted": small_codes(frame.predicted, classes) if classes > 2 else None,
         "scores": list(frame.scores.items()),
-        "notes": frame.notes,
+    }
+
+
+def describe_newest(run: Run) -> dict[str, Any]:
+    """The newest frame, with its layout and the list of all epochs, so that they change together."""
+    epochs = [
+        {
+            "number": epoch.number,
+            "serial": frame.serial if (frame := epoch.frame(run.layout)) else None,
+            "diverged": epoch.diverged,
+            "metrics": list(epoch.metrics.items()),
+        }
+        for epoch in run.epochs
+    ]
+    newest = run.epochs[-1]
+    return {
+        "frame": describe_frame(newest.blank or newest.frames[run.layout], run.dataset),
+        "layout": vars(run.layout) | {"name": run.layout.describe(run.dataset)},
+        "epochs": epochs,
+        "unit": run.unit,
     }
 
 

@@ -10,6 +10,7 @@ from .._analysis.ranking import Ranking
 from .._arrays import Array
 from .._inputs.labels import Classes
 from .._inputs.positions import read_positions
+from .messages import describe_frame
 from .wire import decode_rows, small_codes
 
 if TYPE_CHECKING:
@@ -41,6 +42,10 @@ def answer(view: "FeatureView", question: str, asked: dict[str, Any], data: byte
         case "rows_like":
             explanation = view.explain(rows)
             return explanation.rows_like(explanation.columns[asked["rank"]]).astype(np.uint32)
+        case "frames":
+            return [describe_frame(frame, dataset) for frame in view._frames() if frame.serial in asked["serials"]]
+        case "lay_out":
+            return _lay_out(view, asked)
         case "save_group":
             return view.groups.add(asked["name"], rows)
         case "rename_group":
@@ -49,6 +54,16 @@ def answer(view: "FeatureView", question: str, asked: dict[str, Any], data: byte
             view.groups.pop(asked["name"], None)
             return None
     raise ValueError(f"The page asked for {question!r}, which this kernel does not know.")
+
+
+def _lay_out(view: "FeatureView", asked: dict[str, Any]) -> None:
+    if asked.get("pair"):
+        pair = view.pair
+        view._open_pair(tuple(asked["pair"]), asked["mode"])
+        type(view).pair.announce(view, pair)
+    for name in ("dims", "mode", "output"):
+        if name in asked:
+            setattr(view, name, asked[name])
 
 
 def _ranking(view: "FeatureView", ranking: Ranking) -> dict[str, Any]:

@@ -35,7 +35,7 @@ def pack(value: Any) -> Packed:
 
 def small_codes(codes: Array, count: int) -> Array:
     """Codes below `count` in the narrowest type, with `count` itself for -1."""
-    return np.where(codes < 0, count, codes).astype(np.min_scalar_type(count))
+    return np.where(codes < 0, np.int64(count), codes).astype(np.min_scalar_type(count))
 
 
 def encode_rows(positions: Positions, count: int) -> dict[str, Any]:

@@ -28,6 +28,14 @@ export function linearTicks([low, high]: Interval, length: number, spacing: numb
   return widest > spacing ? write(Math.max(1, length / widest / 1.4)) : first;
 }
 
+/** The names of the lanes in view, or as many of them as fit. */
+export function laneTicks([low, high]: Interval, length: number, names: string[]): Tick[] {
+  const every = Math.ceil(((high - low) * 15) / length);
+  return names.flatMap((text, lane) =>
+    lane % every || -lane < low || -lane > high ? [] : { at: (-lane - low) / (high - low), text },
+  );
+}
+
 // In order of preference; each is given with its mirror image.
 const PROBABILITIES = [0.01, 0.1, 1e-4, 0.25, 0.001, 1e-6, 0.4, 0.05, 0.45, 0.49];
 

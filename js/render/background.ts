@@ -6,6 +6,8 @@ import { rampCode } from "../state/colouring";
 import type { Interval, Regions } from "../state/types";
 import { css, mix, pale, paletteOf } from "./palette";
 import type { Scene } from "./scene";
+import { drawSpace } from "./space";
+import { drawTrails } from "./trails";
 
 type Context = CanvasRenderingContext2D;
 
@@ -16,8 +18,30 @@ const MOST_FADE = 0.62; // an unsure region keeps enough of its colour to be nam
 export function drawBackground(context: Context, scene: Scene): void {
   context.fillStyle = css(scene.theme.paper);
   context.fillRect(0, 0, scene.width, scene.height);
-  if (scene.background.kind === "regions") drawRegions(context, scene, scene.background);
-  else if (scene.prediction.kind === "ramp") drawValues(context, scene, scene.prediction.domain);
+  const { background, prediction, space } = scene;
+  if (space) drawSpace(context, scene, space);
+  else if (background.kind === "regions") drawRegions(context, scene, background);
+  else if (background.kind === "lanes") drawLanes(context, scene, background.count);
+  else if (background.kind === "values" && prediction.kind === "ramp") drawValues(context, scene, prediction.domain);
+  drawTrails(context, scene);
+}
+
+function drawLanes(context: Context, scene: Scene, count: number): void {
+  const { theme, width, height } = scene;
+  const palette = paletteOf(scene.prediction, theme);
+  const zero = Math.max(-2, Math.min(width + 2, apply(scene.across, 0, 0)));
+  const pitch = -scene.down[1];
+  context.fillStyle = css(pale(theme.grey, theme));
+  context.fillRect(0, 0, width, height);
+  for (let lane = 0; lane < count; lane++) {
+    const top = apply(scene.down, 0, 0.5 - lane);
+    if (top > height || top + pitch < 0) continue;
+    context.fillStyle = css(pale(palette[lane], theme));
+    context.fillRect(zero, top, width - zero, pitch);
+    context.fillStyle = css(theme.paper);
+    if (pitch > 8) context.fillRect(0, Math.round(top), width, 1);
+  }
+  strokeBoundary(context, scene, new Path2D(`M${zero} 0v${height}`));
 }
 
 function drawRegions(context: Context, scene: Scene, regions: Regions): void {

@@ -1,6 +1,6 @@
 /** Few points: anti-aliased discs, written straight into pixels. */
 
-import { place } from "../geometry/placement";
+import { apply, place } from "../geometry/placement";
 import { mix, paletteOf } from "./palette";
 import type { Scene } from "./scene";
 
@@ -46,32 +46,40 @@ export function radiusFor(count: number, { width, height }: Scene): number {
   return Math.max(1.5, Math.min(4, 1.05 * ((width * height) / Math.max(count, 1)) ** 0.185));
 }
 
-/** Draw these rows: dimmed ones first, mistakes last, and otherwise shuffled so that no class buries another. */
+/** Draw these rows: dimmed ones first, mistakes last, and otherwise by depth or shuffled, so that no class buries another. */
 export function drawDiscs(image: Pixels, scene: Scene, rows: Uint32Array, radius: number, rings: boolean): void {
-  const { selected, wrong, heldOut, theme } = scene;
+  const { selected, wrong, heldOut, hollow, theme, space } = scene;
+  const [xs, ys, zs] = scene.columns;
+  /** From 0 at the back to 1 at the front. */
+  const nearness = (row: number) =>
+    space ? Math.max(0, Math.min(1, 0.5 + apply(space.depth, xs[row], ys[row], zs[row]) / 2.4)) : 1;
   const fills = paletteOf(scene.fill, theme);
   const predictions = paletteOf(scene.prediction, theme);
   const [sx, sy] = [image.width / scene.width, image.height / scene.height];
-  const r = radius * sx;
   const [gap, band] = [Math.min(1.3, radius * 0.38) * sx, Math.min(1.5, 0.5 + radius * 0.28) * sx];
 
   const order = Float64Array.from(rows, (row) => {
-    const layer = (selected?.[row] ? 2 : 0) + (wrong?.[row] ?? 0);
-    return (layer * 65536 + (Math.imul(row, 0x9e3779b1) >>> 16)) * 2 ** 32 + row;
+    const layer = (selected?.[row] ? 2 : 0) + (space ? 0 : (wrong?.[row] ?? 0));
+    const rank = space ? Math.floor(nearness(row) * 65535) : Math.imul(row, 0x9e3779b1) >>> 16;
+    return (layer * 65536 + rank) * 2 ** 32 + row;
   }).sort();
   for (const key of order) {
     const row = key % 2 ** 32;
     const [px, py] = place(scene, row);
     const [x, y] = [px * sx, py * sy];
     const dimmed = selected !== null && !selected[row];
-    const fill = fills[scene.fill.codes[row]];
-    if (rings && (wrong?.[row] || heldOut?.[row])) {
+    // In 3D, far points are smaller and hazier.
+    const near = nearness(row);
+    const r = radius * sx * (space ? 0.65 + 0.55 * near : 1);
+    const fill = mix(fills[scene.fill.codes[row]], theme.paper, Math.max(0, 0.75 - near) * 0.7);
+    if (hollow?.[row] || (rings && (wrong?.[row] || heldOut?.[row]))) {
       if (!dimmed) stamp(image, x, y, 0, r + gap, theme.paper, 0.85);
       stamp(image, x, y, r + gap, r + gap + band, predictions[scene.prediction.codes[row]], dimmed ? DIMMED : 1);
     } else if (radius > 2.4 && !dimmed) {
       stamp(image, x, y, r - 0.3, r + 0.7 * sx, theme.paper, 0.7);
     }
-    if (dimmed) stamp(image, x, y, 0, r, mix(fill, theme.grey, 0.35), DIMMED);
-    else stamp(image, x, y, 0, r, fill, radius > 2.4 ? 0.92 : 0.75);
+    const hole = hollow?.[row] ? r * 0.65 : 0;
+    if (dimmed) stamp(image, x, y, hole, r, mix(fill, theme.grey, 0.35), DIMMED);
+    else stamp(image, x, y, hole, r, fill, radius > 2.4 ? 0.92 : 0.75);
   }
 }

@@ -50,10 +50,11 @@ export class PointRenderer {
     const all = new Shortlist(MOST_DISCS / stride);
     const ringed = new Shortlist(MOST_MARKS / stride, [scene.wrong, scene.heldOut]);
     const wrong = new Shortlist(MOST_MARKS / stride, [scene.wrong]);
+    const third = new Shortlist(MOST_DISCS / stride, [scene.hollow]);
     const chosen = new Shortlist(MOST_MARKS / stride, [scene.selected]);
     const add = scene.columns[0].length > MOST_DISCS ? this.densityFor(scene).begin(scene, null) : null;
     for (const block of onScreen(scene, stride)) {
-      for (const list of [all, ringed, wrong, chosen]) list.add(block);
+      for (const list of [all, ringed, wrong, third, chosen]) list.add(block);
       add?.(block);
       yield;
     }
@@ -75,8 +76,10 @@ export class PointRenderer {
       for (const block of onScreen(scene, stride)) yield addChosen(block);
       density.shade(shaded, scene, stride, 1);
     }
-    const discs = marked?.length || chosen.rows?.length ? blank(scene, scene.pixelRatio) : null;
-    if (discs && marked) drawDiscs(discs, marking, marked, 1.4, true);
+    // Rows that contradict the background are marked even when the other rings are too many.
+    const picked = marked ?? third.rows;
+    const discs = picked?.length || chosen.rows?.length ? blank(scene, scene.pixelRatio) : null;
+    if (discs && picked) drawDiscs(discs, marking, picked, 1.4, true);
     if (discs && chosen.rows) drawDiscs(discs, marking, chosen.rows, chosen.rows.length > 200 ? 1.6 : 3, !!marked);
     return { density: shaded, discs, ringsLeftOut: !ringed.rows };
   }

@@ -1,6 +1,6 @@
-import type { Placement } from "../geometry/placement";
+import type { Affine, Placement } from "../geometry/placement";
 import type { Colouring } from "../state/colouring";
-import type { Background, Limits } from "../state/types";
+import type { Background, Frame, Interval, Limits } from "../state/types";
 import type { Theme } from "./palette";
 
 /** One picture of the plot area. It never changes, so what was drawn from it can be picked from it. */
@@ -15,4 +15,17 @@ export interface Scene extends Placement {
   wrong: Uint8Array | null;
   heldOut: Uint8Array | null;
   selected: Uint8Array | null;
+  /** Rows predicted as a class that the background does not show. */
+  hollow: Uint8Array | null;
+  trails: { rows: Uint32Array; past: Frame[] } | null;
+  space: Space | null;
+}
+
+/** What only a 3D scene has. */
+export interface Space {
+  /** From about -1.7 at the back to 1.7 at the front. */
+  depth: Affine;
+  bounds: Interval[];
+  titles: string[];
+  laneNames: string[] | null;
 }

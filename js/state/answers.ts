@@ -1,6 +1,6 @@
 /** What the kernel answers. featviz_widget/_widget/panel.py has the same shapes. */
 
-import type { Codes, Images, Previews } from "./types";
+import type { Codes, Frame, Images, Previews } from "./types";
 
 export interface Ranking {
   rows: number[];
@@ -37,6 +37,8 @@ export interface Answers {
   clusters: Clusters;
   explain: Explanation;
   rows_like: Uint32Array;
+  frames: Frame[];
+  lay_out: null;
   save_group: null;
   rename_group: null;
   delete_group: null;

@@ -1,4 +1,4 @@
-export type Wire = "rows" | "frame" | "selection" | "settings" | "colours" | "groups";
+export type Wire = "rows" | "labels" | "frame" | "selection" | "settings" | "colours" | "groups";
 
 /** Whatever feeds the view, and hears what the user changes. */
 export interface Host {

@@ -2,24 +2,21 @@
 
 import type { Codes, Frame, Rows } from "./types";
 
-export function codesFor(classCount: number, length: number): Codes {
-  return classCount < 256 ? new Uint8Array(length) : new Uint32Array(length);
-}
-
 /** Each row's predicted class, the number of classes where it is not drawn; null for a regression. */
 export function predictedClasses(rows: Rows, frame: Frame): Codes | null {
   if (rows.labels.kind !== "classes") return null;
-  const none = rows.labels.names.length;
+  if (frame.predicted) return frame.predicted;
+  const none = 2;
   const logits = frame.columns[0];
-  const codes = codesFor(none, rows.count);
+  const codes = new Uint8Array(rows.count);
   for (let i = 0; i < codes.length; i++) codes[i] = logits[i] > 0 ? 1 : logits[i] <= 0 ? 0 : none;
   return codes;
 }
 
 /** The probability of a row's predicted class, if the model gives one. */
 export function probabilityOf(frame: Frame, row: number): number | null {
-  const { background } = frame;
-  if (background.kind !== "regions" || !background.softmax) return null;
+  if (frame.confidence) return frame.confidence[row];
+  if (!frame.odds) return null;
   return 1 / (1 + Math.exp(-Math.abs(frame.columns[0][row])));
 }
 
@@ -33,6 +30,17 @@ export function mistakes(rows: Rows, predicted: Codes | null): Uint8Array | null
     if (codes[i] !== predicted[i] && codes[i] !== none && predicted[i] !== none) wrong[i] = 1;
   }
   return wrong;
+}
+
+/** In pair mode, 1 where a drawn row is predicted as neither class of the pair. */
+export function thirdClass({ background, predicted, columns }: Frame): Uint8Array | null {
+  if (!predicted || background.kind !== "regions" || background.classes.length > 2) return null;
+  const [a, b] = background.classes;
+  const third = new Uint8Array(predicted.length);
+  for (let i = 0; i < third.length; i++) {
+    if (predicted[i] !== a && predicted[i] !== b && !Number.isNaN(columns[0][i])) third[i] = 1;
+  }
+  return third;
 }
 
 export function countOf(mask: Uint8Array | null, among?: Uint32Array): number {

@@ -61,7 +61,8 @@ export class Shared<T> {
     this.current.value = read();
   }
 
-  private show(value: T): void {
+  /** Change the value in the page alone, until the next flush. */
+  show(value: T): void {
     this.serial++;
     this.overruled = false;
     this.current.value = value;

@@ -1,18 +1,23 @@
 /** The state of one model, which all of its views share. */
 
 import { batch, computed, type Signal, signal } from "@preact/signals";
+import { DEFAULT_CAMERA, WINDOW } from "../geometry/camera";
 import { decodeRows, type EncodedRows, encodeRows } from "../wire";
 import { byConfidence, byError, byLabel, byPrediction, fromKernel } from "./colouring";
 import type { Host, Wire } from "./host";
 import { Kernel } from "./kernel";
-import { mistakes, predictedClasses } from "./outcomes";
+import { createMotion } from "./motion";
+import { mistakes, predictedClasses, thirdClass } from "./outcomes";
 import { PreviewCache } from "./previews";
 import { type Combine, combine, NO_ROWS, toMask } from "./selection";
 import { Shared, type Stamped } from "./shared";
-import type { Colours, Frame, Limits, Rows } from "./types";
+import { createTimeline } from "./timeline";
+import type { Camera, Colours, Limits, Newest, Rows } from "./types";
 import { type Hideable, visibleRows } from "./visibility";
 
 export type Store = ReturnType<typeof createStore>;
+
+const GLIDE_MS = 320;
 
 export interface Group extends EncodedRows {
   name: string;
@@ -29,8 +34,15 @@ function follow<T>(host: Host, wire: Wire, initial?: T): Signal<T> {
 }
 
 export function createStore(host: Host) {
-  const rows = follow<Rows>(host, "rows").value;
-  const frame = follow<Frame>(host, "frame");
+  const labels = follow<Rows["labels"]>(host, "labels");
+  const rows: Rows = {
+    ...follow<Rows>(host, "rows").value,
+    // They change with the output that is chosen, so whatever reads them follows.
+    get labels() {
+      return labels.value;
+    },
+  };
+  const newest = follow<Newest>(host, "frame");
   const colours = follow<Colours>(host, "colours");
   const groups = follow<{ groups: Group[] }>(host, "groups", { groups: [] });
   const kernel = new Kernel(host, rows.count);
@@ -41,6 +53,9 @@ export function createStore(host: Host) {
     limits: setting<Limits | null>("limits", null),
     hidden: setting<Hideable[]>("hidden", []),
     color_by: setting("color_by", "label"),
+    epoch: setting<number | null>("epoch", null),
+    dims: setting<2 | 3>("dims", 2),
+    camera: setting<Camera>("camera", DEFAULT_CAMERA),
     thumbnails: setting("thumbnails", false),
   };
   host.watch<Record<keyof typeof settings, Stamped<never>>>("settings", (all) =>
@@ -59,11 +74,19 @@ export function createStore(host: Host) {
     selection.receive(stamp, () => decodeRows(value, rows.count)),
   );
 
-  const label = byLabel(rows);
+  const timeline = createTimeline(host, kernel, newest, settings.epoch);
+  const { frame } = timeline;
+  const { picture, moving } = createMotion(frame, () => (timeline.playing.value ? timeline.stepMs() : GLIDE_MS));
+  const classCount = rows.labels.kind === "classes" ? rows.labels.names.length : 0;
+  // Whatever order the updates come in, the plane of four classes is never drawn flat.
+  const dims = computed(() => (classCount === 4 && newest.value.layout.mode === "plane" ? 3 : settings.dims.value));
+  const layingOut = signal(0);
+
+  const label = computed(() => byLabel(rows));
   const predicted = computed(() => predictedClasses(rows, frame.value));
-  const prediction = computed(() => byPrediction(rows, frame.value, predicted.value, label));
+  const prediction = computed(() => byPrediction(rows, frame.value, predicted.value, label.value));
   const wrong = computed(() => mistakes(rows, predicted.value));
-  const classes = computed(() => label ?? prediction.value);
+  const classes = computed(() => label.value ?? prediction.value);
   const sent = computed(() => fromKernel(colours.value.current));
   /** Null while the kernel has yet to send what was chosen. */
   const chosen = computed(() => {
@@ -81,7 +104,28 @@ export function createStore(host: Host) {
     selection,
     zoom: settings.limits,
     hidden: settings.hidden,
-    label,
+    get label() {
+      return label.value;
+    },
+    author: host.author,
+    classCount,
+    timeline,
+    picture,
+    moving,
+    dims,
+    chosenDims: settings.dims,
+    camera: settings.camera,
+    layout: computed(() => newest.value.layout),
+    layingOut,
+    /** Ask the kernel for another mode, pair, output or number of dimensions. */
+    async layOut(change: object) {
+      layingOut.value++;
+      await kernel.ask("lay_out", change).catch((error: Error) => {
+        kernel.failure.value = error.message;
+      });
+      layingOut.value--;
+    },
+    third: computed(() => thirdClass(frame.value)),
     predicted,
     prediction,
     classes,
@@ -94,7 +138,9 @@ export function createStore(host: Host) {
     kernel,
     previews: new PreviewCache(rows, kernel),
     wrong,
-    limits: computed<Limits>(() => settings.limits.value ?? [frame.value.bounds[0], frame.value.bounds[1]]),
+    limits: computed<Limits>(
+      () => settings.limits.value ?? (dims.value === 3 ? WINDOW : [picture.value.bounds[0], picture.value.bounds[1]]),
+    ),
     visible: computed(() => visibleRows(rows, classes.value, settings.hidden.value)),
     selected: computed(() => (selection.value.length ? toMask(selection.value, rows.count) : null)),
     select(picked: Uint32Array, how: Combine = "replace") {

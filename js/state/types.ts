@@ -24,6 +24,8 @@ export interface Rows {
   heldOut: Uint8Array | null;
   notes: string[];
   height: number;
+  /** The names of the outputs that can be chosen. */
+  outputs: string[];
   previewKind: Previews["kind"];
   /** Of every row, when they fit the budget. */
   previews: Previews | null;
@@ -60,14 +62,38 @@ export interface Regions {
   softmax: boolean;
 }
 
-export type Background = Regions | { kind: "values" };
+export type Background = Regions | { kind: "values" } | { kind: "lanes"; count: number } | { kind: "blank" };
 
 export interface Frame {
+  serial: number;
   columns: Column[];
+  /** Sent for three classes or more; with two, the first column tells. */
+  predicted: Codes | null;
+  confidence: Column | null;
+  /** The title of a probability scale along the first axis. */
+  odds: string | null;
   background: Background;
   bounds: Interval[];
   titles: string[];
   caption: string;
   scores: [string, number][];
   notes: string[];
+}
+
+export type Camera = [turn: number, tilt: number];
+export type Mode = "plane" | "lanes" | "pair" | "rest";
+
+export interface Epoch {
+  number: number;
+  /** Of its frame; null if it was not recorded in this layout. */
+  serial: number | null;
+  diverged: boolean;
+  metrics: [name: string, value: number | null][];
+}
+
+export interface Newest {
+  frame: Frame;
+  layout: { mode: Mode; pair: [number, number] | null; output: number; name: string };
+  epochs: Epoch[];
+  unit: string;
 }

@@ -93,7 +93,11 @@ test("border thumbnails lie inside the plot and apart", () => {
   for (let seed = 0; seed < 20; seed++) {
     const random = seeded(seed);
     const [x, y] = [0, 1].map(() => Array.from({ length: 1 + seed * 20 }, () => (random() + random()) / 2));
-    const centres = borderThumbnails(placed(x, y), x.map((at) => Math.round(at)), 12).map(({ centre }) => centre);
+    const centres = borderThumbnails(
+      placed(x, y),
+      x.map((at) => Math.round(at)),
+      12,
+    ).map(({ centre }) => centre);
     assert.ok(centres.length > 0);
     centres.forEach(([cx, cy], k) => {
       assert.ok(cx >= 6 && cx <= 194 && cy >= 6 && cy <= 94);

@@ -2,8 +2,10 @@ import { effect } from "@preact/signals";
 import { render } from "preact";
 import { NO_ROWS } from "../state/selection";
 import type { Store } from "../state/store";
+import { Layouts } from "./Layouts";
 import { Plot } from "./Plot";
 import { Panel } from "./panel/Panel";
+import { Timeline } from "./Timeline";
 import { Toolbar } from "./Toolbar";
 import { themeBehind, watchTheme } from "./theme";
 import { createView, type ViewProps } from "./view";
@@ -46,9 +48,11 @@ function App({ view }: ViewProps) {
       onKeyDown={onKeyDown}
     >
       <Toolbar view={view} />
+      <Layouts view={view} />
       <div class="featviz-body">
         <div class="featviz-main">
           <Plot view={view} />
+          <Timeline view={view} />
           <Notes view={view} />
         </div>
         <Panel view={view} />
@@ -61,7 +65,10 @@ function Notes({ view }: ViewProps) {
   const { caption, notes } = view.store.frame.value;
   return (
     <div class="featviz-notes">
-      <p class="featviz-hint">{caption}</p>
+      <p class="featviz-hint">
+        {caption}
+        {view.store.dims.value === 3 && " In 3D the translucent planes are the boundaries; Ctrl-drag turns the box."}
+      </p>
       {[...view.store.rows.notes, ...notes].map((note) => (
         <p key={note} class="featviz-note">
           {note}

@@ -1,28 +1,37 @@
-import { linearTicks, probabilityTicks, type Tick } from "../geometry/ticks";
+import { laneTicks, linearTicks, probabilityTicks, type Tick } from "../geometry/ticks";
 import type { ViewProps } from "./view";
 
 export function Axes({ view }: ViewProps) {
   const scene = view.drawn.value?.scene;
-  if (!scene) return null;
+  if (!scene || scene.space) return null;
   const { limits, width, height, background } = scene;
-  const { titles } = view.store.frame.value;
-  const { labels } = view.store.rows;
+  const { titles, odds } = view.store.frame.value;
+  const lanes = view.laneNames.value;
   return (
     <>
       <Axis side="bottom" title={titles[0]} ticks={linearTicks(limits[0], width, 80)} />
-      <Axis side="left" title={titles[1]} ticks={linearTicks(limits[1], height, 64)} />
-      {background.kind === "regions" && background.softmax && labels.kind === "classes" && (
-        <Axis
-          side="top"
-          title={`probability of ${labels.names[background.classes[1]]}`}
-          ticks={probabilityTicks(limits[0], width)}
-        />
+      <Axis
+        side="left"
+        title={titles[1]}
+        ticks={lanes ? laneTicks(limits[1], height, lanes) : linearTicks(limits[1], height, 64)}
+        named={!!lanes}
+      />
+      {odds && background.kind !== "blank" && (
+        <Axis side="top" title={odds} ticks={probabilityTicks(limits[0], width)} />
       )}
     </>
   );
 }
 
-function Axis({ side, title, ticks }: { side: "top" | "bottom" | "left"; title: string; ticks: Tick[] }) {
+interface AxisProps {
+  side: "top" | "bottom" | "left";
+  title: string;
+  ticks: Tick[];
+  /** The ticks are names, which may have to be cut short. */
+  named?: boolean;
+}
+
+function Axis({ side, title, ticks, named }: AxisProps) {
   return (
     <div class={`featviz-axis featviz-${side}`}>
       {ticks.map(({ at, text }) => (
@@ -32,7 +41,7 @@ function Axis({ side, title, ticks }: { side: "top" | "bottom" | "left"; title: 
           aria-hidden="true"
           style={{ [side === "left" ? "bottom" : "left"]: `${at * 100}%` }}
         >
-          {text}
+          {named ? <span class="featviz-lane">{text}</span> : text}
         </span>
       ))}
       <span class="featviz-title">{title}</span>

@@ -12,9 +12,10 @@ import type { View, ViewProps } from "./view";
 export function Plot({ view }: ViewProps) {
   const area = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => run(area.current as HTMLDivElement, view), [view]);
+  const wide = view.laneNames.value?.some((name) => name.length > 5);
   return (
-    <div class="featviz-figure">
-      <div class="featviz-stage" style={{ height: `${view.store.rows.height}px` }}>
+    <div class="featviz-figure" data-dims={view.store.dims.value} data-lanes={wide ? "wide" : undefined}>
+      <div class="featviz-stage">
         <div
           ref={area}
           class="featviz-plot"
@@ -63,7 +64,9 @@ function run(plot: HTMLElement, view: View): () => void {
   });
   const stopReporting = effect(() => {
     const drawn = view.drawn.value;
-    plot.setAttribute("aria-busy", String(!drawn?.complete || drawn.scene !== view.scene.value));
+    const { moving, timeline, layingOut } = view.store;
+    const coming = moving.value || timeline.waiting.value || layingOut.value > 0;
+    plot.setAttribute("aria-busy", String(coming || !drawn?.complete || drawn.scene !== view.scene.value));
   });
   const listeners = new AbortController();
   attachGestures(plot, view, listeners.signal);

@@ -1,4 +1,6 @@
 import { formatShare } from "../geometry/ticks";
+import { resetView } from "./gestures";
+import { Dimensions } from "./Layouts";
 import type { Tool, ViewProps } from "./view";
 
 const TOOLS: [tool: Tool, name: string, hint: string, icon: string][] = [
@@ -15,6 +17,12 @@ const TOOLS: [tool: Tool, name: string, hint: string, icon: string][] = [
     "Drag to move. Ctrl-drag pans with any tool; click the plot, then scroll, to zoom.",
     "M8 1.5v13M1.5 8h13M6 3.5l2-2 2 2m-4 9 2 2 2-2M3.5 6l-2 2 2 2m9-4 2 2-2 2",
   ],
+  [
+    "orbit",
+    "Orbit",
+    "Drag to turn. Ctrl-drag and the arrow keys turn with any tool.",
+    "M13.5 8a5.5 5.5 0 1 1-1.7-4M12.2 1.5v2.8H9.4",
+  ],
 ];
 
 export function Toolbar({ view }: ViewProps) {
@@ -23,14 +31,14 @@ export function Toolbar({ view }: ViewProps) {
   return (
     <div class="featviz-toolbar">
       <fieldset class="featviz-segments" aria-label="Tool">
-        {TOOLS.map(([tool, name, hint, icon]) => (
+        {TOOLS.filter(([tool]) => tool !== "orbit" || store.dims.value === 3).map(([tool, name, hint, icon]) => (
           <button
             key={tool}
             type="button"
             title={hint}
             aria-pressed={view.tool.value === tool}
             onClick={() => {
-              view.tool.value = tool;
+              view.chosenTool.value = tool;
             }}
           >
             <svg viewBox="0 0 16 16" aria-hidden="true">
@@ -40,9 +48,10 @@ export function Toolbar({ view }: ViewProps) {
           </button>
         ))}
       </fieldset>
-      <button type="button" class="featviz-button" title="Fit all the points (0)" onClick={() => store.zoom.set(null)}>
+      <button type="button" class="featviz-button" title="Fit all the points (0)" onClick={() => resetView(view)}>
         Reset view
       </button>
+      <Dimensions view={view} />
       <ColourChooser view={view} />
       {store.rows.previewKind === "image" && (
         <button
@@ -61,7 +70,12 @@ export function Toolbar({ view }: ViewProps) {
         </span>
         {scores.map(([name, value]) => (
           <span key={name}>
-            {name} <b>{name.endsWith("R²") ? value.toFixed(3).replace("-", "−") : formatShare(value)}</b>
+            {name}{" "}
+            <b>
+              {name.endsWith("R²")
+                ? (value ?? Number.NEGATIVE_INFINITY).toFixed(3).replace("-", "−")
+                : formatShare(value)}
+            </b>
           </span>
         ))}
       </p>
@@ -80,6 +94,7 @@ function ColourChooser({ view: { store } }: ViewProps) {
     <label class="featviz-field">
       Colour by
       <select
+        aria-label="Colour by"
         value={key === "label" && !store.label ? "prediction" : key}
         onChange={(event) => store.colourBy.set(event.currentTarget.value)}
       >

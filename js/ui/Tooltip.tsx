@@ -39,6 +39,6 @@ export function factsOf(store: Store, row: number): [string, string][] {
   if (store.label) facts.push(["label", labels.names[labels.codes[row]] ?? "none"]);
   facts.push(["prediction", labels.names[store.prediction.value.codes[row]]]);
   const probability = probabilityOf(frame, row);
-  if (probability === null) return [...facts, ["score", formatNumber(frame.columns[0][row])]];
+  if (probability === null) return frame.predicted ? facts : [...facts, ["score", formatNumber(frame.columns[0][row])]];
   return [...facts, ["probability", formatShare(Math.min(probability, 0.9999))]];
 }

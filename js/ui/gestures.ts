@@ -1,5 +1,6 @@
 /** Mouse, touch, pen and keys over the plot area. */
 
+import { DEFAULT_CAMERA, orbited } from "../geometry/camera";
 import { box, nearestRow, rowsInside } from "../geometry/pick";
 import { moved, type Point } from "../geometry/placement";
 import type { Combine } from "../state/selection";
@@ -12,6 +13,8 @@ interface Drag {
 }
 
 const CLICK_PIXELS = 3;
+/** With more lanes than this in view, the wheel first zooms in on them. */
+const SCROLLED_LANES = 24;
 const KEY_MOVES: Record<string, [Point, number]> = {
   ArrowLeft: [[0.1, 0], 1],
   ArrowRight: [[-0.1, 0], 1],
@@ -24,6 +27,11 @@ const KEY_MOVES: Record<string, [Point, number]> = {
 
 export function combineFor(event: MouseEvent | KeyboardEvent): Combine {
   return event.altKey ? "subtract" : event.shiftKey ? "add" : "replace";
+}
+
+export function resetView({ store }: View): void {
+  store.zoom.set(null);
+  if (store.dims.value === 3) store.camera.set(DEFAULT_CAMERA);
 }
 
 /** Listens until `signal` aborts. */
@@ -68,8 +76,8 @@ export function attachGestures(plot: HTMLElement, view: View, signal: AbortSigna
     pointers.set(event.pointerId, pointOf(event));
     cancel();
     if (pointers.size > 1) return;
-    const pans = event.button === 1 || event.ctrlKey || event.metaKey;
-    drag = { tool: pans ? "pan" : view.tool.value, how: combineFor(event), path: [pointOf(event)] };
+    const moves = event.ctrlKey || event.metaKey ? (store.dims.value === 3 ? "orbit" : "pan") : view.tool.value;
+    drag = { tool: event.button === 1 ? "pan" : moves, how: combineFor(event), path: [pointOf(event)] };
   });
 
   on("pointermove", (event) => {
@@ -90,6 +98,8 @@ export function attachGestures(plot: HTMLElement, view: View, signal: AbortSigna
       drag.path.push(...(merged.length ? merged.map(pointOf) : [to]));
       hovered.value = null;
       if (drag.tool === "pan") move(from, to);
+      else if (drag.tool === "orbit")
+        store.camera.drag(orbited(store.camera.value, (to[0] - from[0]) * 0.4, (to[1] - from[1]) * 0.4));
       else outline.value = drag.tool === "box" ? box(drag.path[0], to) : [...drag.path];
     }
   });
@@ -109,6 +119,7 @@ export function attachGestures(plot: HTMLElement, view: View, signal: AbortSigna
       }
     }
     store.zoom.flush();
+    store.camera.flush();
     cancel();
   });
 
@@ -129,14 +140,28 @@ export function attachGestures(plot: HTMLElement, view: View, signal: AbortSigna
     const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
     // A pinch on a touchpad arrives as a wheel with Ctrl, in much smaller steps.
     const speed = event.ctrlKey && Math.abs(pixels) < 40 ? 0.01 : 0.002;
-    move(pointOf(event), pointOf(event), Math.exp(-Math.max(-500, Math.min(500, pixels)) * speed));
+    const scale = Math.exp(-Math.max(-500, Math.min(500, pixels)) * speed);
+    if (!view.scrollsLanes.value) return move(pointOf(event), pointOf(event), scale);
+    const [across, lanes] = store.limits.value;
+    const [, all] = store.frame.value.bounds;
+    const zooms = event.ctrlKey || event.metaKey || lanes[1] - lanes[0] > SCROLLED_LANES;
+    const by: Point = zooms ? [0, 0] : share([0, -pixels]);
+    const [low, high] = moved([across, lanes], by, zooms ? scale : 1, share(pointOf(event)))[1];
+    const span = Math.min(high - low, all[1] - all[0]);
+    const start = Math.max(all[0], Math.min(all[1] - span, low));
+    store.zoom.drag([across, [start, start + span]]);
   });
 
   on("keydown", (event) => {
     if (event.ctrlKey || event.metaKey) return;
     if (event.key === "Escape" && drag) cancel();
-    else if (event.key === "0") store.zoom.set(null);
-    else if (event.key in KEY_MOVES && !drag) store.zoom.set(moved(store.limits.value, ...KEY_MOVES[event.key]));
+    else if (event.key === "0") resetView(view);
+    else if (event.key === "," || event.key === ".")
+      store.timeline.go(store.timeline.place.value + (event.key === "." ? 1 : -1));
+    else if (event.key.startsWith("Arrow") && store.dims.value === 3 && !drag) {
+      const [[right, down]] = KEY_MOVES[event.key];
+      store.camera.set(orbited(store.camera.value, -100 * right, -100 * down));
+    } else if (event.key in KEY_MOVES && !drag) store.zoom.set(moved(store.limits.value, ...KEY_MOVES[event.key]));
     else return;
     event.preventDefault();
     event.stopPropagation();

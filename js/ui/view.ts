@@ -1,30 +1,43 @@
 /** The state of one view of a model: its size, its theme and what the pointer is doing. */
 
 import { computed, signal } from "@preact/signals";
+import { turned } from "../geometry/camera";
 import { flat, type Point } from "../geometry/placement";
 import type { Drawn } from "../render/painter";
 import { LIGHT } from "../render/palette";
 import type { Scene } from "../render/scene";
 import type { Store } from "../state/store";
 
-export type Tool = "lasso" | "box" | "pan";
+export type Tool = "lasso" | "box" | "pan" | "orbit";
 export type View = ReturnType<typeof createView>;
 
 export interface ViewProps {
   view: View;
 }
 
+const MOST_PLAIN_LANES = 24;
+
 export function createView(store: Store) {
   const size = signal({ width: 0, height: 0, pixelRatio: 1 });
   const theme = signal(LIGHT);
+  const laneNames = computed(() => {
+    const { labels } = store.rows;
+    return store.layout.value.mode === "lanes" && labels.kind === "classes" ? labels.names : null;
+  });
+  const chosenTool = signal<Tool>("lasso");
   const scene = computed((): Scene | null => {
     const { width, height } = size.value;
     if (!width || !height) return null;
-    const { columns, background } = store.frame.value;
+    const { columns, background, bounds } = store.picture.value;
+    const seen = store.dims.value === 3 ? turned(store.camera.value, bounds, store.limits.value, width, height) : null;
+    const [rows, past] = [store.selection.value, store.selection.value.length ? store.timeline.past.value : []];
     return {
       ...size.value,
-      ...flat(store.limits.value, width, height),
-      columns: [columns[0], columns[1], columns[1]],
+      ...(seen ?? flat(store.limits.value, width, height)),
+      space: seen && { depth: seen.depth, bounds, titles: store.frame.value.titles, laneNames: laneNames.value },
+      columns: [columns[0], columns[1], columns[2]],
+      hollow: store.third.value,
+      trails: past.length ? { rows, past } : null,
       visible: store.visible.value,
       theme: theme.value,
       limits: store.limits.value,
@@ -44,7 +57,11 @@ export function createView(store: Store) {
     scene,
     /** What is on screen, and so what gestures pick from. */
     drawn: signal<Drawn | null>(null),
-    tool: signal<Tool>("lasso"),
+    chosenTool,
+    tool: computed(() => (chosenTool.value === "orbit" && store.dims.value === 2 ? "lasso" : chosenTool.value)),
+    laneNames,
+    /** Whether there are so many lanes that the wheel moves through them. */
+    scrollsLanes: computed(() => store.dims.value === 2 && (laneNames.value?.length ?? 0) > MOST_PLAIN_LANES),
     /** The lasso or box being drawn. */
     outline: signal<Point[] | null>(null),
     hovered: signal<number | null>(null),

@@ -67,6 +67,7 @@ function Marks({ view }: ViewProps) {
   const { store } = view;
   const heldOut = useComputed(() => countOf(store.rows.heldOut)).value;
   const wrong = useComputed(() => countOf(store.wrong.value)).value;
+  const third = useComputed(() => countOf(store.third.value)).value;
   const leftOut = useComputed(() => view.drawn.value?.ringsLeftOut).value;
   if (!heldOut && !wrong) return null;
   return (
@@ -81,6 +82,16 @@ function Marks({ view }: ViewProps) {
               <i class="featviz-dot featviz-ringed" />
             </Key>
           </>
+        )}
+        {third > 0 && (
+          <Key
+            name="third class"
+            count={third}
+            verb="Select rows predicted as a"
+            onClick={(event) => store.select(toPositions(store.third.value as Uint8Array), combineFor(event))}
+          >
+            <i class="featviz-dot featviz-ringed featviz-hollow" />
+          </Key>
         )}
         {wrong > 0 && (
           <Key

@@ -1,7 +1,8 @@
-import { useSignal } from "@preact/signals";
+import { useSignal, useSignalEffect } from "@preact/signals";
 import type { ComponentType } from "preact";
 import type { ViewProps } from "../view";
 import { Clusters } from "./Clusters";
+import { Confusion } from "./Confusion";
 import { Groups } from "./Groups";
 import { Legend } from "./Legend";
 import { Progress } from "./question";
@@ -15,6 +16,7 @@ export interface TabProps extends ViewProps {
 
 const TABS: [name: string, hint: string, content: ComponentType<TabProps>][] = [
   ["Rows", "The selected rows", SelectedRows],
+  ["Errors", "The confusion matrix", Confusion],
   ["Why", "What sets the selection apart", Why],
   ["Outliers", "Rows unlike the rest of their class", Outliers],
   ["Labels", "Labels that are probably wrong", LabelIssues],
@@ -23,9 +25,15 @@ const TABS: [name: string, hint: string, content: ComponentType<TabProps>][] = [
 
 export function Panel({ view }: ViewProps) {
   const { store } = view;
-  const current = useSignal("Rows");
+  const confuses = store.classCount > 2 && store.label !== null;
+  const tabs = TABS.filter(([name]) => (name !== "Errors" || confuses) && (name !== "Labels" || store.label));
+  const current = useSignal(confuses ? "Errors" : "Rows");
+  // The matrix gives way to a lasso, but not to a click on one of its own cells.
+  useSignalEffect(() => {
+    if (view.outline.value && current.peek() === "Errors") current.value = "Rows";
+  });
   // A tab is made when it is first opened, which is what asks its question, and then keeps its answer.
-  const opened = useSignal(["Rows"]);
+  const opened = useSignal(["Rows", "Errors"]);
   const { failure } = store.kernel;
   return (
     <aside class="featviz-panel">
@@ -48,7 +56,7 @@ export function Panel({ view }: ViewProps) {
       </section>
       <section class="featviz-results" aria-label="Analysis">
         <fieldset class="featviz-segments" aria-label="Analysis">
-          {TABS.map(([name, hint]) => (
+          {tabs.map(([name, hint]) => (
             <button
               key={name}
               type="button"
@@ -63,11 +71,13 @@ export function Panel({ view }: ViewProps) {
             </button>
           ))}
         </fieldset>
-        {TABS.filter(([name]) => opened.value.includes(name)).map(([name, , Content]) => (
-          <div key={name} class="featviz-tab" hidden={current.value !== name}>
-            <Content view={view} open={current.value === name} />
-          </div>
-        ))}
+        {tabs
+          .filter(([name]) => opened.value.includes(name))
+          .map(([name, , Content]) => (
+            <div key={`${name} ${store.layout.value.output}`} class="featviz-tab" hidden={current.value !== name}>
+              <Content view={view} open={current.value === name} />
+            </div>
+          ))}
       </section>
     </aside>
   );

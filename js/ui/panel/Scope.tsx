@@ -11,9 +11,12 @@ interface ScopeProps extends ViewProps {
 /** Asks about all rows at first, and again about all rows or the selection on a click. */
 export function Scope({ view: { store }, ask, children }: ScopeProps) {
   const within = useSignal(false);
+  const newest = store.timeline.epochs.value.at(-1)?.number;
+  const askedAt = useSignal(newest);
   useLayoutEffect(() => ask(), []);
   const choose = (selection: boolean) => () => {
     within.value = selection;
+    askedAt.value = newest;
     ask(selection ? store.selection.value : undefined);
   };
   return (
@@ -31,6 +34,11 @@ export function Scope({ view: { store }, ask, children }: ScopeProps) {
         In selection
       </button>
       {children}
+      {askedAt.value !== store.timeline.shown.value.number && (
+        <p class="featviz-hint">
+          From the features at {store.timeline.unit.value} {askedAt.value}, the newest when asked.
+        </p>
+      )}
     </div>
   );
 }

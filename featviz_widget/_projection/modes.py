@@ -1,0 +1,154 @@
+"""Where each mode puts the rows, such that the background behind them is the model's own decision."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import linalg
+
+from .._arrays import Array, Features, Mask, counted, spans
+from .._inputs.labels import Classes, Targets
+from .._models.head import Reading
+from .axes import AxesRule, head_basis, project
+from .backgrounds import ANOTHER, Background, Lanes, Regions, Values, either_side
+
+_LANE_REACH = 0.4  # of a row from the middle of its lane, in lanes
+
+
+@dataclass(frozen=True)
+class Drawing:
+    columns: list[Array]
+    background: Background
+    titles: list[str]
+    caption: str
+    anchors: list[tuple[float, ...]] = field(default_factory=list)  # for the first axes, what must stay in view
+    odds: str | None = None  # the title of a probability scale along the first axis
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Drafter:
+    """Draws a reading in any mode. `previous` holds the last epoch's columns in that mode, to keep each axis's sign."""
+
+    reading: Reading
+    rule: AxesRule
+    previous: tuple[Array, ...] | None
+
+    @property
+    def _unit(self) -> str:
+        return "score" if self.reading.head.link == "identity" else "logit"
+
+    def _titles(self, count: int) -> list[str]:
+        title = f"{self.rule} axis of {counted(self.reading.features.shape[1], 'feature')}"
+        return [title, f"second {self.rule} axis"][:count]
+
+    def _fit(self, features: Features, rows: Array | slice, weights: Array, count: int) -> Array:
+        """The last `count` of the three coordinates for some rows, centred."""
+        basis = head_basis(weights)
+        coords = project(features, basis, basis.shape[1] + count, self.rule).coords[:, -count:].T.copy()
+        for axis, column in enumerate(coords, 3 - count):
+            column -= column.mean(dtype=np.float64)
+            if self.previous:
+                before = self.previous[axis][rows].astype(np.float64)
+                shared = ~np.isnan(before)
+                if shared.any() and column[shared] @ (before[shared] - before[shared].mean()) < 0:
+                    column *= -1
+        return coords
+
+    def _others(self, rows: Mask, weights: Array, count: int) -> list[Array]:
+        features = self.reading.features
+        if rows.all():
+            return list(self._fit(features, slice(None), weights, count))
+        columns = np.full((count, len(rows)), np.nan)
+        if rows.any():
+            positions = np.flatnonzero(rows)
+            columns[:, positions] = self._fit(features[positions], positions, weights, count)
+        return list(columns)
+
+    def single(self, labels: Classes | Targets) -> Drawing:
+        """The paper's view of one output: its logit or value across, and what that leaves out on the other axes."""
+        reading = self.reading
+        columns = [reading.scores[:, 0], *self._others(reading.drawn, reading.head.weights, 2)]
+        notes = []
+        if not reading.head.weights.any():
+            notes.append("The head's weights are all zero, so the model predicts the same for every row.")
+        elif not np.nan_to_num(columns[1]).any():
+            notes.append("The features vary in no other direction, so the rows lie on a line.")
+        caption = "Across is the model's own {}, so the background is its prediction for every point on it."
+        if isinstance(labels, Targets):
+            titles = [f"predicted {labels.name}", *self._titles(2)]
+            return Drawing(columns, Values(), titles, caption.format("output"), notes=notes)
+        is_logit = self._unit == "logit"
+        odds = f"probability of {labels.names[1]}" if is_logit else None
+        titles = [self._between(labels, 0, 1), *self._titles(2)]
+        return Drawing(columns, either_side(0, 1, is_logit), titles, caption.format(self._unit), [(0,)], odds, notes)
+
+    def _between(self, labels: Classes, first: int, second: int) -> str:
+        return f"← {labels.names[first]}   ·   {self._unit}   ·   {labels.names[second]} →"
+
+    def plane(self, labels: Classes) -> Drawing:
+        """Three or four classes, on axes that span the differences between their logits."""
+        reading, names = self.reading, labels.names
+        # Helmert contrasts: orthogonal in the space of logits, so the regions stay put as the model trains.
+        contrasts = -linalg.helmert(len(names))
+        columns = list(np.sqrt(2) * contrasts @ reading.scores.T)
+        slopes = np.pad(contrasts.T / np.sqrt(2), ((0, 0), (0, 3 - len(columns))))
+        titles = [self._between(labels, 0, 1), f"← those two   ·   {names[2]} →"]
+        if len(names) == 3:
+            columns += self._others(reading.drawn, reading.head.weights, 1)
+        titles += self._titles(1) if len(names) == 3 else [f"← those three   ·   {names[3]} →"]
+        regions = Regions(list(range(len(names))), slopes.tolist(), [0.0] * len(names), self._unit == "logit")
+        caption = f"The axes hold every difference between the {self._unit}s, so each region is exactly one prediction."
+        return Drawing(columns, regions, titles, caption, [(0,)] * (len(names) - 1))
+
+    def lanes(self, labels: Classes) -> Drawing:
+        """A lane for each label, with the label's lead over the best other class across."""
+        reading, count = self.reading, len(labels.names)
+        own, _, margin = reading.standing(labels)
+        weights = reading.head.weights - reading.head.weights.mean(axis=1, keepdims=True)
+        order = np.flatnonzero(reading.drawn)
+        order = order[np.argsort(own[order], kind="stable")]
+        members = np.split(order, np.searchsorted(own[order], np.arange(1, count)))
+        others = np.full((2, len(own)), np.nan)
+        for span in spans(count, 1, "Laying out lanes"):
+            if len(rows := members[lane := span.start]):
+                coords = self._fit(reading.features[rows], rows, weights[:, [lane]], 2)
+                reach = np.abs(coords).max(axis=1, keepdims=True)
+                others[:, rows] = coords * (_LANE_REACH / np.where(reach > 0, reach, 1)) - [[lane], [0]]
+        whose = "label" if labels.known.any() else "prediction"
+        across = f"lead of the {whose} over the best other class ({self._unit}s)"
+        titles = [f"← wrong   ·   {across}   ·   right →" if whose == "label" else across, whose, self._titles(2)[1]]
+        caption = f"A lane for each {whose}. Right of the line the model predicts that class; left of it, another."
+        return Drawing([margin, *others], Lanes(count), titles, caption, [(0,), (0.5 - count, 0.5)])
+
+    def pair(self, labels: Classes, first: int, second: int) -> Drawing:
+        """The paper's view of two classes' rows, with the difference of their weights as the head."""
+        reading = self.reading
+        own = reading.standing(labels)[0]
+        rows = reading.drawn & ((own == first) | (own == second))
+        across = np.where(rows, reading.scores[:, second] - reading.scores[:, first], np.nan)
+        columns = [across, *self._others(rows, reading.head.weights[:, [first, second]], 2)]
+        a, b = labels.names[first], labels.names[second]
+        is_logit = self._unit == "logit"
+        return Drawing(
+            columns,
+            either_side(first, second, is_logit),
+            [self._between(labels, first, second), *self._titles(2)],
+            f"Only the rows of {a} and {b}. The side is exactly which of the two the model prefers; "
+            "a hollow point is predicted as a third class.",
+            [(0,)],
+            f"probability of {b}, given that it is {a} or {b}" if is_logit else None,
+            [] if rows.any() else [f"No row is {a} or {b}."],
+        )
+
+    def rest(self, labels: Classes, first: int, second: int) -> Drawing:
+        """All rows, by the contest between two classes and the best of the others."""
+        reading = self.reading
+        a, b = reading.scores[:, first], reading.scores[:, second]
+        is_other = ~np.isin(np.arange(len(labels.names)), [first, second])
+        best = reading.scores.max(axis=1, where=is_other, initial=-np.inf)
+        columns = [b - a, best - (a + b) / 2, *self._others(reading.drawn, reading.head.weights[:, [first, second]], 1)]
+        regions = Regions([first, second, ANOTHER], [[-0.5, 0, 0], [0.5, 0, 0], [0, 1, 0]], [0, 0, 0], False)
+        titles = [self._between(labels, first, second), "lead of the best other class", *self._titles(1)]
+        names = f"{labels.names[first]}, {labels.names[second]}"
+        caption = f"All rows. The regions are exactly where the model predicts {names} or (grey) another class."
+        return Drawing(columns, regions, titles, caption, [(0,), (0,)])

@@ -1,0 +1,105 @@
+"""Recording a Keras model while it is fitted."""
+
+import warnings
+from collections.abc import Mapping
+from functools import cache
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from .._widget.view import FeatureView
+
+Logs = Mapping[str, Any] | None
+
+
+class KerasCallback:
+    """Adds an epoch to a view as `fit` goes, with Keras's metrics. It never changes or stops training.
+
+    Parameters
+    ----------
+    view : FeatureView
+        Made by `explore` from the model that is being fitted.
+    every : int, default 1
+        Record after this many epochs or batches, and at the end.
+    unit : {"epoch", "batch"}, default "epoch"
+        What is counted, and so what the view's epoch numbers mean. They go on from one `fit` to the next.
+
+    Examples
+    --------
+    >>> model.fit(X, y, epochs=20, callbacks=[KerasCallback(view)])  # doctest: +SKIP
+    """
+
+    model: Any
+    _view: "FeatureView"
+    _every: int
+    _unit: str
+    _steps: int
+    _warned: bool
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        return super().__new__(_with_keras(cls))  # type: ignore[arg-type]
+
+    def __init__(self, view: "FeatureView", every: int = 1, unit: Literal["epoch", "batch"] = "epoch") -> None:
+        super().__init__()
+        if not isinstance(every, Integral) or every < 1:
+            raise ValueError(f"every must be a positive whole number, not {every!r}.")
+        if unit not in ("epoch", "batch"):
+            raise ValueError(f"unit must be 'epoch' or 'batch', not {unit!r}.")
+        if getattr(getattr(view, "_run", None), "adapter", None) is None:
+            raise ValueError("KerasCallback needs a view of the model: pass it fv.explore(model, X, y).")
+        self._view, self._every, self._unit = view, int(every), unit
+        self._steps = 0
+        self._logs: Logs = None
+        self._warned = False
+
+    def on_train_begin(self, logs: Logs = None) -> None:
+        self._warned = False
+
+    def on_train_batch_end(self, batch: int, logs: Logs = None) -> None:
+        if self._unit == "batch":
+            self._step(logs)
+
+    def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
+        if self._unit == "epoch":
+            self._step(logs)
+
+    def on_train_end(self, logs: Logs = None) -> None:
+        if self._steps:
+            self._record()
+        self._view._stream.flush(again=True)
+
+    def _step(self, logs: Logs) -> None:
+        self._steps, self._logs = self._steps + 1, logs
+        if self._steps >= self._every:
+            self._record()
+
+    def _record(self) -> None:
+        try:
+            self._check_model()
+            metrics = {name: value for name, value in (self._logs or {}).items() if np.shape(value) == ()}
+            self._view._record((None, None, None), metrics, self._steps, self._unit)
+            self._steps = 0
+        except Exception as error:
+            if not self._warned:
+                self._warned = True
+                with warnings.catch_warnings():
+                    warnings.simplefilter("always")  # even where warnings are errors, training goes on
+                    warnings.warn(
+                        f"The view could not record this {self._unit}, but training goes on: {error}", stacklevel=1
+                    )
+
+    def _check_model(self) -> None:
+        adapter = self._view._run.adapter
+        watched = {id(variable) for variable in getattr(adapter and adapter.model, "variables", ())}
+        if watched.isdisjoint(map(id, self.model.variables)):
+            raise ValueError("It shows another model than the one being fitted. Call explore() on this model.")
+
+
+@cache
+def _with_keras(cls: type) -> Any:
+    """The class as a Keras callback. Keras is imported here, so that naming the class does not need it."""
+    import keras
+
+    return cls if issubclass(cls, keras.callbacks.Callback) else type(cls.__name__, (cls, keras.callbacks.Callback), {})

@@ -1,0 +1,99 @@
+"""The members of the view that analyse rows, colour them and keep groups of them."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, TypeVar
+
+from .._analysis.clusters import Clusters
+from .._analysis.explain import Explanation, explain
+from .._analysis.ranking import Ranking
+from .._inputs.groups import Groups
+from .._inputs.positions import read_positions
+from .base import ViewBase
+from .setting import setting
+from .wire import encode_rows, pack
+
+Result = TypeVar("Result")
+
+
+class Analysing(ViewBase):
+    @cached_property
+    def _groups(self) -> Groups:
+        return Groups(self._run.dataset.count, self._send_groups)
+
+    @property
+    def groups(self) -> Groups:
+        """Named sets of rows, like a dict: `view.groups["odd"] = view.selection`. The panel shows the same ones."""
+        return self._groups
+
+    @groups.setter
+    def groups(self, groups: Mapping[str, Any]) -> None:
+        self._groups.replace(groups)
+
+    def _send_groups(self) -> None:
+        count = self._run.dataset.count
+        named = [{"name": name, "size": len(rows), **encode_rows(rows, count)} for name, rows in self._groups.items()]
+        self._wire_groups = pack({"groups": named})
+
+    @setting
+    def color_by(self) -> str:
+        """What the points' fill shows.
+
+        Set it to "label", "prediction", "error", "confidence", "outliers", "label_issues", "neighbors", "cluster",
+        "mean_margin", "learned_at", "forgotten", the name of a frame's column, the result of an analysis,
+        or a value for each row (it then reads "custom").
+        """
+        return self._colours.key.removeprefix("column:")
+
+    @color_by.writer
+    def _colour(self, choice: Any) -> None:
+        self._colours = self._findings.colours("label" if choice is None else choice)
+        with self._changing():
+            self._send_colours()
+            self._share("color_by", self._colours.key)
+
+    @setting
+    def thumbnails(self) -> bool:
+        """Whether images are drawn round the border of each class."""
+        return bool(self._shared("thumbnails"))
+
+    @thumbnails.writer
+    def _show_thumbnails(self, shown: bool) -> None:
+        if shown and self._run.dataset.previews.kind != "image":
+            raise ValueError("The rows are not images. Pass display= with an image for each row.")
+        self._share("thumbnails", bool(shown))
+
+    def _found(self, key: str, result: Result) -> Result:
+        """A result, after bringing up to date a colouring that shows it."""
+        if self._colours.key == key:
+            self._colours = self._findings.colours(key)
+        self._send_colours()
+        return result
+
+    def outliers(self, k: int = 20, *, within: Any = None) -> Ranking:
+        """The `k` rows least like the others of their class: `.indices`, strongest first, and `.scores` for all.
+
+        Like every analysis, it works in the full feature space. `within=view.selection` keeps it to those rows.
+        """
+        return self._found("outliers", self._findings.outliers(k, within))
+
+    def label_issues(self, k: int = 20, *, within: Any = None) -> Ranking:
+        """The `k` rows whose label or target is most probably wrong, with `.likelier` for each."""
+        return self._found("label_issues", self._findings.label_issues(k, within))
+
+    def neighbors(self, i: int, k: int = 10, *, within: Any = None) -> Ranking:
+        """The `k` rows nearest to row `i`, nearest first."""
+        return self._found("neighbors", self._findings.neighbors(i, k, within))
+
+    def clusters(self, count: int | None = None, *, within: Any = None) -> Clusters:
+        """Groups that the model treats alike: `.labels` for all rows, and a table, worst first, in `.to_frame()`.
+
+        HDBSCAN finds how many there are. With a `count`, k-means makes that many.
+        """
+        return self._found("cluster", self._findings.clusters(count, within))
+
+    def explain(self, rows: Any = None) -> Explanation:
+        """What sets the selection, or these `rows`, apart from the rest of their class. See `.to_frame()`."""
+        dataset = self._run.dataset
+        chosen = self._selection if rows is None else read_positions(rows, dataset.count, "rows")
+        return explain(self._run.reading, dataset, dataset.inputs, chosen)

@@ -1,0 +1,206 @@
+"""bqplot charts that are linked with a view, both ways."""
+
+from typing import Any
+
+import bqplot as bq
+import ipywidgets as widgets
+import numpy as np
+
+from .._arrays import Array, extent
+from .view import FeatureView
+
+_ACCENT, _SECOND, _GREY = "#2a72d4", "#ee7f1b", "#8b93a1"
+_BINS = 40
+_SCORES = ("margin", "mean margin", "outlier score", "label issue score")
+
+
+def _figure(marks: list[Any], scales: dict[str, Any], across: str, up: str = "", **options: Any) -> Any:
+    style = {"grid_lines": "none", "num_ticks": 5, "tick_style": {"font-size": 10}}
+    return bq.Figure(
+        marks=marks,
+        axes=[
+            bq.Axis(scale=scales["x"], label=across, label_offset="30px", **style),
+            bq.Axis(scale=scales["y"], label=up, label_offset="38px", orientation="vertical", **style),
+        ],
+        fig_margin={"top": 8, "bottom": 38, "left": 52, "right": 12},
+        legend_style={"stroke-width": 0, "fill": "none"},
+        layout={"height": "210px", "width": "auto"},
+        **options,
+    )
+
+
+class _OverEpochs:
+    """Curves against the epoch, with a rule at the one shown. A click anywhere shows the nearest."""
+
+    def __init__(self, view: FeatureView, colours: list[str], up: str, legend: str) -> None:
+        self._view = view
+        scales = {"x": bq.LinearScale(), "y": bq.LinearScale()}
+        tall = {"x": scales["x"], "y": bq.LinearScale(min=0, max=1)}
+        self.lines = bq.Lines(scales=scales, colors=colours, stroke_width=2, display_legend=True)
+        self._rule = bq.Lines(scales=tall, y=[0, 1], colors=[_GREY], line_style="dashed", stroke_width=1)
+        self._targets = bq.Bars(scales=tall, opacities=[0], padding=0, stroke="none")
+        self._targets.on_element_click(self._clicked)
+        self.figure = _figure([self.lines, self._rule, self._targets], scales, "epoch", up, legend_location=legend)
+
+    def _clicked(self, _: Any, event: dict[str, Any]) -> None:
+        self._view._accept("epoch", event["data"]["x"], b"")
+
+    def plot(self, epochs: list[int], curves: dict[str, Any]) -> None:
+        values = np.array(list(curves.values()) or [[np.nan] * len(epochs)], float)
+        with self.lines.hold_sync():
+            self.lines.x, self.lines.y = epochs, np.where(np.isfinite(values), values, np.nan)
+            self.lines.labels, self.lines.display_legend = list(curves), bool(curves)
+        held = [epoch.number for epoch in self._view._run.available]
+        with self._targets.hold_sync():
+            self._targets.x, self._targets.y = held, np.ones(len(held))
+        self.figure.axes[0].label = self._view._run.unit
+        self.mark()
+
+    def mark(self) -> None:
+        self._rule.x = [self._view.epoch] * 2
+
+
+class _Histogram:
+    """A value's distribution, with the selection's share of it. A brush selects."""
+
+    def __init__(self, view: FeatureView) -> None:
+        self._view = view
+        self._values: Array = np.zeros(0)
+        self._edges: Array = np.zeros(0)
+        self._brushed: Array | None = None
+        scales = {"x": bq.LinearScale(), "y": bq.LinearScale(min=0)}
+        self._all, self._chosen = (
+            bq.Bars(scales=scales, colors=[ink], padding=0.1, stroke="none") for ink in (_GREY, _ACCENT)
+        )
+        self.brush = bq.interacts.BrushIntervalSelector(scale=scales["x"], color=_ACCENT)
+        self.brush.observe(self._select, ["selected", "brushing"])
+        self.figure = _figure([self._all, self._chosen], scales, "", "rows", interaction=self.brush)
+
+    def plot(self, name: str, values: Array) -> None:
+        self._values = np.where(np.isfinite(values), values, np.nan)
+        self._edges = np.histogram_bin_edges([], _BINS, extent(self._values))
+        self.figure.axes[0].label = f"{name}: drag to select"
+        self._count(self._all, self._values)
+        self.mark()
+
+    def mark(self) -> None:
+        self._count(self._chosen, self._values[self._view.selection])
+        if self._brushed is not None and not np.array_equal(self._brushed, self._view.selection):
+            self._brushed = None
+            self.brush.reset()
+
+    def _count(self, bars: Any, values: Array) -> None:
+        with bars.hold_sync():
+            bars.x, bars.y = (
+                (self._edges[1:] + self._edges[:-1]) / 2,
+                np.histogram(values, self._edges)[0].astype(float),
+            )
+
+    def _select(self, _: Any) -> None:
+        ends = self.brush.selected
+        if not self.brush.brushing and ends is not None and len(ends) == 2:
+            self._brushed = np.flatnonzero((self._values >= min(ends)) & (self._values <= max(ends)))
+            self._view.selection = self._brushed
+
+
+class Dashboard(widgets.VBox):
+    def __init__(self, view: FeatureView) -> None:
+        self._view = view
+        self._curves = _OverEpochs(view, [_ACCENT, _SECOND], "", "top-right")
+        self._margins = _OverEpochs(view, [_GREY, _ACCENT], "mean margin", "top-left")
+        self._histogram = _Histogram(view)
+        self._scored_at = self._state()
+        self._means: dict[int, list[float]] = {}
+        self._metric = widgets.Dropdown(description="Metric", layout={"width": "95%"})
+        scores = _SCORES if view._run.dataset.labels.known.any() else ("first axis", "outlier score")
+        self._score = widgets.Dropdown(description="Histogram", options=scores, layout={"width": "95%"})
+        title = widgets.Label("The selection against the rest", layout={"margin": "2px auto"})
+        parts = [
+            (self._metric, self._curves.figure),
+            (title, self._margins.figure),
+            (self._score, self._histogram.figure),
+        ]
+        columns = [widgets.VBox(part, layout={"flex": "1 1 260px", "overflow": "hidden"}) for part in parts]
+        super().__init__([view, widgets.HBox(columns, layout={"flex_flow": "row wrap"})])
+
+        self._watching = {"_revision": self._recorded, "selection": self._selected, "epoch": self._moved}
+        for name, handler in self._watching.items():
+            view.observe(handler, name)
+        self._metric.observe(self._plot_metric, "value")
+        self._score.observe(self._plot_score, "value")
+        self._recorded(None)
+
+    def close(self) -> None:
+        for name, handler in self._watching.items():
+            self._view.unobserve(handler, name)
+        self._watching = {}
+        super().close()
+
+    def _recorded(self, _: Any) -> None:
+        names = dict.fromkeys(name.removeprefix("val_") for line in self._view._run.metrics.values() for name in line)
+        if set(names) != set(self._metric.options):
+            chosen = self._metric.value
+            self._metric.options = sorted(names, key=lambda name: name != "loss")
+            self._metric.value = chosen or self._metric.options[0]
+        self._plot_metric(None)
+        self._plot_margins()
+        # A score is a search of the features, which is too slow to repeat at every epoch.
+        if self._score.value.endswith("score") and self._scored_at != self._state():
+            self._score.index = 0
+        self._plot_score(None)
+
+    def _state(self) -> tuple[int, int]:
+        return self._view._run.epochs[-1].number, self._view.output
+
+    def _selected(self, _: Any) -> None:
+        self._means = {}
+        self._plot_margins()
+        self._histogram.mark()
+
+    def _moved(self, _: Any) -> None:
+        if self._view._stream.pending:  # the charts follow when those frames are sent
+            return
+        self._curves.mark()
+        self._margins.mark()
+        if not self._score.value.endswith("score"):
+            self._plot_score(None)
+
+    def _plot_metric(self, _: Any) -> None:
+        recorded = self._view._run.metrics
+        numbers = list(recorded)[:: -max(1, len(recorded) // 1000)][::-1]
+        names = [
+            name
+            for name in (self._metric.value, f"val_{self._metric.value}")
+            if any(name in recorded[n] for n in numbers)
+        ]
+        self._curves.plot(numbers, {name: [recorded[number].get(name, np.nan) for number in numbers] for name in names})
+
+    def _plot_margins(self) -> None:
+        run = self._view._run
+        chosen = np.zeros(run.dataset.count, bool)
+        chosen[self._view.selection] = True
+        frames = self._view._frames()
+        self._means = {
+            frame.serial: self._means.get(frame.serial) or _means(frame.margin(run.dataset.labels), chosen)
+            for frame in frames
+        }
+        rest, selection = np.transpose([self._means[frame.serial] for frame in frames])
+        curves = {"the rest": rest, "selection": selection} if chosen.any() else {"all rows": rest}
+        self._margins.plot([epoch.number for epoch in run.available], curves)
+
+    def _plot_score(self, _: Any) -> None:
+        view, name = self._view, self._score.value
+        sources = {
+            "margin": lambda: view._run.frame.margin(view._run.dataset.labels),
+            "first axis": lambda: view._run.frame.columns[0],
+            "mean margin": lambda: view.dynamics.mean_margin,
+            "outlier score": lambda: view._findings.colours("outliers").values,
+            "label issue score": lambda: view._findings.colours("label_issues").values,
+        }
+        self._scored_at = self._state()
+        self._histogram.plot(name, np.asarray(sources[name](), np.float64))
+
+
+def _means(margins: Array, chosen: Array) -> list[float]:
+    sides = (margins[side & np.isfinite(margins)] for side in (~chosen, chosen))
+    return [float(side.mean(dtype=np.float64)) if len(side) else np.nan for side in sides]
