@@ -190,8 +190,8 @@ def test_a_million_points_draw_pan_and_lasso(lab):
     assert lab.eval("np.setxor1d(expected, view.selection)") == []
 
 
-@pytest.mark.parametrize("count", [3_000_000, 5_000_000])
-def test_millions_of_selected_rows_all_arrive_in_small_messages(lab, count):
+def test_millions_of_selected_rows_all_arrive_in_small_messages(lab):
+    count = 4_500_000  # enough for two pieces
     closed = lab.sockets()["closed"]
     lab.show(cloud(count)).drag(EVERYTHING)
     assert lab.eval(f"np.array_equal(view.selection, np.arange({count}))")

@@ -1,0 +1,89 @@
+import keras
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit
+from sklearn.datasets import make_moons
+
+import featviz_widget as fv
+
+X, Y = make_moons(96, noise=0.1, random_state=0)
+
+
+def network():
+    keras.utils.set_random_seed(0)
+    hidden = [keras.layers.Dense(8, "relu"), keras.layers.BatchNormalization(), keras.layers.Dropout(0.3)]
+    model = keras.Sequential([*hidden, keras.layers.Dense(1, "sigmoid")])
+    model.compile("adam", "binary_crossentropy", metrics=["accuracy"])
+    return model
+
+
+def fit(model, *callbacks, epochs=3):
+    return model.fit(X, Y, epochs=epochs, verbose=0, callbacks=list(callbacks))
+
+
+def at_epoch(number, action):
+    return keras.callbacks.LambdaCallback(on_epoch_begin=lambda epoch, _: epoch == number and action())
+
+
+@pytest.mark.parametrize("unit", ["epoch", "batch"])
+def test_watching_never_changes_training(unit):
+    alone = network()
+    fit(alone)
+    watched = network()
+    fit(watched, fv.KerasCallback(fv.explore(watched, X, Y), unit=unit))
+    for ours, theirs in zip(watched.get_weights(), alone.get_weights(), strict=True):
+        assert_array_equal(ours, theirs)
+
+
+def test_epochs_carry_the_metrics_and_go_on_across_fits():
+    model = network()
+    view = fv.explore(model, X, Y)
+    callback = fv.KerasCallback(view)
+    losses = fit(model, callback).history["loss"]
+    fit(model, fv.KerasCallback(view, every=2), epochs=5)
+    assert isinstance(callback, keras.callbacks.Callback)
+    assert view.epochs == [0, 1, 2, 3, 5, 7, 8]
+    assert_allclose(view.metrics["loss"].loc[1:3], losses)
+    assert_allclose(expit(view.coords[:, 0]), model.predict(X, verbose=0)[:, 0], atol=1e-5)
+
+
+def test_batches_can_be_the_unit():
+    model = network()
+    view = fv.explore(model, X, Y)
+    fit(model, fv.KerasCallback(view, every=4, unit="batch"))
+    assert view.epochs == [0, 4, 8, 9]
+
+
+def test_divergence_is_marked_and_does_not_stop_fit():
+    model = network()
+    view = fv.explore(model, X, Y)
+    spoil = at_epoch(1, lambda: model.set_weights([weights * np.nan for weights in model.get_weights()]))
+    fit(model, spoil, fv.KerasCallback(view))
+    assert [epoch.diverged for epoch in view._run.epochs] == [False, False, True, True]
+
+
+def test_an_error_in_recording_warns_once_and_does_not_stop_fit():
+    model = network()
+    view = fv.explore(model, X, Y)
+    with pytest.warns(UserWarning, match="closed") as heard:
+        history = fit(model, at_epoch(1, view.close), fv.KerasCallback(view), epochs=4)
+    assert (len(heard), history.epoch) == (1, [0, 1, 2, 3])
+
+
+def test_a_view_of_another_model_is_not_recorded():
+    view = fv.explore(network(), X, Y)
+    with pytest.warns(UserWarning, match="another model"):
+        fit(network(), fv.KerasCallback(view))
+    assert view.epochs == [0]
+
+
+def test_an_interrupt_keeps_the_epochs_so_far():
+    def interrupt():
+        raise KeyboardInterrupt
+
+    model = network()
+    view = fv.explore(model, X, Y)
+    with pytest.raises(KeyboardInterrupt):
+        fit(model, at_epoch(2, interrupt), fv.KerasCallback(view))
+    assert view.epochs == [0, 1, 2]
