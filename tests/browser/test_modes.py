@@ -79,7 +79,10 @@ def test_a_cell_of_the_confusion_matrix_selects_its_rows_and_opens_its_pair(lab)
     plot = lab.show(classes(5) + "view.record(bias=0)\nview")
     plot.button("3 predicted as 1").click()
     expect(plot.button("Pair")).to_have_attribute("aria-pressed", "true")
-    assert lab.eval("view.pair, view.selection") == [[1, 3], lab.eval("np.flatnonzero((y == 3) & (logits.argmax(1) == 1))")]
+    assert lab.eval("view.pair, view.selection") == [
+        [1, 3],
+        lab.eval("np.flatnonzero((y == 3) & (logits.argmax(1) == 1))"),
+    ]
     expect(plot.root.get_by_label("Timeline")).to_contain_text("not recorded in pair mode for 1 and 3")
     plot.root.get_by_label("against").select_option("4")
     assert lab.eval("view.pair") == [1, 4]

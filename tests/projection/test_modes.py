@@ -130,7 +130,13 @@ def test_an_epoch_is_shown_only_in_a_mode_that_it_was_recorded_in():
 
 
 @pytest.mark.parametrize(
-    "model", [linear.LogisticRegression(), linear.SGDClassifier(loss="log_loss", random_state=0), MLPClassifier(max_iter=50, random_state=0)], ids=str
+    "model",
+    [
+        linear.LogisticRegression(),
+        linear.SGDClassifier(loss="log_loss", random_state=0),
+        MLPClassifier(max_iter=50, random_state=0),
+    ],
+    ids=str,
 )
 def test_scikit_learn_with_three_classes(model):
     X, y = load_iris(return_X_y=True)
@@ -145,7 +151,11 @@ def test_scikit_learn_with_three_classes(model):
 
 @pytest.mark.parametrize(
     ("activation", "loss", "link"),
-    [("sigmoid", "binary_crossentropy", expit), (None, keras.losses.BinaryCrossentropy(from_logits=True), None), (None, "mse", None)],
+    [
+        ("sigmoid", "binary_crossentropy", expit),
+        (None, keras.losses.BinaryCrossentropy(from_logits=True), None),
+        (None, "mse", None),
+    ],
 )
 def test_each_of_several_outputs_is_the_papers_view(random, activation, loss, link):
     X = random.standard_normal((80, 4))

@@ -99,7 +99,9 @@ def test_a_thousand_records_stay_within_the_budget_and_keep_both_ends(random):
         view.epoch = next(epoch for epoch in range(1000) if epoch not in view.epochs)
 
 
-@pytest.mark.parametrize("arrays", [{"bias": np.nan}, {"weights": [np.inf] * 5}, {"features": np.full((200, 5), np.nan)}])
+@pytest.mark.parametrize(
+    "arrays", [{"bias": np.nan}, {"weights": [np.inf] * 5}, {"features": np.full((200, 5), np.nan)}]
+)
 def test_a_diverged_epoch_is_marked_and_training_can_go_on(view, arrays):
     view.record(**arrays, loss=np.nan)
     assert view._run.shown.diverged
