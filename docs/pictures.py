@@ -1,6 +1,9 @@
 """Takes the manual's pictures from a real JupyterLab: `make pictures`."""
 
+import io
 from pathlib import Path
+
+from PIL import Image
 
 from tests.browser.cells import MOONS
 from tests.browser.lab import Lab, chromium, start_lab
@@ -19,8 +22,22 @@ view""")
     plot.root.screenshot(path=IMAGES / "moons.png")
 
 
+def training(lab: Lab) -> None:
+    plot = lab.show(f"""{MOONS}
+model.optimizer.learning_rate = 0.005
+view = fv.explore(model, X, y, class_names=["upper moon", "lower moon"], height=300)
+model.fit(X, y, epochs=30, verbose=0, callbacks=[fv.KerasCallback(view)])
+view""")
+    frames = []
+    for epoch in range(31):
+        plot.root.get_by_role("slider").fill(str(epoch))
+        shot = plot.ready().root.locator(".featviz-main").screenshot(scale="css")
+        frames.append(Image.open(io.BytesIO(shot)).convert("RGB").quantize(128))
+    frames[0].save(IMAGES / "training.gif", append_images=frames[1:], duration=[220] * 30 + [1500], loop=0)
+
+
 if __name__ == "__main__":
     with chromium() as browser, start_lab(browser) as lab:
         lab.open(pixel_ratio=1.5).do("import numpy as np, featviz_widget as fv")
-        for picture in (moons,):
+        for picture in (moons, training):
             picture(lab)

@@ -1,6 +1,7 @@
 """The epochs that are held, within a budget."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class Epoch:
     def diverged(self) -> bool:
         return self.blank is not None or not np.isfinite(self.metrics.get("loss", 0))
 
-    @property
+    @cached_property
     def nbytes(self) -> int:
         return sum(frame.nbytes for frame in ([self.blank] if self.blank else self.frames.values()))
 

@@ -38,7 +38,7 @@ class _OverEpochs:
         tall = {"x": scales["x"], "y": bq.LinearScale(min=0, max=1)}
         self.lines = bq.Lines(scales=scales, colors=colours, stroke_width=2, display_legend=True)
         self._rule = bq.Lines(scales=tall, y=[0, 1], colors=[_GREY], line_style="dashed", stroke_width=1)
-        self._targets = bq.Bars(scales=tall, opacities=[0], padding=0, stroke="none")
+        self._targets = bq.Bars(scales=tall, opacities=[0], padding=0, stroke_width=0)
         self._targets.on_element_click(self._clicked)
         self.figure = _figure([self.lines, self._rule, self._targets], scales, "epoch", up, legend_location=legend)
 
@@ -47,6 +47,8 @@ class _OverEpochs:
 
     def plot(self, epochs: list[int], curves: dict[str, Any]) -> None:
         values = np.array(list(curves.values()) or [[np.nan] * len(epochs)], float)
+        if len(epochs) == 1:  # bqplot would squeeze that axis away
+            epochs, values = epochs * 2, values.repeat(2, axis=1)
         with self.lines.hold_sync():
             self.lines.x, self.lines.y = epochs, np.where(np.isfinite(values), values, np.nan)
             self.lines.labels, self.lines.display_legend = list(curves), bool(curves)
@@ -70,7 +72,7 @@ class _Histogram:
         self._brushed: Array | None = None
         scales = {"x": bq.LinearScale(), "y": bq.LinearScale(min=0)}
         self._all, self._chosen = (
-            bq.Bars(scales=scales, colors=[ink], padding=0.1, stroke="none") for ink in (_GREY, _ACCENT)
+            bq.Bars(scales=scales, colors=[ink], padding=0.1, stroke_width=0) for ink in (_GREY, _ACCENT)
         )
         self.brush = bq.interacts.BrushIntervalSelector(scale=scales["x"], color=_ACCENT)
         self.brush.observe(self._select, ["selected", "brushing"])

@@ -14,23 +14,24 @@ Packed = dict[str, Any]
 def pack(value: Any) -> Packed:
     """`value` as JSON in which each array is a reference into a list of buffers."""
     buffers: list[memoryview] = []
+    return {"json": _packed(value, buffers), "buffers": buffers}
 
-    def visit(item: Any) -> Any:
-        if isinstance(item, np.ndarray):
-            array = np.ascontiguousarray(item.view(np.uint8) if item.dtype == bool else item)
-            buffers.append(array.reshape(-1).view(np.uint8).data)
-            return {"$buffer": len(buffers) - 1, "dtype": array.dtype.name}
-        if dataclasses.is_dataclass(item):
-            return {field.name: visit(getattr(item, field.name)) for field in dataclasses.fields(item)}
-        if isinstance(item, dict):
-            return {key: visit(member) for key, member in item.items()}
-        if isinstance(item, list | tuple):
-            return [visit(member) for member in item]
-        if isinstance(item, np.generic):
-            item = item.item()
-        return None if isinstance(item, float) and not math.isfinite(item) else item
 
-    return {"json": visit(value), "buffers": buffers}
+def _packed(item: Any, buffers: list[memoryview]) -> Any:
+    # Not a closure: one that calls itself is a cycle, which would hold the buffers until the next collection.
+    if isinstance(item, np.ndarray):
+        array = np.ascontiguousarray(item.view(np.uint8) if item.dtype == bool else item)
+        buffers.append(array.reshape(-1).view(np.uint8).data)
+        return {"$buffer": len(buffers) - 1, "dtype": array.dtype.name}
+    if dataclasses.is_dataclass(item):
+        return {field.name: _packed(getattr(item, field.name), buffers) for field in dataclasses.fields(item)}
+    if isinstance(item, dict):
+        return {key: _packed(member, buffers) for key, member in item.items()}
+    if isinstance(item, list | tuple):
+        return [_packed(member, buffers) for member in item]
+    if isinstance(item, np.generic):
+        item = item.item()
+    return None if isinstance(item, float) and not math.isfinite(item) else item
 
 
 def small_codes(codes: Array, count: int) -> Array:

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import secrets
 import shutil
 import sys
@@ -139,7 +140,7 @@ class Lab:
         )
         for output in self.outputs(index) if wait else ():
             if output["output_type"] == "error":
-                raise RuntimeError("\n".join(output["traceback"]))
+                raise RuntimeError(re.sub(r"\x1b\[[\d;]*m", "", "\n".join(output["traceback"][-3:])))
         return index
 
     def show(self, source, wait=True):

@@ -42,6 +42,8 @@ def test_each_region_on_screen_has_the_colour_of_the_class_predicted_there(lab, 
     around = [places + step for step in ([0, 0], [0.006, 0], [-0.006, 0], [0, 0.01], [0, -0.01])]
     shown = np.array([lab.eval(f"view.predict_at({(at * [x1 - x0, y0 - y1] + [x0, y1]).tolist()})") for at in around])
     clear = (shown == shown[0]).all(axis=0)
+    if mode == "lanes":  # a white line divides them on both sides
+        clear &= np.abs((places[:, 1] * count) % 1 - 0.5) < 0.4
     tints = 255 - plot.colours_at(places[clear])
     nearest = (tints @ (inks / np.linalg.norm(inks, axis=1, keepdims=True)).T).argmax(axis=1)
     assert nearest.tolist() == [count if label is None else label for label in shown[0, clear]]

@@ -21,7 +21,7 @@ def view(features):
 
 def test_each_epoch_keeps_the_models_prediction_of_that_time_and_no_axis_mirrors():
     X, y = make_moons(300, noise=0.1, random_state=0)
-    model = MLPClassifier((10, 10), learning_rate_init=0.02, random_state=0).partial_fit(X, y, [0, 1])
+    model = MLPClassifier((10, 10), learning_rate_init=0.02, random_state=0).partial_fit(X, y, classes=[0, 1])
     view, truth = fv.explore(model, X, y, dims=3), [model.predict(X)]
     for _ in range(60):
         view.record(loss=model.partial_fit(X, y).loss_)
@@ -127,3 +127,11 @@ def test_a_bad_record_changes_nothing(view, arguments, cause):
     with pytest.raises(ValueError, match=cause):
         view.record(**arguments)
     assert view.epochs == [0]
+
+
+def test_a_dashboard_opens_before_any_training_and_follows_it(view):
+    board = fv.dashboard(view)
+    view.selection = [0, 1]
+    view.record(bias=1, loss=0.5, val_loss=0.7)
+    view._stream.settle()
+    assert_array_equal(board._curves.lines.y, [[np.nan, 0.5], [np.nan, 0.7]])

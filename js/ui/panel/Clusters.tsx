@@ -20,6 +20,8 @@ export function Clusters({ view }: ViewProps) {
     question.follow(store.kernel.ask("clusters", { count: field.current?.valueAsNumber || null }, within));
   };
   const found = question.answer;
+  const asked = scope.current?.length ?? store.rows.count;
+  const left = asked - (found?.table.reduce((sum, { size }) => sum + size, 0) ?? asked);
   return (
     <>
       <Scope view={view} ask={ask}>
@@ -63,6 +65,7 @@ export function Clusters({ view }: ViewProps) {
               </button>
             ))}
           </div>
+          {left > 0 && <p class="featviz-hint">Rows in no cluster: {formatCount(left)}. A count places them all.</p>}
         </>
       )}
     </>
