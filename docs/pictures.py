@@ -24,13 +24,13 @@ view""")
 
 def training(lab: Lab) -> None:
     plot = lab.show(f"""{MOONS}
-model.optimizer.learning_rate = 0.005
 view = fv.explore(model, X, y, class_names=["upper moon", "lower moon"], height=300)
 model.fit(X, y, epochs=30, verbose=0, callbacks=[fv.KerasCallback(view)])
 view""")
     frames = []
     for epoch in range(31):
         plot.root.get_by_role("slider").fill(str(epoch))
+        plot.root.get_by_role("slider").blur()
         shot = plot.ready().root.locator(".featviz-main").screenshot(scale="css")
         frames.append(Image.open(io.BytesIO(shot)).convert("RGB").quantize(128))
     frames[0].save(IMAGES / "training.gif", append_images=frames[1:], duration=[220] * 30 + [1500], loop=0)

@@ -11,11 +11,12 @@ from .view import FeatureView
 
 _ACCENT, _SECOND, _GREY = "#2a72d4", "#ee7f1b", "#8b93a1"
 _BINS = 40
+_STRIPS = 151
 _SCORES = ("margin", "mean margin", "outlier score", "label issue score")
 
 
 def _figure(marks: list[Any], scales: dict[str, Any], across: str, up: str = "", **options: Any) -> Any:
-    style = {"grid_lines": "none", "num_ticks": 5, "tick_style": {"font-size": 10}}
+    style = {"grid_lines": "none", "tick_style": {"font-size": 10}}
     return bq.Figure(
         marks=marks,
         axes=[
@@ -38,12 +39,17 @@ class _OverEpochs:
         tall = {"x": scales["x"], "y": bq.LinearScale(min=0, max=1)}
         self.lines = bq.Lines(scales=scales, colors=colours, stroke_width=2, display_legend=True)
         self._rule = bq.Lines(scales=tall, y=[0, 1], colors=[_GREY], line_style="dashed", stroke_width=1)
-        self._targets = bq.Bars(scales=tall, opacities=[0], padding=0, stroke_width=0)
+        # Unseen strips catch the clicks. They have a scale of their own, because bars pad any that they share.
+        shares = tall | {"x": bq.LinearScale(min=0, max=1)}
+        self._targets = bq.Bars(
+            scales=shares, x=np.linspace(0, 1, _STRIPS), y=np.ones(_STRIPS), opacities=[0], padding=0, stroke_width=0
+        )
         self._targets.on_element_click(self._clicked)
         self.figure = _figure([self.lines, self._rule, self._targets], scales, "epoch", up, legend_location=legend)
 
     def _clicked(self, _: Any, event: dict[str, Any]) -> None:
-        self._view._accept("epoch", event["data"]["x"], b"")
+        across = self.lines.scales["x"]
+        self._view._accept("epoch", across.min + event["data"]["x"] * (across.max - across.min), b"")
 
     def plot(self, epochs: list[int], curves: dict[str, Any]) -> None:
         values = np.array(list(curves.values()) or [[np.nan] * len(epochs)], float)
@@ -52,9 +58,10 @@ class _OverEpochs:
         with self.lines.hold_sync():
             self.lines.x, self.lines.y = epochs, np.where(np.isfinite(values), values, np.nan)
             self.lines.labels, self.lines.display_legend = list(curves), bool(curves)
-        held = [epoch.number for epoch in self._view._run.available]
-        with self._targets.hold_sync():
-            self._targets.x, self._targets.y = held, np.ones(len(held))
+        # bqplot does not refit a scale that began with one value or none.
+        for name, (low, high) in {"x": (epochs[0], epochs[-1]), "y": extent(self.lines.y.ravel())}.items():
+            with (scale := self.lines.scales[name]).hold_sync():
+                scale.min, scale.max = float(low), float(high if high > low else low + 1)
         self.figure.axes[0].label = self._view._run.unit
         self.mark()
 
@@ -76,13 +83,14 @@ class _Histogram:
         )
         self.brush = bq.interacts.BrushIntervalSelector(scale=scales["x"], color=_ACCENT)
         self.brush.observe(self._select, ["selected", "brushing"])
-        self.figure = _figure([self._all, self._chosen], scales, "", "rows", interaction=self.brush)
+        self.figure = _figure([self._all, self._chosen], scales, "", "rows", interaction=self.brush, padding_y=0)
 
     def plot(self, name: str, values: Array) -> None:
         self._values = np.where(np.isfinite(values), values, np.nan)
         self._edges = np.histogram_bin_edges([], _BINS, extent(self._values))
         self.figure.axes[0].label = f"{name}: drag to select"
         self._count(self._all, self._values)
+        self._all.scales["y"].max = max(1.0, float(np.max(self._all.y)))
         self.mark()
 
     def mark(self) -> None:

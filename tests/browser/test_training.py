@@ -112,9 +112,11 @@ def test_points_glide_unless_motion_is_reduced_and_selected_ones_leave_trails(la
 
 
 def test_the_dashboard_is_linked_both_ways(lab):
-    plot = lab.show(cloud(400) + FIVE_EPOCHS + "\nboard = fv.dashboard(view)\nboard")
+    plot = lab.show(cloud(400) + "\nboard = fv.dashboard(view)\nboard")
     charts = lab.page.locator(".bqplot.figure")
     expect(charts.nth(2).locator("rect.bar").first).to_be_attached()
+    lab.do(FIVE_EPOCHS)
+    expect(charts.nth(0).locator(".axis").first).to_contain_text("5")
 
     def drag(chart, start, end):
         chart.scroll_into_view_if_needed()
