@@ -3,6 +3,7 @@
 import io
 from pathlib import Path
 
+import nbformat
 from PIL import Image
 
 from tests.browser.cells import MOONS
@@ -36,8 +37,20 @@ view""")
     frames[0].save(IMAGES / "training.gif", append_images=frames[1:], duration=[220] * 30 + [1500], loop=0)
 
 
+def compare(lab: Lab) -> None:
+    cells = nbformat.read(IMAGES.parent.parent / "notebooks" / "boundaries.ipynb", 4).cells
+    sources = [cell.source for cell in cells if cell.cell_type == "code"]
+    plot = lab.show(f"{sources[0]}\n{next(source for source in sources if 'rolls =' in source)}")
+    box = plot.root.bounding_box()
+    lab.page.screenshot(
+        path=IMAGES / "compare.png",
+        clip={"x": box["x"], "y": box["y"] - 32, "width": 3 * box["width"] + 14, "height": 535},
+        scale="css",
+    )
+
+
 if __name__ == "__main__":
     with chromium() as browser, start_lab(browser) as lab:
         lab.open(pixel_ratio=1.5).do("import numpy as np, featviz_widget as fv")
-        for picture in (moons, training):
+        for picture in (moons, training, compare):
             picture(lab)

@@ -2,10 +2,12 @@
 
 from importlib.metadata import version
 
+from ._boundary import compare, decision_boundary
 from ._explore import dashboard, explore, explore_features
 from ._models.head import UnsupportedModelError
 from ._projection.transformer import CompatibleProjection
 from ._training.callback import KerasCallback
+from ._widget.linking import link
 from ._widget.view import FeatureView
 
 __all__ = [
@@ -13,8 +15,11 @@ __all__ = [
     "FeatureView",
     "KerasCallback",
     "UnsupportedModelError",
+    "compare",
     "dashboard",
+    "decision_boundary",
     "explore",
     "explore_features",
+    "link",
 ]
 __version__ = version("featviz-widget")

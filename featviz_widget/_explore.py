@@ -1,17 +1,20 @@
 """The entry points, which join the parts."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any, Literal
 
 import ipywidgets
 
+from ._arrays import Array
 from ._inputs.dataset import Dataset, Inputs, read_inputs
 from ._inputs.labels import Classes
 from ._inputs.names import read_output, read_pair
 from ._inputs.rows import read_rows
-from ._models import adapt
+from ._inputs.sources import read_source, read_targets
+from ._models import adapt, as_network, only_target
 from ._models.given import read_features, read_given
 from ._models.head import Adapter, Reading, Task
 from ._projection.axes import AxesRule, check_rule
@@ -31,11 +34,12 @@ def explore(
     class_names: Any = None,
     display: Any = None,
     task: Task | None = None,
+    layer: Any = None,
     dims: int = 2,
     axes: AxesRule = "residual",
     mode: Mode | None = None,
     pair: Any = None,
-    output: int | str = 0,
+    output: int | str | None = None,
     height: int = 440,
     history_bytes: int = HISTORY_BYTES,
 ) -> FeatureView:
@@ -44,11 +48,12 @@ def explore(
     Parameters
     ----------
     model
-        A Keras 3 model, or a fitted scikit-learn perceptron or linear model, alone or ending a pipeline.
+        A Keras 3 model, a PyTorch module, or a fitted scikit-learn estimator, pipeline or search.
     X
-        The rows, as the model takes them.
+        The rows, as the model takes them: an array, a frame, tensors, several inputs, a data set or a loader.
     y : optional
-        Their labels or targets. Without them, points take the colour of their prediction.
+        Their labels or targets; a dict of them for a model with several outputs.
+        Without them, points take the colour of their prediction.
     test : mask or positions, optional
         The held-out rows, which are ringed and scored apart.
     class_names : sequence or mapping, optional
@@ -57,6 +62,8 @@ def explore(
         What to show for each row when X is not it: images, strings or a data frame.
     task : {"classification", "regression"}, optional
         Needed only when neither the model, its loss nor `y` says.
+    layer : str or layer, optional
+        The linear layer to take as a network's head. By default, the last one that the output follows.
     dims : {2, 3}, default 2
     axes : {"residual", "variance", "uncentered"}, default "residual"
         How the axes after the first are chosen; see `CompatibleProjection`.
@@ -77,10 +84,32 @@ def explore(
     >>> view = explore(model, X, y)  # doctest: +SKIP
     >>> view.selected.X  # after a lasso  # doctest: +SKIP
     """
-    look = _Look(dims, axes, mode, pair, output, height, history_bytes)
-    inputs = read_inputs(read_rows(X), y, test, display, class_names)
-    adapter = adapt(model, inputs.rows, task, inputs.y)
-    return _view(inputs, adapter.read(), adapter, look)
+    look = Look(dims, axes, mode, pair, output, height, history_bytes)
+    network = as_network(model, task)
+    rows, y = read_source(X, y, network.signature if network else None, display is not None)
+    targets = read_targets(y, rows.count)
+    inputs = read_inputs(rows, None, test, display, class_names)
+    branches = adapt(model, network, rows, targets, task, layer, output)
+    if len(branches) == 1 and branches[0].name != "output":
+        look = replace(look, output=None)  # it chose that branch
+    readings = [branch.adapter.read() for branch in branches]
+    datasets, problems = [], []
+    for branch, reading in zip(branches, readings, strict=True):
+        names = class_names if len(branches) == 1 else _names_for(branch.name, class_names)
+        if names is None and reading.head.task == "classification":
+            names = branch.class_names
+        found, more = _datasets(
+            replace(inputs, y=branch.y, class_names=names), reading, branch.adapter.classes, branch.name
+        )
+        datasets += [replace(dataset, notes=dataset.notes + branch.notes) for dataset in found]
+        problems += more
+    return _view(datasets, problems, readings, [branch.adapter for branch in branches], look)
+
+
+def _names_for(output: str, class_names: Any) -> Any:
+    if class_names is not None and not isinstance(class_names, Mapping):
+        raise ValueError("The model has several outputs, so class_names must map an output's name to its classes.")
+    return (class_names or {}).get(output)
 
 
 def explore_features(
@@ -97,7 +126,7 @@ def explore_features(
     axes: AxesRule = "residual",
     mode: Mode | None = None,
     pair: Any = None,
-    output: int | str = 0,
+    output: int | str | None = None,
     height: int = 440,
     history_bytes: int = HISTORY_BYTES,
 ) -> FeatureView:
@@ -113,10 +142,11 @@ def explore_features(
 
     The other parameters are those of `explore`.
     """
-    look = _Look(dims, axes, mode, pair, output, height, history_bytes)
-    inputs = read_inputs(read_rows(features, "features"), y, test, display, class_names)
-    reading = read_given(read_features(inputs.rows.source), weights, bias, link)
-    return _view(inputs, reading, None, look)
+    look = Look(dims, axes, mode, pair, output, height, history_bytes)
+    rows = read_rows(features, "features")
+    inputs = read_inputs(rows, only_target(read_targets(y, rows.count)), test, display, class_names)
+    reading = read_given(read_features(rows.source), weights, bias, link)
+    return _view(*_datasets(inputs, reading, None, "output"), [reading], [], look)
 
 
 def dashboard(view: FeatureView) -> ipywidgets.VBox:
@@ -129,16 +159,16 @@ def dashboard(view: FeatureView) -> ipywidgets.VBox:
 
 
 @dataclass(frozen=True)
-class _Look:
+class Look:
     """The options that both entry points share, checked before any work is done."""
 
-    dims: int
-    axes: AxesRule
-    mode: Mode | None
-    pair: Any
-    output: int | str
-    height: int
-    history_bytes: int
+    dims: int = 2
+    axes: AxesRule = "residual"
+    mode: Mode | None = None
+    pair: Any = None
+    output: int | str | None = None
+    height: int = 440
+    history_bytes: int = HISTORY_BYTES
 
     def __post_init__(self) -> None:
         check_dims(self.dims)
@@ -148,30 +178,38 @@ class _Look:
         if not isinstance(self.history_bytes, Real) or not float(self.history_bytes) >= 0:
             raise ValueError(f"history_bytes must be a number of bytes, not {self.history_bytes!r}.")
 
-    def layout(self, datasets: list[Dataset], reading: Reading) -> Layout:
-        output = read_output(self.output, [dataset.output for dataset in datasets])
-        logits, labels = 1 if reading.head.is_several else reading.head.outputs, datasets[output].labels
-        mode = self.mode or (default_mode(logits, self.dims) if self.pair is None else "pair")
-        check_mode(mode, logits, self.dims)
+    def layout(self, datasets: list[Dataset], parts: list[Reading]) -> Layout:
+        output = read_output(self.output or 0, [dataset.output for dataset in datasets])
+        reading, labels = parts[output], datasets[output].labels
+        mode = self.mode or (default_mode(reading.head.outputs, self.dims) if self.pair is None else "pair")
+        check_mode(mode, reading.head.outputs, self.dims)
         if mode not in ("pair", "rest") or not isinstance(labels, Classes):
             return Layout(mode, None, output)
-        return Layout(mode, most_confused(reading, labels) if self.pair is None else read_pair(self.pair, labels))
+        return Layout(
+            mode, most_confused(reading, labels) if self.pair is None else read_pair(self.pair, labels), output
+        )
 
 
-def _view(inputs: Inputs, reading: Reading, adapter: Adapter | None, look: _Look) -> FeatureView:
+def _datasets(inputs: Inputs, reading: Reading, classes: Array | None, name: str) -> tuple[list[Dataset], list[str]]:
+    """One for each of a reading's predictions, and what to warn of."""
     head = reading.head
     if not reading.drawn.any():
         raise ValueError("Every row gives NaN or infinity, so there is nothing to draw. Check X and the weights.")
     is_classifier = head.task == "classification"
     if head.is_several:
-        datasets, problems = inputs.for_each_output(head.outputs, is_classifier)
+        datasets, problems = inputs.for_each_output(head.outputs, is_classifier, name)
     else:
-        dataset, problems = inputs.matched(
-            head.class_count if is_classifier else None, adapter.classes if adapter else None
-        )
-        datasets = [dataset]
+        dataset, problems = inputs.matched(head.class_count if is_classifier else None, classes)
+        datasets = [replace(dataset, output=name)]
     undrawn = int((~reading.drawn).sum())
-    for problem in problems + ([undrawn_note(undrawn)] if undrawn else []):
+    return datasets, problems + ([undrawn_note(undrawn)] if undrawn else [])
+
+
+def _view(
+    datasets: list[Dataset], problems: list[str], readings: list[Reading], adapters: list[Adapter], look: Look
+) -> FeatureView:
+    for problem in dict.fromkeys(problems):
         warnings.warn(problem, stacklevel=3)
-    run = Run(datasets, reading, adapter, look.layout(datasets, reading), Options(look.axes, look.history_bytes))
+    layout = look.layout(datasets, [part for reading in readings for part in reading.parts()])
+    run = Run(datasets, readings, adapters, layout, Options(look.axes, look.history_bytes))
     return FeatureView(run, int(look.height), int(look.dims))

@@ -27,12 +27,12 @@ class Selected:
     @property
     def X(self) -> Any:
         """Those rows of X, in the kind of container that was given."""
-        return self._dataset.rows.take(self.indices)
+        return self._dataset.rows.give(self.indices)
 
     @property
     def y(self) -> Any:
         """Those rows of y as it was given, or None without y."""
-        return self._dataset.y and self._dataset.y.take(self.indices)
+        return self._dataset.y and self._dataset.y.give(self.indices)
 
     @property
     def index(self) -> Any:

@@ -56,10 +56,13 @@ class Clusters:
         -1 for a row that is in no cluster.
     table : list of Cluster
         Worst first, then largest first.
+    noise : Cluster or None
+        The same for the rows in no cluster. Scattered errors often lie there.
     """
 
     labels: Array
     table: list[Cluster]
+    noise: Cluster | None = None
 
     def __len__(self) -> int:
         return len(self.table)
@@ -67,7 +70,7 @@ class Clusters:
     def __repr__(self) -> str:
         lines = [f"{counted(len(self), 'cluster')} of {counted(sum(line.size for line in self.table), 'row')}"]
         lines.append("cluster      size     error   typical  mix")
-        for line in self.table[:_SHOWN]:
+        for line in self.table[:_SHOWN] + ([self.noise] if self.noise else []):
             mix = ", ".join(f"{name}: {count:,}" for name, count in line.mix.items())
             lines.append(f"{line.cluster:7} {line.size:9,} {line.error:9.3g} {line.typical:9}  {mix}".rstrip())
         return "\n".join(lines + ["..."] * (len(self) > _SHOWN))
@@ -92,7 +95,11 @@ def clusters(reading: Reading, dataset: Dataset, count: int | None = None, withi
     labels = np.full(dataset.count, -1, np.int32)
     for number, index in enumerate(order):
         labels[rows[members[index]]] = number
-    return Clusters(frozen(labels), [replace(lines[index], cluster=number) for number, index in enumerate(order)])
+    table = [replace(lines[index], cluster=number) for number, index in enumerate(order)]
+    left = found < 0
+    return Clusters(
+        frozen(labels), table, _describe(reading, dataset, rows[left], points[left]) if left.any() else None
+    )
 
 
 def _by_k_means(points: Array, count: int) -> Array:

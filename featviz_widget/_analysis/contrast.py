@@ -66,7 +66,7 @@ def contrast_columns(table: Table, sides: Sides) -> Contrasts:
         effects, means = effect_sizes(matrix, sides)
     else:
         effects, means = np.zeros(len(names)), np.zeros((2, len(names)))
-        for number, column in enumerate(table.columns(sides.rows, list(range(len(names))))):
+        for number, column in enumerate(table.measures(sides.rows, list(range(len(names))))):
             candidates, indicators = _candidates(column, sides)
             sizes, averages = effect_sizes(indicators, sides)
             best = int(np.argmax(np.abs(sizes) + 1e-9 * (sizes > 0)))
@@ -75,7 +75,7 @@ def contrast_columns(table: Table, sides: Sides) -> Contrasts:
     def histogram(number: int) -> Array | None:
         if levels[number] is not None:
             return None
-        (column,) = table.columns(sides.rows, [number])
+        (column,) = table.measures(sides.rows, [number])
         present = np.isfinite(column)
         if not present.any():
             return None
@@ -87,7 +87,7 @@ def contrast_columns(table: Table, sides: Sides) -> Contrasts:
         return np.stack([np.bincount(bins, weights[present], _BINS) for weights in sides.weights])
 
     def alike(number: int) -> Mask:
-        (column,) = table.columns(np.arange(table.rows.count), [number])
+        (column,) = table.measures(np.arange(table.rows.count), [number])
         if levels[number] is not None:
             return (_spelled(column) == levels[number]) == (effects[number] > 0)
         return (column - means[:, number].mean()) * effects[number] > 0

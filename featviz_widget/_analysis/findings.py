@@ -13,13 +13,14 @@ from .clusters import Clusters, clusters
 from .colours import Colours, by_column, by_values
 from .label_issues import label_issues
 from .neighbours import neighbors
-from .outliers import outliers
+from .outliers import novelty, outliers
 from .ranking import Ranking
 
 _IN_BROWSER = ("label", "prediction", "error", "confidence")
 _TITLES = {
     "outliers": "outlier score",
     "label_issues": "label issue score",
+    "novelty": "distance from training",
     "neighbors": "nearness",
     "cluster": "cluster",
 }
@@ -37,6 +38,10 @@ class Findings:
     def outliers(self, k: int = 20, within: Any = None) -> Ranking:
         self._latest["outliers"] = outliers(self._run.reading, self._run.dataset, k, self._scope(within))
         return self._latest["outliers"]
+
+    def novelty(self, k: int = 20, within: Any = None) -> Ranking:
+        self._latest["novelty"] = novelty(self._run.reading, self._run.dataset, k, self._scope(within))
+        return self._latest["novelty"]
 
     def label_issues(self, k: int = 20, within: Any = None) -> Ranking:
         run = self._run
@@ -78,6 +83,7 @@ class Findings:
     def colours(self, choice: Any) -> Colours:
         """The colouring for a key, a column's name, a result, or a value for each row."""
         count = self._run.dataset.count
+        choice = str(choice) if isinstance(choice, int) else choice  # a column's name
         if not isinstance(choice, str):
             is_result = isinstance(choice, Ranking | Clusters)
             self._custom = (
@@ -94,14 +100,14 @@ class Findings:
             if choice not in self._latest:
                 if choice == "neighbors":
                     raise ValueError("There are no neighbours to colour by yet. Call view.neighbors(row) first.")
-                {"outliers": self.outliers, "label_issues": self.label_issues, "cluster": self.clusters}[choice]()
+                getattr(self, "clusters" if choice == "cluster" else choice)()
             return _of_result(choice, _TITLES[choice], self._latest[choice], count)
         name = choice.removeprefix("column:")
         if name not in (columns := self._columns()):
             known = [*_IN_BROWSER, *_TITLES, *DYNAMICS, *columns]
             raise ValueError(f"Cannot colour by {choice!r}. Pass a value for each row, or one of {listed(known, 20)}.")
         table, number = columns[name]
-        return by_column(f"column:{name}", table.columns(np.arange(count), [number])[0], count, name)
+        return by_column(f"column:{name}", table.measures(np.arange(count), [number])[0], count, name)
 
     def _columns(self) -> dict[str, tuple[Table, int]]:
         dataset = self._run.dataset

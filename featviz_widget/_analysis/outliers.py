@@ -47,3 +47,14 @@ def _mutual_distance(space: Space, groups: Positions) -> Array:
     adder = sparse.csr_matrix((np.ones(len(places)), places, np.arange(count + 1) * size), (count, len(members)))
     scatter = adder @ row_norms(points, squared=True) - row_norms(adder @ points, squared=True) / size
     return np.maximum(scatter, 0) / max(size - 1, 1)
+
+
+def novelty(reading: Reading, dataset: Dataset, k: int = 20, within: Positions | None = None) -> Ranking:
+    """Rank rows by the distance to the nearest training row other than themselves."""
+    k = read_count(k, "k")
+    rows, pool = chosen_rows(reading, within), np.flatnonzero(reading.drawn & ~dataset.held_out)
+    if len(pool) < 2:
+        raise ValueError(f"Novelty needs at least two training rows, but test= leaves {len(pool)}.")
+    space, scores = measure(reading), np.full(dataset.count, np.nan)
+    scores[rows] = screened(lambda rows, pool: nearest(space, rows, pool, 1)[0][:, 0], rows, pool, k, "Finding novelty")
+    return rank(scores if space.cosine else np.sqrt(2 * scores), k)

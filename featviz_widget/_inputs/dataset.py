@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, Mask
-from .labels import Classes, Given, Targets, listed_names, match_classes, match_targets, read_labels
+from .labels import Classes, Given, Targets, listed_names, match_classes, match_targets
 from .positions import read_positions
 from .previews import Previews, read_previews
 from .rows import Rows, read_rows
@@ -29,12 +29,12 @@ class Dataset:
 
     @cached_property
     def previews(self) -> Previews:
-        return read_previews(self.display or self.rows)
+        return read_previews(self.display or self.rows.shown)
 
     @cached_property
     def inputs(self) -> Previews:
-        """What explains a row: a frame's named columns, else whatever is shown for it."""
-        return self.previews if self.rows.frame is None else read_previews(self.rows)
+        """What explains a row: its image, else a frame's named columns, else whatever is shown for it."""
+        return self.previews if self.rows.frame is None or self.previews.kind == "image" else read_previews(self.rows)
 
 
 @dataclass(frozen=True)
@@ -59,9 +59,11 @@ class Inputs:
         else:
             labels = match_targets(self.y, self.rows.count)
         y = self.y.rows if self.y else None
+        if y and _is_reordered(self.rows, y):
+            problems.append("y has the index of X in another order, but is matched by position. Pass y.loc[X.index].")
         return Dataset(self.rows, y, labels, self.held_out, (*problems, *remarks), self.display), problems
 
-    def for_each_output(self, count: int, is_classifier: bool) -> tuple[list[Dataset], list[str]]:
+    def for_each_output(self, count: int, is_classifier: bool, title: str) -> tuple[list[Dataset], list[str]]:
         """A dataset for each output of a multi-label or multi-output model; and what to warn of."""
         y = self.y
         if y and y.values.shape[1:] != (count,):
@@ -70,7 +72,7 @@ class Inputs:
         frame = y.rows.frame if y else None
         names = listed_names(self.class_names, count) or (frame.columns if frame is not None else None)
         datasets, problems = [], []
-        for number, name in enumerate(map(str, names or (f"output {number}" for number in range(count)))):
+        for number, name in enumerate(map(str, names or (f"{title} {number}" for number in range(count)))):
             column = y and replace(y, values=(values := y.values[:, number]), missing=values != values, name=name)
             one = replace(self, y=column, class_names=[f"not {name}", name] if is_classifier else None)
             dataset, more = one.matched(2 if is_classifier else None, None)
@@ -79,8 +81,18 @@ class Inputs:
         return datasets, problems
 
 
-def read_inputs(rows: Rows, y: Any, test: Any, display: Any, class_names: Any) -> Inputs:
-    given = None if y is None else read_labels(y, rows.count)
+def _is_reordered(rows: Rows, other: Rows) -> bool:
+    first, second = (getattr(each.source, "index", None) for each in (rows, other))
+    if not (hasattr(first, "is_unique") and hasattr(second, "is_unique")):
+        return False
+    # A reset index on either side is how people say that position is meant.
+    plain = np.arange(rows.count)
+    if np.array_equal(first, plain) or np.array_equal(second, plain):  # type: ignore[arg-type]
+        return False
+    return bool(not first.equals(second) and first.isin(second).all())  # type: ignore[union-attr]
+
+
+def read_inputs(rows: Rows, given: Given | None, test: Any, display: Any, class_names: Any) -> Inputs:
     held_out = np.zeros(rows.count, bool)
     held_out[read_positions(test, rows.count, "test")] = True
     shown = None if display is None else read_rows(display, "display")

@@ -1,5 +1,6 @@
 """The caller's y: reading it, and matching it to the model's outputs."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -127,8 +128,16 @@ def match_classes(
     classes = np.arange(class_count) if own is None else own
     warnings: list[str] = []
     remarks: list[str] = []
+    if names and own is not None and set(names) == set(own.tolist()):
+        names = None  # the labels themselves, in whatever order
     if given is not None and given.values.ndim == 2:
         codes = _from_one_hot(given, class_count)
+        columns = None if given.rows.frame is None else [_spell(name) for name in given.rows.frame.columns]
+        order = columns and _named_order(columns, [_spell(label) for label in (names or classes.tolist())])
+        if order:
+            codes = np.array([*order, -1], np.int32)[codes]
+        elif own is None:
+            names = names or columns
     elif given is not None and not given.missing.all():
         distinct, inverse = np.unique(given.values[~given.missing], return_inverse=True)
         if own is None:
@@ -171,6 +180,15 @@ def _spell(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _named_order(columns: list[str], labels: list[str]) -> list[int] | None:
+    """The class of each one-hot column, if they are named for the labels, perhaps after a common prefix."""
+    for prefix in ("", os.path.commonprefix(columns).rpartition("_")[0] + "_"):
+        bare = [column.removeprefix(prefix) for column in columns]
+        if sorted(bare) == sorted(labels):
+            return [labels.index(name) for name in bare]
+    return None
 
 
 def _from_one_hot(given: Given, class_count: int) -> Array:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Positions, listed
+from .tensors import to_array
 
 
 def read_positions(value: Any, count: int, name: str) -> Positions:
@@ -14,8 +15,10 @@ def read_positions(value: Any, count: int, name: str) -> Positions:
         value = list(value)
     if isinstance(value, slice):
         value = np.arange(count)[value]
-    array = np.asarray([] if value is None else value)
+    array = to_array([] if value is None else value)
     if array.dtype == object:
+        if any(cell is None or type(cell).__name__ == "NAType" for cell in array.flat):
+            raise ValueError(f"{name} has missing values. If it is a mask, fill them first, as with .fillna(False).")
         array = np.array(array.tolist())
     if sum(size > 1 for size in array.shape) > 1:
         raise ValueError(f"{name} must be a list of positions or a mask, but has the shape {array.shape}.")

@@ -5,6 +5,7 @@ from functools import cached_property
 from numbers import Real
 from typing import Any, TypeAlias
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from PIL import Image, ImageOps
 from scipy import sparse
@@ -18,6 +19,7 @@ PREVIEW_BUDGET = 4 << 20
 _LONGEST_SIDE = 64
 _MOST_CHARACTERS = 400
 _MOST_COLUMNS = 12
+_DAY = 86_400_000  # milliseconds
 _CHANNELS = (1, 3, 4)
 
 
@@ -124,6 +126,17 @@ class Table:
         if (frame := self.rows.frame) is None:
             return [_plain(column) for column in dense(self.matrix(positions)[:, numbers]).T]
         return [_from_series(column) for column in frame[positions, numbers].iter_columns()]
+
+    def measures(self, positions: Positions, numbers: list[int]) -> list[Array]:
+        """Like `columns`, but with dates as years, such as 2020.5, and durations as days."""
+        columns = self.columns(positions, numbers)
+        for place, number in enumerate(numbers if self.rows.frame is not None else ()):
+            column = self.rows.frame[positions, number]  # type: ignore[index]
+            if column.dtype == nw.Duration:
+                columns[place] = _from_series(column.dt.total_milliseconds()) / _DAY
+            elif column.dtype in (nw.Datetime, nw.Date):
+                columns[place] = 1970 + _from_series(column.dt.timestamp("ms")) / _DAY / 365.2425
+        return columns
 
     def size(self) -> int:
         some = self.describe(np.unique(np.linspace(0, self.rows.count - 1, 200).astype(np.int64)))["columns"]

@@ -1,8 +1,10 @@
 """The caller's X, kept in the container that it came in."""
 
 import copy
+from collections import UserDict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -10,7 +12,10 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing  # documented, despite its name
 from sklearn.utils.validation import check_array
 
-from .._arrays import Array, Mask, Positions, finite_rows
+from .._arrays import Array, Mask, Positions, finite_rows, listed
+from .tensors import maker, to_array
+
+Result = TypeVar("Result")
 
 _MOST_COPIED_BYTES = 128 << 20
 
@@ -21,6 +26,7 @@ class Rows:
 
     source: Any
     count: int
+    restore: Callable[[Array], Any] | None = None  # where `source` stands for a tensor
 
     @property
     def frame(self) -> nw.DataFrame[Any] | None:
@@ -30,6 +36,23 @@ class Rows:
     def take(self, positions: Positions) -> Any:
         """A copy of those rows, in the same kind of container."""
         return _safe_indexing(self.source, positions)
+
+    def give(self, positions: Positions) -> Any:
+        """Those rows, for the caller: tensors, if tensors were given."""
+        return self.restore(self.take(positions)) if self.restore else self.take(positions)
+
+    @property
+    def shown(self) -> "Rows":
+        """What stands for a row in a preview."""
+        return self
+
+    def as_arrays(self) -> "Rows":
+        """The same rows as a network takes them: an array of numbers or of text, or a sparse matrix."""
+        if sparse.issparse(self.source):
+            return self
+        first = np.asarray(self.take(np.zeros(1, np.int64)), object)
+        is_text = all(isinstance(cell, str | bytes) for cell in first.flat)
+        return Rows(np.asarray(self.source, object) if is_text else self.to_numpy(), self.count)
 
     def index(self, positions: Positions) -> Any:
         """A pandas object's own labels for those rows; otherwise the positions."""
@@ -42,8 +65,25 @@ class Rows:
         if isinstance(self.source, np.ndarray) and self.source.dtype != object:
             return self.source
         source = self.source.toarray() if sparse.issparse(self.source) else self.source
+        if (frame := self.frame) is not None:
+            words = [name for name, dtype in frame.schema.items() if dtype in (nw.String, nw.Datetime, nw.Date)]
+            if words:
+                raise ValueError(
+                    f"The model takes numbers, but the columns {listed(words)} are not. Encode them first."
+                )
         array = check_array(source, ensure_2d=False, allow_nd=True, ensure_all_finite=False, input_name="X")
         return array.astype(np.float64) if array.dtype == object else array
+
+    def where_accepted(self, read: Callable[[Positions], Result]) -> Result:
+        """Read every row if the model takes them all, as one with an imputer does; else those without a gap."""
+        try:
+            return read(np.arange(self.count))
+        except ValueError:
+            if (complete := self.complete()).all():
+                raise
+        if not complete.any():
+            raise ValueError("Every row of X holds NaN or infinity, so there is nothing to draw. Impute them first.")
+        return read(np.flatnonzero(complete))
 
     def complete(self) -> Mask:
         """Which rows have no missing or infinite value."""
@@ -61,8 +101,62 @@ class Rows:
         return finite_rows(values) if values.dtype.kind == "f" else np.ones(self.count, bool)
 
 
+@dataclass(frozen=True)
+class Bundle(Rows):
+    """Several inputs with the same rows. `source` maps each one's name or number to its `Rows`."""
+
+    kind: Any = dict
+
+    def _packed(self, parts: dict[Any, Any]) -> Any:
+        return self.kind(parts if issubclass(self.kind, Mapping) else parts.values())
+
+    def take(self, positions: Positions) -> Any:
+        parts = {name: part.take(positions) for name, part in self.source.items()}
+        return parts if issubclass(self.kind, Mapping) else self.kind(parts.values())
+
+    def give(self, positions: Positions) -> Any:
+        return self._packed({name: part.give(positions) for name, part in self.source.items()})
+
+    @property
+    def shown(self) -> Rows:
+        """A table, if every input is one column; otherwise the largest input."""
+        arrays = {name: part.source for name, part in self.as_arrays().source.items()}
+        sizes = {name: np.prod(array.shape[1:]) for name, array in arrays.items()}
+        if max(sizes.values()) > 1 or len(sizes) == 1:
+            return self.source[max(sizes, key=sizes.__getitem__)]
+        import pandas as pd
+
+        return Rows(pd.DataFrame({name: array.ravel() for name, array in arrays.items()}), self.count)
+
+    def as_arrays(self) -> Rows:
+        return Bundle({name: part.as_arrays() for name, part in self.source.items()}, self.count, kind=self.kind)
+
+    def complete(self) -> Mask:
+        return np.all([part.complete() for part in self.source.values()], axis=0)
+
+
+def read_bundle(data: Mapping[Any, Any] | list[Any] | tuple[Any, ...], name: str = "X") -> Bundle:
+    items = data.items() if isinstance(data, Mapping) else enumerate(data)
+    parts = {
+        key: (read_bundle if isinstance(part, Mapping) else read_rows)(part, f"{name}[{key!r}]") for key, part in items
+    }
+    counts = {key: part.count for key, part in parts.items()}
+    if len(set(counts.values())) != 1:
+        raise ValueError(f"The inputs in {name} must have the same number of rows, but have {counts}.")
+    kind = type(data) if isinstance(data, UserDict | list) else dict if isinstance(data, Mapping) else tuple
+    return Bundle(parts, max(counts.values()), kind=kind)
+
+
 def read_rows(data: Any, name: str = "X") -> Rows:
     """Check the caller's rows, and keep them safe from a later shuffle or sort in place."""
+    restore = maker(data) if hasattr(data, "__array__") else None
+    if restore:
+        data = to_array(data)
+    elif isinstance(data, list | tuple) and data and hasattr(data[0], "__array__") and maker(data[0]):
+        data = [to_array(row) for row in data]
+    if len(set(names := list(getattr(data, "columns", ())))) < len(names):
+        repeated = sorted({str(column) for column in names if names.count(column) > 1})
+        raise ValueError(f"{name} has more than one column named {listed(repeated)}. Rename them.")
     if sparse.issparse(data):
         data = data.tocsr()
     elif isinstance(data, np.ma.MaskedArray):
@@ -82,4 +176,4 @@ def read_rows(data: Any, name: str = "X") -> Rows:
     if not count:
         raise ValueError(f"{name} has no rows. Pass at least one.")
     large = isinstance(data, np.ndarray) and data.nbytes > _MOST_COPIED_BYTES
-    return Rows(data if large else copy.copy(data), count)
+    return Rows(data if large else copy.copy(data), count, restore)

@@ -1,25 +1,68 @@
-"""From a model to features and a verified linear head. Each family of models has an adapter in its own file."""
+"""From a model to features and a verified linear head. Each family of models has its own files."""
 
 from typing import Any
 
 from .._inputs.labels import Given
 from .._inputs.rows import Rows
-from .head import Adapter, Task, unsupported
+from .._inputs.tensors import libraries
+from .branches import Branch, branches_of
+from .head import Task, unsupported
+from .network import Network
+from .predictors import Predictor, from_estimator, from_function, from_network
 from .sklearn_models import SklearnAdapter
 
 
-def adapt(model: Any, rows: Rows, task: Task | None, y: Given | None) -> Adapter:
-    """The adapter for the model's family. The labels tell the task only if nothing else does."""
+def as_network(model: Any, task: Task | None) -> Network | None:
+    """A Keras or PyTorch model behind one interface; None for any other."""
     if task not in (None, "classification", "regression"):
         raise ValueError(f"task must be 'classification' or 'regression', not {task!r}.")
     if isinstance(model, type):
         raise TypeError(f"Pass a fitted model, not the class {model.__name__} itself.")
     # By name, so that no framework is imported for the sake of another's model.
-    libraries = {base.__module__.partition(".")[0] for base in type(model).__mro__}
-    if "keras" in libraries:
-        from .keras_models import KerasAdapter
+    if "keras" in libraries(model):
+        from .keras_models import KerasNetwork
 
-        return KerasAdapter(model, rows, task, y)
-    if "sklearn" in libraries:
-        return SklearnAdapter(model, rows, task)
-    raise unsupported(f"explore() reads Keras 3 and scikit-learn models, but got a {type(model).__name__}.")
+        return KerasNetwork(model)
+    if "torch" in libraries(model):
+        from .torch_models import TorchNetwork
+
+        return TorchNetwork(model)
+    return None
+
+
+def adapt(
+    model: Any,
+    network: Network | None,
+    rows: Rows,
+    targets: dict[Any, Given],
+    task: Task | None,
+    layer: Any,
+    output: Any,
+) -> list[Branch]:
+    """An adapter for each output that has a head. The labels tell the task only if nothing else does."""
+    if network:
+        return branches_of(network, rows, targets, task, layer, output)
+    if "sklearn" not in libraries(model):
+        raise unsupported(
+            f"explore() reads Keras 3, PyTorch and scikit-learn models, but got a {type(model).__name__}."
+        )
+    if layer is not None:
+        raise ValueError("layer= is for Keras and PyTorch models. A scikit-learn model has one head.")
+    return [Branch(SklearnAdapter(model, rows, task), only_target(targets))]
+
+
+def only_target(targets: dict[Any, Given]) -> Given | None:
+    if len(targets) > 1:
+        raise ValueError("y must be one array or frame, with a line for each row.")
+    return next(iter(targets.values()), None)
+
+
+def as_predictor(model: Any, network: Network | None, rows: Rows, task: Task | None, y: Given | None) -> Predictor:
+    """Any model as a black box."""
+    if network:
+        return from_network(network, rows, task, y)
+    if hasattr(model, "predict"):
+        return from_estimator(model, rows, task, y)
+    if callable(model):
+        return from_function(model, rows, task, y)
+    raise TypeError(f"The model must have predict(), or be a function, but is a {type(model).__name__}.")

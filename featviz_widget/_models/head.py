@@ -9,6 +9,7 @@ from scipy import special
 
 from .._arrays import Array, Features, Mask, block_spans, counted, finite_rows
 from .._inputs.labels import Classes
+from .._inputs.tensors import to_array
 
 Link = Literal["sigmoid", "softmax", "identity", "exp"]
 Task = Literal["classification", "regression"]
@@ -25,13 +26,17 @@ class DivergedError(ValueError):
 def unsupported(cause: str) -> UnsupportedModelError:
     """A refusal that names its cause and the way round."""
     return UnsupportedModelError(
-        f"{cause} If you can compute the model's features and its last linear map, pass them to explore_features()."
+        f"{cause} Use decision_boundary(), which draws any model over its inputs; or, if you can compute the model's "
+        "features and its last linear map, pass them to explore_features()."
     )
 
 
 @dataclass(frozen=True)
 class Head:
-    """`link(features @ weights + bias)`. A classifier with the identity link has scores, but no probabilities."""
+    """`link(features @ weights + bias)`. A classifier with the identity link has scores, but no probabilities.
+
+    A black box's head has weights with no rows: it says only what the scores mean.
+    """
 
     weights: Array  # (D, K), float64
     bias: Array  # (K,)
@@ -68,6 +73,7 @@ class Reading:
     features: Features
     head: Head
     scores: Array  # (N, K): logits, or a regressor's values. NaN for a row that cannot be drawn
+    own: Array | None = None  # a black box's class codes, which need not follow its scores
     _standings: dict[int, Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -79,15 +85,19 @@ class Reading:
         """Each row's class code, -1 where it is not drawn; or its predicted value."""
         if self.head.task == "regression":
             return self.scores[:, 0]
-        return np.where(self.drawn, decide(self.scores), -1).astype(np.min_scalar_type(-self.head.class_count - 1))
+        codes = decide(self.scores) if self.own is None else self.own
+        return np.where(self.drawn, codes, -1).astype(np.min_scalar_type(-self.head.class_count - 1))
 
     @cached_property
     def confidence(self) -> Array | None:
         """Under a softmax, the probability of each row's predicted class."""
         if self.head.link != "softmax":
             return None
-        blocks = (self.scores[span] for span in block_spans(self.scores))
-        return np.concatenate([special.softmax(block, axis=1).max(axis=1) for block in blocks], dtype=np.float32)
+        chances = np.empty(len(self.scores), np.float32)
+        for span in block_spans(self.scores):
+            block = special.softmax(self.scores[span], axis=1)
+            chances[span] = block[np.arange(len(block)), self.predicted[span]]
+        return chances
 
     def standing(self, labels: Classes) -> tuple[Array, Array, Array]:
         """Each row's own class (its label, else its prediction), the best other, and its own's lead over that."""
@@ -141,7 +151,7 @@ def decide(scores: Array, threshold: float = 0.0) -> Array:
 
 def read_weights(weights: Any, bias: Any, width: int) -> tuple[Array, Array]:
     """The caller's weights and bias as checked float64 copies of shape (D, K) and (K,)."""
-    matrix, offsets = np.asarray(weights).astype(np.float64), np.asarray(bias).astype(np.float64).ravel()
+    matrix, offsets = to_array(weights).astype(np.float64), to_array(bias).astype(np.float64).ravel()
     if matrix.shape in {(width,), (1, width)}:
         matrix = matrix.reshape(width, 1)
     if matrix.ndim != 2 or len(matrix) != width or not matrix.size:

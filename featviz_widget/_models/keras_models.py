@@ -1,226 +1,161 @@
-"""Keras 3 models: watch the Dense layers in an eager pass, and take the last one that the output follows."""
+"""Keras 3 on any backend: watch the layers in an eager pass, and never touch the graph."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import keras
 import numpy as np
 
-from .._arrays import Array, finite_rows, spans
-from .._inputs.labels import Given
-from .._inputs.rows import Rows
-from .head import Head, Link, Reading, Task, read_weights, unsupported
-from .verify import Tail, classified, find_tail, verified
+from .._arrays import Array, dense, listed
+from .._inputs.rows import Rows, read_bundle
+from .._inputs.streams import Signature
+from .._inputs.tensors import to_array
+from .head import unsupported
+from .network import PRECISIONS, Call, Watcher
 
-_LOGIT_LOSSES = ("crossentropy", "bce", "cce")
-_SCORE_LOSSES = ("hinge",)
-_VALUE_LOSSES = ("meansquared", "meanabsolute", "mse", "mae", "mape", "msle", "huber", "logcosh", "poisson")
-_PRECISIONS = ("bfloat16", "float16", "float32", "float64")  # coarsest first
-_MOST_CANDIDATES = 4
-
-Watcher = Callable[[Any, int, Any], Any]
-"""Called with a layer, the number of its call and its input; returns the layer's output, or None to run it."""
+_CONVOLUTIONS = (keras.layers.Conv1D, keras.layers.Conv2D, keras.layers.Conv3D)
 
 
-@dataclass(frozen=True)
-class _Split:
-    layer: Any
-    call: int  # which of a shared layer's calls is the head
-    tail: Tail
-    precision: str
-    is_output: bool  # nothing follows the layer, so training cannot change the tail
+class KerasNetwork:
+    class_names: list[str] | None = None
 
-
-class KerasAdapter:
-    """Splits Sequential, Functional and subclassed models without touching their graph."""
-
-    classes: Array | None = None
-
-    def __init__(self, model: Any, rows: Rows, task: Task | None, y: Given | None) -> None:
+    def __init__(self, model: Any) -> None:
         if not isinstance(model, keras.Layer):
             raise unsupported(f"A {type(model).__name__} is not a Keras 3 model.")
-        self.model, self._task = model, task
-        self._likely_task = y.likely_task if y else None
-        self._has_one_label = y is not None and y.values.ndim == 1
-        self._name = repr(model.name)
-        self._inputs = rows.to_numpy()
-        self._usable = finite_rows(self._inputs) if self._inputs.dtype.kind == "f" else np.ones(rows.count, bool)
-        self._split: _Split | None = None
-        self._last_output: Any = None
-        self._last_injected: Any = None
+        self.model, self.name = model, repr(model.name)
+        self._inputs = getattr(model, "inputs", None) or []
+        rank = len(self._inputs[0].shape) if self._inputs else None
+        self.signature = Signature(len(self._inputs) or None, rank, packed=True)
 
-    def read(self) -> Reading:
-        if self._split is None or not self._split.is_output:
-            self._split = self._find_split()
-        split, layer = self._split, self._split.layer
-        kernel = _numpy(layer.kernel)
-        kernel, bias = read_weights(kernel, _numpy(layer.bias) if layer.use_bias else 0.0, len(kernel))
-        features, outputs = self._run_all(split)
-        link, task = self._meaning(split.tail.link, outputs.shape[1])
-        weights, bias = kernel @ split.tail.matrix, bias @ split.tail.matrix + split.tail.offset
-        # Where the loss, not the model, applies the link, the model's outputs are the logits themselves.
-        if link != split.tail.link:
-            logits = Head(weights, bias, "identity", "regression")
-            outputs = verified(self._name, features, logits, outputs, split.precision, self._usable).scores
-            return classified(features, Head(weights, bias, link, task), outputs)
-        return verified(self._name, features, Head(weights, bias, link, task), outputs, split.precision, self._usable)
+    def prepared(self, rows: Rows) -> Rows:
+        named, frame = getattr(self.model, "input", None), rows.frame
+        if isinstance(named, dict) and frame is not None and set(named) <= set(frame.columns):
+            rows = read_bundle({name: frame[name].to_native() for name in named})
+        return rows.as_arrays()
 
-    def _run_all(self, split: _Split) -> tuple[Array, Array]:
-        taken: list[Any] = []
+    @contextmanager
+    def kept(self) -> Iterator[None]:
+        """Seeds and recurrent states move in a pass through a model that is not repeatable."""
+        small = [variable for variable in self.model.non_trainable_variables if np.prod(variable.shape) <= 1 << 16]
+        before = [_numpy(variable).copy() for variable in small]
+        try:
+            yield
+        finally:
+            for variable, value in zip(small, before, strict=True):
+                if not np.array_equal(_numpy(variable), value):
+                    variable.assign(value)
 
-        def keep(_: Any, call: int, inputs: Any) -> None:
-            if call == split.call:
-                taken.append(inputs)
+    def outputs(self, batch: Any, watcher: Watcher | None = None) -> dict[str, Array]:
+        inputs = keras.tree.map_structure(_tensor, batch)
+        if watcher and not self.model.built:
+            self.model(inputs, training=False)  # building calls the layers on symbols
+        with _watching([layer for layer in self._layers() if watcher and _is_linear(layer)], watcher):
+            result = self.model(inputs, training=False)
+        found = [(path, output) for path, output in keras.tree.flatten_with_path(result) if output is not None]
+        declared = getattr(self.model, "output_names", None) or []
+        names = ["/".join(map(str, path)) or "output" for path, _ in found]
+        if not isinstance(result, dict) and len(set(declared)) == len(found):
+            names = list(declared)
+        return {name: _numpy(output) for name, (_, output) in zip(names, found, strict=True)}
 
-        features = outputs = np.empty(0)
-        count = len(self._inputs)
-        for span in spans(count, self._batch_size(), "Computing features"):
-            output = self._output(self._inputs[span], [split.layer], keep)
-            batch = _numpy(taken.pop()).reshape(len(output), -1)
-            if not span.start:
-                features = np.empty((count, batch.shape[1]), batch.dtype)
-                outputs = np.empty((count, output.shape[1]))
-            features[span], outputs[span] = batch, output
-        return features, outputs
-
-    def _batch_size(self) -> int:
-        most = 32 if self.model.count_params() > 5_000_000 else 4096
-        return int(np.clip((1 << 17) // self._inputs[0].size, 16, most))
-
-    def _output(self, batch: Array, layers: Sequence[Any] = (), watcher: Watcher | None = None) -> Array:
-        """The model's output for a batch, as (rows, outputs)."""
-        with _watching(layers, watcher):
-            outputs = keras.tree.flatten(self.model(keras.ops.convert_to_tensor(_as_input(batch)), training=False))
-        if len(outputs) != 1:
-            raise unsupported(f"{self._name} has {len(outputs)} outputs, but explore() draws models with one.")
-        self._last_output = outputs[0]
-        output = _numpy(outputs[0])
-        if output.shape[:1] != (len(batch),) or sum(size > 1 for size in output.shape[1:]) > 1:
-            raise unsupported(f"{self._name} gives an output of shape {output.shape}, not one prediction for each row.")
-        return output.reshape(len(batch), -1)
-
-    def _find_split(self) -> _Split:
-        model = self.model
-        usable = np.flatnonzero(self._usable)
-        batch = self._inputs[np.resize(usable if len(usable) else [0], 24)]
-        if not model.built:
-            self._output(batch)
-        layers = model._flatten_layers()
-        precision = min({"float64", *(_precision(layer) for layer in layers)}, key=_PRECISIONS.index)
-        dense = [layer for layer in layers if type(layer).call is keras.layers.Dense.call]
-        calls: list[tuple[Any, int, tuple[int, ...]]] = []
-
-        with _state_kept(model):
-            first = self._output(batch, dense, lambda layer, call, x: calls.append((layer, call, tuple(x.shape))))
-            repeatable = np.allclose(first, self._output(batch), rtol=1e-5, atol=0, equal_nan=True)
-        if not repeatable:
-            raise unsupported(
-                f"{self._name} gives different outputs for the same rows, so it has no one prediction to draw. "
-                "Is dropout or noise called with training=True, or is a layer stateful?"
+    def loss(self, output: str) -> str:
+        loss = getattr(self.model, "loss", None)
+        if isinstance(loss, dict):
+            loss = loss.get(output) or loss.get(
+                self._layer_of(output), next(iter(loss.values())) if len(loss) == 1 else ""
             )
-        for layer, call, shape in calls[::-1][:_MOST_CANDIDATES]:
-            if shape[0] != len(batch) or np.prod(shape[1:-1]) != 1:
-                continue
-            if layer.units == 1 and layer.activation is keras.activations.softmax:
-                raise unsupported(
-                    f"The layer {layer.name!r} is a softmax over one unit, whose output is constant: always 1. "
-                    "Use a sigmoid, or two units."
-                )
-            tail = find_tail(self._responder(batch, layer, call), layer.units, precision)
-            if tail:
-                return _Split(layer, call, tail, precision, self._last_output is self._last_injected)
-        raise unsupported(self._why_not(calls[-1][0] if calls else None))
-
-    def _responder(self, batch: Array, head: Any, head_call: int) -> Callable[[Array], Array]:
-        """The model's output as a function of the logits at one call of a Dense layer."""
-
-        def respond(logits: Array) -> Array:
-            def inject(layer: Any, call: int, inputs: Any) -> Any:
-                if call != head_call:
-                    return None
-                chosen = logits.reshape(*inputs.shape[:-1], layer.units)
-                self._last_injected = layer.activation(keras.ops.cast(chosen, layer.compute_dtype))
-                return self._last_injected
-
-            return self._output(batch[np.arange(len(logits)) % len(batch)], [head], inject)
-
-        size = max(len(batch), self._batch_size())
-        return lambda logits: np.concatenate([respond(logits[span]) for span in spans(len(logits), size)])
-
-    def _why_not(self, last_dense: Any) -> str:
-        last = (getattr(self.model, "layers", None) or [self.model])[-1]
-        if last_dense is None:
-            return f"{self._name} ends in a {type(last).__name__} and calls no plain Dense layer to serve as its head."
-        activation = getattr(last_dense.activation, "__name__", type(last_dense.activation).__name__)
-        if last is last_dense and activation not in ("linear", "sigmoid", "softmax"):
-            return (
-                f"The last layer of {self._name}, {last.name!r}, has the activation {activation}, "
-                "so its output is not a linear map, a sigmoid or a softmax of any features."
+        elif isinstance(loss, list | tuple):
+            declared = list(getattr(self.model, "output_names", None) or map(str, range(len(loss))))
+            loss = (
+                loss[declared.index(output)] if output in declared[: len(loss)] else loss[0] if len(loss) == 1 else ""
             )
+        name = loss if isinstance(loss, str) else getattr(loss, "__name__", type(loss).__name__)
+        return name.lower().replace("_", "")
+
+    def _layer_of(self, output: str) -> str | None:
+        named = getattr(self.model, "output", None)
         return (
-            f"The output of {self._name} (its last layer is a {type(last).__name__}) is not a linear map, "
-            f"a sigmoid or a softmax of what its last Dense layer, {last_dense.name!r}, computes."
+            self.model.output_names[sorted(named).index(output)]
+            if isinstance(named, dict) and output in named
+            else None
         )
 
-    def _meaning(self, link: Link, outputs: int) -> tuple[Link, Task]:
-        """The link that gives probabilities or values, and the task: from the caller, the loss, then the labels."""
-        loss = _loss_name(self.model)
-        by_loss: Task | None = None
-        if any(name in loss for name in _LOGIT_LOSSES + _SCORE_LOSSES):
-            by_loss = "classification"
-        elif any(name in loss for name in _VALUE_LOSSES):
-            by_loss = "regression"
+    def names_in(self, layer: Any) -> set[str]:
+        found = [each for each in self._layers() if each is layer or each.name == layer]
+        if not found:
+            names = [each.name for each in self._layers() if _is_linear(each)]
+            raise ValueError(f"{self.name} has no layer {layer!r}. Its linear layers are {listed(names, 12)}.")
+        return {inner.name for each in found for inner in each._flatten_layers()}
 
-        if link != "identity":
-            continuous = link == "sigmoid" and self._likely_task == "regression" and by_loss != "classification"
-            return link, self._task or ("regression" if continuous else "classification")
-        task = self._task or by_loss or self._likely_task
-        if outputs > 1 and not (self._task or by_loss) and self._has_one_label:
-            task = "classification"
-        if task is None:
-            raise ValueError(
-                f"The output of {self._name} is linear, and neither its loss nor y says whether that is a logit or "
-                "a value. Pass task='classification' or task='regression'."
-            )
-        if task == "regression" or any(name in loss for name in _SCORE_LOSSES + _VALUE_LOSSES):
-            return link, task
-        return "sigmoid" if outputs == 1 or "binary" in loss or "bce" in loss else "softmax", task
+    def precision(self) -> str:
+        return min(map(_precision, self._layers()), key=PRECISIONS.index)
+
+    def size(self) -> int:
+        return int(self.model.count_params())
+
+    def ending(self) -> str:
+        last = (getattr(self.model, "layers", None) or [self.model])[-1]
+        activation = getattr(getattr(last, "activation", None), "__name__", "linear")
+        return type(last).__name__ + ("" if activation == "linear" else f" with the activation {activation}")
+
+    def _layers(self) -> list[Any]:
+        return self.model._flatten_layers()  # Keras has no public way into a custom layer
 
 
-def _loss_name(model: Any) -> str:
-    losses = keras.tree.flatten(getattr(model, "loss", None))
-    names = (loss if isinstance(loss, str) else getattr(loss, "__name__", type(loss).__name__) for loss in losses)
-    return " ".join(names).lower().replace("_", "")
+def _is_linear(layer: Any) -> bool:
+    if isinstance(layer, _CONVOLUTIONS):
+        return {*layer.kernel_size, *layer.strides, layer.groups} == {1}
+    return isinstance(layer, keras.layers.Dense)
 
 
 def _precision(layer: Any) -> str:
-    return str(layer.compute_dtype) if layer.compute_dtype in _PRECISIONS else "float64"
+    return str(layer.compute_dtype) if layer.compute_dtype in PRECISIONS else "float64"
 
 
-def _as_input(batch: Array) -> Array:
-    return batch.astype(keras.config.floatx()) if batch.dtype == bool else batch
+def _tensor(batch: Any) -> Any:
+    batch = dense(batch)
+    if batch.dtype.kind in "bfu" and batch.dtype != np.float64:
+        batch = batch.astype(keras.config.floatx() if batch.dtype.kind != "u" or batch.itemsize == 1 else np.int64)
+    return keras.ops.convert_to_tensor(batch)
 
 
 def _numpy(tensor: Any) -> Array:
-    if keras.backend.standardize_dtype(tensor.dtype) == "bfloat16":
-        tensor = keras.ops.cast(tensor, "float32")
-    return np.asarray(keras.ops.convert_to_numpy(tensor))
+    return to_array(keras.ops.convert_to_tensor(tensor))
 
 
 @contextmanager
-def _watching(layers: Sequence[Any], watcher: Watcher | None) -> Iterator[None]:
+def _watching(layers: list[Any], watcher: Watcher | None) -> Iterator[None]:
     """Show each call of these layers to `watcher`. Only for eager passes: a trace would keep the patch."""
 
     def patch(layer: Any) -> None:
         original, count = layer.call, 0
+        axis = 1 if getattr(layer, "data_format", None) == "channels_first" else -1
+
+        def parameters() -> tuple[Any, Any]:
+            kernel = _numpy(layer.kernel)
+            return kernel.reshape(kernel.shape[-2:]), _numpy(layer.bias) if layer.use_bias else 0.0
 
         def call(inputs: Any, *args: Any, **kwargs: Any) -> Any:
             nonlocal count
             count += 1
-            replaced = watcher(layer, count - 1, inputs) if watcher else None
-            return original(inputs, *args, **kwargs) if replaced is None else replaced
+            shape, units = list(inputs.shape), getattr(layer, "units", None) or layer.filters
+            shape.pop(axis)
+            seen = Call(
+                key=(id(layer), count),
+                name=layer.name,
+                shape=(*shape, units),
+                precision=_precision(layer),
+                inputs=lambda: np.moveaxis(_numpy(inputs), axis, -1),
+                parameters=parameters,
+                is_constant=units == 1 and layer.activation is keras.activations.softmax,
+            )
+            logits = watcher(seen) if watcher else None
+            if logits is None:
+                return original(inputs, *args, **kwargs)
+            return layer.activation(
+                keras.ops.cast(np.ascontiguousarray(np.moveaxis(logits, -1, axis)), layer.compute_dtype)
+            )
 
         vars(layer)["call"] = call
 
@@ -234,16 +169,3 @@ def _watching(layers: Sequence[Any], watcher: Watcher | None) -> Iterator[None]:
             vars(layer).pop("call", None)
             if own is not None:
                 vars(layer)["call"] = own
-
-
-@contextmanager
-def _state_kept(model: Any) -> Iterator[None]:
-    """Put back the seeds and recurrent states that a pass through a model that is not repeatable would move."""
-    small = [variable for variable in model.non_trainable_variables if np.prod(variable.shape) <= 1 << 16]
-    before = [_numpy(variable).copy() for variable in small]
-    try:
-        yield
-    finally:
-        for variable, value in zip(small, before, strict=True):
-            if not np.array_equal(_numpy(variable), value):
-                variable.assign(value)

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 from sklearn.base import is_classifier, is_regressor
-from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, NuSVC
-from sklearn.utils.validation import check_array, check_is_fitted
+from sklearn.utils.validation import check_array
 
-from .._arrays import Array, Features, Mask, dense, spans
+from .._arrays import Array, Features, dense, spans
 from .._inputs.rows import Rows
+from .estimators import require_fitted
 from .head import Head, Link, Reading, Task, apply_link, read_weights, unsupported
 from .verify import verified
 
@@ -41,10 +41,7 @@ class SklearnAdapter:
         self._name = type(self._last).__name__
         if not (is_classifier(self._last) or is_regressor(self._last)):
             raise unsupported(f"{self._name} is neither a classifier nor a regressor.")
-        try:
-            check_is_fitted(self._last)
-        except NotFittedError:
-            raise NotFittedError(f"This {self._name} is not fitted yet. Call model.fit(X, y) first.") from None
+        require_fitted(self._last)
         if isinstance(self._last, SVC | NuSVC) and len(self._last.classes_) > 2:
             raise unsupported(
                 f"{self._name} decides among three classes or more by votes between pairs, not by one head."
@@ -60,20 +57,11 @@ class SklearnAdapter:
         self.classes: Array | None = np.asarray(self._last.classes_) if has_classes else None
 
     def read(self) -> Reading:
-        # One pass if the model takes every row, as a pipeline with an imputer does.
-        usable = np.ones(self._rows.count, bool)
-        try:
-            return self._read(usable)
-        except ValueError:
-            usable = self._rows.complete()
-            if usable.all():
-                raise
-        if not usable.any():
-            raise ValueError("Every row of X holds NaN or infinity, so there is nothing to draw. Impute them first.")
-        return self._read(usable)
+        return self._rows.where_accepted(self._read)
 
-    def _read(self, usable: Mask) -> Reading:
-        positions = np.flatnonzero(usable)
+    def _read(self, positions: Array) -> Reading:
+        usable = np.zeros(self._rows.count, bool)
+        usable[positions] = True
         batches = [
             self._pass(self._rows.take(positions[span]))
             for span in spans(len(positions), _BATCH_ROWS, "Computing features")

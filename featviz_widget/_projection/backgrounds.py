@@ -5,7 +5,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from .._arrays import Array
+from .._arrays import Array, compact
+from .._inputs.limits import Limits
 
 ANOTHER = -1
 """The code of a region where the model predicts some other class, without saying which."""
@@ -58,7 +59,37 @@ class Blank:
         return np.full(len(coords), np.nan)
 
 
-Background: TypeAlias = Regions | Values | Lanes | Blank
+@dataclass(frozen=True)
+class Mesh:
+    """The prediction at the nodes of a square grid, row by row from the bottom left, as runs of equal nodes."""
+
+    window: Limits
+    size: int  # nodes a side
+    starts: Array
+    runs: Array  # class codes, ANOTHER for none; or values
+    certainty: Array | None  # a coarser square of bytes, from a guess to sure
+    nearness: Array  # likewise, from far from every training row to near one
+    kind: str = field(default="mesh", init=False)
+
+    @classmethod
+    def of(cls, window: Limits, grid: Array, certainty: Array | None, nearness: Array) -> "Mesh":
+        flat = grid.ravel()
+        starts = np.flatnonzero(np.concatenate([[True], flat[1:] != flat[:-1]])).astype(np.uint32)
+        runs = compact(flat[starts]) if flat.dtype.kind == "f" else flat[starts].astype(np.int32)
+        return cls(window, len(grid), starts, runs, certainty, nearness)
+
+    def grid(self) -> Array:
+        lengths: Array = np.diff(self.starts.astype(np.int64), append=self.size**2)
+        return self.runs.repeat(lengths).reshape(self.size, -1)
+
+    def at(self, coords: Array) -> Array:
+        low, high = np.transpose(self.window)
+        node = np.round((coords - low) / (high - low) * (self.size - 1))
+        found = self.runs[np.searchsorted(self.starts, node @ [1, self.size], "right") - 1]
+        return np.where(((node >= 0) & (node < self.size)).all(axis=1), found, np.nan)
+
+
+Background: TypeAlias = Regions | Values | Lanes | Blank | Mesh
 
 
 def either_side(negative: int, positive: int, softmax: bool) -> Regions:

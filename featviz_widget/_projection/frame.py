@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy import special
 
-from .._arrays import Array, compact, counted, extent, frozen
+from .._arrays import Array, Mask, compact, counted, extent, frozen
 from .._inputs.dataset import Dataset
 from .._inputs.labels import Classes, Targets
 from .._models.head import Reading
@@ -24,9 +24,19 @@ _LEAST_FILL = 0.5  # an axis keeps its range while the rows fill this much of it
 _serials = count()
 
 
+@dataclass(frozen=True)
+class Slice:
+    """What only a frame of the input space has."""
+
+    tag: str  # a few words on how far the background can be trusted
+    exact: bool
+    unmatched: Mask | None  # the rows whose own prediction is not the one behind them
+    levels: list[list[str] | None]  # the names along an axis that is categorical
+
+
 @dataclass(frozen=True, eq=False)
 class Frame:
-    columns: tuple[Array, ...]  # one for each of three axes; NaN for a row that is not drawn
+    columns: tuple[Array, ...]  # one for each of three axes, or a slice's two; NaN for a row that is not drawn
     predicted: Array  # class codes, -1 where there is none; or values
     confidence: Array | None  # of the predicted class, among three or more; with two, the first axis tells
     margins: Array | None  # likewise
@@ -37,15 +47,18 @@ class Frame:
     caption: str  # one line on what the axes are and what is exact
     scores: dict[str, float]  # accuracy or R², by the rows that it is measured on
     notes: tuple[str, ...]
+    slice: Slice | None = None
     serial: int = field(default_factory=lambda: next(_serials), init=False)
 
     @property
     def nbytes(self) -> int:
-        arrays = (*self.columns, self.predicted, self.confidence, self.margins)
-        return sum(array.nbytes for array in arrays if array is not None)
+        arrays = (*self.columns, self.predicted, self.confidence, self.margins, *vars(self.background).values())
+        return sum(array.nbytes for array in arrays if isinstance(array, np.ndarray))
 
-    def coords(self, dims: int, rows: Array | slice = slice(None)) -> Array:
-        return np.column_stack([column[rows] for column in self.columns[:dims]]).astype(np.float64)
+    def coords(self, dims: int, rows: Array | None = None) -> Array:
+        return np.column_stack([column if rows is None else column[rows] for column in self.columns[:dims]]).astype(
+            np.float64
+        )
 
     def probability(self, rows: Array) -> Array:
         """Of each row's predicted class; NaN where the model gives none."""
@@ -106,7 +119,8 @@ def diverged_frame(previous: Frame) -> Frame:
     is_value = previous.predicted.dtype.kind == "f"
     return replace(
         previous,
-        columns=(nothing,) * 3,
+        columns=(nothing,) * len(previous.columns),
+        slice=previous.slice and replace(previous.slice, tag="Diverged", exact=False, unmatched=None),
         predicted=nothing if is_value else frozen(np.full(len(nothing), -1, np.int8)),
         confidence=None,
         margins=None,

@@ -17,8 +17,12 @@ class Layout:
     mode: Mode = "plane"
     pair: tuple[int, int] | None = None  # class codes, in the modes that have a pair
     output: int = 0
+    plane: tuple[int, int] | None = None  # of a slice: two columns, or None for principal components
+    through: int | None = None  # of a slice: the row that it holds
 
     def describe(self, dataset: Dataset) -> str:
+        if self.plane or self.through is not None:
+            return "this plane"
         labels = dataset.labels
         if self.pair and isinstance(labels, Classes):
             return f"{self.mode} mode for {labels.names[self.pair[0]]} and {labels.names[self.pair[1]]}"
@@ -39,7 +43,7 @@ def check_mode(mode: object, logits: int, dims: int) -> None:
     if mode not in ("plane", "lanes", "pair", "rest"):
         raise ValueError(f"mode must be 'plane', 'lanes', 'pair' or 'rest', not {mode!r}.")
     if mode != "plane" and logits == 1:
-        raise ValueError(f"The mode {mode!r} is for three classes or more. This model's 'plane' is exact as it is.")
+        raise ValueError(f"The mode {mode!r} is for the feature space of three classes or more. Here, use 'plane'.")
     if mode == "plane" and default_mode(logits, dims) != "plane":
         remedy = "Set dims=3 first, or use" if logits == 4 else "Use"
         raise ValueError(

@@ -17,6 +17,8 @@ Logs = Mapping[str, Any] | None
 class KerasCallback:
     """Adds an epoch to a view as `fit` goes, with Keras's metrics. It never changes or stops training.
 
+    List it after `EarlyStopping`, so that it sees the weights that are put back.
+
     Parameters
     ----------
     view : FeatureView
@@ -47,11 +49,13 @@ class KerasCallback:
             raise ValueError(f"every must be a positive whole number, not {every!r}.")
         if unit not in ("epoch", "batch"):
             raise ValueError(f"unit must be 'epoch' or 'batch', not {unit!r}.")
-        if getattr(getattr(view, "_run", None), "adapter", None) is None:
+        if not getattr(getattr(view, "_run", None), "adapters", None):
             raise ValueError("KerasCallback needs a view of the model: pass it fv.explore(model, X, y).")
         self._view, self._every, self._unit = view, int(every), unit
         self._steps = 0
         self._logs: Logs = None
+        self._validated: dict[str, Any] = {}
+        self._weights: list[Any] = []
         self._warned = False
 
     def on_train_begin(self, logs: Logs = None) -> None:
@@ -64,8 +68,13 @@ class KerasCallback:
     def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
         if self._unit == "epoch":
             self._step(logs)
+        elif any(name.startswith("val_") for name in logs or ()):
+            # Keras validates only here, so these go with the next record.
+            self._validated = {name: value for name, value in (logs or {}).items() if name.startswith("val_")}
 
     def on_train_end(self, logs: Logs = None) -> None:
+        if not self._steps and self._weights and not all(map(np.array_equal, self._weights, self._last_weights())):
+            self._steps, self._logs = 1, None  # EarlyStopping has put the best weights back
         if self._steps:
             self._record()
         self._view._stream.flush(again=True)
@@ -79,8 +88,8 @@ class KerasCallback:
         try:
             self._check_model()
             metrics = {name: value for name, value in (self._logs or {}).items() if np.shape(value) == ()}
-            self._view._record((None, None, None), metrics, self._steps, self._unit)
-            self._steps = 0
+            self._view._record((None, None, None), self._validated | metrics, self._steps, self._unit)
+            self._steps, self._validated, self._weights = 0, {}, self._last_weights()
         except Exception as error:
             if not self._warned:
                 self._warned = True
@@ -90,9 +99,11 @@ class KerasCallback:
                         f"The view could not record this {self._unit}, but training goes on: {error}", stacklevel=1
                     )
 
+    def _last_weights(self) -> list[Any]:
+        return [np.array(variable.numpy()) for variable in self.model.trainable_variables[-2:]]
+
     def _check_model(self) -> None:
-        adapter = self._view._run.adapter
-        watched = {id(variable) for variable in getattr(adapter and adapter.model, "variables", ())}
+        watched = {id(variable) for variable in getattr(self._view._run.adapters[0].model, "variables", ())}
         if watched.isdisjoint(map(id, self.model.variables)):
             raise ValueError("It shows another model than the one being fitted. Call explore() on this model.")
 

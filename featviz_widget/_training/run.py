@@ -12,6 +12,7 @@ from .._models.head import Adapter, DivergedError, Reading
 from .._projection.axes import AxesRule
 from .._projection.frame import Frame, build_frame, diverged_frame
 from .._projection.layout import Layout
+from .._projection.slices import Slicer
 from .dynamics import Dynamics
 from .timeline import Epoch, thinned
 
@@ -20,22 +21,28 @@ from .timeline import Epoch, thinned
 class Options:
     rule: AxesRule
     history_bytes: int
+    slicer: Slicer | None = None  # draws the input space, in place of the feature space
 
 
 class Run:
     """Each change is worked out in full and then swapped in, so an error or an interrupt leaves the run as it was."""
 
     def __init__(
-        self, datasets: list[Dataset], reading: Reading, adapter: Adapter | None, layout: Layout, options: Options
+        self,
+        datasets: list[Dataset],
+        readings: list[Reading],
+        adapters: list[Adapter],
+        layout: Layout,
+        options: Options,
     ) -> None:
         self.datasets = datasets  # one for each output that can be chosen
-        self.adapter = adapter
+        self.adapters = adapters  # one for each reading, if there is a model
         self.layout = layout
         self.options = options
         self.unit = "epoch"
         self.metrics: dict[int, dict[str, float]] = {0: {}}  # of every epoch, held or not
         self._pinned: int | None = None
-        self._whole, self._parts = reading, reading.parts()
+        self._readings, self._parts = readings, _parts_of(readings)
         self._read_at = 0  # the epoch of that reading: the newest that did not diverge
         self._dynamics: list[Dynamics] | None = None
         self.epochs: tuple[Epoch, ...] = ()
@@ -48,6 +55,10 @@ class Run:
     @property
     def reading(self) -> Reading:
         return self._parts[self.layout.output]
+
+    def logits(self, output: int) -> int:
+        """How many logits an output's feature space is drawn from."""
+        return 1 if self.frame.slice else self._parts[output].head.outputs
 
     @property
     def dynamics(self) -> Dynamics:
@@ -70,6 +81,11 @@ class Run:
     @property
     def frame(self) -> Frame:
         return self.shown.blank or self.shown.frames[self.layout]
+
+    @property
+    def slicer(self) -> Slicer | None:
+        """What can ask the model about the frame shown: nothing, for an older epoch."""
+        return self.options.slicer if self.shown.number == self._read_at else None
 
     def decode(self, predicted: Array) -> Array:
         """Class codes as the caller's labels; a regressor's values as they are."""
@@ -105,8 +121,8 @@ class Run:
         number, values = self.epochs[-1].number + steps, _read_metrics(metrics)
         dynamics = self._all_dynamics()
         try:
-            reading = self._read(arrays)
-            parts = reading.parts()
+            readings = self._read(arrays)
+            parts = _parts_of(readings)
             frame = self._draw(parts, self.layout)
         except DivergedError:
             blank = self.epochs[-1].blank or diverged_frame(self.epochs[-1].frames[self.layout])
@@ -115,24 +131,29 @@ class Run:
             together = zip(dynamics, parts, self.datasets, strict=True)
             dynamics = [before.after(number, part, dataset.labels) for before, part, dataset in together]
             epochs = self._thin((*self.epochs, Epoch(number, values, {self.layout: frame})), number)
-            self.epochs, self._whole, self._parts, self._read_at = epochs, reading, parts, number
+            self.epochs, self._readings, self._parts, self._read_at = epochs, readings, parts, number
         self._dynamics = dynamics
         self.metrics[number] = values
 
-    def _read(self, arrays: tuple[Any, Any, Any]) -> Reading:
+    def _read(self, arrays: tuple[Any, Any, Any]) -> list[Reading]:
         if any(array is not None for array in arrays):
-            reading = read_again(self._whole, *arrays)
-        elif self.adapter:
-            reading = self.adapter.read()
+            if self.frame.slice or len(self._readings) > 1:
+                raise ValueError("This view can only be recorded from its model. Call record() with metrics alone.")
+            readings = [read_again(self._readings[0], *arrays)]
+        elif self.adapters:
+            readings = [adapter.read() for adapter in self.adapters]
         else:
             raise ValueError("This view has no model to read. Pass record() the new features, weights and bias.")
-        if reading.head.outputs != self._whole.head.outputs:
-            raise ValueError(f"The head had {self._whole.head.outputs} outputs, but now has {reading.head.outputs}.")
-        if not reading.drawn.any():
-            raise DivergedError
-        return reading
+        for before, now in zip(self._readings, readings, strict=True):
+            if now.head.outputs != before.head.outputs:
+                raise ValueError(f"The head had {before.head.outputs} outputs, but now has {now.head.outputs}.")
+            if not now.drawn.any():
+                raise DivergedError
+        return readings
 
     def _draw(self, parts: list[Reading], layout: Layout) -> Frame:
+        if self.options.slicer:
+            return self.options.slicer.draw(parts[0], self.datasets[0], layout)
         previous = next((epoch.frames[layout] for epoch in reversed(self.epochs) if layout in epoch.frames), None)
         return build_frame(parts[layout.output], self.datasets[layout.output], layout, self.options.rule, previous)
 
@@ -145,6 +166,10 @@ class Run:
             Dynamics.empty(dataset.count).after(0, part, dataset.labels)
             for part, dataset in zip(self._parts, self.datasets, strict=True)
         ]
+
+
+def _parts_of(readings: list[Reading]) -> list[Reading]:
+    return [part for reading in readings for part in reading.parts()]
 
 
 def _read_metrics(metrics: Mapping[str, Any]) -> dict[str, float]:

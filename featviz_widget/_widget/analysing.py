@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from .._analysis.clusters import Clusters
 from .._analysis.explain import Explanation, explain
 from .._analysis.ranking import Ranking
 from .._inputs.groups import Groups
 from .._inputs.positions import read_positions
+from .._inputs.previews import read_previews
 from .base import ViewBase
 from .setting import setting
 from .wire import encode_rows, pack
@@ -39,8 +40,8 @@ class Analysing(ViewBase):
     def color_by(self) -> str:
         """What the points' fill shows.
 
-        Set it to "label", "prediction", "error", "confidence", "outliers", "label_issues", "neighbors", "cluster",
-        "mean_margin", "learned_at", "forgotten", the name of a frame's column, the result of an analysis,
+        Set it to "label", "prediction", "error", "confidence", "outliers", "novelty", "label_issues", "neighbors",
+        "cluster", "mean_margin", "learned_at", "forgotten", the name of a frame's column, the result of an analysis,
         or a value for each row (it then reads "custom").
         """
         return self._colours.key.removeprefix("column:")
@@ -77,6 +78,10 @@ class Analysing(ViewBase):
         """
         return self._found("outliers", self._findings.outliers(k, within))
 
+    def novelty(self, k: int = 20, *, within: Any = None) -> Ranking:
+        """The `k` rows farthest from any training row, where the model extrapolates."""
+        return self._found("novelty", self._findings.novelty(k, within))
+
     def label_issues(self, k: int = 20, *, within: Any = None) -> Ranking:
         """The `k` rows whose label or target is most probably wrong, with `.likelier` for each."""
         return self._found("label_issues", self._findings.label_issues(k, within))
@@ -92,8 +97,14 @@ class Analysing(ViewBase):
         """
         return self._found("cluster", self._findings.clusters(count, within))
 
-    def explain(self, rows: Any = None) -> Explanation:
-        """What sets the selection, or these `rows`, apart from the rest of their class. See `.to_frame()`."""
+    def explain(self, rows: Any = None, *, by: Literal["X", "display"] | None = None) -> Explanation:
+        """What sets the selection, or these `rows`, apart from the rest of their class. See `.to_frame()`.
+
+        `by` says which of the two to read, where both were given.
+        """
         dataset = self._run.dataset
+        if by not in (None, "X", "display"):
+            raise ValueError(f"by must be 'X' or 'display', not {by!r}.")
+        source = read_previews(dataset.rows.shown) if by == "X" else dataset.previews if by else dataset.inputs
         chosen = self._selection if rows is None else read_positions(rows, dataset.count, "rows")
-        return explain(self._run.reading, dataset, dataset.inputs, chosen)
+        return explain(self._run.reading, dataset, source, chosen)

@@ -21,7 +21,7 @@ def _figure(marks: list[Any], scales: dict[str, Any], across: str, up: str = "",
         marks=marks,
         axes=[
             bq.Axis(scale=scales["x"], label=across, label_offset="30px", **style),
-            bq.Axis(scale=scales["y"], label=up, label_offset="38px", orientation="vertical", **style),
+            bq.Axis(scale=scales["y"], label=up, label_offset="38px", side="left", **style),
         ],
         fig_margin={"top": 8, "bottom": 38, "left": 52, "right": 12},
         legend_style={"stroke-width": 0, "fill": "none"},
@@ -40,7 +40,7 @@ class _OverEpochs:
         self.lines = bq.Lines(scales=scales, colors=colours, stroke_width=2, display_legend=True)
         self._rule = bq.Lines(scales=tall, y=[0, 1], colors=[_GREY], line_style="dashed", stroke_width=1)
         # Unseen strips catch the clicks. They have a scale of their own, because bars pad any that they share.
-        shares = tall | {"x": bq.LinearScale(min=0, max=1)}
+        shares = {"x": bq.LinearScale(min=0, max=1), "y": bq.LinearScale(min=0.5, max=1)}
         self._targets = bq.Bars(
             scales=shares, x=np.linspace(0, 1, _STRIPS), y=np.ones(_STRIPS), opacities=[0], padding=0, stroke_width=0
         )
@@ -116,6 +116,7 @@ class _Histogram:
 class Dashboard(widgets.VBox):
     def __init__(self, view: FeatureView) -> None:
         self._view = view
+        self._watching: dict[str, Any] = {}
         self._curves = _OverEpochs(view, [_ACCENT, _SECOND], "", "top-right")
         self._margins = _OverEpochs(view, [_GREY, _ACCENT], "mean margin", "top-left")
         self._histogram = _Histogram(view)
@@ -189,14 +190,20 @@ class Dashboard(widgets.VBox):
         run = self._view._run
         chosen = np.zeros(run.dataset.count, bool)
         chosen[self._view.selection] = True
-        frames = self._view._frames()
+        # A margin is the same in every mode, so any frame of this output will do.
+        frames = {
+            epoch.number: frame
+            for epoch in run.epochs
+            for layout, frame in (epoch.frames or {run.layout: epoch.blank}).items()
+            if frame and layout.output == run.layout.output
+        }
         self._means = {
             frame.serial: self._means.get(frame.serial) or _means(frame.margin(run.dataset.labels), chosen)
-            for frame in frames
+            for frame in frames.values()
         }
-        rest, selection = np.transpose([self._means[frame.serial] for frame in frames])
+        rest, selection = np.transpose([self._means[frame.serial] for frame in frames.values()])
         curves = {"the rest": rest, "selection": selection} if chosen.any() else {"all rows": rest}
-        self._margins.plot([epoch.number for epoch in run.available], curves)
+        self._margins.plot(list(frames), curves)
 
     def _plot_score(self, _: Any) -> None:
         view, name = self._view, self._score.value

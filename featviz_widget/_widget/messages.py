@@ -13,15 +13,19 @@ from .._projection.frame import Frame
 from .._training.run import Run
 from .wire import small_codes
 
+_MOST_PLANE_COLUMNS = 1000
+
 
 def describe_rows(run: Run) -> dict[str, Any]:
     dataset = run.dataset
-    previews = dataset.previews
+    previews, slicer = dataset.previews, run.options.slicer
+    columns = slicer.columns if slicer and not slicer.fixed and len(slicer.columns.names) > 2 else None
     return {
         "count": dataset.count,
         "heldOut": dataset.held_out if dataset.held_out.any() else None,
         "notes": dataset.notes,
         "outputs": [each.output for each in run.datasets],
+        "planes": columns and [columns.title(number) for number in range(len(columns.names))][:_MOST_PLANE_COLUMNS],
         "previewKind": previews.kind,
         "previews": previews.describe(np.arange(dataset.count)) if previews.size() <= PREVIEW_BUDGET else None,
     }
@@ -39,8 +43,12 @@ def describe_frame(frame: Frame, dataset: Dataset) -> dict[str, Any]:
     # With two classes, the first coordinate gives the prediction.
     classes = len(labels.names) if isinstance(labels, Classes) else 0
     shown = ("serial", "columns", "confidence", "background", "bounds", "titles", "odds", "caption", "notes")
+    predicted = None
+    if classes > 2 or frame.slice:
+        predicted = small_codes(frame.predicted, classes) if classes else compact(frame.predicted)
     return {name: getattr(frame, name) for name in shown} | {
-        "predicted": small_codes(frame.predicted, classes) if classes > 2 else None,
+        "predicted": predicted,
+        "slice": frame.slice,
         "scores": list(frame.scores.items()),
     }
 

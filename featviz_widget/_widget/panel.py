@@ -33,6 +33,10 @@ def answer(view: "FeatureView", question: str, asked: dict[str, Any], data: byte
             return _ranking(view, view.outliers(_RANKED, within=rows))
         case "label_issues":
             return _ranking(view, view.label_issues(_RANKED, within=rows))
+        case "novelty":
+            return _ranking(view, view.novelty(_RANKED, within=rows))
+        case "mesh":
+            return view._zoomed(asked["limits"]) if view._run.frame.serial == asked["serial"] else None
         case "neighbors":
             return _ranking(view, view.neighbors(asked["row"], _RANKED))
         case "clusters":
@@ -61,7 +65,9 @@ def _lay_out(view: "FeatureView", asked: dict[str, Any]) -> None:
         pair = view.pair
         view._open_pair(tuple(asked["pair"]), asked["mode"])
         type(view).pair.announce(view, pair)
-    for name in ("dims", "mode", "output"):
+    if asked.get("plane") and (slicer := view._run.options.slicer):
+        asked["plane"] = [slicer.columns.names[number] for number in asked["plane"]]
+    for name in ("dims", "mode", "output", "plane", "through"):
         if name in asked:
             setattr(view, name, asked[name])
 
@@ -81,7 +87,8 @@ def _clusters(found: Clusters) -> dict[str, Any]:
         {"size": entry.size, "mix": list(entry.mix.items()), "error": entry.error, "typical": entry.typical}
         for entry in found.table
     ]
-    return {"codes": small_codes(found.labels, len(table)), "table": table}
+    noise = found.noise and {"size": found.noise.size, "error": found.noise.error}
+    return {"codes": small_codes(found.labels, len(table)), "table": table, "noise": noise}
 
 
 def _explanation(found: Explanation) -> dict[str, Any]:

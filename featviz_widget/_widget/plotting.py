@@ -1,5 +1,6 @@
 """The members of the view that say what is drawn where."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -47,6 +48,10 @@ class Plotting(ViewBase):
         places, frame = read_coords(coords, self.dims), self._run.frame
         finite = finite_rows(places)
         shown = frame.background.at(np.where(finite[:, None], places, 0))
+        if self._run.slicer and finite.any():
+            # The mesh is the model to within a pixel. Where the model cannot be asked, the mesh is what stays in view.
+            with suppress(Exception):
+                shown[finite] = self._run.slicer.predict_at(self._run.layout, places[finite])
         if isinstance(self._run.dataset.labels, Classes):
             return self._run.decode(np.where(finite & ~np.isnan(shown), shown, -1).astype(int))
         return np.where(finite, shown, np.nan)
@@ -78,9 +83,11 @@ class Plotting(ViewBase):
     @dims.writer
     def _set_dims(self, dims: int) -> None:
         check_dims(dims)
+        if dims == 3 and self._run.frame.slice:
+            raise ValueError("A decision boundary is drawn on a plane, so it has no 3D view. Use explore().")
         with self._changing("limits", "mode", "epoch"):
             if self.mode == "plane" or (self.mode == "lanes" and not self._mode_was_chosen):
-                self._lay_out(replace(self._run.layout, mode=default_mode(self._run.reading.head.outputs, dims)))
+                self._lay_out(replace(self._run.layout, mode=default_mode(self._logits, dims)))
             if dims != self.dims:
                 self._share("limits", None)
             self._share("dims", int(dims))
@@ -92,10 +99,10 @@ class Plotting(ViewBase):
 
     @mode.writer
     def _set_mode(self, mode: Mode) -> None:
-        check_mode(mode, self._run.reading.head.outputs, self.dims)
+        check_mode(mode, self._logits, self.dims)
         with self._changing("limits", "pair", "epoch"):
             self._lay_out(
-                Layout(mode, self._pair_codes() if mode in ("pair", "rest") else None, self._run.layout.output)
+                replace(self._run.layout, mode=mode, pair=self._pair_codes() if mode in ("pair", "rest") else None)
             )
             self._mode_was_chosen = True
 
@@ -107,12 +114,16 @@ class Plotting(ViewBase):
 
     @pair.writer
     def _set_pair(self, pair: Any) -> None:
-        check_mode("pair", self._run.reading.head.outputs, self.dims)
+        check_mode("pair", self._logits, self.dims)
         self._open_pair(read_pair(pair, self._run.dataset.labels), "pair")
+
+    @property
+    def _logits(self) -> int:
+        return self._run.logits(self.output)
 
     def _open_pair(self, codes: tuple[int, int], mode: Mode) -> None:
         with self._changing("limits", "mode", "epoch"):
-            self._lay_out(Layout(mode, codes))
+            self._lay_out(replace(self._run.layout, mode=mode, pair=codes))
 
     def _pair_codes(self) -> tuple[int, int] | None:
         labels = self._run.dataset.labels
@@ -135,8 +146,10 @@ class Plotting(ViewBase):
         number = read_output(output, self.outputs)
         if number == self.output:
             return
-        with self._changing("limits", "epoch", "color_by"):
-            self._lay_out(replace(self._run.layout, output=number))
+        with self._changing("limits", "epoch", "color_by", "mode", "pair"):
+            self._last_pair = None
+            self._lay_out(Layout(default_mode(self._run.logits(number), self.dims), None, number))
+            self._share("hidden", [])
             self._findings.forget()
             self._wire_labels = pack(describe_labels(self._run.dataset))
             if self._findings.is_finding(self._colours.key):

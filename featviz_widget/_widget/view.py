@@ -5,12 +5,12 @@ from typing import Any
 from .._arrays import counted
 from .analysing import Analysing
 from .panel import answer
-from .plotting import Plotting
 from .recording import Recording
+from .slicing import Slicing
 
 
-class FeatureView(Plotting, Analysing, Recording):
-    """A model's feature space, with its prediction behind the points. `explore` and `explore_features` make one.
+class FeatureView(Slicing, Analysing, Recording):
+    """A model's feature space or input space, with its prediction behind the points. See `explore`.
 
     Display it, drag to lasso, and read `selection` or `selected`.
     """

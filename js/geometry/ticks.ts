@@ -28,12 +28,17 @@ export function linearTicks([low, high]: Interval, length: number, spacing: numb
   return widest > spacing ? write(Math.max(1, length / widest / 1.4)) : first;
 }
 
-/** The names of the lanes in view, or as many of them as fit. */
-export function laneTicks([low, high]: Interval, length: number, names: string[]): Tick[] {
-  const every = Math.ceil(((high - low) * 15) / length);
-  return names.flatMap((text, lane) =>
-    lane % every || -lane < low || -lane > high ? [] : { at: (-lane - low) / (high - low), text },
+/** The names at 0, 1, 2 and so on that are in view, or as many of them as fit. */
+export function levelTicks([low, high]: Interval, length: number, names: string[], spacing: number): Tick[] {
+  const every = Math.ceil(((high - low) * spacing) / length);
+  return names.flatMap((text, level) =>
+    level % every || level < low || level > high ? [] : { at: (level - low) / (high - low), text },
   );
+}
+
+/** Lanes count downwards. */
+export function laneTicks([low, high]: Interval, length: number, names: string[]): Tick[] {
+  return levelTicks([-high, -low], length, names, 15).map(({ at, text }) => ({ at: 1 - at, text }));
 }
 
 // In order of preference; each is given with its mirror image.
@@ -60,7 +65,7 @@ export function formatNumber(value: number): string {
   const size = Math.abs(value);
   if (Number.isNaN(value)) return "none";
   if (size >= 1e12 || (size < 1e-4 && size > 0)) return minus(value.toExponential(2));
-  return minus(size >= 1000 ? formatCount(Math.round(value)) : String(Number(value.toPrecision(4))));
+  return minus(size >= 1e4 ? formatCount(Math.round(value)) : String(Number(value.toPrecision(size >= 1000 ? 5 : 4))));
 }
 
 /** A share as a percentage that never rounds to all or to none. */

@@ -4,6 +4,8 @@ import { apply } from "../geometry/placement";
 import { certainty, regionWithin, type Vertex } from "../geometry/regions";
 import { rampCode } from "../state/colouring";
 import type { Interval, Regions } from "../state/types";
+import { MOST_FADE, strokeBoundary, toCanvas, VALUE_INK } from "./ink";
+import { drawMesh } from "./mesh";
 import { css, mix, pale, paletteOf } from "./palette";
 import type { Scene } from "./scene";
 import { drawSpace } from "./space";
@@ -12,7 +14,6 @@ import { drawTrails } from "./trails";
 type Context = CanvasRenderingContext2D;
 
 const FADE_CELLS = 96;
-const MOST_FADE = 0.62; // an unsure region keeps enough of its colour to be named
 
 /** Draws in CSS pixels. */
 export function drawBackground(context: Context, scene: Scene): void {
@@ -23,6 +24,8 @@ export function drawBackground(context: Context, scene: Scene): void {
   else if (background.kind === "regions") drawRegions(context, scene, background);
   else if (background.kind === "lanes") drawLanes(context, scene, background.count);
   else if (background.kind === "values" && prediction.kind === "ramp") drawValues(context, scene, prediction.domain);
+  else if (background.kind === "mesh") drawMesh(context, scene, background);
+  if (scene.detail) drawMesh(context, scene, scene.detail);
   drawTrails(context, scene);
 }
 
@@ -70,13 +73,6 @@ function drawRegions(context: Context, scene: Scene, regions: Regions): void {
   strokeBoundary(context, scene, outlines);
 }
 
-export function strokeBoundary(context: Context, { theme }: Scene, path: Path2D): void {
-  context.strokeStyle = css(mix(theme.ink, theme.paper, 0.15));
-  context.lineWidth = 1.5;
-  context.lineJoin = "round";
-  context.stroke(path);
-}
-
 function fadeWhereUnsure(context: Context, scene: Scene, regions: Regions): void {
   const [[x0, x1], [y0, y1]] = scene.limits;
   const upright = regions.slopes.every((slope) => slope[1] === 0);
@@ -91,19 +87,13 @@ function fadeWhereUnsure(context: Context, scene: Scene, regions: Regions): void
   context.drawImage(toCanvas(veil), 0, 0, scene.width, scene.height);
 }
 
-export function toCanvas(image: ImageData): OffscreenCanvas {
-  const canvas = new OffscreenCanvas(image.width, image.height);
-  canvas.getContext("2d")?.putImageData(image, 0, 0);
-  return canvas;
-}
-
 function drawValues(context: Context, scene: Scene, domain: Interval): void {
   const [x0, x1] = scene.limits[0];
   const palette = paletteOf(scene.prediction, scene.theme);
   const strip = new ImageData(Math.ceil(scene.width), 1);
   for (let column = 0; column < strip.width; column++) {
     const value = x0 + ((column + 0.5) / strip.width) * (x1 - x0);
-    const colour = mix(scene.theme.paper, palette[rampCode(value, domain)], 0.32);
+    const colour = mix(scene.theme.paper, palette[rampCode(value, domain)], VALUE_INK);
     strip.data.set([colour >> 16, (colour >> 8) & 255, colour & 255, 255], column * 4);
   }
   context.drawImage(toCanvas(strip), 0, 0, scene.width, scene.height);

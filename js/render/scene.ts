@@ -1,6 +1,6 @@
 import type { Affine, Placement } from "../geometry/placement";
 import type { Colouring } from "../state/colouring";
-import type { Background, Frame, Interval, Limits } from "../state/types";
+import type { Background, Frame, Interval, Limits, Mesh } from "../state/types";
 import type { Theme } from "./palette";
 
 /** One picture of the plot area. It never changes, so what was drawn from it can be picked from it. */
@@ -9,13 +9,16 @@ export interface Scene extends Placement {
   theme: Theme;
   limits: Limits;
   background: Background;
+  /** A finer mesh, laid over the background. */
+  detail: Mesh | null;
+  fade: boolean;
   fill: Colouring;
   /** Colours the rings and the background. */
   prediction: Colouring;
   wrong: Uint8Array | null;
   heldOut: Uint8Array | null;
   selected: Uint8Array | null;
-  /** Rows predicted as a class that the background does not show. */
+  /** Rows whose prediction is not the one behind them. */
   hollow: Uint8Array | null;
   trails: { rows: Uint32Array; past: Frame[] } | null;
   space: Space | null;

@@ -1,6 +1,6 @@
 /** What the kernel answers. featviz_widget/_widget/panel.py has the same shapes. */
 
-import type { Codes, Frame, Images, Previews } from "./types";
+import type { Codes, Frame, Images, Mesh, Previews } from "./types";
 
 export interface Ranking {
   rows: number[];
@@ -10,6 +10,7 @@ export interface Ranking {
 
 export interface Clusters {
   codes: Codes;
+  noise: { size: number; error: number | null } | null;
   table: { size: number; mix: [string, number][]; error: number | null; typical: number }[];
 }
 
@@ -33,6 +34,8 @@ export interface Answers {
   previews: Previews;
   outliers: Ranking;
   label_issues: Ranking;
+  novelty: Ranking;
+  mesh: Mesh | null;
   neighbors: Ranking;
   clusters: Clusters;
   explain: Explanation;

@@ -1,6 +1,6 @@
 /** Which colour each row takes, as an index that a theme later turns into ink. */
 
-import { probabilityOf } from "./outcomes";
+import { predictedValues, probabilityOf } from "./outcomes";
 import { toPositions } from "./selection";
 import type { Codes, Colours, Column, Frame, Interval, Rows } from "./types";
 
@@ -21,6 +21,8 @@ export interface Ramp {
   kind: "ramp";
   title: string;
   domain: Interval;
+  /** Whether some values lie beyond the domain. */
+  clipped: boolean;
   codes: Uint8Array;
 }
 
@@ -36,6 +38,16 @@ export function extent(values: Column): Interval | null {
   return low <= high ? [low, high] : null;
 }
 
+/** The extent, unless a few wild values would leave all the rest one colour. */
+export function usualExtent(values: Column): Interval | null {
+  const whole = extent(values);
+  const step = Math.ceil(values.length / 10_000);
+  const some = values.filter((value, row) => row % step === 0 && !Number.isNaN(value)).sort();
+  const skip = Math.ceil(some.length / 100);
+  const [low, high] = [some[skip], some[some.length - 1 - skip]];
+  return whole && high > low && whole[1] - whole[0] > 8 * (high - low) ? [low, high] : whole;
+}
+
 export function rampCode(value: number, [low, high]: Interval): number {
   if (Number.isNaN(value)) return RAMP_STEPS;
   const share = high > low ? (value - low) / (high - low) : 0.5 + Math.sign(value - low) / 2;
@@ -45,13 +57,14 @@ export function rampCode(value: number, [low, high]: Interval): number {
 export function ramp(title: string, values: Column, domain: Interval): Ramp {
   const codes = new Uint8Array(values.length);
   for (let i = 0; i < codes.length; i++) codes[i] = rampCode(values[i], domain);
-  return { kind: "ramp", title, domain, codes };
+  const [low, high] = extent(values) ?? domain;
+  return { kind: "ramp", title, domain, codes, clipped: low < domain[0] || high > domain[1] };
 }
 
 /** Colouring by label or target; null when no row has one. */
 export function byLabel({ labels }: Rows): Colouring | null {
   if (labels.kind === "targets") {
-    const domain = extent(labels.values);
+    const domain = usualExtent(labels.values);
     return domain && ramp(labels.name, labels.values, domain);
   }
   const labelled = labels.codes.some((code: number) => code < labels.names.length);
@@ -68,13 +81,13 @@ export function byPrediction(
   if (labels.kind === "classes" && predicted) {
     return { kind: "categories", title: "prediction", names: labels.names, codes: predicted };
   }
-  const domain = label?.kind === "ramp" ? label.domain : (extent(frame.columns[0]) ?? [0, 1]);
-  return ramp("prediction", frame.columns[0], domain);
+  const domain = label?.kind === "ramp" ? label.domain : (extent(predictedValues(frame)) ?? [0, 1]);
+  return ramp("prediction", predictedValues(frame), domain);
 }
 
 export function byError({ labels }: Rows, frame: Frame, wrong: Uint8Array | null): Colouring {
   if (labels.kind === "targets") {
-    const errors = Float32Array.from(labels.values, (target, row) => Math.abs(frame.columns[0][row] - target));
+    const errors = Float32Array.from(labels.values, (target, row) => Math.abs(predictedValues(frame)[row] - target));
     return ramp("absolute error", errors, [0, extent(errors)?.[1] ?? 1]);
   }
   const codes = Uint8Array.from(labels.codes, (code, row) => (code < labels.names.length ? (wrong?.[row] ?? 2) : 2));
@@ -84,7 +97,8 @@ export function byError({ labels }: Rows, frame: Frame, wrong: Uint8Array | null
 /** By the probability of the predicted class, or the distance from the boundary where there is none. */
 export function byConfidence({ count }: Rows, frame: Frame): Colouring {
   const values = new Float32Array(count);
-  for (let row = 0; row < count; row++) values[row] = probabilityOf(frame, row) ?? Math.abs(frame.columns[0][row]);
+  for (let row = 0; row < count; row++)
+    values[row] = probabilityOf(frame, row) ?? (frame.slice ? Number.NaN : Math.abs(frame.columns[0][row]));
   return ramp(probabilityOf(frame, 0) === null ? "size of the score" : "confidence", values, extent(values) ?? [0, 1]);
 }
 

@@ -23,7 +23,7 @@ export function between(from: Picture, to: Picture, share: number): Picture {
   const bounds = to.bounds.map(
     ([low, high], axis): Interval => [mix(from.bounds[axis][0], low), mix(from.bounds[axis][1], high)],
   );
-  const same = JSON.stringify(from.background) === JSON.stringify(to.background);
+  const same = to.background.kind !== "mesh" && JSON.stringify(from.background) === JSON.stringify(to.background);
   return { columns, bounds, background: same ? to.background : { kind: "blank" } };
 }
 
@@ -35,7 +35,9 @@ export function createMotion(frame: ReadonlySignal<Frame>, duration: () => numbe
     if (to === resting) return;
     const from = gliding.peek() ?? resting;
     resting = to;
-    const still = to.columns[0].length > MOST_GLIDING || matchMedia("(prefers-reduced-motion: reduce)").matches;
+    // Rows do not move in the input space, so there each epoch's background is shown at once.
+    const still =
+      to.slice || to.columns[0].length > MOST_GLIDING || matchMedia("(prefers-reduced-motion: reduce)").matches;
     gliding.value = still ? null : between(from, to, 0);
     if (still) return;
     const [start, length] = [performance.now(), untracked(duration)];

@@ -1,16 +1,21 @@
 /** What the model makes of each row in a frame. */
 
-import type { Codes, Frame, Rows } from "./types";
+import type { Codes, Column, Frame, Rows } from "./types";
 
 /** Each row's predicted class, the number of classes where it is not drawn; null for a regression. */
 export function predictedClasses(rows: Rows, frame: Frame): Codes | null {
   if (rows.labels.kind !== "classes") return null;
-  if (frame.predicted) return frame.predicted;
+  if (frame.predicted) return frame.predicted as Codes;
   const none = 2;
   const logits = frame.columns[0];
   const codes = new Uint8Array(rows.count);
   for (let i = 0; i < codes.length; i++) codes[i] = logits[i] > 0 ? 1 : logits[i] <= 0 ? 0 : none;
   return codes;
+}
+
+/** A regressor's prediction for each row. */
+export function predictedValues(frame: Frame): Column {
+  return (frame.predicted as Column | null) ?? frame.columns[0];
 }
 
 /** The probability of a row's predicted class, if the model gives one. */
@@ -32,8 +37,9 @@ export function mistakes(rows: Rows, predicted: Codes | null): Uint8Array | null
   return wrong;
 }
 
-/** In pair mode, 1 where a drawn row is predicted as neither class of the pair. */
-export function thirdClass({ background, predicted, columns }: Frame): Uint8Array | null {
+/** 1 where the background is not a row's prediction: off a slice, or a third class in pair mode. */
+export function unmatched({ background, predicted, columns, slice }: Frame): Uint8Array | null {
+  if (slice) return slice.unmatched;
   if (!predicted || background.kind !== "regions" || background.classes.length > 2) return null;
   const [a, b] = background.classes;
   const third = new Uint8Array(predicted.length);

@@ -4,10 +4,11 @@ import { batch, computed, type Signal, signal } from "@preact/signals";
 import { DEFAULT_CAMERA, WINDOW } from "../geometry/camera";
 import { decodeRows, type EncodedRows, encodeRows } from "../wire";
 import { byConfidence, byError, byLabel, byPrediction, fromKernel } from "./colouring";
+import { createDetail } from "./detail";
 import type { Host, Wire } from "./host";
 import { Kernel } from "./kernel";
 import { createMotion } from "./motion";
-import { mistakes, predictedClasses, thirdClass } from "./outcomes";
+import { mistakes, predictedClasses, unmatched } from "./outcomes";
 import { PreviewCache } from "./previews";
 import { type Combine, combine, NO_ROWS, toMask } from "./selection";
 import { Shared, type Stamped } from "./shared";
@@ -56,6 +57,7 @@ export function createStore(host: Host) {
     epoch: setting<number | null>("epoch", null),
     dims: setting<2 | 3>("dims", 2),
     camera: setting<Camera>("camera", DEFAULT_CAMERA),
+    fade: setting("fade", false),
     thumbnails: setting("thumbnails", false),
   };
   host.watch<Record<keyof typeof settings, Stamped<never>>>("settings", (all) =>
@@ -77,9 +79,11 @@ export function createStore(host: Host) {
   const timeline = createTimeline(host, kernel, newest, settings.epoch);
   const { frame } = timeline;
   const { picture, moving } = createMotion(frame, () => (timeline.playing.value ? timeline.stepMs() : GLIDE_MS));
-  const classCount = rows.labels.kind === "classes" ? rows.labels.names.length : 0;
+  const classCount = () => (rows.labels.kind === "classes" ? rows.labels.names.length : 0);
   // Whatever order the updates come in, the plane of four classes is never drawn flat.
-  const dims = computed(() => (classCount === 4 && newest.value.layout.mode === "plane" ? 3 : settings.dims.value));
+  const dims = computed(() =>
+    classCount() === 4 && !frame.value.slice && newest.value.layout.mode === "plane" ? 3 : settings.dims.value,
+  );
   const layingOut = signal(0);
 
   const label = computed(() => byLabel(rows));
@@ -108,7 +112,9 @@ export function createStore(host: Host) {
       return label.value;
     },
     author: host.author,
-    classCount,
+    get classCount() {
+      return classCount();
+    },
     timeline,
     picture,
     moving,
@@ -125,7 +131,9 @@ export function createStore(host: Host) {
       });
       layingOut.value--;
     },
-    third: computed(() => thirdClass(frame.value)),
+    unmatched: computed(() => unmatched(frame.value)),
+    fade: settings.fade,
+    detail: createDetail(kernel, frame, settings.limits),
     predicted,
     prediction,
     classes,

@@ -26,6 +26,8 @@ export interface Rows {
   height: number;
   /** The names of the outputs that can be chosen. */
   outputs: string[];
+  /** The columns that a slice can be drawn on, if it can be moved. */
+  planes: string[] | null;
   previewKind: Previews["kind"];
   /** Of every row, when they fit the budget. */
   previews: Previews | null;
@@ -62,13 +64,35 @@ export interface Regions {
   softmax: boolean;
 }
 
-export type Background = Regions | { kind: "values" } | { kind: "lanes"; count: number } | { kind: "blank" };
+/** The prediction at a square grid's nodes, row by row from the bottom left, as runs of equal nodes. */
+export interface Mesh {
+  kind: "mesh";
+  window: Limits;
+  size: number;
+  starts: Uint32Array;
+  /** Class codes, -1 for none; or values. */
+  runs: Int32Array | Column;
+  /** Coarser squares. */
+  certainty: Uint8Array | null;
+  nearness: Uint8Array;
+}
+
+/** What only a frame of the input space has. */
+export interface Slice {
+  tag: string;
+  exact: boolean;
+  unmatched: Uint8Array | null;
+  levels: (string[] | null)[];
+}
+
+export type Background = Regions | Mesh | { kind: "values" } | { kind: "lanes"; count: number } | { kind: "blank" };
 
 export interface Frame {
   serial: number;
   columns: Column[];
-  /** Sent for three classes or more; with two, the first column tells. */
-  predicted: Codes | null;
+  /** Null where the first column tells. */
+  predicted: Codes | Column | null;
+  slice: Slice | null;
   confidence: Column | null;
   /** The title of a probability scale along the first axis. */
   odds: string | null;
@@ -93,7 +117,14 @@ export interface Epoch {
 
 export interface Newest {
   frame: Frame;
-  layout: { mode: Mode; pair: [number, number] | null; output: number; name: string };
+  layout: {
+    mode: Mode;
+    pair: [number, number] | null;
+    output: number;
+    plane: [number, number] | null;
+    through: number | null;
+    name: string;
+  };
   epochs: Epoch[];
   unit: string;
 }

@@ -3,8 +3,10 @@ import { render } from "preact";
 import { NO_ROWS } from "../state/selection";
 import type { Store } from "../state/store";
 import { Layouts } from "./Layouts";
+import { Planes } from "./Planes";
 import { Plot } from "./Plot";
 import { Panel } from "./panel/Panel";
+import { Progress } from "./panel/question";
 import { Timeline } from "./Timeline";
 import { Toolbar } from "./Toolbar";
 import { themeBehind, watchTheme } from "./theme";
@@ -48,7 +50,7 @@ function App({ view }: ViewProps) {
       onKeyDown={onKeyDown}
     >
       <Toolbar view={view} />
-      <Layouts view={view} />
+      {store.frame.value.slice ? <Planes view={view} /> : <Layouts view={view} />}
       <div class="featviz-body">
         <div class="featviz-main">
           <Plot view={view} />
@@ -63,6 +65,7 @@ function App({ view }: ViewProps) {
 
 function Notes({ view }: ViewProps) {
   const { caption, notes } = view.store.frame.value;
+  const { waiting, error } = view.store.detail;
   return (
     <div class="featviz-notes">
       <p class="featviz-hint">
@@ -74,6 +77,11 @@ function Notes({ view }: ViewProps) {
           {note}
         </p>
       ))}
+      {view.store.frame.value.slice && (
+        <div class="featviz-progress">
+          <Progress of={{ waiting: waiting.value, error: error.value }} />
+        </div>
+      )}
     </div>
   );
 }

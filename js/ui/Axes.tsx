@@ -1,20 +1,31 @@
-import { laneTicks, linearTicks, probabilityTicks, type Tick } from "../geometry/ticks";
+import { laneTicks, levelTicks, linearTicks, probabilityTicks, type Tick } from "../geometry/ticks";
 import type { ViewProps } from "./view";
 
 export function Axes({ view }: ViewProps) {
   const scene = view.drawn.value?.scene;
   if (!scene || scene.space) return null;
   const { limits, width, height, background } = scene;
-  const { titles, odds } = view.store.frame.value;
+  const { titles, odds, slice } = view.store.frame.value;
   const lanes = view.laneNames.value;
+  const [across, up] = slice?.levels ?? [];
   return (
     <>
-      <Axis side="bottom" title={titles[0]} ticks={linearTicks(limits[0], width, 80)} />
+      <Axis
+        side="bottom"
+        title={titles[0]}
+        ticks={across ? levelTicks(limits[0], width, across, 70) : linearTicks(limits[0], width, 80)}
+      />
       <Axis
         side="left"
         title={titles[1]}
-        ticks={lanes ? laneTicks(limits[1], height, lanes) : linearTicks(limits[1], height, 64)}
-        named={!!lanes}
+        ticks={
+          lanes
+            ? laneTicks(limits[1], height, lanes)
+            : up
+              ? levelTicks(limits[1], height, up, 15)
+              : linearTicks(limits[1], height, 64)
+        }
+        named={!!(lanes ?? up)}
       />
       {odds && background.kind !== "blank" && (
         <Axis side="top" title={odds} ticks={probabilityTicks(limits[0], width)} />

@@ -104,7 +104,7 @@ interface ChooserProps {
   onChoose: (value: number) => void;
 }
 
-function Chooser({ label, names, value, onChoose }: ChooserProps) {
+export function Chooser({ label, names, value, onChoose }: ChooserProps) {
   return (
     <label class="featviz-field">
       {label}

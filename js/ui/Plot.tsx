@@ -12,7 +12,7 @@ import type { View, ViewProps } from "./view";
 export function Plot({ view }: ViewProps) {
   const area = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => run(area.current as HTMLDivElement, view), [view]);
-  const wide = view.laneNames.value?.some((name) => name.length > 5);
+  const wide = (view.laneNames.value ?? view.store.frame.value.slice?.levels[1])?.some((name) => name.length > 5);
   return (
     <div class="featviz-figure" data-dims={view.store.dims.value} data-lanes={wide ? "wide" : undefined}>
       <div class="featviz-stage">
@@ -64,8 +64,8 @@ function run(plot: HTMLElement, view: View): () => void {
   });
   const stopReporting = effect(() => {
     const drawn = view.drawn.value;
-    const { moving, timeline, layingOut } = view.store;
-    const coming = moving.value || timeline.waiting.value || layingOut.value > 0;
+    const { moving, timeline, layingOut, detail } = view.store;
+    const coming = moving.value || detail.waiting.value || timeline.waiting.value || layingOut.value > 0;
     plot.setAttribute("aria-busy", String(coming || !drawn?.complete || drawn.scene !== view.scene.value));
   });
   const listeners = new AbortController();

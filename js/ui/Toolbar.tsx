@@ -27,7 +27,7 @@ const TOOLS: [tool: Tool, name: string, hint: string, icon: string][] = [
 
 export function Toolbar({ view }: ViewProps) {
   const { store } = view;
-  const { scores, caption } = store.frame.value;
+  const { scores, caption, slice } = store.frame.value;
   return (
     <div class="featviz-toolbar">
       <fieldset class="featviz-segments" aria-label="Tool">
@@ -51,7 +51,19 @@ export function Toolbar({ view }: ViewProps) {
       <button type="button" class="featviz-button" title="Fit all the points (0)" onClick={() => resetView(view)}>
         Reset view
       </button>
-      <Dimensions view={view} />
+      {slice ? (
+        <button
+          type="button"
+          class="featviz-button"
+          title="Fade the background where no training row is near"
+          aria-pressed={store.fade.value}
+          onClick={() => store.fade.set(!store.fade.value)}
+        >
+          Fade
+        </button>
+      ) : (
+        <Dimensions view={view} />
+      )}
       <ColourChooser view={view} />
       {store.rows.previewKind === "image" && (
         <button
@@ -65,8 +77,8 @@ export function Toolbar({ view }: ViewProps) {
         </button>
       )}
       <p class="featviz-scores">
-        <span class="featviz-tag featviz-good" title={caption}>
-          Exact
+        <span class={`featviz-tag featviz-${slice?.exact === false ? "caution" : "good"}`} title={caption}>
+          {slice?.tag ?? "Exact"}
         </span>
         {scores.map(([name, value]) => (
           <span key={name}>
@@ -84,7 +96,9 @@ export function Toolbar({ view }: ViewProps) {
 }
 
 function ColourChooser({ view: { store } }: ViewProps) {
-  const own = [store.label && "label", "prediction", store.label && "error", store.predicted.value && "confidence"];
+  const { slice, confidence } = store.frame.value;
+  const isSure = slice ? confidence : store.predicted.value;
+  const own = [store.label && "label", "prediction", store.label && "error", isSure && "confidence"];
   const choices = [
     ...own.flatMap((key) => (key ? [[key, key]] : [])),
     ...store.colourChoices.value.filter(([key]) => store.label || key !== "label_issues"),

@@ -1,6 +1,6 @@
 import { place } from "../geometry/placement";
 import { formatNumber, formatShare } from "../geometry/ticks";
-import { probabilityOf } from "../state/outcomes";
+import { predictedValues, probabilityOf } from "../state/outcomes";
 import type { Store } from "../state/store";
 import { Facts, Preview } from "./Preview";
 import type { ViewProps } from "./view";
@@ -34,7 +34,7 @@ export function factsOf(store: Store, row: number): [string, string][] {
   const facts: [string, string][] = [];
   if (labels.kind === "targets") {
     if (store.label) facts.push(["target", formatNumber(labels.values[row])]);
-    return [...facts, ["prediction", formatNumber(frame.columns[0][row])]];
+    return [...facts, ["prediction", formatNumber(predictedValues(frame)[row])]];
   }
   if (store.label) facts.push(["label", labels.names[labels.codes[row]] ?? "none"]);
   facts.push(["prediction", labels.names[store.prediction.value.codes[row]]]);

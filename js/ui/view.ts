@@ -30,13 +30,18 @@ export function createView(store: Store) {
     if (!width || !height) return null;
     const { columns, background, bounds } = store.picture.value;
     const seen = store.dims.value === 3 ? turned(store.camera.value, bounds, store.limits.value, width, height) : null;
-    const [rows, past] = [store.selection.value, store.selection.value.length ? store.timeline.past.value : []];
+    const [rows, past] = [
+      store.selection.value,
+      store.selection.value.length && !store.frame.value.slice ? store.timeline.past.value : [],
+    ];
     return {
       ...size.value,
       ...(seen ?? flat(store.limits.value, width, height)),
       space: seen && { depth: seen.depth, bounds, titles: store.frame.value.titles, laneNames: laneNames.value },
-      columns: [columns[0], columns[1], columns[2]],
-      hollow: store.third.value,
+      columns: [columns[0], columns[1], columns[2] ?? columns[1]],
+      hollow: store.unmatched.value,
+      detail: store.detail.mesh.value,
+      fade: store.fade.value,
       trails: past.length ? { rows, past } : null,
       visible: store.visible.value,
       theme: theme.value,

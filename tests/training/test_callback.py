@@ -87,3 +87,15 @@ def test_an_interrupt_keeps_the_epochs_so_far():
     with pytest.raises(KeyboardInterrupt):
         fit(model, at_epoch(2, interrupt), fv.KerasCallback(view))
     assert view.epochs == [0, 1, 2]
+
+
+def test_the_weights_that_early_stopping_restores_are_the_last_epoch(random):
+    keras.utils.set_random_seed(0)
+    rows, noise = random.standard_normal((120, 8)), random.integers(0, 2, 120)
+    model = keras.Sequential([keras.Input((8,)), keras.layers.Dense(32, "relu"), keras.layers.Dense(1, "sigmoid")])
+    model.compile(keras.optimizers.Adam(0.05), "bce")
+    view = fv.explore(model, rows, noise)
+    callbacks = [keras.callbacks.EarlyStopping(patience=3, restore_best_weights=True), fv.KerasCallback(view)]
+    history = model.fit(rows, noise, epochs=20, validation_split=0.3, verbose=0, callbacks=callbacks)
+    assert view.epoch == len(history.epoch) + 1
+    assert (view.predictions == (model.predict(rows, verbose=0)[:, 0] > 0.5)).all()

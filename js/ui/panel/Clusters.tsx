@@ -20,8 +20,11 @@ export function Clusters({ view }: ViewProps) {
     question.follow(store.kernel.ask("clusters", { count: field.current?.valueAsNumber || null }, within));
   };
   const found = question.answer;
-  const asked = scope.current?.length ?? store.rows.count;
-  const left = asked - (found?.table.reduce((sum, { size }) => sum + size, 0) ?? asked);
+  const selectNoise = (event: MouseEvent) => {
+    const [rows, within] = [rowsWithCode(found?.codes ?? new Uint8Array(), found?.table.length ?? 0), scope.current];
+    const inScope = within && new Set(within);
+    store.select(inScope ? rows.filter((row) => inScope.has(row)) : rows, combineFor(event));
+  };
   return (
     <>
       <Scope view={view} ask={ask}>
@@ -65,7 +68,14 @@ export function Clusters({ view }: ViewProps) {
               </button>
             ))}
           </div>
-          {left > 0 && <p class="featviz-hint">Rows in no cluster: {formatCount(left)}. A count places them all.</p>}
+          {found.noise && (
+            <button type="button" class="featviz-line" title="A count places them all" onClick={selectNoise}>
+              <span>In no cluster · {formatCount(found.noise.size)}</span>
+              <span class={found.noise.error ? "featviz-bad" : "featviz-hint"}>
+                {formatError(store, found.noise.error)}
+              </span>
+            </button>
+          )}
         </>
       )}
     </>

@@ -13,7 +13,7 @@ import type { View, ViewProps } from "../view";
 export function Legend({ view }: ViewProps) {
   const { store } = view;
   const [classes, colouring] = [store.classes.value, store.colouring.value];
-  const ownScale = colouring !== classes && colouring !== store.prediction.value;
+  const ownScale = colouring !== classes && (colouring !== store.prediction.value || colouring.kind === "categories");
   return (
     <section class="featviz-legend" aria-label="Legend">
       <Scale view={view} colouring={classes} hides />
@@ -56,8 +56,14 @@ function ColourBar({ view, ramp }: ViewProps & { ramp: Ramp }) {
   return (
     <div class="featviz-ramp">
       <i style={{ background: `linear-gradient(to right, ${stops.join()})` }} />
-      <span>{formatNumber(ramp.domain[0])}</span>
-      <span>{formatNumber(ramp.domain[1])}</span>
+      <span>
+        {ramp.clipped && "≤ "}
+        {formatNumber(ramp.domain[0])}
+      </span>
+      <span>
+        {ramp.clipped && "≥ "}
+        {formatNumber(ramp.domain[1])}
+      </span>
     </div>
   );
 }
@@ -67,9 +73,9 @@ function Marks({ view }: ViewProps) {
   const { store } = view;
   const heldOut = useComputed(() => countOf(store.rows.heldOut)).value;
   const wrong = useComputed(() => countOf(store.wrong.value)).value;
-  const third = useComputed(() => countOf(store.third.value)).value;
+  const unmatched = useComputed(() => countOf(store.unmatched.value)).value;
   const leftOut = useComputed(() => view.drawn.value?.ringsLeftOut).value;
-  if (!heldOut && !wrong) return null;
+  if (!heldOut && !wrong && !unmatched) return null;
   return (
     <>
       <div class="featviz-keys featviz-marks">
@@ -83,12 +89,12 @@ function Marks({ view }: ViewProps) {
             </Key>
           </>
         )}
-        {third > 0 && (
+        {unmatched > 0 && (
           <Key
-            name="third class"
-            count={third}
-            verb="Select rows predicted as a"
-            onClick={(event) => store.select(toPositions(store.third.value as Uint8Array), combineFor(event))}
+            name={store.frame.value.slice ? "off the slice" : "third class"}
+            count={unmatched}
+            verb={store.frame.value.slice ? "Select rows" : "Select rows predicted as a"}
+            onClick={(event) => store.select(toPositions(store.unmatched.value as Uint8Array), combineFor(event))}
           >
             <i class="featviz-dot featviz-ringed featviz-hollow" />
           </Key>

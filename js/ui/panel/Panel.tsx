@@ -6,7 +6,7 @@ import { Confusion } from "./Confusion";
 import { Groups } from "./Groups";
 import { Legend } from "./Legend";
 import { Progress } from "./question";
-import { LabelIssues, Outliers, SelectedRows } from "./Rankings";
+import { LabelIssues, Novel, Outliers, SelectedRows } from "./Rankings";
 import { Selection } from "./Selection";
 import { Why } from "./Why";
 
@@ -19,6 +19,7 @@ const TABS: [name: string, hint: string, content: ComponentType<TabProps>][] = [
   ["Errors", "The confusion matrix", Confusion],
   ["Why", "What sets the selection apart", Why],
   ["Outliers", "Rows unlike the rest of their class", Outliers],
+  ["Novel", "Rows unlike any training row", Novel],
   ["Labels", "Labels that are probably wrong", LabelIssues],
   ["Clusters", "Groups that the model treats alike", Clusters],
 ];
@@ -26,7 +27,8 @@ const TABS: [name: string, hint: string, content: ComponentType<TabProps>][] = [
 export function Panel({ view }: ViewProps) {
   const { store } = view;
   const confuses = store.classCount > 2 && store.label !== null;
-  const tabs = TABS.filter(([name]) => (name !== "Errors" || confuses) && (name !== "Labels" || store.label));
+  const offered: Record<string, unknown> = { Errors: confuses, Labels: store.label, Novel: store.frame.peek().slice };
+  const tabs = TABS.filter(([name]) => !(name in offered) || offered[name]);
   const current = useSignal(confuses ? "Errors" : "Rows");
   // The matrix gives way to a lasso, but not to a click on one of its own cells.
   useSignalEffect(() => {
@@ -71,6 +73,9 @@ export function Panel({ view }: ViewProps) {
             </button>
           ))}
         </fieldset>
+        {!store.timeline.following.value && current.value !== "Rows" && current.value !== "Errors" && (
+          <p class="featviz-note">This is about the newest {store.timeline.unit.value}, not the one shown.</p>
+        )}
         {tabs
           .filter(([name]) => opened.value.includes(name))
           .map(([name, , Content]) => (

@@ -42,11 +42,15 @@ export function Outliers({ view }: ViewProps) {
   return <Scoped view={view} ask="outliers" title="Most unusual first" />;
 }
 
+export function Novel({ view }: ViewProps) {
+  return <Scoped view={view} ask="novelty" title="Farthest from training first" />;
+}
+
 export function LabelIssues({ view }: ViewProps) {
   return <Scoped view={view} ask="label_issues" title="Most doubtful first, → likelier" />;
 }
 
-function Scoped({ view, ask, title }: ViewProps & { ask: "outliers" | "label_issues"; title: string }) {
+function Scoped({ view, ask, title }: ViewProps & { ask: "outliers" | "novelty" | "label_issues"; title: string }) {
   const question = useQuestion<Ranking>();
   return (
     <>

@@ -1,0 +1,128 @@
+"""The caller's rows as a matrix of numbers, and back from such a matrix to what their model takes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from scipy import sparse
+
+from .._arrays import Array, Mask, Positions, dense
+from .previews import Table
+from .rows import Rows
+
+_MOST_SPARSE_VALUES = 1 << 27
+MOST_LEVELS = 50
+
+
+@dataclass(frozen=True)
+class Levels:
+    """The values of a column that is not numeric."""
+
+    names: list[str]
+    examples: Positions  # a row that holds each
+
+
+@dataclass(frozen=True)
+class Columns:
+    rows: Rows
+    names: list[Any]
+    values: Array  # (N, D); a level's number where the column has levels; NaN for a gap
+    levels: dict[int, Levels]
+    whole: bool = False  # whether the model takes only whole numbers where it was given them
+
+    def title(self, number: int) -> str:
+        name = self.names[number]
+        return name if isinstance(name, str) else f"column {name}"
+
+    @cached_property
+    def numeric(self) -> Positions:
+        return np.setdiff1d(np.arange(len(self.names)), list(self.levels))
+
+    @cached_property
+    def integral(self) -> list[int]:
+        """The columns whose type is an integer."""
+        if (frame := self.rows.frame) is not None:
+            return [number for number, dtype in enumerate(frame.schema.values()) if dtype.is_integer()]
+        return self.numeric.tolist() if self._first.dtype.kind in "iu" else []
+
+    @cached_property
+    def _first(self) -> Array:
+        first = dense(self.rows.take(np.zeros(1, np.int64)))
+        return first.astype(object) if first.dtype.kind in "US" else first
+
+    def keeping_whole(self) -> "Columns":
+        return replace(self, whole=True)
+
+    def typical(self, among: Mask) -> Array:
+        """Each column's median or commonest level: always a value that some row has."""
+        rows = np.flatnonzero(among)
+        values = np.sort(self.values[rows[:: -(-len(rows) // 20_001)]], axis=0)
+        counts = np.count_nonzero(~np.isnan(values), axis=0)
+        typical = values[np.maximum(counts - 1, 0) // 2, np.arange(len(counts))].astype(np.float64)
+        for number in self.levels:
+            typical[number] = np.bincount(values[:, number].astype(int)).argmax()
+        return typical
+
+    def features(self, among: Mask) -> Array:
+        """What the analyses compare: the numbers with their gaps filled, and a 0 or 1 for each level."""
+        if not self.levels and not np.isnan(self.values.sum()):
+            return self.values
+        numbers = np.where(np.isnan(self.values), np.nan_to_num(self.typical(among)), self.values)[:, self.numeric]
+        few = {number: len(levels.names) for number, levels in self.levels.items() if len(levels.names) <= MOST_LEVELS}
+        return np.hstack([numbers, *(self.values[:, [number]] == np.arange(count) for number, count in few.items())])
+
+    def rebuilt(self, matrix: Array) -> Any:
+        """Rows with these values, in the caller's kind of container, with its names and types."""
+        if self.whole:
+            known = self.values[:, self.integral]
+            matrix = matrix.copy()
+            matrix[:, self.integral] = matrix[:, self.integral].round().clip(np.nanmin(known, 0), np.nanmax(known, 0))
+        if (frame := self.rows.frame) is not None:
+            series = [self._series(frame, number, values) for number, values in enumerate(matrix.T)]
+            return nw.from_dict(dict(zip(self.names, series, strict=True))).to_native()
+        if sparse.issparse(self.rows.source):
+            return type(self.rows.source)(matrix)
+        dtype = self._first.dtype
+        if dtype.kind == "O" and self.levels:
+            matrix, codes = matrix.astype(object), matrix
+            for number, levels in self.levels.items():
+                cells = Table(self.rows).matrix(levels.examples)[:, number]
+                matrix[:, number] = cells[codes[:, number].astype(int)]
+        elif dtype.kind == "f" or self.whole:
+            matrix = matrix.astype(dtype)
+        return matrix.reshape(-1, *self._first.shape[1:])
+
+    def _series(self, frame: nw.DataFrame[Any], number: int, values: Array) -> nw.Series[Any]:
+        column = frame[:, number]
+        if number in self.levels:
+            return nw.maybe_reset_index(column[self.levels[number].examples[values.astype(int)]])
+        series = nw.new_series("values", values, backend=frame.implementation)
+        keeps_type = column.dtype.is_float() or (values == values.round()).all()
+        if keeps_type and not column.dtype.is_unsigned_integer():
+            series = series.cast(column.dtype)
+        return series.fill_nan(None) if np.isnan(values).any() else series
+
+
+def read_columns(rows: Rows) -> Columns:
+    source = rows.source
+    if sparse.issparse(source) and np.prod(source.shape, dtype=float) > _MOST_SPARSE_VALUES:
+        raise ValueError(
+            f"A plane through sparse X is dense, and {source.shape} is over {_MOST_SPARSE_VALUES:,} values. "
+            "Pass fewer rows, or use explore(), which keeps it sparse."
+        )
+    if sparse.issparse(source) or (isinstance(source, np.ndarray) and source.dtype.kind in "biuf"):
+        values = dense(source).reshape(rows.count, -1)
+        values = np.where(np.isfinite(values), values, np.float32(np.nan))
+        return Columns(rows, list(range(values.shape[1])), values, {})
+
+    table, levels = Table(rows), {}
+    values = np.empty((rows.count, len(table.names)))
+    for number, cells in enumerate(table.columns(np.arange(rows.count), list(range(len(table.names))))):
+        if cells.dtype == object:
+            spelled = np.array(["none" if cell is None else str(cell) for cell in cells], object)
+            names, examples, cells = np.unique(spelled, return_index=True, return_inverse=True)
+            levels[number] = Levels(names.tolist(), examples)
+        values[:, number] = np.where(np.isfinite(cells), cells, np.nan)
+    return Columns(rows, table.names, values, levels)

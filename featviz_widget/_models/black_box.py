@@ -1,0 +1,88 @@
+"""The adapter of a model that is only asked for predictions."""
+
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from .._arrays import Array, Features, finite_rows, spans
+from .._inputs.rows import Rows
+from .head import Head, Reading, Task
+from .predictors import Predictor
+
+_PROBED_ROWS = 1024
+_REPEATED_ROWS = 64
+_BATCH_VALUES = 1 << 22
+
+
+class BlackBox:
+    """Its features are its inputs."""
+
+    def __init__(self, model: Any, predictor: Predictor, rows: Rows, features: Features) -> None:
+        self.model, self.classes, self.decide = model, predictor.classes, predictor.decide
+        self._predictor, self._rows, self._features = predictor, rows, features
+        self._probe: tuple[Any, Array] | None = None
+        self._usual_lead = 1.0
+
+    def read(self) -> Reading:
+        predictor, count = self._predictor, self._rows.count
+        is_classifier = bool(predictor.class_count)
+        own = np.full(count, -1 if is_classifier else np.nan)
+        scores = np.full((count, predictor.class_count or 1), np.nan)
+
+        def fill(positions: Array) -> None:
+            # The first batch is spread over the rows, and is kept to tell later whether the model has changed.
+            size, step = max(256, _BATCH_VALUES // self._features.shape[1]), -(-len(positions) // _PROBED_ROWS)
+            probed, rest = positions[::step], np.delete(positions, slice(None, None, step))
+            probed = np.concatenate([probed[:_REPEATED_ROWS], probed])
+            for rows in chain([probed], (rest[span] for span in spans(len(rest), size, "Predicting"))):
+                own[rows] = decided = self.decide(self._rows.take(rows))
+                if predictor.score:
+                    scores[rows] = decided = predictor.score(self._rows.take(rows))
+                else:
+                    scores[rows] = own[rows, None] == np.arange(scores.shape[1]) if is_classifier else own[rows, None]
+                if rows is probed:
+                    self._probe = probed, decided
+                    _require_repeatable(decided, (scores if predictor.score else own)[rows])
+
+        self._rows.where_accepted(fill)
+        drawn = finite_rows(scores) & (own >= 0 if is_classifier else True)
+        scores[~drawn], own[~drawn] = np.nan, -1 if is_classifier else np.nan
+        if is_classifier and drawn.any():
+            self._usual_lead = float(np.median(np.abs(_lead(scores[drawn], own[drawn])))) or 1.0
+        task: Task = "classification" if is_classifier else "regression"
+        head = Head(np.zeros((0, scores.shape[1])), np.zeros(scores.shape[1]), predictor.link, task)
+        return Reading(self._features, head, scores, own if is_classifier else None)
+
+    def certainty(self, batch: Any, codes: Array) -> Array | None:
+        """How sure the model is of the classes that it gave a batch, from 0 to 1, where it says."""
+        predictor = self._predictor
+        if not predictor.score:
+            return None
+        scores = predictor.score(batch)
+        if predictor.link == "identity":
+            return np.tanh(1.5 * _lead(scores, codes) / self._usual_lead)
+        chance, count = special.softmax(scores, axis=1)[np.arange(len(codes)), codes], scores.shape[1]
+        return (chance * count - 1) / max(count - 1, 1)
+
+    def require_unchanged(self) -> None:
+        """A background from today's model must not go behind yesterday's predictions."""
+        if self._probe and not np.allclose(self._probe[1], self._fingerprint(self._probe[0]), 1e-6, 1e-9, True):
+            raise ValueError(
+                "The model no longer gives the same predictions for the same rows: call view.record() after training it."
+            )
+
+    def _fingerprint(self, positions: Array) -> Array:
+        return (self._predictor.score or self.decide)(self._rows.take(positions))
+
+
+def _require_repeatable(outputs: Array, again: Array) -> None:
+    """Some rows are in the batch twice, and `again` has each row's later output."""
+    if not np.allclose(outputs, again, 0, 1e-3 * np.nan_to_num(np.abs(outputs), posinf=0).max(), True):
+        raise ValueError("The model gives random predictions for the same row. Turn off its dropout or sampling.")
+
+
+def _lead(scores: Array, codes: Array) -> Array:
+    own = np.arange(scores.shape[1]) == codes[:, None]
+    return np.where(own, scores, 0).sum(axis=1) - np.where(own, -np.inf, scores).max(axis=1)

@@ -1,0 +1,120 @@
+"""Reading one output of a network: its features on every row, its head, and what the output means."""
+
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Array, dense, spans
+from .._inputs.labels import Given
+from .._inputs.rows import Bundle, Rows
+from .head import Head, Link, Reading, Task, read_weights, unsupported
+from .network import Call, Network
+from .splitting import Split, Splitter, distances
+from .verify import classified, verified
+
+_LOGIT_LOSSES = ("crossentropy", "bce", "cce")
+_SCORE_LOSSES = ("hinge",)
+_VALUE_LOSSES = ("meansquared", "meanabsolute", "mse", "mae", "mape", "msle", "huber", "logcosh", "poisson")
+
+
+class NetworkAdapter:
+    classes: Array | None = None
+
+    def __init__(
+        self, network: Network, rows: Rows, output: str, split: Split, y: Given | None, task: Task | None, layer: Any
+    ) -> None:
+        self.model = network.model
+        self._network, self._rows, self._output, self._layer = network, rows, output, layer
+        self._y, self._task = y, task
+        self._usable = rows.complete()
+        self._split: Split | None = split
+
+    def read(self) -> Reading:
+        network = self._network
+        with network.kept():
+            # Training can change what follows the head, as with a learned temperature.
+            split = self._split or Splitter(network, self._rows, np.flatnonzero(self._usable), self._layer).split(
+                self._output
+            )
+            try:
+                return self._read(split)
+            except ValueError:
+                if self._split is None:
+                    raise
+                self._split = None
+            finally:
+                is_plain = np.array_equal(split.tail.matrix, np.eye(len(split.tail.matrix)))
+                self._split = self._split if is_plain else None
+        return self.read()
+
+    def _read(self, split: Split) -> Reading:
+        features, outputs, kernel, bias = self._run_all(split)
+        name, tail = self._network.name, split.tail
+        link, task = meaning(name, tail.link, outputs.shape[1], self._network.loss(self._output), self._y, self._task)
+        weights, bias = kernel @ tail.matrix, bias @ tail.matrix + tail.offset
+        # Where the loss, not the model, applies the link, the model's outputs are the logits themselves.
+        if link != tail.link:
+            logits = Head(weights, bias, "identity", "regression")
+            outputs = verified(name, features, logits, outputs, split.precision, self._usable).scores
+            return classified(features, Head(weights, bias, link, task), outputs)
+        return verified(name, features, Head(weights, bias, link, task), outputs, split.precision, self._usable)
+
+    def _run_all(self, split: Split) -> tuple[Array, Array, Array, Array]:
+        taken: list[tuple[Call, Array]] = []
+
+        def keep(call: Call) -> None:
+            if call.key == split.key:
+                taken.append((call, call.inputs().copy()))
+
+        features = outputs = kernel = bias = np.empty(0)
+        count = self._rows.count
+        for span in spans(count, batch_rows(self._network, self._rows), "Computing features"):
+            output = self._network.outputs(self._rows.take(np.arange(span.start, span.stop)), keep)[self._output]
+            output = output.reshape(span.stop - span.start, -1).astype(np.float64)
+            output = np.exp(output) if split.is_logged else output
+            if not taken:
+                raise unsupported(f"{self._network.name} does not call the same head for every batch.")
+            call, inputs = taken.pop()
+            inputs = inputs.reshape(len(output), -1, inputs.shape[-1])
+            if not span.start:
+                kernel, bias = read_weights(*call.parameters(), inputs.shape[2])
+                features = np.empty((count, inputs.shape[2]), np.result_type(inputs.dtype, np.float32))
+                outputs = np.empty((count, output.shape[1]))
+            if split.pooling == "pick":
+                chosen = distances(split.tail, inputs @ kernel + bias, output).argmin(axis=1)
+                inputs = inputs[np.arange(len(inputs)), chosen, None]
+            features[span] = inputs[:, 0] if inputs.shape[1] == 1 else inputs.mean(axis=1, dtype=features.dtype)
+            outputs[span] = output
+        return features, outputs, kernel, bias
+
+
+def batch_rows(network: Network, rows: Rows) -> int:
+    parts = rows.source.values() if isinstance(rows, Bundle) else [rows]
+    size = sum(dense(part.take(np.zeros(1, np.int64))).size for part in parts)
+    return int(np.clip((1 << 17) // size, 16, 32 if network.size() > 5_000_000 else 4096))
+
+
+def meaning(name: str, link: Link, outputs: int, loss: str, y: Given | None, task: Task | None) -> tuple[Link, Task]:
+    """The link that gives probabilities or values, and the task: from the caller, the loss, then the labels."""
+    by_loss: Task | None = None
+    if any(part in loss for part in _LOGIT_LOSSES + _SCORE_LOSSES):
+        by_loss = "classification"
+    elif any(part in loss for part in _VALUE_LOSSES):
+        by_loss = "regression"
+    by_labels = y.likely_task if y else None
+
+    if link != "identity":
+        continuous = link == "sigmoid" and by_labels == "regression" and by_loss != "classification"
+        return link, task or ("regression" if continuous else "classification")
+    columns = y.values[~y.missing] if y and y.values.ndim > 1 and y.values.dtype.kind in "biuf" else None
+    are_rivals = columns is None or bool((columns >= 0).all() and np.isin(columns.sum(axis=1).round(2), (0, 1)).all())
+    task = task or by_loss or ("classification" if outputs > 1 and are_rivals else by_labels)
+    if task is None:
+        raise ValueError(
+            f"The output of {name} is linear, and neither its loss nor y says whether that is a logit or a value. "
+            "Pass task='classification' or task='regression'."
+        )
+    if task == "regression" or any(part in loss for part in _SCORE_LOSSES + _VALUE_LOSSES):
+        return link, task
+    are_separate = outputs == 1 or "binary" in loss or "bce" in loss or not (are_rivals or by_loss)
+    return "sigmoid" if are_separate else "softmax", task

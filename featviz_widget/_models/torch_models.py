@@ -1,0 +1,188 @@
+"""PyTorch: watch the functions that a pass calls, which finds the linear maps that hooks on modules miss."""
+
+import inspect
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+import numpy as np
+import torch
+from torch.overrides import TorchFunctionMode
+
+from .._arrays import Array, dense, listed
+from .._inputs.rows import Rows
+from .._inputs.streams import Signature
+from .._inputs.tensors import to_array
+from .head import unsupported
+from .network import PRECISIONS, Call, Watcher
+
+_CONVOLUTIONS = ("conv1d", "conv2d", "conv3d")
+_PRODUCTS = ("matmul", "__matmul__", "mm", "mv")
+_PROBLEM_LOSSES = {"regression": "mse", "multi_label_classification": "bce", "single_label_classification": "cce"}
+
+
+class TorchNetwork:
+    def __init__(self, model: Any) -> None:
+        if not isinstance(model, torch.nn.Module):
+            raise unsupported(f"A {type(model).__name__} is not a PyTorch module.")
+        self.model = getattr(model, "_orig_mod", model)  # what torch.compile wraps
+        self.name = type(self.model).__name__
+        self._is_script = isinstance(model, torch.jit.ScriptModule)
+        self._takes = {} if self._is_script else inspect.signature(self.model.forward).parameters
+        required = sum(
+            each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD for each in self._takes.values()
+        )
+        # A Hugging Face model describes itself in its config.
+        self._config = config = getattr(self.model, "config", None)
+        pad = getattr(config, "pad_token_id", None)
+        self.signature = Signature(required or None, padding={"input_ids": pad} if isinstance(pad, int) else {})
+        names = [str(name) for _, name in sorted((getattr(config, "id2label", None) or {}).items())]
+        self.class_names = names if len(names) > 1 and names[0] != "LABEL_0" else None
+        self._casts_integers: bool | None = None
+
+    def prepared(self, rows: Rows) -> Rows:
+        return rows.as_arrays()
+
+    @contextmanager
+    def kept(self) -> Iterator[None]:
+        # Flag by flag, because eval() cannot be undone where some modules were frozen.
+        modes = [(module, module.training) for module in self.model.modules()]
+        buffers = [
+            (module, name, buffer, buffer.clone())
+            for module, _ in modes
+            for name, buffer in module.named_buffers(recurse=False)
+            if not torch.nn.parameter.is_lazy(buffer)
+        ]
+        devices = sorted({each.device.index for each in self.model.parameters() if each.is_cuda})
+        with torch.random.fork_rng(devices), torch.no_grad():
+            try:
+                for module, _ in modes:
+                    module.training = False
+                yield
+            finally:
+                for module, training in modes:
+                    module.training = training
+                for module, name, buffer, before in buffers:
+                    if getattr(module, name) is not buffer:
+                        setattr(module, name, buffer)
+                    if buffer.layout == torch.strided and not torch.equal(buffer, before):
+                        buffer.data = before
+
+    def outputs(self, batch: Any, watcher: Watcher | None = None) -> dict[str, Array]:
+        if self._casts_integers is None:
+            # Integers are indices for an embedding, but pixels or counts for a layer that wants floats.
+            self._casts_integers = False
+            try:
+                self._pass(batch)
+            except RuntimeError:
+                self._casts_integers = True
+        names = {id(each): name.rpartition(".")[0] or name for name, each in self.model.named_parameters()}
+        result = self._pass(batch, _Watching(watcher, names) if watcher else None)
+        if isinstance(result, Mapping):
+            named = {"logits": result["logits"]} if "logits" in result else dict(result)
+        elif isinstance(result, tuple | list):
+            named = dict(zip(getattr(result, "_fields", range(len(result))), result, strict=True))
+        else:
+            named = {"output": result}
+        return {str(name): to_array(output) for name, output in named.items() if isinstance(output, torch.Tensor)}
+
+    def _pass(self, batch: Any, watching: TorchFunctionMode | None = None) -> Any:
+        inputs = self._tensors(batch)
+        with watching or nullcontext():
+            if isinstance(inputs, dict) and (self.signature.count != 1 or next(iter(self._takes)) in inputs):
+                return self.model(**inputs)
+            is_spread = isinstance(inputs, tuple) and (
+                self._is_script or len(self._takes) > 1 or not self.signature.count
+            )
+            return self.model(*inputs) if is_spread else self.model(inputs)
+
+    def _tensors(self, batch: Any) -> Any:
+        if isinstance(batch, dict):
+            return {name: self._tensors(part) for name, part in batch.items()}
+        if isinstance(batch, tuple | list):
+            return tuple(map(self._tensors, batch))
+        array = dense(batch)
+        if array.dtype == object:
+            return array.tolist()
+        floats = (each for each in self.model.parameters() if each.is_floating_point())
+        like = next(floats, torch.zeros(0))
+        is_float = array.dtype.kind == "f" or self._casts_integers
+        plain = array.dtype.newbyteorder("=") if array.dtype.kind in "fb" or array.dtype == np.uint8 else np.int64
+        return torch.from_numpy(np.array(array, plain, order="C")).to(like.device, like.dtype if is_float else None)
+
+    def loss(self, output: str) -> str:
+        return _PROBLEM_LOSSES.get(getattr(self._config, "problem_type", ""), "")
+
+    def names_in(self, layer: Any) -> set[str]:
+        modules = dict(self.model.named_modules())
+        found = next((name for name, module in modules.items() if module is layer or name == layer), None)
+        if found is None:
+            names = [name for name, module in modules.items() if isinstance(module, torch.nn.Linear)]
+            raise ValueError(
+                f"{self.name} has no layer {layer!r}. Its last linear layers are {listed(names[-12:], 12)}."
+            )
+        return {name for name, _ in modules[found].named_modules(prefix=found)}
+
+    def precision(self) -> str:
+        return min(["float64", *map(_precision, self.model.parameters())], key=PRECISIONS.index)
+
+    def size(self) -> int:
+        return sum(each.numel() for each in self.model.parameters())
+
+    def ending(self) -> str:
+        if self._is_script:
+            return "TorchScript, whose steps cannot be watched"
+        return (
+            type([*self.model.modules()][-1]).__name__ if isinstance(self.model, torch.nn.Sequential) else "forward()"
+        )
+
+
+def _precision(tensor: Any) -> str:
+    name = str(tensor.dtype).removeprefix("torch.")
+    return name if name in PRECISIONS else "float64"
+
+
+class _Watching(TorchFunctionMode):
+    def __init__(self, watcher: Watcher, names: dict[int, str]) -> None:
+        super().__init__()
+        self._watcher, self._names = watcher, names
+        self._counts: Counter[Any] = Counter()
+
+    def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = func(*args, **(kwargs or {}))
+        kind = getattr(func, "__name__", "")
+        if kind not in ("linear", "addmm", *_CONVOLUTIONS, *_PRODUCTS):
+            return result
+        order = ("bias", "input", "weight") if kind == "addmm" else ("input", "weight", "bias")
+        given = dict(zip(order, args, strict=False)) | (kwargs or {})
+        inputs, weight, bias = given.get("input"), given.get("weight"), given.get("bias")
+        axis = 1 if kind in _CONVOLUTIONS else -1
+        if inputs is None or weight is None or inputs.ndim < 2:
+            return result
+        if kind in _CONVOLUTIONS:
+            if weight.shape[1:].numel() != inputs.shape[1] or result.shape[2:] != inputs.shape[2:]:
+                return result
+        elif weight.ndim > 2:
+            return result
+
+        def parameters() -> tuple[Any, Any]:
+            matrix = to_array(weight).reshape(len(weight), -1)
+            is_transposed = weight.ndim > 1 and kind in ("linear", *_CONVOLUTIONS)
+            return matrix.T if is_transposed else matrix, 0.0 if bias is None else to_array(bias)
+
+        # By shape, because a normalised weight is a new tensor in every pass.
+        self._counts[weight.shape] += 1
+        shape = (*result.shape, 1) if weight.ndim == 1 else tuple(result.movedim(axis, -1).shape)
+        call = Call(
+            key=(weight.shape, self._counts[weight.shape]),
+            name=self._names.get(id(weight if weight._base is None else weight._base), kind),
+            shape=shape,
+            precision=_precision(result),
+            inputs=lambda: np.moveaxis(to_array(inputs), axis, -1),
+            parameters=parameters,
+        )
+        logits = self._watcher(call)
+        if logits is None:
+            return result
+        return torch.tensor(np.moveaxis(logits, -1, axis).reshape(result.shape)).to(result)

@@ -1,0 +1,46 @@
+/** A decision boundary's mesh for the window that is zoomed to. The last one stays until the next arrives. */
+
+import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
+import type { Kernel } from "./kernel";
+import type { Shared } from "./shared";
+import type { Frame, Limits, Mesh } from "./types";
+
+const SETTLE_MS = 150;
+
+export function createDetail(kernel: Kernel, frame: ReadonlySignal<Frame>, zoom: Shared<Limits | null>) {
+  const wanted = computed(() => {
+    const { slice, serial } = frame.value;
+    return slice && zoom.value ? JSON.stringify({ serial, limits: zoom.value }) : null;
+  });
+  const answered = signal<string | null>(null);
+  const found = signal<{ serial: number; mesh: Mesh } | null>(null);
+  const error = signal<string | null>(null);
+  const asking = signal(false);
+
+  const ask = async (question: string) => {
+    asking.value = true;
+    const { serial, limits } = JSON.parse(question);
+    try {
+      const mesh = await kernel.ask("mesh", { serial, limits });
+      if (mesh) found.value = { serial, mesh };
+      error.value = null;
+    } catch (failure) {
+      error.value = (failure as Error).message;
+    }
+    answered.value = question;
+    asking.value = false;
+  };
+  // One question at a time, so that a long pan over a slow model does not queue dozens.
+  effect(() => {
+    const question = wanted.value;
+    if (!question || question === answered.value || asking.value) return;
+    const timer = setTimeout(() => ask(question), SETTLE_MS);
+    return () => clearTimeout(timer);
+  });
+
+  return {
+    mesh: computed(() => (wanted.value && found.value?.serial === frame.value.serial ? found.value.mesh : null)),
+    waiting: computed(() => wanted.value !== null && wanted.value !== answered.value),
+    error: computed(() => wanted.value && error.value),
+  };
+}

@@ -1,0 +1,81 @@
+import numpy as np
+from playwright.sync_api import expect
+
+from .plot import Plot, blob, inside, to_shares
+
+MODELS = """
+from sklearn.datasets import make_moons
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC
+X, y = make_moons(120, noise=0.2, random_state=0)
+svc, line = SVC(gamma=2).fit(X, y), LogisticRegression().fit(X, y)
+"""
+
+
+def share_right(lab, plot, name, predict):
+    """The share of the background's pixels whose hue is the model's own prediction there."""
+    shares = np.random.default_rng(0).uniform(0.02, 0.98, (1500, 2))
+    red, _, blue = plot.colours_at(shares).T
+    (x0, x1), (y0, y1) = lab.eval(f"{name}.limits")
+    at = np.column_stack([x0 + shares[:, 0] * (x1 - x0), y1 - shares[:, 1] * (y1 - y0)])
+    is_pale = np.minimum(red, blue) > 200
+    assert is_pale.mean() > 0.8
+    return np.mean((red > blue)[is_pale] == np.array(lab.eval(f"{predict}(np.array({at.tolist()}))"))[is_pale])
+
+
+def test_a_zoom_sharpens_the_boundary_and_a_lasso_selects_in_both_compared_views(lab):
+    left = lab.show(MODELS + "both = fv.compare({'svc': svc, 'line': line}, X, y)\nboth")
+    right = Plot(lab.page.locator(".featviz").nth(1))
+    assert share_right(lab, left, "both['svc']", "svc.predict") > 0.995
+
+    path = left.drag(blob((0.45, 0.5), 0.25))
+    expected = inside(path, to_shares(*lab.eval("X, both['svc'].limits")))
+    right.expect_selected(len(expected))
+    assert lab.eval("both['svc'].selection") == lab.eval("both['line'].selection") == expected != []
+
+    # So close to the boundary that the first mesh has only a node or two in view.
+    lab.do("""
+        from scipy.optimize import brentq
+        edge = brentq(lambda up: svc.decision_function([[0.5, up]])[0], -0.3, 0.8)
+        both['line'].limits = ((0.498, 0.502), (edge - 0.002, edge + 0.002))""")
+    assert share_right(lab, left, "both['svc']", "svc.predict") > 0.995
+    before = lab.eval("both['line'].limits")
+    left.area.press("-")
+    assert lab.eval("both['line'].limits") == lab.eval("both['svc'].limits") != before
+
+    lab.page.get_by_role("button", name="disagree").click()
+    right.expect_selected(lab.eval("int((svc.predict(X) != line.predict(X)).sum())"))
+
+
+def test_a_model_that_raises_after_a_zoom_shows_its_error_and_keeps_the_picture(lab):
+    plot = lab.show(f"""{MODELS}
+def fussy(at):
+    if np.abs(at).max() > 3:
+        raise OverflowError("<b>too far</b>")
+    return svc.predict(at)
+view = fv.decision_boundary(fussy, X, y)
+view""")
+    lab.do("view.limits = ((-4, 4), (-4, 4))")
+    expect(plot.root.get_by_role("alert")).to_contain_text("OverflowError: <b>too far</b>")
+    inner, outer = plot.colours_at(to_shares([[-1.2, 1.3], [-3.5, 3.5]], ((-4, 4), (-4, 4))))
+    assert inner[2] > inner[0]
+    assert outer.tolist() == [255, 255, 255]
+
+
+def test_the_plane_and_the_row_are_chosen_in_the_page(lab):
+    plot = lab.show("""
+        from sklearn.datasets import load_iris
+        from sklearn.svm import SVC
+        X, y = load_iris(return_X_y=True, as_frame=True)
+        view = fv.decision_boundary(SVC().fit(X, y), X, y)
+        view""")
+    expect(plot.root).to_contain_text("Slice · matches")
+    plot.root.get_by_label("Across").select_option("petal length (cm)")
+    plot.root.get_by_label("Up", exact=True).select_option("petal width (cm)")
+    lab.do("view.selection = [70]")
+    plot.button("Slice through row 70").click()
+    expect(plot.root).to_contain_text("the values of row 70")
+    assert lab.eval("view.plane, view.through") == [["petal length (cm)", "petal width (cm)"], 70]
+    before = plot.colours_at((0.03, 0.03)).sum()
+    plot.button("Fade").click()
+    assert plot.colours_at((0.03, 0.03)).sum() > before
