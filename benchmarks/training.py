@@ -1,6 +1,7 @@
 """Recording an epoch, and the first call of explore, beside the model's own prediction on the paper's MNIST network."""
 
 import numpy as np
+import torch
 
 import featviz_widget as fv
 from benchmarks.measure import Report, best_time
@@ -19,6 +20,29 @@ def recording(report: Report) -> None:
     report.at_most(f"record over model.predict ({ours:.3f} s, {peer:.3f} s)", ours / peer, 1.3)
 
 
+def first_call(report: Report) -> None:
+    images, digits = mnist()
+    X, y = np.tile(images.reshape(-1, 28, 28, 1), (2, 1, 1, 1)), np.tile(digits == 9, 2)
+    model = example_cnn(0)
+    peer = min(best_time(lambda size=size: model.predict(X, size, verbose=0), 3) for size in (32, 128, 512))
+    ours = best_time(lambda: fv.explore(model, X, y), 3)
+    report.at_most(f"explore over Keras's predict, 10,000 images ({ours:.2f} s, {peer:.2f} s)", ours / peer, 1.5)
+
+    module, tensor = example_module(), torch.tensor(X).permute(0, 3, 1, 2).contiguous()
+    with torch.no_grad():
+        peer = min(best_time(lambda size=size: list(map(module, tensor.split(size))), 3) for size in (32, 128, 512))
+    ours = best_time(lambda: fv.explore(module, tensor, y), 3)
+    report.at_most(f"explore over PyTorch's passes, 10,000 images ({ours:.2f} s, {peer:.2f} s)", ours / peer, 1.5)
+
+
+def example_module() -> torch.nn.Module:
+    """The same architecture in PyTorch."""
+    nn = torch.nn
+    convolutions = [nn.Conv2d(1, 32, 3), nn.ReLU(), nn.Conv2d(32, 64, 3), nn.ReLU(), nn.MaxPool2d(2)]
+    return nn.Sequential(*convolutions, nn.Flatten(), nn.Linear(9216, 128), nn.ReLU(), nn.Linear(128, 1)).eval()
+
+
 if __name__ == "__main__":
     with Report() as report:
         recording(report)
+        first_call(report)

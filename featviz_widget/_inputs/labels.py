@@ -1,6 +1,5 @@
 """The caller's y: reading it, and matching it to the model's outputs."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -143,8 +142,8 @@ def match_classes(
         if own is None:
             classes, assumed = _infer_classes(distinct, given.categories, names, class_count)
             if assumed:
-                order = "the order of their categories" if given.categories else "sorted order"
-                remarks.append(f"Labels are matched to the model's outputs in {order}: {listed(classes)}.")
+                rule = "the order of their categories" if given.categories else "sorted order"
+                remarks.append(f"Labels are matched to the model's outputs in {rule}: {listed(classes)}.")
         lookup = {value: code for code, value in enumerate(classes.tolist())}
         if names and lookup.keys().isdisjoint(distinct.tolist()):
             lookup = {name: code for code, name in enumerate(names)}
@@ -184,7 +183,7 @@ def _spell(value: Any) -> str:
 
 def _named_order(columns: list[str], labels: list[str]) -> list[int] | None:
     """The class of each one-hot column, if they are named for the labels, perhaps after a common prefix."""
-    for prefix in ("", os.path.commonprefix(columns).rpartition("_")[0] + "_"):
+    for prefix in ("", *(columns[0][: end + 1] for end, letter in enumerate(columns[0]) if letter == "_")):
         bare = [column.removeprefix(prefix) for column in columns]
         if sorted(bare) == sorted(labels):
             return [labels.index(name) for name in bare]

@@ -26,7 +26,7 @@ class Rows:
 
     source: Any
     count: int
-    restore: Callable[[Array], Any] | None = None  # where `source` stands for a tensor
+    restore: Callable[[Array], Any] | None = None  # where `source` stands for a tensor, or another sparse format
 
     @property
     def frame(self) -> nw.DataFrame[Any] | None:
@@ -158,7 +158,7 @@ def read_rows(data: Any, name: str = "X") -> Rows:
         repeated = sorted({str(column) for column in names if names.count(column) > 1})
         raise ValueError(f"{name} has more than one column named {listed(repeated)}. Rename them.")
     if sparse.issparse(data):
-        data = data.tocsr()
+        data, restore = data.tocsr(), type(data)
     elif isinstance(data, np.ma.MaskedArray):
         data = np.ma.filled(data.astype(np.result_type(data.dtype, np.float32)), np.nan)
     elif isinstance(data, np.ndarray):

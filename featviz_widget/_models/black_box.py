@@ -70,7 +70,7 @@ class BlackBox:
         """A background from today's model must not go behind yesterday's predictions."""
         if self._probe and not np.allclose(self._probe[1], self._fingerprint(self._probe[0]), 1e-6, 1e-9, True):
             raise ValueError(
-                "The model no longer gives the same predictions for the same rows: call view.record() after training it."
+                "The model no longer gives the same predictions for the same rows. After training, call view.record()."
             )
 
     def _fingerprint(self, positions: Array) -> Array:

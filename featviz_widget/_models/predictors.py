@@ -56,9 +56,9 @@ def from_estimator(model: Any, rows: Rows, task: Task | None, y: Given | None) -
 
     if hasattr(model, "predict_proba"):
         return Predictor(codes, lambda batch: _log(call("predict_proba")(batch)), classes, len(classes), "softmax")
-    if hasattr(model, "decision_function") and getattr(model, "decision_function_shape", None) != "ovo":
-        if _per_class(_try_some(call("decision_function"), rows)).shape[1] == len(classes):
-            return Predictor(codes, lambda batch: _per_class(call("decision_function")(batch)), classes, len(classes))
+    has_scores = hasattr(model, "decision_function") and getattr(model, "decision_function_shape", None) != "ovo"
+    if has_scores and _per_class(_try_some(call("decision_function"), rows)).shape[1] == len(classes):
+        return Predictor(codes, lambda batch: _per_class(call("decision_function")(batch)), classes, len(classes))
     return Predictor(codes, None, classes, len(classes))
 
 

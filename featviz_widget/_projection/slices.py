@@ -166,7 +166,7 @@ class Slicer:
                 "The background, the predictions and the scores are the clone's."
             )
         if plane.whole:
-            return "Exact", "The model's own prediction over all its inputs, on a mesh that is redrawn after a zoom."
+            return "Exact", "The model's own prediction over all its inputs, sampled on a fine mesh."
         held = "typical values" if layout.through is None else f"the values of row {layout.through}"
         others = counted(len(self.columns.names) - 2, "other column")
         where = f"with the {others} held at {held}"

@@ -73,7 +73,8 @@ class KerasCallback:
             self._validated = {name: value for name, value in (logs or {}).items() if name.startswith("val_")}
 
     def on_train_end(self, logs: Logs = None) -> None:
-        if not self._steps and self._weights and not all(map(np.array_equal, self._weights, self._last_weights())):
+        pairs = zip(self._weights, self._last_weights(), strict=False)
+        if not self._steps and not all(np.array_equal(then, now, equal_nan=True) for then, now in pairs):
             self._steps, self._logs = 1, None  # EarlyStopping has put the best weights back
         if self._steps:
             self._record()

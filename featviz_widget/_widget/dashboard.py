@@ -194,8 +194,8 @@ class Dashboard(widgets.VBox):
         frames = {
             epoch.number: frame
             for epoch in run.epochs
-            for layout, frame in (epoch.frames or {run.layout: epoch.blank}).items()
-            if frame and layout.output == run.layout.output
+            for layout, frame in ({run.layout: epoch.blank} if epoch.blank else epoch.frames).items()
+            if layout.output == run.layout.output
         }
         self._means = {
             frame.serial: self._means.get(frame.serial) or _means(frame.margin(run.dataset.labels), chosen)

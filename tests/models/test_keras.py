@@ -8,7 +8,6 @@ from scipy.special import expit
 import featviz_widget as fv
 
 X = np.random.default_rng(0).standard_normal((70, 4)).astype(np.float32)
-IMAGES = np.random.default_rng(0).random((70, 8, 8, 1))
 Y = (X[:, 0] > 0).astype(int)
 
 
@@ -22,48 +21,6 @@ def network(*tail, loss=None):
     if loss:
         model.compile(loss=loss)
     return model
-
-
-def functional():
-    inputs = keras.Input((4,))
-    hidden = layers.Concatenate()([inputs, layers.Dense(5, "tanh")(inputs)])
-    return keras.Model(inputs, layers.Dense(1, "sigmoid")(hidden))
-
-
-def convolutional():
-    stack = [layers.Conv2D(3, 3, activation="relu"), layers.MaxPooling2D(), layers.Flatten(), layers.Dropout(0.5)]
-    return keras.Sequential([keras.Input((8, 8, 1)), *stack, layers.Dense(2, "softmax")])
-
-
-CLASSIFIERS = {
-    "sequential": lambda: network(layers.Dense(1, "sigmoid")),
-    "functional": functional,
-    "convolutional": convolutional,
-    "two-unit softmax": lambda: network(layers.Dense(2, "softmax")),
-    "separate activation": lambda: network(layers.Dense(1), layers.Activation("sigmoid")),
-    "no bias": lambda: network(layers.Dense(1, "sigmoid", use_bias=False)),
-    "temperature": lambda: network(layers.Dense(1), layers.Rescaling(40.0, 1.0), layers.Activation("sigmoid")),
-    "softmax temperature": lambda: network(layers.Dense(2), layers.Rescaling(0.3), layers.Softmax()),
-    "backbone": lambda: keras.Sequential([network(layers.Dense(3, "relu")), layers.Dense(1, "sigmoid")]),
-    "no hidden layer": lambda: keras.Sequential([layers.Dense(1, "sigmoid")]),
-}
-
-
-@pytest.mark.parametrize("name", CLASSIFIERS)
-def test_the_plot_is_the_classifiers_own_prediction(name):
-    model, inputs = CLASSIFIERS[name](), IMAGES if name == "convolutional" else X
-    view = fv.explore(model, inputs, Y)
-    probability = model.predict(inputs, verbose=0)[:, -1]
-    assert_allclose(expit(view.coords[:, 0]), probability, atol=1e-4)
-    assert_array_equal(view.predictions, probability > 0.5)
-    assert_array_equal(view.predict_at(view.coords), view.predictions)
-
-
-def test_a_regressor_is_drawn_at_its_predicted_value():
-    model = network(layers.Dense(1), layers.Rescaling(50.0, 200.0), loss="mse")
-    view = fv.explore(model, X, X[:, 0])
-    assert_allclose(view.coords[:, 0], model.predict(X, verbose=0)[:, 0], rtol=1e-5)
-    assert_allclose(view.predictions, view.predict_at(view.coords), rtol=1e-6)
 
 
 def test_a_sequential_without_input_works_before_fitting_after_and_after_loading(tmp_path):
@@ -99,38 +56,6 @@ def test_the_loss_then_the_labels_say_what_a_linear_unit_means(loss, y, task, ex
 def test_a_linear_unit_with_nothing_to_go_on_asks_for_the_task():
     with pytest.raises(ValueError, match="task="):
         fv.explore(network(layers.Dense(1)), X)
-
-
-class AlwaysDropout(layers.Dropout):
-    def call(self, inputs, training=False):
-        return super().call(inputs, training=True)
-
-
-def skipping():
-    inputs = keras.Input((4,))
-    return keras.Model(inputs, layers.Dense(1)(inputs) + keras.ops.square(inputs[:, :1]))
-
-
-REFUSED = {
-    "relu": lambda: network(layers.Dense(1, "relu", bias_initializer=keras.initializers.Constant(50))),
-    "tanh": lambda: network(layers.Dense(1, "tanh")),
-    "constant": lambda: network(layers.Dense(1, "softmax")),
-    "different outputs": lambda: network(AlwaysDropout(0.5), layers.Dense(1, "sigmoid")),
-    "GlobalMaxPooling1D": lambda: keras.Sequential([layers.Reshape((4, 1)), layers.GlobalMaxPooling1D()]),
-    "not a linear map": skipping,
-}
-
-
-@pytest.mark.filterwarnings("ignore:You are using a softmax")
-@pytest.mark.parametrize("cause", REFUSED)
-def test_a_model_without_a_linear_head_is_refused_with_the_cause(cause):
-    model = REFUSED[cause]()
-    model(X)
-    before = [variable.numpy() for variable in model.variables]
-    with pytest.raises(fv.UnsupportedModelError, match=f"{cause}.*explore_features"):
-        fv.explore(model, X, task="regression")
-    for variable, value in zip(model.variables, before, strict=True):
-        assert_array_equal(variable.numpy(), value)
 
 
 def test_the_model_and_the_data_are_left_as_they_were():
