@@ -5,11 +5,12 @@ from typing import Any
 from .._arrays import counted
 from .analysing import Analysing
 from .panel import answer
+from .picturing import Picturing
 from .recording import Recording
 from .slicing import Slicing
 
 
-class FeatureView(Slicing, Analysing, Recording):
+class FeatureView(Slicing, Picturing, Analysing, Recording):
     """A model's feature space or input space, with its prediction behind the points. See `explore`.
 
     Display it, drag to lasso, and read `selection` or `selected`.

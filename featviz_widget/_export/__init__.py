@@ -1,0 +1,1 @@
+"""What outlives the kernel: run files, offline pages and pictures."""
