@@ -11,7 +11,7 @@ from .._arrays import Array, Features, Mask, block_spans, counted, finite_rows
 from .._inputs.labels import Classes
 from .._inputs.tensors import to_array
 
-Link = Literal["sigmoid", "softmax", "identity", "exp"]
+Link = Literal["sigmoid", "softmax", "identity", "exp", "expm1"]
 Task = Literal["classification", "regression"]
 
 
@@ -42,6 +42,7 @@ class Head:
     bias: Array  # (K,)
     link: Link
     task: Task
+    note: str = ""  # what the scores are, where the axis titles would not say enough
 
     @property
     def outputs(self) -> int:
@@ -138,9 +139,9 @@ class Adapter(Protocol):
 def apply_link(link: Link, logits: Array) -> Array:
     if link == "softmax":
         return special.softmax(logits, axis=1)
-    if link == "exp":
+    if link in ("exp", "expm1"):
         with np.errstate(over="ignore"):
-            return np.exp(logits)
+            return np.exp(logits) if link == "exp" else np.expm1(logits)
     return special.expit(logits) if link == "sigmoid" else logits
 
 

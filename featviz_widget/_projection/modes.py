@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 
 from .._arrays import Array, Features, Mask, counted, spans
 from .._inputs.labels import Classes, Targets
@@ -64,6 +64,22 @@ class Drafter:
             columns[:, positions] = self._fit(features[positions], positions, weights, count)
         return list(columns)
 
+    def _notes(self, rows: Mask, weights: Array, axes: dict[str, list[Array]]) -> list[str]:
+        """The head's note; and for sparse features, which spread over many directions, how much of them is in view.
+
+        `axes` names sets of axes: each spans the head's directions and those of its columns.
+        """
+        features, note = self.reading.features, self.reading.head.note
+        notes = [note] if note else []
+        if sparse.issparse(features) and rows.any() and (total := _variance(features := features[rows])):
+            along = np.var(features @ head_basis(weights), axis=0).sum()
+            shares = (
+                f"{_percent((along + sum(column[rows].var() for column in columns)) / total)} {where}"
+                for where, columns in axes.items()
+            )
+            notes.append(f"Of the variance of these rows' features, the plot holds {' and '.join(shares)}.")
+        return notes
+
     def single(self, labels: Classes | Targets) -> Drawing:
         """The paper's view of one output: its logit or value across, and what that leaves out on the other axes."""
         reading = self.reading
@@ -73,6 +89,7 @@ class Drafter:
             notes.append("The head's weights are all zero, so the model predicts the same for every row.")
         elif not np.nan_to_num(columns[1]).any():
             notes.append("The features vary in no other direction, so the rows lie on a line.")
+        notes += self._notes(reading.drawn, reading.head.weights, {"in 2D": columns[1:2], "in 3D": columns[1:]})
         caption = "Across is the model's own {}, so the background is its prediction for every point on it."
         if isinstance(labels, Targets):
             titles = [f"predicted {labels.name}", *self._titles(2)]
@@ -98,7 +115,9 @@ class Drafter:
         titles += self._titles(1) if len(names) == 3 else [f"← those three   ·   {names[3]} →"]
         regions = Regions(list(range(len(names))), slopes.tolist(), [0.0] * len(names), self._unit == "logit")
         caption = f"The axes hold every difference between the {self._unit}s, so each region is exactly one prediction."
-        return Drawing(columns, regions, titles, caption, [(0,)] * (len(names) - 1))
+        axes = {"in 2D": [], "in 3D": columns[2:]} if len(names) == 3 else {"in 3D": []}
+        notes = self._notes(reading.drawn, reading.head.weights, axes)
+        return Drawing(columns, regions, titles, caption, [(0,)] * (len(names) - 1), notes=notes)
 
     def lanes(self, labels: Classes) -> Drawing:
         """A lane for each label, with the label's lead over the best other class across."""
@@ -109,16 +128,22 @@ class Drafter:
         order = order[np.argsort(own[order], kind="stable")]
         members = np.split(order, np.searchsorted(own[order], np.arange(1, count)))
         others = np.full((2, len(own)), np.nan)
+        held = total = 0.0
         for span in spans(count, 1, "Laying out lanes"):
             if len(rows := members[lane := span.start]):
-                coords = self._fit(reading.features[rows], rows, weights[:, [lane]], 2)
+                coords = self._fit(features := reading.features[rows], rows, weights[:, [lane]], 2)
+                if sparse.issparse(features):
+                    held, total = held + len(rows) * coords[0].var(), total + len(rows) * _variance(features)
                 reach = np.abs(coords).max(axis=1, keepdims=True)
                 others[:, rows] = coords * (_LANE_REACH / np.where(reach > 0, reach, 1)) - [[lane], [0]]
         whose = "label" if labels.known.any() else "prediction"
         across = f"lead of the {whose} over the best other class ({self._unit}s)"
         titles = [f"← wrong   ·   {across}   ·   right →" if whose == "label" else across, whose, self._titles(2)[1]]
         caption = f"A lane for each {whose}. Right of the line the model predicts that class; left of it, another."
-        return Drawing([margin, *others], Lanes(count), titles, caption, [(0,), (0.5 - count, 0.5)])
+        notes = [reading.head.note] if reading.head.note else []
+        if total:
+            notes.append(f"Of the features' variance within the lanes, their heights hold {_percent(held / total)}.")
+        return Drawing([margin, *others], Lanes(count), titles, caption, [(0,), (0.5 - count, 0.5)], notes=notes)
 
     def pair(self, labels: Classes, first: int, second: int) -> Drawing:
         """The paper's view of two classes' rows, with the difference of their weights as the head."""
@@ -126,7 +151,9 @@ class Drafter:
         own = reading.standing(labels)[0]
         rows = reading.drawn & ((own == first) | (own == second))
         across = np.where(rows, reading.scores[:, second] - reading.scores[:, first], np.nan)
-        columns = [across, *self._others(rows, reading.head.weights[:, [first, second]], 2)]
+        weights = reading.head.weights[:, [first, second]]
+        columns = [across, *self._others(rows, weights, 2)]
+        notes = self._notes(rows, weights, {"in 2D": columns[1:2], "in 3D": columns[1:]})
         a, b = labels.names[first], labels.names[second]
         is_logit = self._unit == "logit"
         return Drawing(
@@ -137,7 +164,7 @@ class Drafter:
             "a hollow point is predicted as a third class.",
             [(0,)],
             f"probability of {b}, given that it is {a} or {b}" if is_logit else None,
-            [] if rows.any() else [f"No row is {a} or {b}."],
+            notes if rows.any() else [f"No row is {a} or {b}."],
         )
 
     def rest(self, labels: Classes, first: int, second: int) -> Drawing:
@@ -146,9 +173,24 @@ class Drafter:
         a, b = reading.scores[:, first], reading.scores[:, second]
         is_other = ~np.isin(np.arange(len(labels.names)), [first, second])
         best = reading.scores.max(axis=1, where=is_other, initial=-np.inf)
-        columns = [b - a, best - (a + b) / 2, *self._others(reading.drawn, reading.head.weights[:, [first, second]], 1)]
+        weights = reading.head.weights[:, [first, second]]
+        columns = [b - a, best - (a + b) / 2, *self._others(reading.drawn, weights, 1)]
         regions = Regions([first, second, ANOTHER], [[-0.5, 0, 0], [0.5, 0, 0], [0, 1, 0]], [0, 0, 0], False)
         titles = [self._between(labels, first, second), "lead of the best other class", *self._titles(1)]
         names = f"{labels.names[first]}, {labels.names[second]}"
         caption = f"All rows. The regions are exactly where the model predicts {names} or (grey) another class."
-        return Drawing(columns, regions, titles, caption, [(0,), (0,)])
+        # The second axis is piecewise linear, so it is no direction with a variance of its own.
+        notes = self._notes(reading.drawn, weights, {"on its first axis": []})
+        return Drawing(columns, regions, titles, caption, [(0,), (0,)], notes=notes)
+
+
+def _variance(features: Features) -> float:
+    """Summed over a sparse matrix's columns; 0 if it is only rounding."""
+    values = features.astype(np.float64, copy=False)
+    squares, mean = values.multiply(values).sum() / values.shape[0], np.asarray(values.mean(axis=0))
+    variance = float(squares - np.vdot(mean, mean))
+    return variance if variance > 1e-10 * squares else 0.0
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.001 else "under 0.1%"

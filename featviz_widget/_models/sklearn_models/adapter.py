@@ -1,0 +1,95 @@
+"""Reading an estimator on the caller's rows, and checking its head against what the outermost model says."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ..._arrays import Array, Features, Positions, dense, listed, spans
+from ..._inputs.rows import Rows
+from ..estimators import as_fitted
+from ..head import Reading, Task, unsupported
+from ..verify import verified
+from .split import Split
+from .unwrap import split_estimator
+
+_BATCH_ROWS = 16384
+_LEAST_LEAD = 1e-6  # of a row's largest score: a little more than float32 coordinates lose
+
+
+class SklearnAdapter:
+    """The model is split anew for each reading, because further fitting adds trees and replaces support vectors."""
+
+    def __init__(self, model: Any, rows: Rows, task: Task | None) -> None:
+        self.model, self._rows, self._task = model, rows, task
+        self._name = type(model).__name__
+        self.classes: Array | None = None  # known from the first reading
+
+    def read(self) -> Reading:
+        split = split_estimator(self.model, self._rows.count)
+        head = split.decider or next(iter(split.heads.values()))
+        if self._task not in (None, head.task):
+            raise ValueError(f"task={self._task!r} contradicts the model: {self._name} does {head.task}.")
+        if head.task == "classification" and not head.is_several:
+            classes = np.asarray(self.model.classes_)
+            if self.classes is not None and not np.array_equal(classes, self.classes):
+                raise ValueError(f"The model's classes were {listed(self.classes)}, but are now {listed(classes)}.")
+            self.classes = classes
+        return self._rows.where_accepted(partial(self._read, split))
+
+    def _read(self, split: Split, positions: Positions) -> Reading:
+        usable = np.zeros(self._rows.count, bool)
+        usable[positions] = True
+        method = next(iter(split.heads), "predict")
+        calls = {name: getattr(self.model, name) for name in ("predict", method)} | {"features": split.features}
+        found = self._call(calls, positions)
+        if not usable.all():
+            # A row that the model cannot take borrows a neighbour's place, and is then left undrawn.
+            found = {name: values[np.maximum(np.cumsum(usable) - 1, 0)] for name, values in found.items()}
+        features, outputs = found["features"], found[method].reshape(len(usable), -1)
+        own = None if self.classes is None else self._codes(dense(found["predict"]), self.classes)
+        precision = "float32" if np.float32 in (features.dtype, outputs.dtype) else "float64"
+
+        if head := split.heads.get(method):
+            outputs = outputs[:, 1:] if method == "predict_proba" and head.outputs == 1 else outputs
+            if head.outputs != outputs.shape[1] or len(head.weights) != features.shape[1]:
+                raise unsupported(f"The weights of {self._name} do not match its features and outputs.")
+            reading = verified(self._name, features, head, outputs, precision, usable, None if split.decider else own)
+        if head := split.decider:
+            reading = verified(self._name, features, head, head.logits(features), precision, usable, own)
+        return _untied(reading) if own is not None and reading.head.outputs > 1 else reading
+
+    def _call(self, calls: dict[str, Callable[[Any], Any]], positions: Positions) -> dict[str, Features]:
+        parts: dict[str, list[Features]] = {name: [] for name in calls}
+        for span in spans(len(positions), _BATCH_ROWS, "Computing features"):
+            for name, call in calls.items():
+                # A copy for each call, because a step with copy=False changes what it is given.
+                parts[name].append(call(as_fitted(self.model, self._rows.take(positions[span]))))
+        return {name: _stacked(batches) for name, batches in parts.items()}
+
+    def _codes(self, predicted: Array, classes: Array) -> Array:
+        if predicted.size != len(predicted):
+            raise unsupported(f"This {self._name} is multi-label, which is drawn only for an MLPClassifier.")
+        if not np.isin(predicted, classes).all():
+            raise unsupported(f"This {self._name} predicts labels that are not among its classes_.")
+        order = np.argsort(classes)
+        return order[np.searchsorted(classes[order], predicted.ravel())]
+
+
+def _stacked(batches: list[Features]) -> Features:
+    if sparse.issparse(batches[0]):
+        return sparse.vstack(batches, "csr")
+    return np.asarray(batches[0]) if len(batches) == 1 else np.concatenate(batches)
+
+
+def _untied(reading: Reading) -> Reading:
+    """Give each predicted class a lead that survives rounding. Votes tie often, and a tie lies on a boundary."""
+    scores, rows = reading.scores.copy(), np.flatnonzero(reading.drawn)
+    winners = rows, reading.predicted[rows]
+    best, lead = scores[winners], _LEAST_LEAD * np.abs(scores[rows]).max(axis=1)
+    scores[winners] = -np.inf
+    scores[winners] = np.maximum(best, scores[rows].max(axis=1) + lead)
+    return replace(reading, scores=scores)
