@@ -1,12 +1,13 @@
 """The adapter of a model that is only asked for predictions."""
 
+from collections.abc import Callable
 from itertools import chain
 from typing import Any
 
 import numpy as np
 from scipy import special
 
-from .._arrays import Array, Features, finite_rows, spans
+from .._arrays import Array, Features, Mask, finite_rows, spans
 from .._inputs.rows import Rows
 from .head import Head, Reading, Task
 from .predictors import Predictor
@@ -37,10 +38,14 @@ class BlackBox:
             probed, rest = positions[::step], np.delete(positions, slice(None, None, step))
             probed = np.concatenate([probed[:_REPEATED_ROWS], probed])
             for rows in chain([probed], (rest[span] for span in spans(len(rest), size, "Predicting"))):
-                own[rows] = decided = self.decide(self._rows.take(rows))
-                if predictor.score:
+                if predictor.both:
+                    own[rows], decided = predictor.both(self._rows.take(rows))
+                    scores[rows] = decided
+                elif predictor.score:
+                    own[rows] = self.decide(self._rows.take(rows))
                     scores[rows] = decided = predictor.score(self._rows.take(rows))
                 else:
+                    own[rows] = decided = self.decide(self._rows.take(rows))
                     scores[rows] = own[rows, None] == np.arange(scores.shape[1]) if is_classifier else own[rows, None]
                 if rows is probed:
                     self._probe = probed, decided
@@ -55,13 +60,20 @@ class BlackBox:
         head = Head(np.zeros((0, scores.shape[1])), np.zeros(scores.shape[1]), predictor.link, task)
         return Reading(self._features, head, scores, own if is_classifier else None)
 
-    def certainty(self, batch: Any, codes: Array) -> Array | None:
-        """How sure the model is of the classes that it gave a batch, from 0 to 1, where it says."""
+    def assess(self, inputs: Callable[[Array], Any], places: Array, shaded: Mask) -> tuple[Array, Array | None]:
+        """The prediction for the `inputs` at some places; and where the model says, how sure it is at the `shaded`."""
         predictor = self._predictor
-        if not predictor.score:
-            return None
-        scores = predictor.score(batch)
-        if predictor.link == "identity":
+        if predictor.both:
+            codes, scores = predictor.both(inputs(places))
+            return codes, self._certainty(scores[shaded], codes[shaded])
+        codes = self.decide(inputs(places))
+        if not predictor.score or not shaded.any():
+            return codes, None
+        return codes, self._certainty(predictor.score(inputs(places[shaded])), codes[shaded])
+
+    def _certainty(self, scores: Array, codes: Array) -> Array:
+        """From 0 to 1."""
+        if self._predictor.link == "identity":
             return np.tanh(1.5 * _lead(scores, codes) / self._usual_lead)
         chance, count = special.softmax(scores, axis=1)[np.arange(len(codes)), codes], scores.shape[1]
         return (chance * count - 1) / max(count - 1, 1)

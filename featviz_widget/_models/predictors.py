@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, is_regressor
 from .._arrays import Array, dense, finite_rows, listed, spans
 from .._inputs.labels import Given
 from .._inputs.rows import Rows
-from .estimators import as_fitted, require_fitted
+from .estimators import as_fitted, decides_by_probability, require_fitted, unshared
 from .head import Link, Task, UnsupportedModelError, decide
 from .network import Network
 from .network_adapter import batch_rows, meaning
@@ -28,6 +28,8 @@ class Predictor:
     classes: Array | None = None  # where the model knows its labels
     class_count: int = 0  # none, for a regression
     link: Link = "identity"  # "softmax" when the scores are logits
+    both: Callable[[Any], tuple[Array, Array]] | None = None
+    """The codes and the scores from one call, where the model's decision is known to follow its scores."""
 
 
 def from_estimator(model: Any, rows: Rows, task: Task | None, y: Given | None) -> Predictor:
@@ -54,8 +56,13 @@ def from_estimator(model: Any, rows: Rows, task: Task | None, y: Given | None) -
         _require_one(labels[0].size)
         return _codes(labels.ravel(), classes)
 
+    def both(batch: Any) -> tuple[Array, Array]:
+        chances = call("predict_proba")(batch)
+        return chances.argmax(axis=1), _log(chances)
+
     if hasattr(model, "predict_proba"):
-        return Predictor(codes, lambda batch: _log(call("predict_proba")(batch)), classes, len(classes), "softmax")
+        at_once = both if decides_by_probability(model) else None
+        return Predictor(codes, lambda batch: both(batch)[1], classes, len(classes), "softmax", at_once)
     has_scores = hasattr(model, "decision_function") and getattr(model, "decision_function_shape", None) != "ovo"
     if has_scores and _per_class(_try_some(call("decision_function"), rows)).shape[1] == len(classes):
         return Predictor(codes, lambda batch: _per_class(call("decision_function")(batch)), classes, len(classes))
@@ -66,7 +73,7 @@ def from_function(function: Callable[[Any], Any], rows: Rows, task: Task | None,
     """For a function that gives labels, values, one probability or score, or one for each class."""
 
     def call(batch: Any) -> Array:
-        outputs = dense(function(batch))
+        outputs = dense(function(unshared(batch)))
         if outputs.shape[:1] != (len(batch) if isinstance(batch, list) else batch.shape[0],):
             raise ValueError(f"The model must give one prediction for each row, but gave the shape {outputs.shape}.")
         return outputs.reshape(len(outputs), -1)
@@ -102,17 +109,22 @@ def from_outputs(call: Callable[[Any], Array], width: int, link: Link, task: Tas
         return Predictor(lambda batch: call(batch)[:, 0].astype(np.float64))
     is_linked &= link != "identity"
 
-    def codes(batch: Any) -> Array:
-        outputs = call(batch)
+    def codes(outputs: Array) -> Array:
         return np.where(finite_rows(outputs), decide(outputs, 0.5 * is_linked), -1)
 
-    def scores(batch: Any) -> Array:
-        outputs = call(batch).astype(np.float64)
+    def scores(outputs: Array) -> Array:
+        outputs = outputs.astype(np.float64)
         if not is_linked:
             return _per_class(outputs)
         return _log(outputs if width > 1 else np.hstack([1 - outputs, outputs]))
 
-    return Predictor(codes, scores, None, max(2, width), "identity" if link == "identity" else "softmax")
+    return Predictor(
+        lambda batch: codes(call(batch)),
+        lambda batch: scores(call(batch)),
+        class_count=max(2, width),
+        link="identity" if link == "identity" else "softmax",
+        both=lambda batch: (codes(outputs := call(batch)), scores(outputs)),
+    )
 
 
 def _try_some(call: Callable[[Any], Array], rows: Rows, most: int = 8) -> Array:

@@ -12,6 +12,7 @@ from .head import Head, Link, Reading, apply_link, decide, unsupported
 # Of the sum of the products' sizes. float32 allows for GPUs, which multiply it with a 10-bit mantissa.
 _SUM_TOLERANCE = {"float64": 1e-9, "float32": 1e-3, "float16": 4e-3, "bfloat16": 3e-2}
 _TAIL_TOLERANCE = {"float64": 1e-7, "float32": 2e-5, "float16": 4e-3, "bfloat16": 3e-2}
+_FIT_FLOOR = 0.02  # of the largest entry of a tail's matrix
 _PROBE_SCALES = (1.0, 30.0, 0.02, 3000.0)
 
 
@@ -36,14 +37,17 @@ def find_tail(respond: Callable[[Array], Array], units: int, precision: str) -> 
     random = np.random.default_rng(0)
 
     def probe(count: int) -> tuple[Array, Array]:
-        steps = random.integers(-96, 97, (len(_PROBE_SCALES), count, units)) / 32
+        shape = len(_PROBE_SCALES), count, units
+        steps = random.integers(1, 97, shape) * random.choice([-1, 1], shape) / 32  # 0 would leave no room for rounding
         steps[:, :2] = [[3.0], [-3.0]]
         logits = (steps * np.reshape(_PROBE_SCALES, (-1, 1, 1))).reshape(-1, units)
         return logits, np.asarray(respond(logits), np.float64)
 
     def error(tail: Tail) -> float:
         with np.errstate(all="ignore"):
-            reach = np.abs(logits) @ np.abs(tail.matrix) + np.abs(tail.offset)
+            # A fitted tail's error is shared among its entries, so even one that should be 0 holds some.
+            sizes = np.abs(tail.matrix)
+            reach = np.abs(logits) @ (sizes + _FIT_FLOOR * sizes.max()) + np.abs(tail.offset)
             slack = _allowance(tail.link, logits @ tail.matrix + tail.offset, reach, _TAIL_TOLERANCE[precision])
             return float(np.nan_to_num(np.abs(tail(logits) - outputs) / slack, nan=np.inf).max())
 

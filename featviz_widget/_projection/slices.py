@@ -1,6 +1,7 @@
 """Frames of a model's input space, with its prediction on a plane through that space as the background."""
 
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral, Real
 
 import numpy as np
@@ -133,13 +134,12 @@ class Slicer:
         is_value = known.dtype.kind == "f"
         # Values are interpolated between nodes, so they need fewer.
         cells, halvings = coarse_cells(self._grid.resolution // (2 if is_value else 1))
-        corners = nodes(window, cells)
-        coarse = self._predict(plane, corners).reshape(cells + 1, -1)
-        grid = refined(lambda at: self._predict(plane, at), window, coarse, halvings, places, known)
-        step = 2 - cells % 2  # shading is soft, so every other node will do
-        corners, codes = nodes(window, cells // step), coarse[::step, ::step].ravel()
-        parts = (self._box.certainty(self._inputs(plane, corners[s]), codes[s]) for s in self._batches(plane, corners))
-        sure = [part for part in parts if part is not None]
+        on_line = np.arange(cells + 1) % (2 - cells % 2) == 0  # shading is soft, so every other node will do
+        corners, shaded, inputs = nodes(window, cells), np.outer(on_line, on_line).ravel(), partial(self._inputs, plane)
+        parts = [self._box.assess(inputs, corners[span], shaded[span]) for span in self._batches(plane, corners)]
+        coarse = np.concatenate([codes for codes, _ in parts]).reshape(cells + 1, -1)
+        sure = [certainty for _, certainty in parts if certainty is not None]
+        grid = refined(partial(self._predict, plane), window, coarse, halvings, places, known)
         return Mesh.of(window, grid, _bytes(np.concatenate(sure)) if sure else None, self._nearness(plane, window))
 
     def _nearness(self, plane: Plane, window: Limits) -> Array:

@@ -93,7 +93,10 @@ def less(across, cut):
 def platt_logits(model, rows):
     (member,) = model.calibrated_classifiers_
     return np.column_stack(
-        [logit(each.predict(score)) for each, score in zip(member.calibrators, scores(member.estimator, rows).T, strict=True)]
+        [
+            logit(each.predict(score))
+            for each, score in zip(member.calibrators, scores(member.estimator, rows).T, strict=True)
+        ]
     )
 
 
@@ -158,16 +161,22 @@ MODELS = {
     # Pipelines and containers
     "copy=False": Case(make_pipeline(StandardScaler(copy=False), MLPClassifier(**SMALL)), logits),
     "copy=False frame": Case(make_pipeline(StandardScaler(copy=False), LOGISTIC), logits, rows=NUMBERS),
-    "nested": Case(make_pipeline(make_pipeline(StandardScaler()), "passthrough", make_pipeline(PCA(3), LOGISTIC)), logits),
+    "nested": Case(
+        make_pipeline(make_pipeline(StandardScaler()), "passthrough", make_pipeline(PCA(3), LOGISTIC)), logits
+    ),
     "columns by name": Case(make_pipeline(PICKER, LOGISTIC), logits, rows=MIXED),
-    "pandas output": Case(make_pipeline(StandardScaler(), svm.SVC()).set_output(transform="pandas"), scores, rows=NUMBERS),
+    "pandas output": Case(
+        make_pipeline(StandardScaler(), svm.SVC()).set_output(transform="pandas"), scores, rows=NUMBERS
+    ),
     "polars": Case(make_pipeline(StandardScaler(), LOGISTIC), logits, rows=pl.DataFrame(X, list("abcde"))),
     "array for a frame": Case(LOGISTIC, logits, rows=NUMBERS, shown=X),
     "frame for an array": Case(LOGISTIC, logits, shown=NUMBERS),
     "columns reordered": Case(FOREST, votes, rows=NUMBERS, shown=MIXED[MIXED.columns[::-1]]),
     "text list": Case(make_pipeline(TfidfVectorizer(), LOGISTIC), logits, rows=TEXTS),
     "text series": Case(make_pipeline(CountVectorizer(), svm.LinearSVC()), scores, FIVE, MIXED["text"]),
-    "text column": Case(make_pipeline(make_column_transformer((TfidfVectorizer(), "text")), LOGISTIC), logits, rows=MIXED),
+    "text column": Case(
+        make_pipeline(make_column_transformer((TfidfVectorizer(), "text")), LOGISTIC), logits, rows=MIXED
+    ),
     "multinomial bayes": Case(make_pipeline(CountVectorizer(), MultinomialNB()), logits, rows=TEXTS),
     "complement bayes": Case(make_pipeline(CountVectorizer(), ComplementNB()), logits, THREE, TEXTS),
     # Wrappers
@@ -259,7 +268,9 @@ def test_the_plot_is_the_models_own_prediction(case):
             reading = view._run.reading
             assert_allclose(view.predictions, column, rtol=1e-12)
             assert_allclose(view.predict_at(view.coords), column, rtol=1e-6)
-            assert_allclose(apply_link(reading.head.link, reading.head.logits(reading.features))[:, 0], column, 1e-4, 1e-6)
+            assert_allclose(
+                apply_link(reading.head.link, reading.head.logits(reading.features))[:, 0], column, 1e-4, 1e-6
+            )
         return
 
     assert_array_equal(view.predictions, predicted)
