@@ -1,7 +1,115 @@
 """The members of the view that draw it without a browser."""
 
+import base64
+import warnings
+from collections.abc import Iterable
+from dataclasses import replace
+from importlib.util import find_spec
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._arrays import listed
+from .._export.pictures.scene import Look, build_scenes, with_detail
+from .._export.pictures.snapshot import MOST_ROWS, snapshot
+from .._projection.layout import check_dims, check_mode
+from .._training.run import Run
+from .._training.timeline import Epoch
 from .plotting import Plotting
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Picturing(Plotting):
-    pass
+    def figure(
+        self,
+        *,
+        epochs: int | Iterable[int] | None = None,
+        thumbnails: bool | None = None,
+        dims: int | Iterable[int] | None = None,
+        ax: Any = None,
+        figsize: tuple[float, float] | None = None,
+    ) -> "Figure":
+        """The plot as a matplotlib figure, with the view's mode, zoom, colours, hidden classes and selection.
+
+        Parameters
+        ----------
+        epochs : list of int, or int, optional
+            A strip of these epochs, or of this many, evenly spread. By default, the epoch shown.
+        thumbnails : bool, optional
+            Whether images are drawn round the border of each class. By default, as in the view.
+        dims : 2, 3 or (2, 3), optional
+            By default, as in the view. `(2, 3)` puts the two side by side.
+        ax : Axes, or one for each plot, optional
+            Where to draw, in a figure of your own.
+        figsize : (float, float), optional
+            The width and height of a new figure, in inches.
+
+        Examples
+        --------
+        >>> view.figure(epochs=4).savefig("training.pdf")
+        """
+        if not find_spec("matplotlib"):
+            raise ImportError('figure() needs matplotlib: pip install "featviz-widget[matplotlib]"')
+        from .._export.pictures.figure import draw_figure
+
+        with self._lock:
+            run, previews = self._run, self._run.dataset.previews
+            if thumbnails and previews.kind != "image":
+                raise ValueError("The rows are not images. Pass display= with an image for each row.")
+            wanted = self._shared("thumbnails") if thumbnails is None else thumbnails
+            chosen = _read_epochs(epochs, run)
+            looks = [self._look_in(each) for each in np.ravel(self.dims if dims is None else dims).tolist() or [dims]]
+            rows = [[with_detail(scene, run) for scene in build_scenes(run, look, chosen)] for look in looks]
+        return draw_figure(rows, previews.thumbnails if wanted else None, ax, figsize)  # type: ignore[union-attr]
+
+    def _look_in(self, dims: int) -> Look:
+        hidden, fade = self._shared("hidden") or [], bool(self._shared("fade"))
+        look = Look(self.dims, self._shared("limits"), self.camera, self._colours, hidden, self._selection, fade)
+        if dims == self.dims:
+            return look
+        check_dims(dims)
+        if self._run.frame.slice:
+            raise ValueError("A decision boundary is drawn on a plane, so it has no 3D view. Use explore().")
+        check_mode(self.mode, self._logits, dims)
+        return replace(look, dims=int(dims), zoom=None)
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        bundle = super()._repr_mimebundle_(**options)
+        return bundle and (bundle[0] | still_picture([("", self)]), bundle[1])
+
+
+def still_picture(views: Iterable[tuple[Any, Picturing]]) -> dict[str, str]:
+    """The part of an output that shows some named views where widgets do not run. Closed views are left out."""
+    try:
+        scenes = []
+        for name, view in views:
+            with view._lock:
+                if view._open:
+                    (scene,) = build_scenes(view._run, view._look_in(view.dims), [view._run.shown], MOST_ROWS)
+                    scenes.append((str(name), scene))
+        return {"image/png": base64.b64encode(snapshot(scenes)).decode()} if scenes else {}
+    except Exception as error:  # an error here would keep the widget itself from being shown
+        warnings.warn(f"The output has no static picture. {type(error).__name__}: {error}", stacklevel=2)
+        return {}
+
+
+def _read_epochs(epochs: Any, run: Run) -> list[Epoch]:
+    if epochs is None:
+        return [run.shown]
+    held = {epoch.number: epoch for epoch in run.available}
+    if isinstance(epochs, Integral) and not isinstance(epochs, bool) and int(epochs) > 0:
+        # Even in time, though a thinned history is not; and from the newest, so that one epoch is the last.
+        numbers: list[Any] = []
+        for aim in np.linspace(max(held), min(held), min(int(epochs), len(held))):
+            numbers.append(min(held.keys() - numbers, key=lambda number: (abs(number - aim), number)))
+        return [held[number] for number in sorted(numbers)]
+    numbers = list(epochs) if isinstance(epochs, Iterable) else []
+    if not numbers or not all(isinstance(number, Integral) for number in numbers):
+        raise ValueError(f"epochs must be a list of epochs, or how many to spread evenly, not {epochs!r}.")
+    if missing := [number for number in numbers if number not in held]:
+        where = f" in {run.layout.describe(run.dataset)}" if len(held) < len(run.epochs) else ""
+        raise ValueError(f"There is no epoch {listed(missing)}: the view holds {listed(list(held), 12)}{where}.")
+    return [held[number] for number in numbers]
