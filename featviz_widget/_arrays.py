@@ -1,6 +1,7 @@
 """The array types that the stages share, and walking a large matrix in blocks."""
 
 from collections.abc import Iterator
+from math import prod
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,9 +13,9 @@ Array: TypeAlias = NDArray[Any]
 Positions: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
 Features: TypeAlias = Any
-"""An (N, D) NumPy array or SciPy CSR matrix."""
+"""An (N, D) NumPy array, SciPy CSR matrix or `Stored` array."""
 
-_BLOCK_VALUES = 1 << 19  # 2 MB of float32: a block stays in the cache while it is used more than once
+_BLOCK_VALUES = 1 << 18  # 1 MB of float32: a block stays in the cache while it is used more than once
 
 
 def spans(count: int, size: int, progress: str | None = None) -> Iterator[slice]:
@@ -30,8 +31,8 @@ def spans(count: int, size: int, progress: str | None = None) -> Iterator[slice]
 
 def block_spans(matrix: Features) -> Iterator[slice]:
     """Cut a matrix's rows into cache-sized blocks."""
-    count, width = matrix.shape
-    per_row = matrix.nnz // max(count, 1) if sparse.issparse(matrix) else width
+    count = matrix.shape[0]
+    per_row = matrix.nnz // max(count, 1) if sparse.issparse(matrix) else prod(matrix.shape[1:])
     return spans(count, max(64, _BLOCK_VALUES // max(per_row, 1)))
 
 
@@ -47,11 +48,21 @@ def finite_rows(values: Features) -> Mask:
         entries = values.tocoo()
         finite[entries.row[~np.isfinite(entries.data)]] = False
         return finite
-    for span in spans(len(values), max(1, _BLOCK_VALUES // max(values[:1].size, 1))):
+    for span in block_spans(values):
         block = np.isfinite(values[span])
         if not block.all():
             finite[span] = block.reshape(len(block), -1).all(axis=1)
     return finite
+
+
+def affine(block: Features, matrix: Array, offset: Array | float = 0.0) -> Array:
+    """`block @ matrix + offset`, with NaN for a row that is not finite before or after."""
+    result = block @ matrix
+    result += offset
+    # NaN and infinity carry through a product, unless the library skips a row of zeros.
+    if not (np.isfinite(result).all() and matrix.any(axis=1).all()):
+        result[~(finite_rows(block) & finite_rows(result))] = np.nan
+    return result
 
 
 def frozen(array: Array) -> Array:

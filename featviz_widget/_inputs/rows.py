@@ -13,6 +13,9 @@ from sklearn.utils import _safe_indexing  # documented, despite its name
 from sklearn.utils.validation import check_array
 
 from .._arrays import Array, Mask, Positions, finite_rows, listed
+from .._storage.blocks import collected, left_in_place, local_copy
+from .._storage.dask_rows import DaskRows
+from .._storage.stored import Stored
 from .tensors import maker, to_array
 
 Result = TypeVar("Result")
@@ -33,9 +36,15 @@ class Rows:
         frame = nw.from_native(self.source, eager_only=True, pass_through=True)
         return frame if isinstance(frame, nw.DataFrame) else None
 
+    @property
+    def is_at_hand(self) -> bool:
+        """Whether taking every row costs little memory, and moves nothing off a cluster."""
+        is_large = isinstance(self.source, np.ndarray) and self.source.nbytes > _MOST_COPIED_BYTES
+        return not (is_large or isinstance(self.source, Stored))
+
     def take(self, positions: Positions) -> Any:
-        """A copy of those rows, in the same kind of container."""
-        return _safe_indexing(self.source, positions)
+        """A copy of those rows, in the same kind of container; from a file or a cluster, a NumPy array."""
+        return self.source[positions] if isinstance(self.source, Stored) else _safe_indexing(self.source, positions)
 
     def give(self, positions: Positions) -> Any:
         """Those rows, for the caller: tensors, if tensors were given."""
@@ -64,6 +73,8 @@ class Rows:
         """The rows as one array, with NaN for a missing number."""
         if isinstance(self.source, np.ndarray) and self.source.dtype != object:
             return self.source
+        if isinstance(self.source, Stored):
+            return local_copy(self.source)
         source = self.source.toarray() if sparse.issparse(self.source) else self.source
         if (frame := self.frame) is not None:
             words = [name for name, dtype in frame.schema.items() if dtype in (nw.String, nw.Datetime, nw.Date)]
@@ -94,11 +105,12 @@ class Rows:
                 if column.dtype.is_float():
                     complete &= column.is_finite().fill_null(False).to_numpy().astype(bool)
             return complete
-        values = self.source if sparse.issparse(self.source) else np.asarray(self.source)
+        is_matrix = sparse.issparse(self.source) or isinstance(self.source, Stored)
+        values = self.source if is_matrix else np.asarray(self.source)
         if values.dtype == object:
             cells = values.reshape(self.count, -1)
             return ~(np.equal(cells, np.array(None)) | (cells != cells)).any(axis=1)
-        return finite_rows(values) if values.dtype.kind == "f" else np.ones(self.count, bool)
+        return collected(finite_rows, values) if values.dtype.kind == "f" else np.ones(self.count, bool)
 
 
 @dataclass(frozen=True)
@@ -147,8 +159,8 @@ def read_bundle(data: Mapping[Any, Any] | list[Any] | tuple[Any, ...], name: str
     return Bundle(parts, max(counts.values()), kind=kind)
 
 
-def read_rows(data: Any, name: str = "X") -> Rows:
-    """Check the caller's rows, and keep them safe from a later shuffle or sort in place."""
+def read_rows(data: Any, name: str = "X", most_copied: int = _MOST_COPIED_BYTES) -> Rows:
+    """Check the caller's rows, and keep them safe from a later shuffle or sort in place, unless they are large."""
     restore = maker(data) if hasattr(data, "__array__") else None
     if restore:
         data = to_array(data)
@@ -163,6 +175,9 @@ def read_rows(data: Any, name: str = "X") -> Rows:
         data = np.ma.filled(data.astype(np.result_type(data.dtype, np.float32)), np.nan)
     elif isinstance(data, np.ndarray):
         data = np.asarray(data)
+    elif (stored := left_in_place(data)) is not None:
+        stays = stored.ndim == 2 and (isinstance(stored, DaskRows) or stored.nbytes > most_copied)
+        data = stored if stays else local_copy(stored)
     elif not isinstance(data, list | tuple):
         wrapped = nw.from_native(data, eager_only=True, allow_series=True, pass_through=True)
         if not isinstance(wrapped, nw.DataFrame | nw.Series):
@@ -175,5 +190,5 @@ def read_rows(data: Any, name: str = "X") -> Rows:
     count = int(shape[0] if shape else len(data))
     if not count:
         raise ValueError(f"{name} has no rows. Pass at least one.")
-    large = isinstance(data, np.ndarray) and data.nbytes > _MOST_COPIED_BYTES
+    large = isinstance(data, Stored) or (isinstance(data, np.ndarray) and data.nbytes > most_copied)
     return Rows(data if large else copy.copy(data), count, restore)

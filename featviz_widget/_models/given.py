@@ -7,8 +7,11 @@ from sklearn.utils.validation import check_array
 
 from .._arrays import Features
 from .._inputs.rows import read_rows
+from .._storage.stored import Stored
 from .head import Head, Link, Reading, apply_link, read_weights
 from .verify import classified
+
+_MOST_RECOPIED_BYTES = 32 << 20  # past this, a copy at every epoch would cost as much as the projection
 
 
 def read_features(features: Any) -> Features:
@@ -18,6 +21,8 @@ def read_features(features: Any) -> Features:
             f"features must have the shape (rows, features), but have {np.shape(features)}. "
             "Use features.reshape(len(features), -1)."
         )
+    if isinstance(features, Stored):
+        return features
     return check_array(features, accept_sparse="csr", ensure_all_finite=False, input_name="features")
 
 
@@ -34,7 +39,10 @@ def read_given(features: Features, weights: Any, bias: Any, link: Link) -> Readi
 def read_again(before: Reading, features: Any, weights: Any, bias: Any) -> Reading:
     """The same kind of model with new arrays. Those that are None stay as they were."""
     head = before.head
-    features = before.features if features is None else read_features(read_rows(features, "features").source)
+    if features is None:
+        features = before.features
+    else:
+        features = read_features(read_rows(features, "features", _MOST_RECOPIED_BYTES).source)
     if features.shape[0] != len(before.scores):
         raise ValueError(f"The view has {len(before.scores):,} rows, but features has {features.shape[0]:,}.")
     if weights is not None and bias is None and head.bias.any():

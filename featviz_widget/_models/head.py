@@ -1,15 +1,16 @@
 """A linear head, and the reading of a model that it is checked against."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal, Protocol
 
 import numpy as np
 from scipy import special
 
-from .._arrays import Array, Features, Mask, block_spans, counted, finite_rows
+from .._arrays import Array, Features, Mask, affine, block_spans, counted
 from .._inputs.labels import Classes
 from .._inputs.tensors import to_array
+from .._storage.blocks import collected
 
 Link = Literal["sigmoid", "softmax", "identity", "exp", "expm1"]
 Task = Literal["classification", "regression"]
@@ -59,12 +60,7 @@ class Head:
 
     def logits(self, features: Features) -> Array:
         """(N, K), summed in float64; NaN where a row's features are not finite."""
-        logits = np.empty((features.shape[0], self.outputs))
-        with np.errstate(all="ignore"):
-            for span in block_spans(features):
-                logits[span] = features[span] @ self.weights + self.bias
-        logits[~(finite_rows(features) & finite_rows(logits))] = np.nan
-        return logits
+        return collected(partial(affine, matrix=self.weights, offset=self.bias), features)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 from .._arrays import Array, dense, spans
 from .._inputs.labels import Given
 from .._inputs.rows import Bundle, Rows
+from .._storage.scratch import scratch
 from .head import Head, Link, Reading, Task, read_weights, unsupported
 from .network import Call, Network
 from .splitting import Split, Splitter, distances
@@ -78,7 +79,7 @@ class NetworkAdapter:
             inputs = inputs.reshape(len(output), -1, inputs.shape[-1])
             if not span.start:
                 kernel, bias = read_weights(*call.parameters(), inputs.shape[2])
-                features = np.empty((count, inputs.shape[2]), np.result_type(inputs.dtype, np.float32))
+                features = scratch((count, inputs.shape[2]), np.result_type(inputs.dtype, np.float32))
                 outputs = np.empty((count, output.shape[1]))
             if split.pooling == "pick":
                 chosen = distances(split.tail, inputs @ kernel + bias, output).argmin(axis=1)

@@ -1,12 +1,14 @@
 """Finding the axes that follow the head's own directions."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, get_args
 
 import numpy as np
 from scipy import linalg
 
-from .._arrays import Array, Features, dense, finite_rows
+from .._arrays import Array, Features, dense
+from .._storage.blocks import at_once, collected
 from .subspace import Candidates, iterate, require_finite
 
 AxesRule = Literal["residual", "variance", "uncentered"]
@@ -20,10 +22,28 @@ class Projected:
     """Orthonormal axes and the rows' coordinates on them. An axis past `rank` is missing, and all zero."""
 
     components: Array  # (count, D)
-    coords: Array  # (N, count), of the features less `shift`
-    shift: Array  # (D,)
     mean: Array  # (D,), from a sample of the rows when there are many
     rank: int
+    _found: Candidates
+    _rotation: Array
+
+    def coords(self) -> Array:
+        """(N, count), from the origin."""
+        return self._turned(self._rotation, self.components @ self._found.shift, "C")
+
+    def centred(self, count: int) -> Array:
+        """(count, N): the last axes' coordinates, less their means."""
+        rotation = self._rotation[:, -count:]
+        return self._turned(rotation, -self._found.centre @ rotation, "F").T
+
+    def _turned(self, rotation: Array, offset: Array, order: Literal["C", "F"]) -> Array:
+        coords = self._found.coords
+        rotation, offset = rotation.astype(coords.dtype), offset.astype(coords.dtype)
+        out = np.empty((len(coords), len(offset)), coords.dtype, order)
+        collected(lambda block: block @ rotation, coords, out)
+        if offset.any():
+            out += offset
+        return out
 
 
 def check_rule(rule: str) -> None:
@@ -53,7 +73,7 @@ def project(features: Features, basis: Array, count: int, rule: AxesRule) -> Pro
     known = basis.shape[1]
     wanted = min(count - known, width - known, rows)
     if rows * width <= _EXACT_VALUES and rows * width * min(rows, width) <= _EXACT_WORK:
-        found = _solve(features, basis, wanted, rule)
+        found = at_once(partial(_solve, basis, wanted, rule), features)
     else:
         found = iterate(features, basis, wanted, centred=rule != "uncentered", residual=rule == "residual")
 
@@ -63,14 +83,13 @@ def project(features: Features, basis: Array, count: int, rule: AxesRule) -> Pro
     signs[:rank] = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])[:rank]
     signs[:known] = 1
     rotation = np.pad(found.rotation * signs, ((0, 0), (0, count - axes.shape[1])))
-    coords = found.coords @ rotation.astype(found.coords.dtype)
-    return Projected((found.directions @ rotation).T, coords, found.shift, found.mean, rank)
+    return Projected((found.directions @ rotation).T, found.mean, rank, found, rotation)
 
 
-def _solve(features: Features, basis: Array, wanted: int, rule: AxesRule) -> Candidates:
+def _solve(basis: Array, wanted: int, rule: AxesRule, features: Features) -> Candidates:
     """The exact answer, from the smaller of the two scatter matrices."""
     values = dense(features, np.float64)
-    require_finite(finite_rows(values))
+    require_finite(values)
     mean = values.mean(axis=0)
     centred = values - mean
     rest = values if rule == "uncentered" else centred
@@ -93,6 +112,7 @@ def _solve(features: Features, basis: Array, wanted: int, rule: AxesRule) -> Can
         directions=directions,
         rotation=np.eye(directions.shape[1]),
         coords=centred @ directions,
+        centre=np.zeros(directions.shape[1]),
         shift=mean,
         mean=mean,
         spread=np.linalg.norm(rest @ axes, axis=0) / np.sqrt(len(rest)),

@@ -8,6 +8,7 @@ from scipy import linalg, sparse
 from .._arrays import Array, Features, Mask, counted, spans
 from .._inputs.labels import Classes, Targets
 from .._models.head import Reading
+from .._storage.blocks import subset, subsets
 from .axes import AxesRule, head_basis, project
 from .backgrounds import ANOTHER, Background, Lanes, Regions, Values, either_side
 
@@ -44,14 +45,10 @@ class Drafter:
     def _fit(self, features: Features, rows: Array | slice, weights: Array, count: int) -> Array:
         """The last `count` of the three coordinates for some rows, centred."""
         basis = head_basis(weights)
-        coords = project(features, basis, basis.shape[1] + count, self.rule).coords[:, -count:].T.copy()
+        coords = project(features, basis, basis.shape[1] + count, self.rule).centred(count)
         for axis, column in enumerate(coords, 3 - count):
-            column -= column.mean(dtype=np.float64)
-            if self.previous:
-                before = self.previous[axis][rows].astype(np.float64)
-                shared = ~np.isnan(before)
-                if shared.any() and column[shared] @ (before[shared] - before[shared].mean()) < 0:
-                    column *= -1
+            if self.previous and _agreement(column, self.previous[axis][rows]) < 0:
+                column *= -1
         return coords
 
     def _others(self, rows: Mask, weights: Array, count: int) -> list[Array]:
@@ -61,7 +58,7 @@ class Drafter:
         columns = np.full((count, len(rows)), np.nan)
         if rows.any():
             positions = np.flatnonzero(rows)
-            columns[:, positions] = self._fit(features[positions], positions, weights, count)
+            columns[:, positions] = self._fit(subset(features, positions), positions, weights, count)
         return list(columns)
 
     def _notes(self, rows: Mask, weights: Array, axes: dict[str, list[Array]]) -> list[str]:
@@ -129,9 +126,9 @@ class Drafter:
         members = np.split(order, np.searchsorted(own[order], np.arange(1, count)))
         others = np.full((2, len(own)), np.nan)
         held = total = 0.0
-        for span in spans(count, 1, "Laying out lanes"):
+        for span, features in zip(spans(count, 1, "Laying out lanes"), subsets(reading.features, members), strict=True):
             if len(rows := members[lane := span.start]):
-                coords = self._fit(features := reading.features[rows], rows, weights[:, [lane]], 2)
+                coords = self._fit(features, rows, weights[:, [lane]], 2)
                 if sparse.issparse(features):
                     held, total = held + len(rows) * coords[0].var(), total + len(rows) * _variance(features)
                 reach = np.abs(coords).max(axis=1, keepdims=True)
@@ -182,6 +179,14 @@ class Drafter:
         # The second axis is piecewise linear, so it is no direction with a variance of its own.
         notes = self._notes(reading.drawn, weights, {"on its first axis": []})
         return Drawing(columns, regions, titles, caption, [(0,), (0,)], notes=notes)
+
+
+def _agreement(column: Array, before: Array) -> float:
+    """The covariance, times their number, of the rows that were drawn before."""
+    if np.isnan(middle := before.mean(dtype=np.float64)):
+        shared = ~np.isnan(before)
+        return _agreement(column[shared], before[shared]) if shared.any() else 0.0
+    return float(np.einsum("i,i", column, before - before.dtype.type(middle), dtype=np.float64))
 
 
 def _variance(features: Features) -> float:

@@ -1,12 +1,15 @@
 """The leading axes of a large matrix, by subspace iteration on a sample and a check against every row."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 from scipy import linalg, sparse
 
-from .._arrays import Array, Features, Mask, block_spans, counted, dense, finite_rows, listed, spans
+from .._arrays import Array, Features, Positions, block_spans, counted, dense, finite_rows, listed, spans
 from .._models.head import DivergedError
+from .._storage.blocks import at_once, collected, mapped, reduced, subset
 
 _SPARE_DIRECTIONS = 5  # carried beside the wanted ones, so that close rivals are ranked on all rows
 _PROBES = 3  # random directions, on which a row that is extreme in any direction stands out
@@ -17,6 +20,9 @@ _ALLOWED_LOSS = 6e-4  # share of the retained variance
 _MOST_FULL_STEPS = 6
 _MOST_EXTREME_ROWS = 256
 
+_Shortlist: TypeAlias = tuple[int, Positions, Array]
+"""How many rows were searched, the positions of the most extreme, and their scores."""
+
 
 @dataclass(frozen=True)
 class Candidates:
@@ -24,7 +30,8 @@ class Candidates:
 
     directions: Array  # (D, L)
     rotation: Array  # (L, axes)
-    coords: Array  # (N, L), of the features less `shift`
+    coords: Features  # (N, L), of the features less `shift`; kept where the features are
+    centre: Array  # (L,), the mean of the coords
     shift: Array
     mean: Array
     spread: Array  # the standard deviation that each axis after the head's accounts for
@@ -36,7 +43,7 @@ class _Pass:
     """What one walk over the rows learns about some directions."""
 
     directions: Array
-    coords: Array
+    coords: Features
     mean: Array  # of the coords
     unexplained: Array  # maps [coords, 1] to the deflated coordinates on each ranked direction
     ranked: Array  # (L - known, L - known), eigenvectors by falling variance
@@ -45,8 +52,8 @@ class _Pass:
     total: float  # on all the directions
 
 
-def require_finite(finite: Mask) -> None:
-    bad = np.flatnonzero(~finite)
+def require_finite(features: Features) -> None:
+    bad = np.flatnonzero(~collected(finite_rows, features))
     if len(bad):
         raise ValueError(
             f"The features hold NaN or infinity in {counted(len(bad), 'row')} ({listed(bad)}). "
@@ -57,36 +64,73 @@ def require_finite(finite: Mask) -> None:
 def iterate(features: Features, basis: Array, wanted: int, *, centred: bool, residual: bool) -> Candidates:
     """Directions that hold nearly all the variance of the best `wanted` axes orthogonal to `basis`."""
     rows, width = features.shape
-    known = basis.shape[1]
     random = np.random.default_rng(0)
     size = int(np.clip(_SAMPLE_VALUES // width, *_SAMPLE_ROWS))
-    sample = features if rows <= size else features[np.sort(random.choice(rows, size, replace=False))]
-    dtype = np.float32 if features.dtype.kind == "f" and features.dtype.itemsize <= 4 else np.float64
+    begin = partial(_begin, basis, wanted, centred, residual, random)
+    if rows <= size:
+        return at_once(lambda whole: _on_all(whole, begin(1, whole)), features)
+    sample = subset(features, np.sort(random.choice(rows, size, replace=False)))
+    try:
+        start = at_once(partial(begin, size // _SAMPLE_ROWS[0]), sample)
+    except ValueError:
+        require_finite(features)  # to name the rows by their own positions, not by those in the sample
+        raise
+    walker, guess = start.walker, start.guess
+    best = walker.measure(features, np.column_stack([guess, start.probes]))
+    extreme = _extreme_directions(features, best, start.probes.shape[1], start.mean, start.variance - best.total)
+    if len(extreme):
+        best = walker.measure(features, np.column_stack([guess, extreme.T]))
+    # Each axis fitted on m rows loses about 1/m of the variance that lies outside the directions.
+    if len(extreme) or wanted * (start.variance - best.total) / size > _ALLOWED_LOSS * best.retained:
+        best = walker.refine(features, best, tolerance=0.01, steps=_MOST_FULL_STEPS)
+    return start.finished(best)
 
-    mean, squares = _moments(sample if sample is features else sample[:: size // _SAMPLE_ROWS[0]])
+
+@dataclass(frozen=True)
+class _Start:
+    """What the sample tells."""
+
+    walker: "_Walker"
+    guess: Array
+    probes: Array
+    mean: Array
+    squares: Array  # each feature's mean square
+    variance: float  # of all features together
+
+    def finished(self, best: _Pass) -> Candidates:
+        known, wanted = self.walker.basis.shape[1], self.walker.wanted
+        return Candidates(
+            directions=best.directions,
+            rotation=linalg.block_diag(np.eye(known), best.ranked[:, :wanted]),
+            coords=best.coords,
+            centre=best.mean,
+            shift=self.walker.shift.astype(np.float64),
+            mean=self.mean,
+            spread=np.sqrt(best.variance[:wanted]),
+            magnitude=np.sqrt(self.squares),
+        )
+
+
+def _begin(
+    basis: Array, wanted: int, centred: bool, residual: bool, random: np.random.Generator, step: int, sample: Features
+) -> _Start:
+    """Every `step`th row of the sample is enough for the moments."""
+    dtype = np.float32 if sample.dtype.kind == "f" and sample.dtype.itemsize <= 4 else np.float64
+    mean, squares = _moments(sample[::step])
     if not np.isfinite(squares).all():
-        _refuse_overflow(features)
+        _refuse_overflow(sample)
     variance = max(float(squares.sum() - mean @ mean), 0.0)
     # Far from the origin, float32 products lose the spread. Near it, subtracting would only cost time.
-    far = mean @ mean > 100 * variance and not sparse.issparse(features)
+    far = mean @ mean > 100 * variance and not sparse.issparse(sample)
     walker = _Walker(basis, wanted, centred, residual, (mean * far).astype(dtype))
-
     guess = walker.leading(sample, mean, random)
-    if sample is features:
-        best = walker.refine(features, walker.measure(features, guess), tolerance=1e-5, steps=30)
-    else:
-        probes = random.standard_normal((width, min(_PROBES, width - known - guess.shape[1])))
-        best = walker.measure(features, np.column_stack([guess, probes]))
-        extreme = _extreme_directions(features, best, probes.shape[1], mean, variance - best.total)
-        if len(extreme):
-            best = walker.measure(features, np.column_stack([guess, extreme.T]))
-        # Each axis fitted on m rows loses about 1/m of the variance that lies outside the directions.
-        if len(extreme) or wanted * (variance - best.total) / size > _ALLOWED_LOSS * best.retained:
-            best = walker.refine(features, best, tolerance=0.01, steps=_MOST_FULL_STEPS)
+    probes = random.standard_normal((len(basis), min(_PROBES, len(basis) - basis.shape[1] - guess.shape[1])))
+    return _Start(walker, guess, probes, mean, squares, variance)
 
-    rotation = linalg.block_diag(np.eye(known), best.ranked[:, :wanted])
-    shift, spread = walker.shift.astype(np.float64), np.sqrt(best.variance[:wanted])
-    return Candidates(best.directions, rotation, best.coords, shift, mean, spread, np.sqrt(squares))
+
+def _on_all(whole: Features, start: _Start) -> Candidates:
+    first = start.walker.measure(whole, start.guess)
+    return start.finished(start.walker.refine(whole, first, tolerance=1e-5, steps=30))
 
 
 @dataclass(frozen=True)
@@ -99,8 +143,8 @@ class _Walker:
     residual: bool
     shift: Array  # taken from every row; its type is the one to multiply in
 
-    def _block(self, features: Features, span: slice) -> Features:
-        block = features[span].astype(self.shift.dtype, copy=False)
+    def _shifted(self, block: Features) -> Features:
+        block = block.astype(self.shift.dtype, copy=False)
         return block - self.shift if self.shift.any() else block
 
     def leading(self, sample: Features, mean: Array, random: np.random.Generator) -> Array:
@@ -125,11 +169,10 @@ class _Walker:
         directions = np.linalg.qr(np.column_stack([self.basis, guess]))[0]
         directions[:, : self.basis.shape[1]] = self.basis
         cast = np.ascontiguousarray(directions, self.shift.dtype)
-        coords = np.empty((features.shape[0], cast.shape[1]), cast.dtype)
+        coords = mapped(lambda block: self._shifted(block) @ cast, features)
         with np.errstate(all="ignore"):
-            for span in block_spans(features):
-                coords[span] = self._block(features, span) @ cast
-            mean, covariance = _covariance(coords)
+            moments = reduced(_products, coords) / features.shape[0]
+            mean, covariance = moments[0], moments[1:] - np.outer(moments[0], moments[0])
         if not np.isfinite(covariance).all():
             _refuse_overflow(features)
         return self._rank(directions, coords, mean, covariance)
@@ -160,13 +203,13 @@ class _Walker:
 
     def _pull(self, features: Features, best: _Pass) -> Array:
         scaled = best.unexplained / np.sqrt(np.maximum(best.variance, 1e-12 * best.variance[0]))
-        pulled = np.zeros((len(self.basis), scaled.shape[1]))
-        for span in block_spans(features):
-            weights = best.coords[span] @ scaled[:-1] + scaled[-1]
-            pulled += self._block(features, span).T @ weights.astype(self.shift.dtype)
-            if not self.centred:
-                pulled += np.outer(self.shift, weights.sum(axis=0))
-        return pulled
+
+        def pull(block: Features, coords: Array) -> Array:
+            weights = coords @ scaled[:-1] + scaled[-1]
+            pulled = (self._shifted(block).T @ weights.astype(self.shift.dtype)).astype(np.float64)
+            return pulled if self.centred else pulled + np.outer(self.shift, weights.sum(axis=0))
+
+        return reduced(pull, features, best.coords)
 
 
 def _moments(sample: Features) -> Array:
@@ -184,14 +227,14 @@ def _moments(sample: Features) -> Array:
     return sums / sample.shape[0]
 
 
-def _covariance(coords: Array) -> tuple[Array, Array]:
-    sums, products = np.zeros(coords.shape[1]), np.zeros((coords.shape[1],) * 2)
+def _products(coords: Array) -> Array:
+    """In float64, the sums of the columns, and under them the sums of their products."""
+    sums = np.zeros((coords.shape[1] + 1, coords.shape[1]))
     for span in spans(len(coords), 4096):
         block = coords[span].astype(np.float64)
-        sums += np.ones(len(block)) @ block
-        products += block.T @ block
-    mean = sums / len(coords)
-    return mean, products / len(coords) - np.outer(mean, mean)
+        sums[0] += np.ones(len(block)) @ block
+        sums[1:] += block.T @ block
+    return sums
 
 
 def _extreme_directions(features: Features, best: _Pass, probes: int, mean: Array, typical: float) -> Array:
@@ -202,13 +245,8 @@ def _extreme_directions(features: Features, best: _Pass, probes: int, mean: Arra
     suspects = np.zeros(0, np.intp)
     most = max(8, min(_MOST_EXTREME_ROWS, _SAMPLE_VALUES // len(mean)))
     if probes:
-        scores = np.empty(len(best.coords), best.coords.dtype)
-        is_probe = (np.arange(best.coords.shape[1])[::-1] < probes).astype(scores.dtype)
-        centre = np.tile(best.mean.astype(scores.dtype), (4096, 1))  # broadcasting over short rows is slow
-        for span in spans(len(scores), len(centre)):
-            scores[span] = np.square(best.coords[span] - centre[: span.stop - span.start]) @ is_probe
-        suspects = np.flatnonzero(scores > 4 * np.median(scores[:: max(1, len(scores) // 2048)]))
-        suspects = np.sort(suspects[np.argpartition(-scores[suspects], min(most, len(suspects)) - 1)[:most]])
+        search = partial(_suspects, best.mean[-probes:].astype(best.coords.dtype), most)
+        suspects = np.sort(reduced(search, best.coords, combine=partial(_joined, most))[1])
     rest = dense(features[suspects]) - mean
     rest -= (rest @ best.directions) @ best.directions.T
     distances = np.vecdot(rest, rest)
@@ -219,6 +257,20 @@ def _extreme_directions(features: Features, best: _Pass, probes: int, mean: Arra
     return np.linalg.svd(rest[far], full_matrices=False)[2][: min(room, best.ranked.shape[1])]
 
 
+def _suspects(centre: Array, most: int, coords: Array) -> _Shortlist:
+    scores = np.zeros(len(coords), coords.dtype)
+    for column, middle in zip(coords.T[-len(centre) :], centre, strict=True):  # broadcasting over short rows is slow
+        scores += np.square(column - middle)
+    places = np.argpartition(scores, -most)[-most:] if len(scores) > most else np.arange(len(scores))
+    return len(coords), places, scores[places]
+
+
+def _joined(most: int, first: _Shortlist, second: _Shortlist) -> _Shortlist:
+    places, scores = np.concatenate([first[1], second[1] + first[0]]), np.concatenate([first[2], second[2]])
+    kept = np.argpartition(-scores, most)[:most] if len(scores) > most else slice(None)
+    return first[0] + second[0], places[kept], scores[kept]
+
+
 def _refuse_overflow(features: Features) -> None:
-    require_finite(finite_rows(features))
+    require_finite(features)
     raise DivergedError("The features are too large to square in their precision. Rescale them, or use float64.")

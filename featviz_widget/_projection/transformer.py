@@ -1,5 +1,6 @@
 """The method alone, as a scikit-learn transformer."""
 
+from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
@@ -7,14 +8,19 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from .._arrays import Array, Features, block_spans, finite_rows
+from .._arrays import Array, Features, affine, finite_rows
 from .._models.head import read_weights
+from .._storage.blocks import collected, left_in_place, reduced
+from .._storage.dask_rows import DaskRows
 from .axes import AxesRule, Projected, check_rule, head_basis, project
 from .subspace import require_finite
 
 
 class CompatibleProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Reduce features to a few orthonormal axes on which a linear model's prediction stays exact.
+
+    The features may be a memory map, or a Zarr or HDF5 array, which are read a block at a time; or a Dask array,
+    which is worked on where it is, and whose coordinates are a lazy Dask array.
 
     Parameters
     ----------
@@ -49,7 +55,6 @@ class CompatibleProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
 
     components_: Array
     _off_axes: Array
-    _dtype: type
 
     def __init__(self, weights: Any, bias: Any = 0.0, *, n_components: int = 2, axes: AxesRule = "residual") -> None:
         self.weights = weights
@@ -59,26 +64,29 @@ class CompatibleProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the axes for the (N, D) features `X`. `y` is ignored."""
-        self._fit(X)
+        self._fit(self._validate(X, reset=True))
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
         """Find the axes and return the (N, n_components) coordinates, in one pass over large features."""
-        projected = self._fit(X)
-        coords = projected.coords
-        if projected.shift.any():
-            coords += projected.components @ projected.shift
-        return coords.astype(self._dtype, copy=False)
+        features = self._validate(X, reset=True)
+        projected = self._fit(features)
+        if isinstance(features, DaskRows):
+            return self.transform(X)
+        return projected.coords().astype(_output_dtype(features), copy=False)
 
     def transform(self, X: Any) -> Array:
         """The coordinates ``X @ components_.T``."""
         check_is_fitted(self)
         features = self._validate(X, reset=False)
-        require_finite(finite_rows(features))
-        coords = np.empty((features.shape[0], len(self.components_)), _output_dtype(features))
-        for span in block_spans(features):
-            coords[span] = features[span] @ self.components_.T
-        return coords
+        coordinates = partial(_coordinates, self.components_, _output_dtype(features))
+        if isinstance(features, DaskRows):
+            return features.lazily(coordinates)
+        try:
+            return collected(coordinates, features)
+        except ValueError:
+            require_finite(features)
+            raise
 
     def inverse_transform(self, X: Any) -> Array:
         """The points of feature space with these coordinates that lie nearest to the mean of the fitted features."""
@@ -88,11 +96,12 @@ class CompatibleProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
             raise ValueError(f"Expected {len(self.components_)} coordinates a row, but got {coords.shape[1]}.")
         return coords @ self.components_ + self._off_axes
 
-    def _fit(self, X: Any) -> Projected:
+    def _fit(self, features: Features) -> Projected:
         check_rule(self.axes)
         if not isinstance(self.n_components, Integral) or self.n_components < 1:
             raise ValueError(f"n_components must be a positive integer, not {self.n_components!r}.")
-        features = self._validate(X, reset=True)
+        if not features.shape[0]:
+            raise ValueError("The features have no rows. Pass at least one.")
         weights, bias = read_weights(self.weights, self.bias, features.shape[1])
         if weights.shape[1] > 1:
             weights = weights - weights.mean(axis=1, keepdims=True)
@@ -114,12 +123,14 @@ class CompatibleProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         self.coef_ = self.components_ @ (weights[:, 0] if single else weights)
         self.intercept_ = float(bias[0]) if single else bias
         self._off_axes = projected.mean - (self.components_ @ projected.mean) @ self.components_
-        self._dtype = _output_dtype(features)
         self._n_features_out = len(self.components_)
         return projected
 
     def _validate(self, X: Any, reset: bool) -> Features:
-        return validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
+        if (stored := left_in_place(X)) is None:
+            return validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
+        validate_data(self, stored.no_rows, reset=reset, ensure_min_samples=0)
+        return stored
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -132,19 +143,24 @@ def _output_dtype(features: Features) -> type:
     return np.float32 if features.dtype == np.float32 else np.float64
 
 
+def _coordinates(components: Array, dtype: type, block: Features) -> Array:
+    coords = affine(block, components.T)
+    if np.isnan(coords).any() and not finite_rows(block).all():
+        raise ValueError("The features hold NaN or infinity. Drop or impute those rows.")
+    return coords.astype(dtype, copy=False)
+
+
 def _completed(projected: Projected, features: Features) -> Array:
     """The components, each missing one replaced by a unit vector along which all features are zero."""
     components, rank = projected.components.copy(), projected.rank
     if rank == len(components):
         return components
     # With no variance left, every row is a mix of the mean and of what the coordinates pull on.
-    pulled = np.zeros((features.shape[1], rank + 1))
-    for span in block_spans(features):
-        coords = projected.coords[span, :rank].astype(np.float64)
-        pulled += features[span].T @ np.column_stack([coords, np.ones(len(coords))])
+    axes = components[:rank].T
+    centre = projected.mean @ axes
+    pulled = reduced(lambda block: block.T @ np.c_[block @ axes - centre, np.ones(block.shape[0])], features)
     lengths = np.linalg.norm(pulled, axis=0)
     pulled = pulled[:, lengths > 0] / lengths[lengths > 0]
-    axes = components[:rank].T
     beyond, strength, _ = np.linalg.svd(pulled - axes @ (axes.T @ pulled), full_matrices=False)
     taken = np.column_stack([axes, beyond[:, strength > (1e-6 if features.dtype == np.float32 else 1e-11)]])
     fresh = np.random.default_rng(0).standard_normal((len(axes), len(components) - rank))
