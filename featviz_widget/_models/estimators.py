@@ -5,7 +5,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.dependencies import is_pandas_like_dataframe
+from narwhals.dependencies import is_pandas_like_dataframe, is_pandas_like_series
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
@@ -30,7 +30,7 @@ def decides_by_probability(model: Any) -> bool:
 
 def unshared(batch: Any) -> Any:
     """Safe from a step with copy=False. pandas shares memory when every row is taken, and such a step writes to it."""
-    return copy.deepcopy(batch) if is_pandas_like_dataframe(batch) else batch
+    return copy.deepcopy(batch) if is_pandas_like_dataframe(batch) or is_pandas_like_series(batch) else batch
 
 
 def as_fitted(model: Any, batch: Any) -> Any:

@@ -348,3 +348,32 @@ def test_link_shares_a_selection_until_it_is_undone():
     assert b.selection.tolist() == [2, 5]
     with pytest.raises(ValueError, match="same rows"):
         fv.link(a, fv.explore(model, X[:9], y[:9]))
+
+
+@pytest.mark.parametrize("as_function", [False, True])
+def test_a_step_with_copy_false_leaves_the_callers_frame_alone(as_function):
+    frame = pd.DataFrame(X.copy(), columns=["a", "b"])
+    model = make_pipeline(StandardScaler(copy=False), LogisticRegression()).fit(frame.copy(), y)
+    view = fv.decision_boundary(model.predict if as_function else model, frame, y)
+    assert_array_equal(frame, X)
+    assert_array_equal(view.predictions, model.predict(frame.copy()))
+
+
+def test_a_forest_gives_its_class_and_its_certainty_in_one_call(monkeypatch):
+    model = RandomForestClassifier(2, random_state=0).fit(X, y)  # two trees often tie
+    calls, own = [], model.predict_proba
+    monkeypatch.setattr(model, "predict_proba", lambda at: calls.append(len(at)) or own(at))
+    view = fv.decision_boundary(model, X, y)
+    assert len(calls) == 5  # the rows, the first grid and three halvings
+    assert_shows(view, model.predict)
+    nodes = np.stack(np.meshgrid(*(np.linspace(*ends, 65) for ends in view.limits)), -1).reshape(-1, 2)
+    assert_allclose(view._run.frame.background.certainty.ravel() / 255, 2 * own(nodes).max(axis=1) - 1, atol=0.003)
+
+
+def test_a_forest_with_a_rule_of_its_own_is_drawn_by_that_rule():
+    class Cautious(RandomForestClassifier):
+        def predict(self, X):
+            return (self.predict_proba(X)[:, 1] > 0.85).astype(int)
+
+    model = Cautious(10, random_state=0).fit(X, y)
+    assert_shows(fv.decision_boundary(model, X, y), model.predict)

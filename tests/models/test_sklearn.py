@@ -1,22 +1,29 @@
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from scipy.special import expit
 from sklearn import linear_model as linear
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier, RandomForestRegressor
 from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import r2_score
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, LinearSVC, LinearSVR
 
 import featviz_widget as fv
@@ -146,3 +153,58 @@ class Cautious(linear.LogisticRegression):
 def test_other_estimators_are_refused(model, cause):
     with pytest.raises(fv.UnsupportedModelError, match=f"{cause}.*explore_features"):
         fv.explore(model.fit(X, LABELS), X, LABELS)
+
+
+def test_text_features_stay_sparse():
+    texts = [" ".join(f"w{column}n{int(9 * abs(value))}" for column, value in enumerate(row)) for row in X]
+    model = make_pipeline(TfidfVectorizer(), linear.LogisticRegression()).fit(texts, LABELS)
+    features = fv.explore(model, texts, LABELS)._run.reading.features
+    assert sparse.issparse(features)
+    assert (features != model[0].transform(texts)).nnz == 0
+
+
+def test_a_moved_threshold_is_stated_and_has_no_probability_scale():
+    model = FixedThresholdClassifier(linear.LogisticRegression(), threshold=0.8).fit(X, LABELS)
+    frame = fv.explore(model, X, LABELS)._run.frame
+    assert not frame.background.softmax
+    assert frame.odds is None
+    assert "threshold of 0.8" in frame.notes[0]
+
+
+def test_the_features_of_support_vectors_have_the_fitted_kernel_as_their_products():
+    model = SVC().fit(3 * X, LABELS)
+    vectors = model.support_vectors_
+    features = fv.explore(model, vectors)._run.reading.features
+    assert_allclose(features @ features.T, rbf_kernel(vectors, gamma=1 / (5 * (3 * X).var())), atol=1e-8)
+
+
+def test_kernel_machines_beyond_the_size_limits_are_refused_with_the_limit():
+    rows = np.linspace(0, 1, 300_000)[:, None]
+    model = KernelRidge(kernel="rbf").fit(rows[::300], rows[::300, 0])
+    with pytest.raises(fv.UnsupportedModelError, match=r"limit is 2 GiB.*268,435 rows would fit"):
+        fv.explore(model, rows)
+    model = SVC(C=1e-3).fit(rows[:4002], np.arange(4002) % 2)
+    with pytest.raises(fv.UnsupportedModelError, match="4,002 support vectors, and the limit is 4,000"):
+        fv.explore(model, rows[:9])
+
+
+@pytest.mark.parametrize("family", [RandomForestClassifier, GradientBoostingClassifier])
+def test_leaves_are_sparse_features_and_their_share_of_variance_is_reported(family):
+    model = family(n_estimators=8, max_depth=4, random_state=0).fit(X, LABELS)
+    view = fv.explore(model, X, LABELS)
+    leaves = OneHotEncoder(sparse_output=False).fit_transform(model.apply(X).reshape(len(X), -1))
+    features, weights = view._run.reading.features, view._run.reading.head.weights[:, 0]
+    assert_array_equal(features.toarray(), leaves)
+    sizes = [tree.get_n_leaves() for tree in np.ravel(model.estimators_)]
+    assert_allclose([part.sum() for part in np.split(weights, np.cumsum(sizes)[:-1])], 0, atol=1e-12)
+    held = np.var(leaves @ weights / np.linalg.norm(weights)) + view.coords[:, 1].var()
+    stated = re.search(r"holds ([\d.]+)% in 2D", view._run.frame.notes[-1])[1]
+    assert float(stated) == pytest.approx(100 * held / leaves.var(axis=0).sum(), abs=0.06)
+
+
+def test_recording_follows_a_forest_that_grows():
+    model = RandomForestRegressor(3, warm_start=True, random_state=0).fit(X, TARGET)
+    view = fv.explore(model, X, TARGET)
+    model.set_params(n_estimators=6).fit(X, TARGET)
+    view.record()
+    assert_allclose(view.coords[:, 0], model.predict(X), rtol=1e-6)

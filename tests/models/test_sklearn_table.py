@@ -33,6 +33,7 @@ from sklearn.model_selection import (
     RandomizedSearchCV,
     TunedThresholdClassifierCV,
 )
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import ComplementNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier, MLPRegressor
@@ -301,6 +302,7 @@ class Clipped(Pipeline):
 
 REFUSALS = {
     "neighbours": Case(KNeighborsClassifier(), "no linear head"),
+    "one against the rest": Case(OneVsRestClassifier(LOGISTIC), "no linear head", THREE),
     "voting": Case(ensemble.VotingClassifier([("a", LOGISTIC), ("b", FOREST)]), "no linear head"),
     "transformer": Case(make_pipeline(StandardScaler()), "neither a classifier"),
     "no last step": Case(make_pipeline(StandardScaler(), "passthrough"), "neither a classifier", TWO),

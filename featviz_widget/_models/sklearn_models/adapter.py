@@ -13,7 +13,7 @@ from ..._inputs.rows import Rows
 from ..estimators import as_fitted
 from ..head import Reading, Task, unsupported
 from ..verify import verified
-from .split import Split
+from .split import Method, Split
 from .unwrap import split_estimator
 
 _BATCH_ROWS = 16384
@@ -43,7 +43,7 @@ class SklearnAdapter:
     def _read(self, split: Split, positions: Positions) -> Reading:
         usable = np.zeros(self._rows.count, bool)
         usable[positions] = True
-        method = next(iter(split.heads), "predict")
+        method: Method = next(iter(split.heads), "predict")
         calls = {name: getattr(self.model, name) for name in ("predict", method)} | {"features": split.features}
         found = self._call(calls, positions)
         if not usable.all():
