@@ -1,11 +1,15 @@
-"""Takes the manual's pictures from a real JupyterLab: `make pictures`."""
+"""Makes the manual's pictures, those of the widget in a real JupyterLab: `make pictures`."""
 
 import io
 from pathlib import Path
 
 import nbformat
+import numpy as np
 from PIL import Image
+from sklearn.datasets import load_digits
+from sklearn.neural_network import MLPClassifier
 
+import featviz_widget as fv
 from tests.browser.cells import MOONS
 from tests.browser.lab import Lab, chromium, start_lab
 from tests.browser.plot import to_shares
@@ -49,7 +53,17 @@ def compare(lab: Lab) -> None:
     )
 
 
+def figure() -> None:
+    digits = load_digits()
+    rows = np.isin(digits.target, [4, 9])
+    X, y = digits.data[rows] / 16, digits.target[rows]
+    model = MLPClassifier((32,), max_iter=1000, random_state=0).fit(X, y)
+    view = fv.explore(model, X, y, display=digits.images[rows], class_names=["four", "nine"])
+    view.figure(thumbnails=True, dims=(2, 3)).savefig(IMAGES / "figure.png")
+
+
 if __name__ == "__main__":
+    figure()
     with chromium() as browser, start_lab(browser) as lab:
         lab.open(pixel_ratio=1.5).do("import numpy as np, featviz_widget as fv")
         for picture in (moons, training, compare):

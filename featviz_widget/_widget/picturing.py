@@ -6,13 +6,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from importlib.util import find_spec
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 import numpy as np
 
 from .._arrays import listed
 from .._export.pictures.scene import Look, build_scenes, with_detail
 from .._export.pictures.snapshot import MOST_ROWS, snapshot
+from .._inputs.previews import Images
 from .._projection.layout import check_dims, check_mode
 from .._training.run import Run
 from .._training.timeline import Epoch
@@ -21,17 +22,29 @@ from .plotting import Plotting
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_Numbers: TypeAlias = int | Iterable[int] | None
+
 
 class Picturing(Plotting):
+    @overload
+    def figure(
+        self, *, epochs: _Numbers = ..., thumbnails: bool | None = ..., dims: _Numbers = ..., figsize: Any = ...
+    ) -> "Figure": ...
+
+    @overload
+    def figure(
+        self, *, epochs: _Numbers = ..., thumbnails: bool | None = ..., dims: _Numbers = ..., ax: Any
+    ) -> Any: ...
+
     def figure(
         self,
         *,
-        epochs: int | Iterable[int] | None = None,
+        epochs: _Numbers = None,
         thumbnails: bool | None = None,
-        dims: int | Iterable[int] | None = None,
+        dims: _Numbers = None,
         ax: Any = None,
         figsize: tuple[float, float] | None = None,
-    ) -> "Figure":
+    ) -> Any:
         """The plot as a matplotlib figure, with the view's mode, zoom, colours, hidden classes and selection.
 
         Parameters
@@ -43,7 +56,8 @@ class Picturing(Plotting):
         dims : 2, 3 or (2, 3), optional
             By default, as in the view. `(2, 3)` puts the two side by side.
         ax : Axes, or one for each plot, optional
-            Where to draw, in a figure of your own.
+            Where to draw, in a figure of your own. It is returned in place of that figure, which a notebook
+            would otherwise show twice.
         figsize : (float, float), optional
             The width and height of a new figure, in inches.
 
@@ -57,13 +71,15 @@ class Picturing(Plotting):
 
         with self._lock:
             run, previews = self._run, self._run.dataset.previews
-            if thumbnails and previews.kind != "image":
+            if thumbnails and not isinstance(previews, Images):
                 raise ValueError("The rows are not images. Pass display= with an image for each row.")
             wanted = self._shared("thumbnails") if thumbnails is None else thumbnails
             chosen = _read_epochs(epochs, run)
             looks = [self._look_in(each) for each in np.ravel(self.dims if dims is None else dims).tolist() or [dims]]
             rows = [[with_detail(scene, run) for scene in build_scenes(run, look, chosen)] for look in looks]
-        return draw_figure(rows, previews.thumbnails if wanted else None, ax, figsize)  # type: ignore[union-attr]
+        images = previews.thumbnails if wanted and isinstance(previews, Images) else None
+        figure = draw_figure(rows, images, ax, figsize)
+        return figure if ax is None else ax
 
     def _look_in(self, dims: int) -> Look:
         hidden, fade = self._shared("hidden") or [], bool(self._shared("fade"))
@@ -88,8 +104,10 @@ def still_picture(views: Iterable[tuple[Any, Picturing]]) -> dict[str, str]:
         for name, view in views:
             with view._lock:
                 if view._open:
-                    (scene,) = build_scenes(view._run, view._look_in(view.dims), [view._run.shown], MOST_ROWS)
-                    scenes.append((str(name), scene))
+                    run, look = view._run, view._look_in(view.dims)
+                    # A zoomed slice needs a new mesh from the model, and there is no telling how long that takes.
+                    look = replace(look, zoom=None) if run.frame.slice else look
+                    scenes.append((str(name), build_scenes(run, look, [run.shown], MOST_ROWS)[0]))
         return {"image/png": base64.b64encode(snapshot(scenes)).decode()} if scenes else {}
     except Exception as error:  # an error here would keep the widget itself from being shown
         warnings.warn(f"The output has no static picture. {type(error).__name__}: {error}", stacklevel=2)

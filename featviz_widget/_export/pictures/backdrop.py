@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from ..._arrays import Array
 from ..._projection.backgrounds import Lanes, Mesh, Regions, Values
@@ -27,7 +26,7 @@ class Backdrop:
 
 def paint(scene: Scene, width: int, height: int) -> Backdrop:
     """With an image of at most that many pixels."""
-    background = scene.detail or scene.frame.background
+    background = scene.background
     (x0, x1), (y0, y1) = scene.limits
     if isinstance(background, Values) or (isinstance(background, Regions) and len(background.classes) == 2):
         height = 1
@@ -56,10 +55,10 @@ def paint(scene: Scene, width: int, height: int) -> Backdrop:
             lines = scene.places_of(_borders(shown.reshape(height, width)) + 0.5, (width, height))
             inks = np.tile(_BOUNDARY, (len(lines), 1))
         if background.certainty is not None:
-            strength *= 1 - _MOST_FADE * _lack(background, background.certainty, places)
+            strength *= 1 - _MOST_FADE * _lack(background, background.certainty, across, up[:, None]).ravel()
         if scene.fade:
-            strength *= 1 - _MOST_FAR_FADE * _lack(background, background.nearness, places)
-            inks = mix(inks, PAPER, _MOST_FAR_FADE * _lack(background, background.nearness, lines[:, 0]))
+            strength *= 1 - _MOST_FAR_FADE * _lack(background, background.nearness, across, up[:, None]).ravel()
+            inks = mix(inks, PAPER, _MOST_FAR_FADE * _lack(background, background.nearness, *lines[:, 0].T))
 
     image = mix(PAPER, scene.prediction.pale.take(codes, axis=0), strength) + 0.5
     return Backdrop(image.astype(np.uint8).reshape(height, width, 3), lines, inks)
@@ -69,11 +68,15 @@ def _centres(count: int) -> Array:
     return (np.arange(count) + 0.5) / count
 
 
-def _lack(mesh: Mesh, square: Array, places: Array) -> Array:
+def _lack(mesh: Mesh, square: Array, across: Array, up: Array) -> Array:
     """How far a square of bytes over the mesh's window is from full at these places, from 0 to 1."""
-    low, high = np.transpose(mesh.window)[:, ::-1, None]
-    nodes = ((places.T[::-1] - low) / (high - low)).clip(0, 1) * (len(square) - 1)
-    return 1 - ndimage.map_coordinates(square, nodes, np.float32, order=1, mode="nearest") / 255
+    (i, u), (j, v) = (
+        np.divmod(np.interp(places, ends, (0, len(square) - 1.001)).astype(np.float32), 1)
+        for places, ends in zip((across, up), mesh.window, strict=True)
+    )
+    corner, flat = (j * len(square) + i).astype(np.intp), square.ravel()
+    below, above = (flat[at] * (1 - u) + flat[at + 1] * u for at in (corner, corner + len(square)))
+    return 1 - (below * (1 - v) + above * v) / 255
 
 
 def _borders(grid: Array) -> Array:

@@ -14,8 +14,10 @@ _MOST_COST = 6
 _DISTANCES, _TURNS = np.transpose(list(product([0.95, 1.4, 1.9], [0, 0.6, -0.6, 1.2, -1.2, 2, -2])))
 
 
-def border_thumbnails(points: Array, codes: Array, size: tuple[float, float], side: float) -> dict[int, Array]:
-    """For some of the points, the centre of a square inside the plot, nearby and over as few points as may be."""
+def border_thumbnails(
+    points: Array, codes: Array, size: tuple[float, float], side: float, lettered: Array
+) -> dict[int, Array]:
+    """For some of the points, the centre of a square nearby: in the plot, off the lettering, and over few points."""
     half, placed = side / 2, dict[int, Array]()
     if not len(points) or min(size) < 2 * side:
         return placed
@@ -29,7 +31,7 @@ def border_thumbnails(points: Array, codes: Array, size: tuple[float, float], si
         centres = np.vstack([point + steps, point]).clip(half + 1, np.array(size) - half - 1)
         corners = np.hstack([centres - half, centres + half + _CELL]).astype(int) // _CELL
         costs = [filled[x0:x1, y0:y1].sum() for x0, y0, x1, y1 in corners[:-1]] + _DISTANCES + np.abs(_TURNS) / 2
-        free = _apart(centres, taken, side + _GAP)
+        free = _apart(centres, taken, side + _GAP) & _apart(centres, lettered, half + 2 * _GAP)
         good = free[:-1] & _apart(centres[:-1], np.vstack([marked, point]), half + _GAP) & (costs < _MOST_COST)
         if good.any():
             placed[int(which)] = centres[np.where(good, costs, np.inf).argmin()]

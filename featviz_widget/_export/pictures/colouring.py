@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -23,9 +24,8 @@ class Colouring:
     domain: Interval | None = None
     clipped: bool = False  # some values lie beyond the domain
 
-    @property
-    def inks(self) -> Array:
-        return self.palette[self.codes]
+    def ink(self, rows: Any) -> Array:
+        return self.palette[self.codes[rows]]
 
     @property
     def pale(self) -> Array:

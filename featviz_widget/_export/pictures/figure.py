@@ -30,7 +30,7 @@ class NotebookFigure(Figure):
     """Shows itself in a notebook. pyplot does not know of it, so it is neither shown twice nor kept alive."""
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        self.savefig(file := io.BytesIO(), format="png", dpi=200)
+        self.savefig(file := io.BytesIO(), format="png", dpi=200, facecolor=self.get_facecolor())
         return file.getvalue(), {"width": round(100 * self.get_figwidth())}
 
 
@@ -46,17 +46,19 @@ def draw_figure(
     else:
         axes, columns = _read_axes(ax, len(scenes), figsize), len(scenes)
     figure: Any = axes[0].figure
-    shares_title = is_strip and ax is None and not scenes[0].camera
+    shares_title = is_strip and ax is None and not any(scene.camera for scene in scenes)
     if shares_title:
         figure.supxlabel(shorten(scenes[0].frame.titles[0], 160), **lettering())
     for number, (each, scene) in enumerate(zip(axes, scenes, strict=True)):
-        draw_axes(each, scene, (not shares_title, not is_strip or number % columns == 0))
+        draw_axes(each, scene, (not shares_title, not is_strip or ax is not None or number % columns == 0))
     for ramp in colour_bars(scenes[0])[::-1]:
-        _add_bar(axes, ramp)
+        is_shared = ramp.title != "prediction" and ramp.same_scale(scenes[0].prediction)
+        _add_bar(axes, ramp, shorten(ramp.title, 32) + " and prediction" * is_shared)
     if keys := legend_keys(scenes, _MOST_KEYS):
-        _add_legend(axes[-1], keys, None if ax is not None else "upper" if shares_title else "lower")
+        _add_legend(axes[-1], keys, None if ax is not None else "upper" if is_strip else "lower")
 
-    figure = figure.figure  # the whole, of a subfigure
+    while figure is not figure.figure:  # a subfigure has no layout of its own
+        figure = figure.figure
     if layout := figure.get_layout_engine():
         layout.execute(figure)  # the size of each plot decides that of its points and thumbnails
     for each, scene in zip(axes, scenes, strict=True):
@@ -88,11 +90,11 @@ def _read_axes(ax: Any, count: int, figsize: Any) -> list[Axes]:
     return axes
 
 
-def _add_bar(axes: list[Axes], ramp: Colouring) -> None:
+def _add_bar(axes: list[Axes], ramp: Colouring, title: str) -> None:
     scale = ScalarMappable(Normalize(*ramp.domain or ()), ListedColormap(ramp.palette[:-1] / 255))
     extend = "both" if ramp.clipped else "neither"
     bar = axes[0].figure.colorbar(scale, ax=axes, extend=extend, aspect=28, pad=0.02, fraction=0.06)
-    bar.set_label(shorten(ramp.title, 48), **lettering())
+    bar.set_label(title, **lettering())
     style_ticks(bar.ax)
 
 

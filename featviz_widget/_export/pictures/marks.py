@@ -51,14 +51,14 @@ def discs(scene: Scene, size: tuple[float, float]) -> Discs:
 
     near, hollow, lit, rings = scene.nearness[which], scene.hollow[which], selected[which], rings[which]
     radii = radius * (0.65 + 0.55 * near if scene.camera else near)
-    fill = mix(scene.fill.palette[scene.fill.codes[which]], PAPER, (0.75 - near).clip(0) * 0.7)
+    fill = mix(scene.fill.ink(which), PAPER, (0.75 - near).clip(0) * 0.7)
     fill = _with_opacity(mix(fill, GREY, 0.35 * ~lit), np.where(lit, 0.92 if radius > 2 else 0.75, _DIMMED))
     halo = _with_opacity(PAPER, 0.7 * (lit & ~rings) * (radius > 2))
     gap, band = min(1.3, radius * 0.38), min(1.4, 0.4 + radius * 0.28)
     ring = (
         radii + gap + band / 2,
         _with_opacity(PAPER, 0.85 * lit),
-        _with_opacity(scene.prediction.palette[scene.prediction.codes[which]], np.where(lit, 1, _DIMMED)),
+        _with_opacity(scene.prediction.ink(which), np.where(lit, 1, _DIMMED)),
         np.full(len(which), band),
     )
     dot = (
@@ -78,7 +78,7 @@ def density(scene: Scene, width: int, height: int) -> list[Array]:
     if len(scene.rows) <= MOST_DISCS:
         return []
     across, down = np.minimum(scene.pixels(scene.places, (width, height)), [width - 1, height - 1]).astype(np.intp).T
-    cells, inks = down * width + across, scene.fill.inks
+    cells, inks = down * width + across, scene.fill.ink(slice(None))
     if scene.selected is None:
         return [_shaded(cells, inks, width, height, 1)]
     chosen = [_shaded(cells[scene.selected], inks[scene.selected], width, height, 1)]

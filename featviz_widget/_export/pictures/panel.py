@@ -19,8 +19,8 @@ from .border import border_thumbnails
 from .marks import density, discs
 from .palette import GREY, INK, MUTED, PAPER, RULE
 from .scene import Scene
-from .space import box_labels, box_shapes
-from .ticks import Ticks, named_ticks, probability_ticks, shorten
+from .space import box_labels, box_shapes, lettered_pixels
+from .ticks import BETWEEN, Ticks, named_ticks, probability_ticks, shorten
 
 POINT = 0.75  # the points in a CSS pixel
 _NARROW = 300
@@ -60,10 +60,10 @@ def draw_axes(ax: Axes, scene: Scene, titled: tuple[bool, bool]) -> None:
     if scene.heading:
         ax.set_title(scene.heading, loc="left", fontweight="bold", **lettering())
     ax.set_title("   ".join(scene.scores[-1:] if narrow else scene.scores), loc="right", **lettering(MUTED, 7.5))
-    if scene.caution:
+    if notes := " · ".join(filter(None, [scene.caution, scene.sample])):
         plate = {"boxstyle": "round,pad=0.35", "facecolor": "#fdf1d8", "edgecolor": "#e0b25a", "linewidth": 0.5}
         corner = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "top", "zorder": 9}
-        ax.annotate(scene.caution, (0, 1), (7, -7), bbox=plate, **corner, **lettering(size=7.5)).set_in_layout(False)
+        ax.annotate(notes, (0, 1), (7, -7), bbox=plate, **corner, **lettering(size=7.5)).set_in_layout(False)
     if scene.camera:
         ax.set_axis_off()
         return
@@ -72,7 +72,7 @@ def draw_axes(ax: Axes, scene: Scene, titled: tuple[bool, bool]) -> None:
         if (names := named_ticks(scene, number, scene.limits[number], size[number])) is not None:
             _set_ticks(axis, names)
         else:
-            axis.set_major_locator(MaxNLocator(max(4, int(size[number] / 50)), steps=[1, 2, 5, 10]))
+            axis.set_major_locator(MaxNLocator(max(4, int(size[number] / 50)), steps=[1, 2, 5, 10], min_n_ticks=3))
         if titled[number]:
             axis.set_label_text(_wrapped(scene.frame.titles[number], size[number]), **lettering())
     if scene.frame.odds and scene.frame.background.kind != "blank":
@@ -115,13 +115,14 @@ def draw_thumbnails(ax: Axes, scene: Scene, thumbnails: Callable[[Positions], Ar
     size = area(ax)
     side = float(np.clip(min(size) / 12, 14, 32))
     codes = scene.classes.codes if scene.classes.names else np.zeros(len(scene.rows), int)
-    placed = border_thumbnails(scene.pixels(scene.places, size), codes, size, side)
+    lettered = lettered_pixels(scene, scene.camera, size) if scene.camera else np.zeros((0, 2))
+    placed = border_thumbnails(scene.pixels(scene.places, size), codes, size, side, lettered)
     if not placed:
         return
     for (which, centre), image in zip(placed.items(), thumbnails(scene.rows[list(placed)]), strict=True):
         reach = np.array(image.shape[1::-1]) / max(image.shape[:2]) * side / 2
         (left, top), middle, (right, bottom) = scene.places_of(np.array([centre - reach, centre, centre + reach]), size)
-        ink = colour(scene.classes.palette[scene.classes.codes[which]])
+        ink = colour(scene.classes.ink(which))
         ax.plot(*np.transpose([scene.places[which], middle]), "-", color=ink, linewidth=0.6, zorder=2.5)
         _show(ax, np.broadcast_to(image, (*image.shape[:2], 3)), (left, right, bottom, top), 5)
         ax.add_patch(Rectangle((left, bottom), right - left, top - bottom, fill=False, color=ink, lw=1, zorder=6))
@@ -143,7 +144,6 @@ def _draw_box(ax: Axes, scene: Scene, camera: Camera) -> None:
             right, down = label.offset * POINT / 72
             text = ax.text(*label.place, label.text, ha="center", va="center", zorder=4, **lettering(label.ink, 7.5))
             text.set_transform(ax.transData + ScaledTranslation(right, -down, ax.figure.dpi_scale_trans))
-            text.set_in_layout(False)
             if label.along is not None:
                 angle = np.degrees(np.arctan2(label.along[1], label.along[0]))
                 text.set(rotation=angle, rotation_mode="anchor", transform_rotates_text=True)
@@ -159,4 +159,5 @@ def _set_ticks(axis: Axis, ticks: Ticks) -> None:
 
 
 def _wrapped(title: str, length: float) -> str:
-    return textwrap.fill(shorten(title, 160), max(24, int(length / 5.2)))
+    most = max(24, int(length / 5.2))
+    return textwrap.fill(shorten(title if len(title) <= most else title.replace(BETWEEN, " · "), 160), most)

@@ -8,7 +8,7 @@ from ..._analysis.colours import Colours
 from ..._arrays import Array, Mask, Positions
 from ..._inputs.labels import Classes
 from ..._inputs.limits import Limits
-from ..._projection.backgrounds import Mesh
+from ..._projection.backgrounds import Background, Mesh
 from ..._projection.camera import WINDOW, Camera
 from ..._projection.frame import Frame
 from ..._training.run import Run
@@ -16,6 +16,7 @@ from ..._training.timeline import Epoch
 from .colouring import Colouring, colourings
 
 _LOOKED_AT = 20  # rows for each one of a sample, so that a zoom or a pair of classes still has some
+_FEWEST_CELLS = 128  # of a mesh across the plot, below which its steps could be taken for the model's
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,7 @@ class Look:
 @dataclass(frozen=True, eq=False)
 class Scene:
     frame: Frame
+    background: Background  # the frame's, unless a zoomed slice has a finer one
     heading: str  # the epoch, if the run has several
     limits: Limits
     camera: Camera | None  # None in 2D
@@ -51,7 +53,6 @@ class Scene:
     held_out: Mask
     hollow: Mask  # the background is not the row's prediction
     selected: Mask | None  # None when the view has no selection
-    detail: Mesh | None = None  # a slice's background over the zoomed window
 
     @property
     def scores(self) -> list[str]:
@@ -61,11 +62,19 @@ class Scene:
         ]
 
     @property
+    def sample(self) -> str | None:
+        return f"sample: {len(self.rows):,} of {self.sampled_from:,} rows" if self.sampled_from else None
+
+    @property
     def caution(self) -> str | None:
         """Why the background is not simply the model's prediction."""
         if self.frame.background.kind == "blank":
             return "No prediction on this plane" if self.frame.scores or len(self.rows) else "Training diverged"
-        return self.frame.slice.tag if self.frame.slice and not self.frame.slice.exact else None
+        tags = [self.frame.slice.tag] if self.frame.slice and not self.frame.slice.exact else []
+        if isinstance(mesh := self.background, Mesh):
+            share = (np.ptp(self.limits, axis=1) / np.ptp(mesh.window, axis=1)).min()
+            tags += ["Coarse mesh"] * bool(share * mesh.size < _FEWEST_CELLS)
+        return " · ".join(tags) or None
 
     def pixels(self, places: Array, size: tuple[float, float]) -> Array:
         """From the top left of a plot area of that size."""
@@ -94,7 +103,7 @@ def build_scenes(run: Run, look: Look, epochs: list[Epoch], most: int | None = N
     if len(rows) < dataset.count and len(some_selected):
         rows = np.sort(np.concatenate([rows, some_selected[~_among(some_selected, rows)]]))
     classes, prediction, fill = colourings(frames, labels, look.colours, rows)
-    held_out = dataset.held_out[rows]
+    total, held_out = dataset.numbering.total, dataset.held_out[rows]
     on_shown_side = np.where(held_out, "test" not in look.hidden, "train" not in look.hidden)
     hidden = [code if code < len(classes.names) else -1 for code in look.hidden if isinstance(code, int)]
 
@@ -114,12 +123,13 @@ def build_scenes(run: Run, look: Look, epochs: list[Epoch], most: int | None = N
         scenes.append(
             Scene(
                 frame=frame,
+                background=frame.background,
                 heading=f"{run.unit} {epoch.number}" if len(run.epochs) > 1 else "",
                 limits=limits,
                 camera=camera,
                 lanes=list(classes.names) if run.layout.mode == "lanes" else None,
                 fade=look.fade,
-                sampled_from=dataset.count if len(rows) < dataset.count or len(kept) < shown.sum() else None,
+                sampled_from=total if len(rows) < total or len(kept) < shown.sum() else None,
                 rows=rows[kept],
                 places=coords[kept, :2],
                 nearness=(0.5 + coords[kept, 2] / 2.4).clip(0, 1) if camera else np.ones(len(kept)),
@@ -140,7 +150,7 @@ def with_detail(scene: Scene, run: Run) -> Scene:
     if run.slicer and scene.frame is run.frame and scene.limits != scene.frame.bounds:
         try:
             run.slicer.require_unchanged()
-            return replace(scene, detail=run.slicer.zoomed(scene.frame, run.layout, scene.limits))
+            return replace(scene, background=run.slicer.zoomed(scene.frame, run.layout, scene.limits))
         except Exception:  # the frame's own mesh stays, as it does in the page
             return scene
     return scene

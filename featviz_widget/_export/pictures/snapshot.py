@@ -21,6 +21,7 @@ _LINE = 17
 _MOST_COLUMNS = 3
 _MOST_KEYS = 12
 _BAR = 90
+_MOST_SEGMENTS = 4000  # more would be slow to draw, and would bury the regions that they part
 # Pillow's quick quantiser has 16 levels a channel. Stretched like this, half of them go to the pale backgrounds.
 _PLAIN, _STRETCHED = [0, 200, 254, 255], [0, 111, 239, 255]
 
@@ -55,8 +56,8 @@ def _picture(name: str, scene: Scene, width: int, height: int) -> Image.Image:
     plot.stamp(scene.pixels(marks.places, size), marks.radii, marks.faces, marks.edges, marks.widths)
     if scene.caution:
         plot.tag((5, 13), scene.caution, "lm", "#fdf1d8")
-    if scene.sampled_from:
-        plot.tag((size[0] - 5, size[1] - 13), f"{len(scene.rows):,} of {scene.sampled_from:,} rows", "rm", "white")
+    if scene.sample:
+        plot.tag((size[0] - 5, 13 if scene.camera else size[1] - 13), scene.sample, "rm", "white")
     sheet.image.paste(plot.image, (left, top))
     return sheet.image
 
@@ -87,9 +88,10 @@ def _flat(scene: Scene, size: tuple[int, int]) -> Sheet:
     backdrop = paint(scene, size[0] // 2, size[1] // 2)
     # At twice the size, since Pillow does not smooth lines.
     large = Sheet(Image.fromarray(backdrop.image).resize((2 * size[0], 2 * size[1]), Image.Resampling.NEAREST))
-    ends = scene.pixels(backdrop.lines, large.image.size).reshape(-1, 4)
-    for line, ink in zip(ends.tolist(), backdrop.inks.astype(int).tolist(), strict=True):
-        large.pen.line(line, tuple(ink), 3)
+    if len(backdrop.lines) <= _MOST_SEGMENTS:
+        ends = scene.pixels(backdrop.lines, large.image.size).reshape(-1, 4)
+        for line, ink in zip(ends.tolist(), backdrop.inks.astype(int).tolist(), strict=True):
+            large.pen.line(line, tuple(ink), 3)
     return Sheet(large.image.reduce(2))
 
 

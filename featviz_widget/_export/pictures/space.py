@@ -11,9 +11,12 @@ from ..._projection.camera import Camera
 from .palette import INK, MUTED, PAPER, RULE, WALL, mix
 from .regions import meetings
 from .scene import Scene, turned
-from .ticks import axis_ticks, shorten
+from .ticks import BETWEEN, axis_ticks, shorten
 
 _SHORTEST_NAMED = 50  # an axis seen nearly end on has no room for words
+_LETTER = 5.8  # about the width of one, in a title
+_OVERHANG = 20  # how much longer than its axis a title may be
+_NEVER_CUT = 32  # letters, which is enough for the titles that hold no user's words
 
 
 @dataclass(frozen=True)
@@ -77,12 +80,31 @@ def box_labels(scene: Scene, camera: Camera, size: tuple[float, float]) -> list[
         backwards = run[1] > 0 if upright else run[0] < 0
         title = _reversed(scene.frame.titles[axis]) if backwards else scene.frame.titles[axis]
         along = start - stop if backwards else stop - start
-        labels.append(Label(shorten(title, 80), (start + stop) / 2, outwards * (2 * gap + 5), INK, along))
+        title = _abridged(title, int((length + _OVERHANG) / _LETTER))
+        labels.append(Label(title, (start + stop) / 2, outwards * (2 * gap + 5), INK, along))
     return labels
+
+
+def lettered_pixels(scene: Scene, camera: Camera, size: tuple[float, float]) -> Array:
+    """Places along every label, a few letters apart, for thumbnails to keep clear of."""
+    pixels = [np.zeros((0, 2))]
+    for label in box_labels(scene, camera, size):
+        middle = scene.pixels(label.place, size)
+        run = [1, 0] if label.along is None else scene.pixels(label.place + label.along, size) - middle
+        steps = np.linspace(-0.5, 0.5, 2 + len(label.text) // 2) * len(label.text) * _LETTER
+        pixels.append(middle + label.offset + np.outer(steps, run) / np.hypot(*run))
+    return np.vstack(pixels)
+
+
+def _abridged(title: str, most: int) -> str:
+    """A long title loses its wide spaces, then the names of its two ends, and only then letters."""
+    parts = title.split(BETWEEN)
+    forms = [title, " · ".join(parts), *parts[1:2] * (len(parts) == 3)]
+    return shorten(next((form for form in forms if len(form) <= most), forms[-1]), max(most, _NEVER_CUT))
 
 
 def _reversed(title: str) -> str:
     """A title names the two ends of its axis, so it turns round with the axis."""
     if not (title.startswith("← ") and title.endswith(" →")):
         return title
-    return f"← {'   ·   '.join(title[2:-2].split('   ·   ')[::-1])} →"
+    return f"← {BETWEEN.join(title[2:-2].split(BETWEEN)[::-1])} →"

@@ -9,7 +9,9 @@ from .scene import Scene
 
 Ticks: TypeAlias = dict[float, str]
 
+BETWEEN = "   ·   "  # the parts of an axis's title
 _LETTER = 7  # about the width of one
+_SPACING = 60
 _PROBABILITIES = (0.01, 0.1, 1e-4, 0.25, 0.001, 1e-6, 0.4, 0.05, 0.45, 0.49)  # in order of preference
 
 
@@ -19,7 +21,7 @@ def shorten(text: str, most: int = 24) -> str:
     return line if len(line) <= most else line[: most - 1] + "…"
 
 
-def linear_ticks(ends: Interval, length: float, spacing: float = 60) -> Ticks:
+def linear_ticks(ends: Interval, length: float, spacing: float) -> Ticks:
     low, high = ends
     rough = (high - low) / max(2.5, length / spacing)
     power = 10.0 ** floor(log10(rough))
@@ -44,7 +46,11 @@ def named_ticks(scene: Scene, axis: int, ends: Interval, length: float) -> Ticks
 
 def axis_ticks(scene: Scene, axis: int, ends: Interval, length: float) -> Ticks:
     named = named_ticks(scene, axis, ends, length)
-    return linear_ticks(ends, length) if named is None else named
+    if named is not None:
+        return named
+    ticks = linear_ticks(ends, length, _SPACING)
+    room = 1.6 * _LETTER * max(map(len, ticks.values()), default=0)  # a round step may be well under the spacing
+    return linear_ticks(ends, length, room) if axis == 0 and room > _SPACING else ticks
 
 
 def probability_ticks(ends: Interval, length: float) -> Ticks:
