@@ -13,6 +13,7 @@ from featviz_widget._analysis.label_issues import label_issues
 from featviz_widget._analysis.outliers import outliers
 from featviz_widget._inputs.dataset import Dataset
 from featviz_widget._inputs.labels import Classes
+from featviz_widget._inputs.numbering import Numbering
 from featviz_widget._inputs.rows import read_rows
 from featviz_widget._models.given import read_given
 from featviz_widget._models.head import Reading
@@ -25,7 +26,9 @@ def classifier(features: np.ndarray, weights: np.ndarray, bias: object, labels: 
     reading = read_given(features, weights, bias, "softmax" if weights.size > len(weights) else "sigmoid")
     values = np.arange(reading.head.class_count)
     classes = Classes(values, tuple(map(str, values)), labels.astype(np.int32))
-    return reading, Dataset(read_rows(features), None, classes, np.zeros(len(labels), bool), ())
+    return reading, Dataset(
+        read_rows(features), None, classes, np.zeros(len(labels), bool), (), Numbering(features.shape[0])
+    )
 
 
 def made_up(rows: int) -> tuple[Reading, Dataset]:

@@ -4,6 +4,7 @@ from importlib.metadata import version
 
 from ._boundary import compare, decision_boundary
 from ._explore import dashboard, explore, explore_features
+from ._load import load
 from ._models.head import UnsupportedModelError
 from ._projection.transformer import CompatibleProjection
 from ._training.callback import KerasCallback
@@ -21,5 +22,6 @@ __all__ = [
     "explore",
     "explore_features",
     "link",
+    "load",
 ]
 __version__ = version("featviz-widget")

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from sklearn.base import BaseEstimator, clone, is_classifier
@@ -12,7 +13,7 @@ from ._inputs.columns import read_columns
 from ._inputs.dataset import read_inputs
 from ._inputs.labels import Given
 from ._inputs.rows import Bundle, Rows, read_rows
-from ._inputs.sources import read_source, read_targets
+from ._inputs.sources import read_source
 from ._models import as_network, as_predictor, only_target
 from ._models.black_box import BlackBox
 from ._models.head import Task
@@ -42,6 +43,7 @@ def decision_boundary(
     class_names: Any = None,
     display: Any = None,
     task: Task | None = None,
+    sample: int | None = None,
     height: int = 440,
     history_bytes: int = HISTORY_BYTES,
 ) -> FeatureView:
@@ -77,10 +79,11 @@ def decision_boundary(
     rows, y = read_source(X, y, network.signature if network else None, display is not None)
     if isinstance(rows, Bundle):
         raise ValueError("A boundary needs X as one array or frame. Pass a function that splits it into the inputs.")
-    inputs = read_inputs(rows, only_target(read_targets(y, rows.count)), test, display, class_names)
+    inputs, targets = read_inputs(rows, y, test, display, class_names, sample)
+    inputs, rows = replace(inputs, y=only_target(targets)), inputs.rows
     columns = read_columns(rows)
     training = ~inputs.held_out | inputs.held_out.all()
-    layout = Layout(plane=read_plane(plane, columns), through=read_row(through, rows.count))
+    layout = Layout(plane=read_plane(plane, columns), through=read_row(through, inputs.numbering))
     fixed = None
     if refit:
         if layout.through is not None:

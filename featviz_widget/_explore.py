@@ -13,7 +13,7 @@ from ._inputs.dataset import Dataset, Inputs, read_inputs
 from ._inputs.labels import Classes
 from ._inputs.names import read_output, read_pair
 from ._inputs.rows import read_rows
-from ._inputs.sources import read_source, read_targets
+from ._inputs.sources import read_source
 from ._models import adapt, as_network, only_target
 from ._models.given import read_features, read_given
 from ._models.head import Adapter, Reading, Task
@@ -40,6 +40,7 @@ def explore(
     mode: Mode | None = None,
     pair: Any = None,
     output: int | str | None = None,
+    sample: int | None = None,
     height: int = 440,
     history_bytes: int = HISTORY_BYTES,
 ) -> FeatureView:
@@ -69,6 +70,8 @@ def explore(
         How the axes after the first are chosen; see `CompatibleProjection`.
     mode, pair, output : optional
         What is drawn first, for a model with more than two classes or several outputs; see `FeatureView`.
+    sample : int, optional
+        Draw only this many rows, stratified by `y` and `test`. Positions are still those in the full data.
     height : int, default 440
         Of the plot area, in pixels.
     history_bytes : int, default 128 MiB
@@ -87,9 +90,8 @@ def explore(
     look = Look(dims, axes, mode, pair, output, height, history_bytes)
     network = as_network(model, task)
     rows, y = read_source(X, y, network.signature if network else None, display is not None)
-    targets = read_targets(y, rows.count)
-    inputs = read_inputs(rows, None, test, display, class_names)
-    branches = adapt(model, network, rows, targets, task, layer, output)
+    inputs, targets = read_inputs(rows, y, test, display, class_names, sample)
+    branches = adapt(model, network, inputs.rows, targets, task, layer, output)
     if len(branches) == 1 and branches[0].name != "output":
         look = replace(look, output=None)  # it chose that branch
     readings = [branch.adapter.read() for branch in branches]
@@ -127,6 +129,7 @@ def explore_features(
     mode: Mode | None = None,
     pair: Any = None,
     output: int | str | None = None,
+    sample: int | None = None,
     height: int = 440,
     history_bytes: int = HISTORY_BYTES,
 ) -> FeatureView:
@@ -143,9 +146,9 @@ def explore_features(
     The other parameters are those of `explore`.
     """
     look = Look(dims, axes, mode, pair, output, height, history_bytes)
-    rows = read_rows(features, "features")
-    inputs = read_inputs(rows, only_target(read_targets(y, rows.count)), test, display, class_names)
-    reading = read_given(read_features(rows.source), weights, bias, link)
+    inputs, targets = read_inputs(read_rows(features, "features"), y, test, display, class_names, sample)
+    inputs = replace(inputs, y=only_target(targets))
+    reading = read_given(read_features(inputs.rows.source), weights, bias, link)
     return _view(*_datasets(inputs, reading, None, "output"), [reading], [], look)
 
 

@@ -8,6 +8,7 @@ from ._inputs.dataset import Dataset
 from ._inputs.labels import Classes
 from ._models.head import Reading
 from ._projection.frame import Frame
+from ._training.run import with_features
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,6 +20,7 @@ class Selected:
 
     indices: Positions
     """Their positions in the caller's rows, sorted."""
+    _places: Positions
     _dataset: Dataset
     _reading: Reading
     _frame: Frame
@@ -27,41 +29,44 @@ class Selected:
     @property
     def X(self) -> Any:
         """Those rows of X, in the kind of container that was given."""
-        return self._dataset.rows.give(self.indices)
+        if self._dataset.stand_in:
+            raise ValueError("The file that this view was loaded from does not hold X. Index your own with .indices.")
+        return self._dataset.rows.give(self._places)
 
     @property
     def y(self) -> Any:
         """Those rows of y as it was given, or None without y."""
-        return self._dataset.y and self._dataset.y.give(self.indices)
+        return self._dataset.y and self._dataset.y.give(self._places)
 
     @property
     def index(self) -> Any:
         """Their labels in the index of a pandas X. For other containers, their positions."""
-        return self._dataset.rows.index(self.indices)
+        index = self._dataset.rows.index(self._places)
+        return self.indices if index is self._places else index
 
     @property
     def features(self) -> Any:
         """What the model's head sees of them, (rows, D)."""
-        return self._reading.features[self.indices]
+        return with_features(self._reading).features[self._places]
 
     @property
     def coords(self) -> Array:
         """Where they are drawn, (rows, dims)."""
-        return self._frame.coords(self._dims, self.indices)
+        return self._frame.coords(self._dims, self._places)
 
     @property
     def predictions(self) -> Array:
         """The model's label or value for each."""
-        predicted, labels = self._frame.predicted[self.indices], self._dataset.labels
+        predicted, labels = self._frame.predicted[self._places], self._dataset.labels
         return labels.decode(predicted) if isinstance(labels, Classes) else predicted
 
     def to_frame(self) -> "pd.DataFrame":
         """A line for each: position, index, label, prediction, the prediction's probability, and coordinates."""
         import pandas as pd
 
-        labels, rows = self._dataset.labels, self.indices
+        labels, rows = self._dataset.labels, self._places
         columns = {
-            "position": rows,
+            "position": self.indices,
             "index": list(self.index),
             "label": labels.decode(labels.codes[rows]) if isinstance(labels, Classes) else labels.values[rows],
             "prediction": self.predictions,
@@ -70,7 +75,7 @@ class Selected:
         return pd.DataFrame(columns | dict(zip("xyz", self.coords.T, strict=False)))
 
     def __len__(self) -> int:
-        return len(self.indices)
+        return len(self._places)
 
     def __repr__(self) -> str:
-        return f"<Selected: {counted(len(self), 'row')} of {self._dataset.count:,}>"
+        return f"<Selected: {counted(len(self), 'row')} of {self._dataset.numbering.total:,}>"

@@ -9,6 +9,7 @@ const MOST_BYTES = 250_000; // anywidget sends the whole bundle with every widge
 const result = await build({
   entryPoints: [
     { in: "js/widget.ts", out: "widget" },
+    { in: "js/standalone.ts", out: "standalone" },
     { in: "js/ui/style.css", out: "widget" },
   ],
   outdir: OUT,

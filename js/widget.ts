@@ -14,6 +14,7 @@ const widget: AnyWidget<Record<string, Packed>> = () => {
       const author = Math.random().toString(36).slice(2);
       const host: Host = {
         author,
+        live: true,
         watch(wire, listener) {
           const read = () => {
             const packed = model.get(`_wire_${wire}`);

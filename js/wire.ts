@@ -9,6 +9,7 @@ const ARRAYS = {
   uint8: Uint8Array,
   uint16: Uint16Array,
   uint32: Uint32Array,
+  int16: Int16Array,
   int32: Int32Array,
   float32: Float32Array,
   float64: Float64Array,
@@ -23,9 +24,19 @@ export function unpack<T>({ json, buffers = [] }: Packed): T {
       const { $buffer, dtype } = item as { $buffer: number; dtype: keyof typeof ARRAYS };
       return typed(buffers[$buffer], dtype);
     }
+    if ("$steps" in item) {
+      const { $steps, step } = item as { $steps: unknown; step: number };
+      return fromSteps(visit($steps) as Int16Array, step);
+    }
     return Object.fromEntries(Object.entries(item).map(([key, member]) => [key, visit(member)]));
   };
   return visit(json) as T;
+}
+
+function fromSteps(steps: Int16Array, step: number): Float32Array {
+  const values = new Float32Array(steps.length);
+  for (let i = 0; i < steps.length; i++) values[i] = steps[i] === -32768 ? Number.NaN : steps[i] * step;
+  return values;
 }
 
 function typed<K extends keyof typeof ARRAYS>(view: ArrayBufferView, dtype: K): InstanceType<(typeof ARRAYS)[K]> {

@@ -13,7 +13,8 @@ from .._arrays import Array, Positions, counted, frozen, spans
 from .._inputs.dataset import Dataset
 from .._inputs.labels import Classes
 from .._models.head import Reading
-from .neighbours import measure, principal_coordinates, sample
+from .._storage.blocks import collected
+from .neighbours import check_reducible, measure, principal_coordinates, sample
 from .ranking import chosen_rows, read_count
 
 _SAMPLE = 6000  # HDBSCAN's cost is quadratic in its rows
@@ -87,6 +88,7 @@ def clusters(reading: Reading, dataset: Dataset, count: int | None = None, withi
     rows = chosen_rows(reading, within)
     if count is not None and read_count(count, "count") > len(rows):
         raise ValueError(f"{counted(len(rows), 'row')} cannot make {count:,} clusters. Ask for {len(rows):,} or fewer.")
+    check_reducible(rows, "Clustering", "Pass within= with fewer, or make the view with sample=.")
     points = principal_coordinates(measure(reading), rows, _AXES)
     found = _by_density(points) if count is None else _by_k_means(points, int(count))
     members = [np.flatnonzero(found == number) for number in np.unique(found[found >= 0])]
@@ -135,5 +137,6 @@ def _describe(reading: Reading, dataset: Dataset, rows: Positions, points: Array
         mix = {labels.names[code]: int(counts[code]) for code in np.argsort(-counts, kind="stable") if counts[code]}
     else:
         errors = np.abs(reading.predicted[known] - labels.values[known])
-    typical = rows[np.linalg.norm(points - points.mean(axis=0, dtype=np.float64), axis=1).argmin()]
+    centre = points.mean(axis=0, dtype=np.float64)
+    typical = rows[collected(lambda block: np.linalg.norm(block - centre, axis=1), points).argmin()]
     return Cluster(-1, len(rows), mix, float(errors.mean()) if len(known) else np.nan, int(typical))

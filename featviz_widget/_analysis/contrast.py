@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from math import prod
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from .._arrays import Array, Features, Mask, Positions
+from .._arrays import Array, Features, Mask, Positions, dense
 from .._inputs.previews import Table, Texts
+from .._storage.blocks import collected
 
 _BINS = 14
 _MOST_LEVELS = 50
@@ -62,8 +65,9 @@ def contrast_columns(table: Table, sides: Sides) -> Contrasts:
     names = table.names
     levels: list[Any] = [None] * len(names)
     matrix = table.matrix(sides.rows) if table.rows.frame is None else None
-    if matrix is not None and matrix.dtype.kind in "iuf":
-        effects, means = effect_sizes(matrix, sides)
+    numbers: Features = matrix if matrix is not None and matrix.dtype.kind in "iuf" else None
+    if numbers is not None:
+        effects, means = effect_sizes(numbers, sides)
     else:
         effects, means = np.zeros(len(names)), np.zeros((2, len(names)))
         for number, column in enumerate(table.measures(sides.rows, list(range(len(names))))):
@@ -75,7 +79,7 @@ def contrast_columns(table: Table, sides: Sides) -> Contrasts:
     def histogram(number: int) -> Array | None:
         if levels[number] is not None:
             return None
-        (column,) = table.measures(sides.rows, [number])
+        column = table.measures(sides.rows, [number])[0] if numbers is None else _column(number, numbers)
         present = np.isfinite(column)
         if not present.any():
             return None
@@ -87,12 +91,19 @@ def contrast_columns(table: Table, sides: Sides) -> Contrasts:
         return np.stack([np.bincount(bins, weights[present], _BINS) for weights in sides.weights])
 
     def alike(number: int) -> Mask:
-        (column,) = table.measures(np.arange(table.rows.count), [number])
+        if numbers is None:
+            (column,) = table.measures(np.arange(table.rows.count), [number])
+        else:
+            column = collected(partial(_column, number), table.rows.source)
         if levels[number] is not None:
             return (_spelled(column) == levels[number]) == (effects[number] > 0)
         return (column - means[:, number].mean()) * effects[number] > 0
 
     return Contrasts(names, effects, means, levels, histogram, alike)
+
+
+def _column(number: int, block: Features) -> Array:
+    return dense(block.reshape(block.shape[0], prod(block.shape[1:]))[:, [number]], np.float64)[:, 0]
 
 
 def _spelled(column: Array) -> Array:

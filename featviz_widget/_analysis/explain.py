@@ -9,6 +9,7 @@ from scipy import sparse
 from .._arrays import Array, Mask, Positions, counted, listed
 from .._inputs.dataset import Dataset
 from .._inputs.labels import Classes
+from .._inputs.numbering import Numbering
 from .._inputs.previews import Images, Previews, Texts
 from .._models.head import Reading
 from .contrast import Contrasts, Sides, contrast_columns, contrast_words, effect_sizes
@@ -39,6 +40,7 @@ class Explanation:
     """For images: the mean inside less the mean outside."""
     _contrasts: Contrasts = field(repr=False)
     _order: Array = field(repr=False)
+    _numbering: Numbering = field(repr=False)
 
     def histogram(self, column: Any) -> Array | None:
         """A numeric column's distribution inside and outside, as (2, bins) shares on the same bins."""
@@ -46,6 +48,9 @@ class Explanation:
 
     def rows_like(self, column: Any) -> Positions:
         """All rows that share this trait: the word, the level, or a value nearer the inside's mean."""
+        return self._numbering.outward(self._places_like(column))
+
+    def _places_like(self, column: Any) -> Positions:
         return np.flatnonzero(self._contrasts.alike(self._contrasts.names.index(column)))
 
     def to_frame(self) -> "pd.DataFrame":
@@ -87,9 +92,8 @@ def explain(reading: Reading, dataset: Dataset, source: Previews, selection: Pos
         contrasts = contrast_words(source, sides) if isinstance(source, Texts) else contrast_columns(source, sides)
     order = np.argsort(-np.abs(contrasts.effects), kind="stable")
     columns = [contrasts.names[number] for number in order]
-    return Explanation(
-        columns, contrasts.effects[order], against, float(inside), float(outside), mean, difference, contrasts, order
-    )
+    effects, rates = contrasts.effects[order], (float(inside), float(outside))
+    return Explanation(columns, effects, against, *rates, mean, difference, contrasts, order, dataset.numbering)
 
 
 def _weigh(reading: Reading, dataset: Dataset, selection: Positions) -> tuple[Array, str]:

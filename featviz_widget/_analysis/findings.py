@@ -1,12 +1,12 @@
 """The analyses of a run, and the latest result of each, which the points can be coloured by."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .._arrays import Positions, listed
 from .._inputs.labels import Classes
-from .._inputs.positions import read_positions
 from .._inputs.previews import Table
 from .._training.run import Run
 from .clusters import Clusters, clusters
@@ -33,29 +33,29 @@ class Findings:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._latest: dict[str, Any] = {}
-        self._custom: Colours | None = None
+        self.custom: Colours | None = None
 
-    def outliers(self, k: int = 20, within: Any = None) -> Ranking:
-        self._latest["outliers"] = outliers(self._run.reading, self._run.dataset, k, self._scope(within))
+    def outliers(self, k: int = 20, within: Positions | None = None) -> Ranking:
+        self._latest["outliers"] = outliers(self._run.reading_with_features, self._run.dataset, k, within)
         return self._latest["outliers"]
 
-    def novelty(self, k: int = 20, within: Any = None) -> Ranking:
-        self._latest["novelty"] = novelty(self._run.reading, self._run.dataset, k, self._scope(within))
+    def novelty(self, k: int = 20, within: Positions | None = None) -> Ranking:
+        self._latest["novelty"] = novelty(self._run.reading_with_features, self._run.dataset, k, within)
         return self._latest["novelty"]
 
-    def label_issues(self, k: int = 20, within: Any = None) -> Ranking:
+    def label_issues(self, k: int = 20, within: Positions | None = None) -> Ranking:
         run = self._run
         trained = isinstance(run.dataset.labels, Classes) and len(run.metrics) >= _LEAST_EPOCHS
         mean_margin = run.dynamics.mean_margin if trained else None
-        self._latest["label_issues"] = label_issues(run.reading, run.dataset, k, self._scope(within), mean_margin)
+        self._latest["label_issues"] = label_issues(run.reading_with_features, run.dataset, k, within, mean_margin)
         return self._latest["label_issues"]
 
-    def neighbors(self, row: int, k: int = 10, within: Any = None) -> Ranking:
-        self._latest["neighbors"] = neighbors(self._run.reading, self._run.dataset, row, k, self._scope(within))
+    def neighbors(self, row: int, k: int = 10, within: Positions | None = None) -> Ranking:
+        self._latest["neighbors"] = neighbors(self._run.reading_with_features, self._run.dataset, row, k, within)
         return self._latest["neighbors"]
 
-    def clusters(self, count: int | None = None, within: Any = None) -> Clusters:
-        self._latest["cluster"] = clusters(self._run.reading, self._run.dataset, count, self._scope(within))
+    def clusters(self, count: int | None = None, within: Positions | None = None) -> Clusters:
+        self._latest["cluster"] = clusters(self._run.reading_with_features, self._run.dataset, count, within)
         return self._latest["cluster"]
 
     def forget(self) -> None:
@@ -68,9 +68,6 @@ class Findings:
     def is_current(self, key: str) -> bool:
         return key in self._latest
 
-    def _scope(self, within: Any) -> Positions | None:
-        return None if within is None else read_positions(within, self._run.dataset.count, "within")
-
     def choices(self) -> list[tuple[str, str]]:
         """The key and the title of each colouring that the kernel can provide."""
         computed = [(key, title) for key, title in _TITLES.items() if key != "neighbors" or key in self._latest]
@@ -78,22 +75,25 @@ class Findings:
         if len(self._run.metrics) > 1 and labels.known.any():
             computed += list(DYNAMICS.items())[: None if isinstance(labels, Classes) else 1]
         columns = [(f"column:{name}", name) for name in self._columns()][:_MOST_OFFERED_COLUMNS]
-        return [*computed, *columns, *([(self._custom.key, self._custom.title)] if self._custom else [])]
+        return [*computed, *columns, *([(self.custom.key, self.custom.title)] if self.custom else [])]
 
     def colours(self, choice: Any) -> Colours:
         """The colouring for a key, a column's name, a result, or a value for each row."""
         count = self._run.dataset.count
         choice = str(choice) if isinstance(choice, int) else choice  # a column's name
         if not isinstance(choice, str):
-            is_result = isinstance(choice, Ranking | Clusters)
-            self._custom = (
-                _of_result("custom", "score", choice, count) if is_result else by_column("custom", choice, count)
-            )
-            return self._custom
+            numbering = self._run.dataset.numbering
+            if isinstance(choice, Ranking | Clusters):
+                colours = _of_result("custom", "score", choice, numbering.total)
+            else:
+                colours = by_column("custom", choice, numbering.total)
+            values, codes = (None if each is None else numbering.held(each) for each in (colours.values, colours.codes))
+            self.custom = replace(colours, values=values, codes=codes)
+            return self.custom
         if choice in _IN_BROWSER:
             return Colours(choice, choice)
-        if choice == "custom" and self._custom:
-            return self._custom
+        if choice == "custom" and self.custom:
+            return self.custom
         if choice in DYNAMICS:
             return by_values(choice, DYNAMICS[choice], getattr(self._run.dynamics, choice))
         if choice in _TITLES:

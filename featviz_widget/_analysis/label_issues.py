@@ -9,7 +9,8 @@ from .._arrays import Array, Positions, counted, frozen, spans
 from .._inputs.dataset import Dataset
 from .._inputs.labels import Classes, Targets
 from .._models.head import Reading
-from .neighbours import Space, in_batches, measure, nearest, principal_coordinates, screened
+from .._storage.blocks import reduced
+from .neighbours import Space, check_reducible, in_batches, nearest, principal_coordinates, screened, searchable
 from .ranking import Ranking, chosen_rows, rank, read_count
 
 _PROGRESS = "Checking labels"
@@ -43,8 +44,9 @@ def label_issues(
             f"mean_margin needs one value for each of {counted(dataset.count, 'row')}, "
             f"but has the shape {np.shape(mean_margin)}."
         )
+    check_reducible(pool, "Checking labels", "Make the view with sample=.")
     if isinstance(labels, Targets):
-        return _odd_targets(measure(reading), labels, rows, pool, k)
+        return _odd_targets(searchable(reading), labels, rows, pool, k)
     return _odd_classes(reading, labels, rows, pool, k, mean_margin)
 
 
@@ -65,7 +67,7 @@ def _odd_targets(space: Space, targets: Targets, rows: Positions, pool: Position
 def _odd_classes(
     reading: Reading, classes: Classes, rows: Positions, pool: Positions, k: int, mean_margin: Array | None
 ) -> Ranking:
-    space, codes = _whitened(measure(reading), pool), classes.codes
+    space, codes = _whitened(searchable(reading), pool), classes.codes
     margins = np.zeros(len(codes))
     margins[pool] = np.concatenate(
         [_margins(_logits(reading, pool[s]), codes[pool[s]]) for s in spans(len(pool), 8192)]
@@ -100,10 +102,13 @@ def _whitened(space: Space, pool: Positions) -> Space:
     if not space.cosine:
         return space
     points = principal_coordinates(space, pool, min(_AXES, max(2, len(pool) // 10)))
-    spread = points.std(axis=0, dtype=np.float64)
+    mean = points.mean(axis=0, dtype=np.float64)
+    spread = np.sqrt(reduced(lambda block: np.square(block - mean).sum(axis=0), points) / len(points))
     points /= np.maximum(spread, max(1e-3 * spread.max(), 1e-9)) ** _WHITENING
-    features = np.zeros((space.features.shape[0], points.shape[1]), np.float32)
-    features[pool] = points
+    features = points
+    if len(pool) < space.features.shape[0]:
+        features = np.zeros((space.features.shape[0], points.shape[1]), np.float32)
+        features[pool] = points
     return Space(features, True, np.zeros(len(spread)), np.ones(len(spread)))
 
 

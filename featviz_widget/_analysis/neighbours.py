@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import TypeAlias
 
@@ -11,9 +11,11 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd, row_norms
 
-from .._arrays import Array, Features, Positions, block_spans, dense, spans
+from .._arrays import Array, Features, Positions, dense, spans
 from .._inputs.dataset import Dataset
 from .._models.head import Reading
+from .._storage.blocks import collected, reduced, subset
+from .._storage.stored import Stored
 from .ranking import Ranking, chosen_rows, rank, read_count
 
 Score: TypeAlias = Callable[[Positions, Positions], Array]
@@ -28,6 +30,8 @@ _EXACT_PAIRS = 10_000**2
 _BATCH = 3072
 _NEVER = -1e300  # a closeness below any other
 _TILE_VALUES = 1 << 21
+_MOST_LOADED_BYTES = 512 << 20
+_MOST_REDUCED_ROWS = 2_000_000  # each has up to 64 principal coordinates in memory
 
 
 @dataclass(frozen=True)
@@ -46,13 +50,22 @@ class Space:
 
     def points(self, rows: Positions) -> Features:
         """Unit vectors, or standardised columns, in float64."""
-        block = self.features[rows].astype(np.float64, copy=False)
+        return self._placed(self.features[rows])
+
+    def each(self, function: Callable[[Features], Array], rows: Positions) -> Array:
+        """What the function gives for the points of some sorted rows, worked out where the features are."""
+        bare = replace(self, features=None)  # it may be sent to a cluster
+        return collected(lambda block: function(bare._placed(block)), subset(self.features, rows))
+
+    def _placed(self, block: Features) -> Features:
+        block = block.astype(np.float64, copy=False)
         if not self.cosine:
             return (dense(block) - self.centre) / self.scale
         # A row of zeros has no direction. An extra column makes such rows like each other and unlike the rest.
-        if sparse.issparse(block):
+        if sparse.issparse(block) and block.shape[0]:
             blank = np.asarray(abs(block).sum(axis=1)).reshape(-1, 1) == 0
             return sparse.hstack([normalize(block), sparse.csr_matrix(blank)], "csr")
+        block = dense(block)
         lengths = np.sqrt(np.einsum("ij,ij->i", block, block))
         points = np.empty((len(block), block.shape[1] + 1))
         np.divide(block, np.where(lengths > 0, lengths, 1)[:, None], out=points[:, :-1])
@@ -68,14 +81,34 @@ def measure(reading: Reading) -> Space:
     if cosine:
         return Space(features, True, np.zeros(width), np.ones(width))
     # Measured from one row, so that a constant column has a spread of exactly zero.
-    origin, total, squares = dense(features[drawn[:1]], np.float64)[0], np.zeros(width), np.zeros(width)
-    for span in block_spans(features):
-        block = dense(features[span])[reading.drawn[span]] - origin
-        total += block.sum(axis=0)
-        squares += np.einsum("ij,ij->j", block, block)
+    origin = dense(features[drawn[:1]], np.float64)[0]
+
+    def sums(block: Features) -> Array:
+        offsets = dense(block) - origin
+        return np.stack([offsets.sum(axis=0), np.einsum("ij,ij->j", offsets, offsets)])
+
+    total, squares = reduced(sums, subset(features, drawn))
     mean = total / len(drawn)
     spread = np.sqrt(np.maximum(squares / len(drawn) - mean**2, 0))
     return Space(features, False, origin + mean, np.where(spread > 0, spread, 1))
+
+
+def searchable(reading: Reading) -> Space:
+    """The same space, for a search that comes back to any row many times."""
+    if isinstance(features := reading.features, Stored):
+        if features.nbytes > _MOST_LOADED_BYTES:
+            raise ValueError(
+                f"This search reads rows in any order, so it loads features from a file or a cluster, up to "
+                f"{_MOST_LOADED_BYTES >> 20} MiB; these take {features.nbytes >> 20:,} MiB. "
+                "Make the view with sample=, or from a NumPy memory map."
+            )
+        reading = replace(reading, features=collected(np.asarray, features))
+    return measure(reading)
+
+
+def check_reducible(rows: Positions, task: str, remedy: str) -> None:
+    if len(rows) > _MOST_REDUCED_ROWS:
+        raise ValueError(f"{task} takes at most {_MOST_REDUCED_ROWS:,} rows, but there are {len(rows):,}. {remedy}")
 
 
 def _rectified(block: Array) -> bool:
@@ -97,11 +130,9 @@ def principal_coordinates(space: Space, rows: Positions, count: int) -> Array:
         # Centring would fill a sparse matrix; without it, one axis is spent on the mean.
         centred = fitted if sparse.issparse(fitted) else fitted - centre
         axes = randomized_svd(centred, min(count, len(rows)), n_iter=4, random_state=0)[2].T
-    points = np.empty((len(rows), axes.shape[1]), np.float32)
-    for span in spans(len(rows), space.block_rows, "Reading features"):
-        # Rounded, or the last bits of the product would tell duplicates apart.
-        points[span] = np.round(dense(space.points(rows[span]) @ axes) - centre @ axes, 9)
-    return points
+    offset = centre @ axes
+    # Rounded, or the last bits of the product would tell duplicates apart.
+    return space.each(lambda points: np.round(dense(points @ axes) - offset, 9).astype(np.float32), rows)
 
 
 def nearest(space: Space, rows: Positions, pool: Positions, k: int) -> tuple[Array, Positions]:
@@ -216,7 +247,8 @@ def neighbors(reading: Reading, dataset: Dataset, row: int, k: int = 10, within:
         raise ValueError(f"Row {row} is the only row to search. Its neighbours need at least one other.")
     space, scores = measure(reading), np.full(dataset.count, np.nan)
     point = dense(space.points(np.array([row])))[0]
-    for span in spans(len(rows), space.block_rows, "Finding neighbours"):
-        points = space.points(rows[span])
-        scores[rows[span]] = np.clip(points @ point, -1, 1) if space.cosine else -np.linalg.norm(points - point, axis=1)
+    if space.cosine:
+        scores[rows] = space.each(lambda points: np.clip(points @ point, -1, 1), rows)
+    else:
+        scores[rows] = space.each(lambda points: -np.linalg.norm(points - point, axis=1), rows)
     return rank(scores, k)

@@ -9,7 +9,7 @@ from sklearn.utils.extmath import row_norms
 from .._arrays import Array, Positions
 from .._inputs.dataset import Dataset
 from .._models.head import Reading
-from .neighbours import Space, measure, nearest, screened
+from .neighbours import Space, nearest, screened, searchable
 from .ranking import Ranking, chosen_rows, rank, read_count
 
 _NEIGHBOURS = 10
@@ -22,7 +22,7 @@ def outliers(reading: Reading, dataset: Dataset, k: int = 20, within: Positions 
     if len(pool) < 2:
         raise ValueError("Outliers need at least two rows to compare, but only one is drawn.")
     scores = np.full(dataset.count, np.nan)
-    scores[rows] = screened(partial(_isolation, measure(reading)), rows, pool, k, "Finding outliers")
+    scores[rows] = screened(partial(_isolation, searchable(reading)), rows, pool, k, "Finding outliers")
     return rank(scores, k)
 
 
@@ -55,6 +55,6 @@ def novelty(reading: Reading, dataset: Dataset, k: int = 20, within: Positions |
     rows, pool = chosen_rows(reading, within), np.flatnonzero(reading.drawn & ~dataset.held_out)
     if len(pool) < 2:
         raise ValueError(f"Novelty needs at least two training rows, but test= leaves {len(pool)}.")
-    space, scores = measure(reading), np.full(dataset.count, np.nan)
+    space, scores = searchable(reading), np.full(dataset.count, np.nan)
     scores[rows] = screened(lambda rows, pool: nearest(space, rows, pool, 1)[0][:, 0], rows, pool, k, "Finding novelty")
     return rank(scores if space.cosine else np.sqrt(2 * scores), k)

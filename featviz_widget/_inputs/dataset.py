@@ -1,5 +1,6 @@
 """Everything about the rows that does not change as the model trains."""
 
+import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,9 +9,14 @@ import numpy as np
 
 from .._arrays import Array, Mask
 from .labels import Classes, Given, Targets, listed_names, match_classes, match_targets
+from .numbering import Numbering
 from .positions import read_positions
 from .previews import Previews, read_previews
 from .rows import Rows, read_rows
+from .sampling import check_count, draw_sample, sampled_labels, sampled_rows
+from .sources import read_targets
+
+_REORDERED = "y has the index of X in another order, but is matched by position. Pass y.loc[X.index]."
 
 
 @dataclass(frozen=True)
@@ -20,8 +26,10 @@ class Dataset:
     labels: Classes | Targets
     held_out: Mask
     notes: tuple[str, ...]
+    numbering: Numbering
     display: Rows | None = None
     output: str = "output"  # its name, among a model's several
+    stand_in: bool = False  # loaded from a file that does not hold X, so `rows` only previews it
 
     @property
     def count(self) -> int:
@@ -46,6 +54,7 @@ class Inputs:
     held_out: Mask
     display: Rows | None
     class_names: Any
+    numbering: Numbering
 
     def matched(self, class_count: int | None, classes: Array | None) -> tuple[Dataset, list[str]]:
         """The dataset for a model with that many classes, or None for a regression; and what to warn of."""
@@ -59,9 +68,16 @@ class Inputs:
         else:
             labels = match_targets(self.y, self.rows.count)
         y = self.y.rows if self.y else None
-        if y and _is_reordered(self.rows, y):
-            problems.append("y has the index of X in another order, but is matched by position. Pass y.loc[X.index].")
-        return Dataset(self.rows, y, labels, self.held_out, (*problems, *remarks), self.display), problems
+        if y and self.numbering.sample is None and _is_reordered(self.rows, y):
+            problems.append(_REORDERED)
+        if self.numbering.sample is not None:
+            remarks.append(
+                f"A sample of {self.rows.count:,} of the {self.numbering.total:,} rows is drawn. "
+                "Scores, selections and analyses cover only those."
+            )
+        return Dataset(
+            self.rows, y, labels, self.held_out, (*problems, *remarks), self.numbering, self.display
+        ), problems
 
     def for_each_output(self, count: int, is_classifier: bool, title: str) -> tuple[list[Dataset], list[str]]:
         """A dataset for each output of a multi-label or multi-output model; and what to warn of."""
@@ -92,10 +108,22 @@ def _is_reordered(rows: Rows, other: Rows) -> bool:
     return bool(not first.equals(second) and first.isin(second).all())  # type: ignore[union-attr]
 
 
-def read_inputs(rows: Rows, given: Given | None, test: Any, display: Any, class_names: Any) -> Inputs:
+def read_inputs(
+    rows: Rows, y: Any, test: Any, display: Any, class_names: Any, sample: Any
+) -> tuple[Inputs, dict[Any, Given]]:
+    """The inputs, as yet without labels, and the labels of each output; both cut down to the sample."""
+    size = check_count(rows.count, sample)
+    targets = read_targets(y, rows.count)
     held_out = np.zeros(rows.count, bool)
     held_out[read_positions(test, rows.count, "test")] = True
     shown = None if display is None else read_rows(display, "display")
     if shown and shown.count != rows.count:
         raise ValueError(f"X has {rows.count:,} rows but display has {shown.count:,}. Pass one item for each row.")
-    return Inputs(rows, given, held_out, shown, class_names)
+    if size == rows.count:
+        return Inputs(rows, None, held_out, shown, class_names, Numbering(rows.count)), targets
+    if any(_is_reordered(rows, given.rows) for given in targets.values()):
+        warnings.warn(_REORDERED, stacklevel=3)
+    kept = draw_sample(size, next(iter(targets.values()), None), held_out)
+    shown = shown and sampled_rows(shown, kept)
+    inputs = Inputs(sampled_rows(rows, kept), None, held_out[kept], shown, class_names, Numbering(rows.count, kept))
+    return inputs, {name: sampled_labels(given, kept) for name, given in targets.items()}

@@ -4,23 +4,26 @@ from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from typing import Any
 
 from .._arrays import Positions, counted, frozen
-from .positions import read_positions
+from .numbering import Numbering
 
 
 class Groups(MutableMapping[str, Positions]):
     """A mapping from a name to sorted positions. Assign positions or a mask: `groups["odd"] = view.selection`."""
 
-    def __init__(self, count: int, changed: Callable[[], None]) -> None:
-        self._count, self._changed = count, changed
-        self._groups: dict[str, Positions] = {}
+    def __init__(self, numbering: Numbering, changed: Callable[[], None]) -> None:
+        self._numbering, self._changed = numbering, changed
+        self._places: dict[str, Positions] = {}
+
+    def _hold(self, places: dict[str, Positions]) -> None:
+        self._places = places
+        self._changed()
+
+    def _read(self, name: str, rows: Any) -> dict[str, Positions]:
+        return {_name(name): frozen(self._numbering.inward(rows, f"The group {name!r}"))}
 
     def replace(self, groups: Mapping[str, Any]) -> None:
         """Hold exactly these groups."""
-        self._groups = {
-            _name(name): frozen(read_positions(rows, self._count, f"The group {name!r}"))
-            for name, rows in groups.items()
-        }
-        self._changed()
+        self._hold({name: self._read(name, rows)[name] for name, rows in groups.items()})
 
     def add(self, name: str, rows: Any) -> None:
         """Like assignment, but refuses to overwrite a group."""
@@ -39,21 +42,20 @@ class Groups(MutableMapping[str, Positions]):
             raise ValueError(f"There is already a group named {name!r}. Choose another name, or delete that group.")
 
     def __getitem__(self, name: str) -> Positions:
-        return self._groups[name]
+        return self._numbering.outward(self._places[name])
 
     def __setitem__(self, name: str, rows: Any) -> None:
-        self._groups = self._groups | {_name(name): frozen(read_positions(rows, self._count, f"The group {name!r}"))}
-        self._changed()
+        self._hold(self._places | self._read(name, rows))
 
     def __delitem__(self, name: str) -> None:
-        del self._groups[name]
+        del self._places[name]
         self._changed()
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._groups)
+        return iter(self._places)
 
     def __len__(self) -> int:
-        return len(self._groups)
+        return len(self._places)
 
     def __repr__(self) -> str:
         return "{" + ", ".join(f"{name!r}: <{counted(len(rows), 'row')}>" for name, rows in self.items()) + "}"

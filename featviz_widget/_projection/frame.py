@@ -12,11 +12,14 @@ from .._inputs.dataset import Dataset
 from .._inputs.labels import Classes, Targets
 from .._models.head import Reading
 from .axes import AxesRule
-from .backgrounds import Background, Blank, Lanes
+from .backgrounds import Background, Blank, Lanes, Regions
 from .layout import Layout
 from .modes import Drafter
 
 Interval: TypeAlias = tuple[float, float]
+
+MANY_ROWS = 5000
+"""Past this, what matters least is sent to the page in two bytes a row."""
 
 _PADDING = 0.05
 _HEADROOM = 0.15  # more padding, on an axis that training has just outgrown
@@ -48,6 +51,7 @@ class Frame:
     scores: dict[str, float]  # accuracy or R², by the rows that it is measured on
     notes: tuple[str, ...]
     slice: Slice | None = None
+    depth_step: float | None = None  # the third column is a multiple of this, within 16 bits
     serial: int = field(default_factory=lambda: next(_serials), init=False)
 
     @property
@@ -90,7 +94,11 @@ def build_frame(reading: Reading, dataset: Dataset, layout: Layout, rule: AxesRu
         else:
             drawing = drafter.plane(labels) if layout.mode == "plane" else drafter.lanes(labels)
 
-    columns = tuple(map(compact, drawing.columns))
+    columns, step = tuple(map(compact, drawing.columns)), None
+    # With four classes, the third axis takes part in the prediction.
+    decides = isinstance(drawing.background, Regions) and any(slopes[2] for slopes in drawing.background.slopes)
+    if dataset.count > MANY_ROWS and not decides and (step := _depth_step(columns[2])):
+        columns = (*columns[:2], frozen(np.rint(columns[2] / np.float32(step)) * np.float32(step)))
     anchors = [*drawing.anchors, (), (), ()]
     bounds = [
         _fit(column, anchors[axis], previous.bounds[axis] if previous else None) for axis, column in enumerate(columns)
@@ -110,7 +118,22 @@ def build_frame(reading: Reading, dataset: Dataset, layout: Layout, rule: AxesRu
         caption=drawing.caption,
         scores=measure(reading.predicted, reading.drawn, dataset),
         notes=(*([undrawn_note(undrawn)] if undrawn else []), *drawing.notes),
+        depth_step=step,
     )
+
+
+def _depth_step(column: Array) -> float | None:
+    """A power of two that gives the column 16 bits; None if a few wild rows would leave the others too coarse.
+
+    The frame itself is rounded, so that `coords` are the very numbers that the page draws and lassos.
+    """
+    size = max(map(abs, extent(column)))
+    if column.dtype != np.float32 or not size:
+        return None if size else 1.0
+    step = 2.0 ** np.ceil(np.log2(size / 32767))
+    some = column[:: len(column) // 2000]
+    some = some[~np.isnan(some)]
+    return float(step) if len(some) and np.ptp(np.quantile(some, [0.02, 0.98])) >= 512 * step else None
 
 
 def diverged_frame(previous: Frame) -> Frame:

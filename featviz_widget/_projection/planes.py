@@ -41,7 +41,7 @@ class Plane:
     def through(self, columns: Columns, row: int) -> "Plane":
         """The parallel plane that holds a row."""
         if np.isnan(self.coords[row]).any():
-            raise ValueError(f"Row {row} is not drawn, because it holds NaN or infinity. Choose another.")
+            raise ValueError("That row is not drawn, because it holds NaN or infinity. Choose another.")
         return replace(self, origin=columns.values[row] - self.snapped(self.coords[[row]])[0] @ self.directions)
 
 

@@ -1,6 +1,6 @@
 """Frames of a model's input space, with its prediction on a plane through that space as the background."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral, Real
 
@@ -69,7 +69,8 @@ class Slicer:
         if behind is not None and not (plane.whole or self.fixed):
             slack = 0 if is_classifier else _VALUE_MATCH * np.ptp(extent(predicted))
             unmatched = drawn & ~(np.abs(behind - predicted) <= slack)
-        tag, caption = self._wording(plane, layout, drawn, unmatched, is_classifier)
+        row = None if layout.through is None else dataset.numbering.position(layout.through)
+        tag, caption = self._wording(plane, replace(layout, through=row), drawn, unmatched, is_classifier)
         undrawn = int((~drawn).sum())
         return Frame(
             columns=tuple(map(compact, coords.T)),

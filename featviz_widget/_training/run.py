@@ -24,6 +24,17 @@ class Options:
     slicer: Slicer | None = None  # draws the input space, in place of the feature space
 
 
+@dataclass(frozen=True)
+class History:
+    """What a run has recorded."""
+
+    epochs: tuple[Epoch, ...]
+    metrics: dict[int, dict[str, float]]  # of every epoch, held or not
+    unit: str
+    read_at: int  # the epoch of the readings: the newest that did not diverge
+    dynamics: list[Dynamics] | None
+
+
 class Run:
     """Each change is worked out in full and then swapped in, so an error or an interrupt leaves the run as it was."""
 
@@ -34,19 +45,24 @@ class Run:
         adapters: list[Adapter],
         layout: Layout,
         options: Options,
+        history: History | None = None,
     ) -> None:
         self.datasets = datasets  # one for each output that can be chosen
         self.adapters = adapters  # one for each reading, if there is a model
         self.layout = layout
         self.options = options
-        self.unit = "epoch"
-        self.metrics: dict[int, dict[str, float]] = {0: {}}  # of every epoch, held or not
+        self.readings, self._parts = readings, _parts_of(readings)
         self._pinned: int | None = None
-        self._readings, self._parts = readings, _parts_of(readings)
-        self._read_at = 0  # the epoch of that reading: the newest that did not diverge
-        self._dynamics: list[Dynamics] | None = None
         self.epochs: tuple[Epoch, ...] = ()
-        self.epochs = (Epoch(0, {}, {layout: self._draw(self._parts, layout)}),)
+        history = history or History(
+            (Epoch(0, {}, {layout: self._draw(self._parts, layout)}),), {0: {}}, "epoch", 0, None
+        )
+        self.epochs, self.metrics, self.unit = history.epochs, history.metrics, history.unit
+        self._read_at, self._dynamics = history.read_at, history.dynamics
+
+    @property
+    def history(self) -> History:
+        return History(self.epochs, dict(self.metrics), self.unit, self._read_at, self._dynamics)
 
     @property
     def dataset(self) -> Dataset:
@@ -55,6 +71,10 @@ class Run:
     @property
     def reading(self) -> Reading:
         return self._parts[self.layout.output]
+
+    @property
+    def reading_with_features(self) -> Reading:
+        return with_features(self.reading)
 
     def logits(self, output: int) -> int:
         """How many logits an output's feature space is drawn from."""
@@ -131,20 +151,21 @@ class Run:
             together = zip(dynamics, parts, self.datasets, strict=True)
             dynamics = [before.after(number, part, dataset.labels) for before, part, dataset in together]
             epochs = self._thin((*self.epochs, Epoch(number, values, {self.layout: frame})), number)
-            self.epochs, self._readings, self._parts, self._read_at = epochs, readings, parts, number
+            self.epochs, self.readings, self._parts, self._read_at = epochs, readings, parts, number
         self._dynamics = dynamics
         self.metrics[number] = values
 
     def _read(self, arrays: tuple[Any, Any, Any]) -> list[Reading]:
         if any(array is not None for array in arrays):
-            if self.frame.slice or len(self._readings) > 1:
+            if self.frame.slice or len(self.readings) > 1:
                 raise ValueError("This view can only be recorded from its model. Call record() with metrics alone.")
-            readings = [read_again(self._readings[0], *arrays)]
+            before = self.readings[0] if arrays[0] is not None else with_features(self.readings[0])
+            readings = [read_again(before, *arrays)]
         elif self.adapters:
             readings = [adapter.read() for adapter in self.adapters]
         else:
             raise ValueError("This view has no model to read. Pass record() the new features, weights and bias.")
-        for before, now in zip(self._readings, readings, strict=True):
+        for before, now in zip(self.readings, readings, strict=True):
             if now.head.outputs != before.head.outputs:
                 raise ValueError(f"The head had {before.head.outputs} outputs, but now has {now.head.outputs}.")
             if not now.drawn.any():
@@ -155,7 +176,8 @@ class Run:
         if self.options.slicer:
             return self.options.slicer.draw(parts[0], self.datasets[0], layout)
         previous = next((epoch.frames[layout] for epoch in reversed(self.epochs) if layout in epoch.frames), None)
-        return build_frame(parts[layout.output], self.datasets[layout.output], layout, self.options.rule, previous)
+        reading = with_features(parts[layout.output])
+        return build_frame(reading, self.datasets[layout.output], layout, self.options.rule, previous)
 
     def _thin(self, epochs: tuple[Epoch, ...], read_at: int) -> tuple[Epoch, ...]:
         return thinned(epochs, self.options.history_bytes, {read_at, self._pinned})
@@ -166,6 +188,15 @@ class Run:
             Dynamics.empty(dataset.count).after(0, part, dataset.labels)
             for part, dataset in zip(self._parts, self.datasets, strict=True)
         ]
+
+
+def with_features(reading: Reading) -> Reading:
+    if reading.features is None:
+        raise ValueError(
+            "This needs the features, which were too large for the file that the view was loaded from. "
+            "Save it again with a larger max_bytes."
+        )
+    return reading
 
 
 def _parts_of(readings: list[Reading]) -> list[Reading]:

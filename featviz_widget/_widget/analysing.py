@@ -7,12 +7,14 @@ from typing import Any, Literal, TypeVar
 from .._analysis.clusters import Clusters
 from .._analysis.explain import Explanation, explain
 from .._analysis.ranking import Ranking
+from .._analysis.renumbered import clusters_in, ranking_in
+from .._arrays import Positions
 from .._inputs.groups import Groups
-from .._inputs.positions import read_positions
 from .._inputs.previews import read_previews
 from .base import ViewBase
+from .messages import describe_groups
 from .setting import setting
-from .wire import encode_rows, pack
+from .wire import pack
 
 Result = TypeVar("Result")
 
@@ -20,7 +22,7 @@ Result = TypeVar("Result")
 class Analysing(ViewBase):
     @cached_property
     def _groups(self) -> Groups:
-        return Groups(self._run.dataset.count, self._send_groups)
+        return Groups(self._numbering, self._send_groups)
 
     @property
     def groups(self) -> Groups:
@@ -33,8 +35,7 @@ class Analysing(ViewBase):
 
     def _send_groups(self) -> None:
         count = self._run.dataset.count
-        named = [{"name": name, "size": len(rows), **encode_rows(rows, count)} for name, rows in self._groups.items()]
-        self._wire_groups = pack({"groups": named})
+        self._wire_groups = pack(describe_groups(self._groups._places, count))
 
     @setting
     def color_by(self) -> str:
@@ -71,31 +72,38 @@ class Analysing(ViewBase):
         self._send_colours()
         return result
 
+    def _scope(self, within: Any) -> Positions | None:
+        return None if within is None else self._numbering.inward(within, "within")
+
+    def _ranked(self, key: str, *arguments: Any) -> Ranking:
+        return self._found(key, getattr(self._findings, key)(*arguments))
+
     def outliers(self, k: int = 20, *, within: Any = None) -> Ranking:
         """The `k` rows least like the others of their class: `.indices`, strongest first, and `.scores` for all.
 
         Like every analysis, it works in the full feature space. `within=view.selection` keeps it to those rows.
         """
-        return self._found("outliers", self._findings.outliers(k, within))
+        return ranking_in(self._numbering, self._ranked("outliers", k, self._scope(within)))
 
     def novelty(self, k: int = 20, *, within: Any = None) -> Ranking:
         """The `k` rows farthest from any training row, where the model extrapolates."""
-        return self._found("novelty", self._findings.novelty(k, within))
+        return ranking_in(self._numbering, self._ranked("novelty", k, self._scope(within)))
 
     def label_issues(self, k: int = 20, *, within: Any = None) -> Ranking:
         """The `k` rows whose label or target is most probably wrong, with `.likelier` for each."""
-        return self._found("label_issues", self._findings.label_issues(k, within))
+        return ranking_in(self._numbering, self._ranked("label_issues", k, self._scope(within)))
 
     def neighbors(self, i: int, k: int = 10, *, within: Any = None) -> Ranking:
         """The `k` rows nearest to row `i`, nearest first."""
-        return self._found("neighbors", self._findings.neighbors(i, k, within))
+        row = self._numbering.place(i, "i")
+        return ranking_in(self._numbering, self._ranked("neighbors", row, k, self._scope(within)))
 
     def clusters(self, count: int | None = None, *, within: Any = None) -> Clusters:
         """Groups that the model treats alike: `.labels` for all rows, and a table, worst first, in `.to_frame()`.
 
         HDBSCAN finds how many there are. With a `count`, k-means makes that many.
         """
-        return self._found("cluster", self._findings.clusters(count, within))
+        return clusters_in(self._numbering, self._found("cluster", self._findings.clusters(count, self._scope(within))))
 
     def explain(self, rows: Any = None, *, by: Literal["X", "display"] | None = None) -> Explanation:
         """What sets the selection, or these `rows`, apart from the rest of their class. See `.to_frame()`.
@@ -106,5 +114,5 @@ class Analysing(ViewBase):
         if by not in (None, "X", "display"):
             raise ValueError(f"by must be 'X' or 'display', not {by!r}.")
         source = read_previews(dataset.rows.shown) if by == "X" else dataset.previews if by else dataset.inputs
-        chosen = self._selection if rows is None else read_positions(rows, dataset.count, "rows")
+        chosen = self._selection if rows is None else self._numbering.inward(rows, "rows")
         return explain(self._run.reading, dataset, source, chosen)

@@ -10,7 +10,6 @@ import traitlets
 from .._analysis.colours import Colours
 from .._analysis.findings import DYNAMICS, Findings
 from .._arrays import Positions, frozen
-from .._inputs.positions import read_positions
 from .._projection.frame import Frame
 from .._training.run import Run
 from .channel import Channel
@@ -27,11 +26,12 @@ class ViewBase(Channel):
         self._open: tuple[Run, Findings] | None = (run, Findings(run))
         self._selection: Positions = frozen(np.zeros(0, np.int64))
         self._colours = Colours("label", "label")
+        self._numbering, self._height = run.dataset.numbering, height
         super().__init__(
             {"color_by": "label", "dims": dims},
-            rows=describe_rows(run) | {"height": height},
+            rows=describe_rows(run, height),
             labels=describe_labels(run.dataset),
-            frame=describe_newest(run),
+            frame=describe_newest(run, run.epochs, dims),
             colours=describe_colours(self._colours, self._findings.choices()),
         )
         self._stream = Stream(self._lock, self._frames, self._send_frames)
@@ -52,12 +52,12 @@ class ViewBase(Channel):
     @setting
     def selection(self) -> Positions:
         """The selected rows' positions, sorted. Set it with positions, a mask, `[]` or `None`."""
-        return self._selection
+        return self._numbering.outward(self._selection)
 
     @selection.writer
     def _select(self, value: Any) -> None:
         count = self._run.dataset.count
-        self._selection = frozen(read_positions(value, count, "selection"))
+        self._selection = frozen(self._numbering.inward(value, "selection"))
         self._share("selection", encode_rows(self._selection, count))
 
     def close(self) -> None:
@@ -81,9 +81,9 @@ class ViewBase(Channel):
 
     def _send_frames(self, older: list[Frame], again: bool) -> None:
         if older:
-            self._tell(frames=[describe_frame(frame, self._run.dataset) for frame in older])
+            self._tell(frames=[describe_frame(frame, self._run.dataset, self._shared("dims")) for frame in older])
         with self.hold_sync():
-            self._wire_frame = pack(describe_newest(self._run))
+            self._wire_frame = pack(describe_newest(self._run, self._run.epochs, self._shared("dims")))
             if self._colours.key in DYNAMICS:
                 self._colours = self._findings.colours(self._colours.key)
             self._send_colours()
@@ -96,7 +96,7 @@ class ViewBase(Channel):
 
     def _accept(self, name: str, value: Any, data: bytes) -> None:
         if name == "selection":
-            self.selection = decode_rows(value["encoding"], data, self._run.dataset.count)
+            self.selection = self._numbering.outward(decode_rows(value["encoding"], data, self._run.dataset.count))
         elif isinstance(getattr(type(self), name, None), setting):
             setattr(self, name, value)
         else:

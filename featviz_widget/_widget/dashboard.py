@@ -94,8 +94,8 @@ class _Histogram:
         self.mark()
 
     def mark(self) -> None:
-        self._count(self._chosen, self._values[self._view.selection])
-        if self._brushed is not None and not np.array_equal(self._brushed, self._view.selection):
+        self._count(self._chosen, self._values[self._view._selection])
+        if self._brushed is not None and not np.array_equal(self._brushed, self._view._selection):
             self._brushed = None
             self.brush.reset()
 
@@ -110,7 +110,7 @@ class _Histogram:
         ends = self.brush.selected
         if not self.brush.brushing and ends is not None and len(ends) == 2:
             self._brushed = np.flatnonzero((self._values >= min(ends)) & (self._values <= max(ends)))
-            self._view.selection = self._brushed
+            self._view.selection = self._view._numbering.outward(self._brushed)
 
 
 class Dashboard(widgets.VBox):
@@ -189,7 +189,7 @@ class Dashboard(widgets.VBox):
     def _plot_margins(self) -> None:
         run = self._view._run
         chosen = np.zeros(run.dataset.count, bool)
-        chosen[self._view.selection] = True
+        chosen[self._view._selection] = True
         # A margin is the same in every mode, so any frame of this output will do.
         frames = {
             epoch.number: frame
@@ -210,7 +210,7 @@ class Dashboard(widgets.VBox):
         sources = {
             "margin": lambda: view._run.frame.margin(view._run.dataset.labels),
             "first axis": lambda: view._run.frame.columns[0],
-            "mean margin": lambda: view.dynamics.mean_margin,
+            "mean margin": lambda: view._run.dynamics.mean_margin,
             "outlier score": lambda: view._findings.colours("outliers").values,
             "label issue score": lambda: view._findings.colours("label_issues").values,
         }

@@ -45,9 +45,11 @@ def link(*views: FeatureView) -> Link:
     """Share the selection between views of the same rows. The result's `unlink()` parts them again."""
     if len(views) < 2 or not all(isinstance(view, FeatureView) for view in views):
         raise TypeError("link() takes two views or more, as in link(a, b).")
-    counts = [view._run.dataset.count for view in views]
+    counts = [view._numbering.total for view in views]
     if len(set(counts)) > 1:
         raise ValueError(f"Linked views must show the same rows, but these have {counts} rows.")
+    if not all(view._numbering.matches(views[0]._numbering) for view in views):
+        raise ValueError("Linked views must show the same sample. Make them with the same y, test and sample.")
     selection = next((view.selection for view in views if len(view.selection)), None)
     for view in views:
         view.selection = selection
@@ -81,12 +83,12 @@ class Comparison(widgets.VBox):
     def disagreements(self) -> Positions:
         """The rows that are given different labels, or values over 5% of the range of all predictions apart."""
         drawn = np.all([~np.isnan(view._run.frame.columns[0]) for view in self.views.values()], axis=0)
-        predictions = [view.predictions[drawn] for view in self.views.values()]
+        predictions = [view._run.decode(view._run.frame.predicted[drawn]) for view in self.views.values()]
         if self._first._run.reading.head.task == "regression" and drawn.any():
             differs = np.ptp(predictions, axis=0) > 0.05 * np.ptp(predictions)
         else:
             differs = np.any([other != predictions[0] for other in predictions[1:]], axis=0)
-        return frozen(np.flatnonzero(drawn)[differs].astype(np.int64))
+        return self._first._numbering.outward(frozen(np.flatnonzero(drawn)[differs].astype(np.int64)))
 
     @property
     def selection(self) -> Positions:

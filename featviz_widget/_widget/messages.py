@@ -1,33 +1,41 @@
 """What the browser is told about the rows and about a frame. js/state/types.ts has the same shapes."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from .._analysis.colours import Colours
-from .._arrays import compact
+from .._arrays import Positions, compact
 from .._inputs.dataset import Dataset
 from .._inputs.labels import Classes
 from .._inputs.previews import PREVIEW_BUDGET
-from .._projection.frame import Frame
+from .._projection.frame import MANY_ROWS, Frame
 from .._training.run import Run
-from .wire import small_codes
+from .._training.timeline import Epoch
+from .wire import encode_rows, in_steps, small_codes
 
 _MOST_PLANE_COLUMNS = 1000
 
 
-def describe_rows(run: Run) -> dict[str, Any]:
+def describe_rows(run: Run, height: int, every: dict[str, Any] | None = None) -> dict[str, Any]:
+    """Unless `every` row's preview is given, they are sent only if they fit the budget."""
     dataset = run.dataset
+    sample, total = dataset.numbering.sample, dataset.numbering.total
     previews, slicer = dataset.previews, run.options.slicer
     columns = slicer.columns if slicer and not slicer.fixed and len(slicer.columns.names) > 2 else None
+    if every is None and previews.size() <= PREVIEW_BUDGET:
+        every = previews.describe(np.arange(dataset.count))
     return {
         "count": dataset.count,
+        "positions": None if sample is None else sample.astype(np.uint32 if total < 1 << 32 else np.float64),
+        "height": height,
         "heldOut": dataset.held_out if dataset.held_out.any() else None,
         "notes": dataset.notes,
         "outputs": [each.output for each in run.datasets],
         "planes": columns and [columns.title(number) for number in range(len(columns.names))][:_MOST_PLANE_COLUMNS],
-        "previewKind": previews.kind,
-        "previews": previews.describe(np.arange(dataset.count)) if previews.size() <= PREVIEW_BUDGET else None,
+        "previewKind": every["kind"] if every else previews.kind,
+        "previews": every,
     }
 
 
@@ -38,39 +46,60 @@ def describe_labels(dataset: Dataset) -> dict[str, Any]:
     return {"kind": "targets", "name": labels.name, "values": compact(labels.values)}
 
 
-def describe_frame(frame: Frame, dataset: Dataset) -> dict[str, Any]:
+def sends_depth(frame: Frame, dims: int) -> bool:
+    """A large frame has 12 bytes a row in 2D. With three classes or more, its predictions take the third axis's."""
+    return dims == 3 or frame.margins is None or len(frame.predicted) <= MANY_ROWS
+
+
+def page_serial(frame: Frame, dims: int) -> int:
+    """What the page knows a frame by. One without its third axis is another."""
+    return 2 * frame.serial + sends_depth(frame, dims)
+
+
+def describe_frame(frame: Frame, dataset: Dataset, dims: int) -> dict[str, Any]:
     labels = dataset.labels
     # With two classes, the first coordinate gives the prediction.
     classes = len(labels.names) if isinstance(labels, Classes) else 0
-    shown = ("serial", "columns", "confidence", "background", "bounds", "titles", "odds", "caption", "notes")
     predicted = None
     if classes > 2 or frame.slice:
         predicted = small_codes(frame.predicted, classes) if classes else compact(frame.predicted)
+    columns: list[Any] = list(frame.columns[: 2 + sends_depth(frame, dims)])
+    if frame.depth_step and len(columns) == 3:
+        columns[2] = in_steps(columns[2], frame.depth_step)
+    confidence: Any = frame.confidence
+    if confidence is not None and dataset.count > MANY_ROWS:
+        confidence = in_steps(confidence, 1 / 32767)
+    shown = ("background", "bounds", "titles", "odds", "caption", "notes", "slice")
     return {name: getattr(frame, name) for name in shown} | {
+        "serial": page_serial(frame, dims),
+        "columns": columns,
         "predicted": predicted,
-        "slice": frame.slice,
+        "confidence": confidence,
         "scores": list(frame.scores.items()),
     }
 
 
-def describe_newest(run: Run) -> dict[str, Any]:
-    """The newest frame, with its layout and the list of all epochs, so that they change together."""
+def describe_newest(run: Run, held: Sequence[Epoch], dims: int) -> dict[str, Any]:
+    """The newest frame of those `held`, with its layout and the list of all of them, so that they change together."""
     epochs = [
         {
             "number": epoch.number,
-            "serial": frame.serial if (frame := epoch.frame(run.layout)) else None,
+            "serial": page_serial(frame, dims) if (frame := epoch.frame(run.layout)) else None,
             "diverged": epoch.diverged,
             "metrics": list(epoch.metrics.items()),
         }
-        for epoch in run.epochs
+        for epoch in held
     ]
-    newest = run.epochs[-1]
     return {
-        "frame": describe_frame(newest.blank or newest.frames[run.layout], run.dataset),
+        "frame": describe_frame(held[-1].blank or held[-1].frames[run.layout], run.dataset, dims),
         "layout": vars(run.layout) | {"name": run.layout.describe(run.dataset)},
         "epochs": epochs,
         "unit": run.unit,
     }
+
+
+def describe_groups(groups: Mapping[str, Positions], count: int) -> dict[str, Any]:
+    return {"groups": [{"name": name, "size": len(rows), **encode_rows(rows, count)} for name, rows in groups.items()]}
 
 
 def describe_colours(colours: Colours, choices: list[tuple[str, str]]) -> dict[str, Any]:

@@ -9,8 +9,7 @@ from .._analysis.explain import Explanation
 from .._analysis.ranking import Ranking
 from .._arrays import Array
 from .._inputs.labels import Classes
-from .._inputs.positions import read_positions
-from .messages import describe_frame
+from .messages import describe_frame, page_serial
 from .wire import decode_rows, small_codes
 
 if TYPE_CHECKING:
@@ -22,36 +21,34 @@ _EXPLAINED = 10
 
 def answer(view: "FeatureView", question: str, asked: dict[str, Any], data: bytes) -> Any:
     """Questions that are about some rows carry those rows, so that a running cell cannot change their meaning."""
-    dataset = view._run.dataset
-    rows = None
-    if "encoding" in asked:
-        rows = read_positions(decode_rows(asked["encoding"], data, dataset.count), dataset.count, "rows")
+    dataset, numbering = view._run.dataset, view._numbering
+    rows = decode_rows(asked["encoding"], data, dataset.count) if "encoding" in asked else None
+    positions = None if rows is None else numbering.outward(rows)
     match question:
         case "previews" if rows is not None:
             return dataset.previews.describe(rows)
-        case "outliers":
-            return _ranking(view, view.outliers(_RANKED, within=rows))
-        case "label_issues":
-            return _ranking(view, view.label_issues(_RANKED, within=rows))
-        case "novelty":
-            return _ranking(view, view.novelty(_RANKED, within=rows))
+        case "outliers" | "label_issues" | "novelty":
+            return _ranking(view, view._ranked(question, _RANKED, rows))
         case "mesh":
-            return view._zoomed(asked["limits"]) if view._run.frame.serial == asked["serial"] else None
+            current = page_serial(view._run.frame, view.dims) == asked["serial"]
+            return view._zoomed(asked["limits"]) if current else None
         case "neighbors":
-            return _ranking(view, view.neighbors(asked["row"], _RANKED))
+            return _ranking(view, view._ranked(question, asked["row"], _RANKED))
         case "clusters":
-            return _clusters(view.clusters(asked["count"], within=rows))
+            return _clusters(view._found("cluster", view._findings.clusters(asked["count"], rows)))
         case "explain":
-            return _explanation(view.explain(rows))
+            return _explanation(view.explain(positions))
         case "rows_like":
-            explanation = view.explain(rows)
-            return explanation.rows_like(explanation.columns[asked["rank"]]).astype(np.uint32)
+            explanation = view.explain(positions)
+            return explanation._places_like(explanation.columns[asked["rank"]]).astype(np.uint32)
         case "frames":
-            return [describe_frame(frame, dataset) for frame in view._frames() if frame.serial in asked["serials"]]
+            view._stream.heard()
+            wanted = (frame for frame in view._frames() if page_serial(frame, view.dims) in asked["serials"])
+            return [describe_frame(frame, dataset, view.dims) for frame in wanted]
         case "lay_out":
             return _lay_out(view, asked)
         case "save_group":
-            return view.groups.add(asked["name"], rows)
+            return view.groups.add(asked["name"], positions)
         case "rename_group":
             return view.groups.rename(asked["name"], asked["to"])
         case "delete_group":
@@ -67,6 +64,8 @@ def _lay_out(view: "FeatureView", asked: dict[str, Any]) -> None:
         type(view).pair.announce(view, pair)
     if asked.get("plane") and (slicer := view._run.options.slicer):
         asked["plane"] = [slicer.columns.names[number] for number in asked["plane"]]
+    if asked.get("through") is not None:
+        asked["through"] = view._numbering.position(asked["through"])
     for name in ("dims", "mode", "output", "plane", "through"):
         if name in asked:
             setattr(view, name, asked[name])

@@ -14,7 +14,7 @@ from .._projection.camera import DEFAULT_CAMERA, WINDOW, Camera, read_camera, se
 from .._projection.layout import Layout, Mode, check_dims, check_mode, default_mode, most_confused
 from .._selected import Selected
 from .base import ViewBase
-from .messages import describe_labels
+from .messages import describe_labels, sends_depth
 from .setting import setting
 from .wire import pack
 
@@ -26,22 +26,25 @@ class Plotting(ViewBase):
     @property
     def selected(self) -> Selected:
         """Those rows: `.indices`, `.X`, `.y`, `.index`, `.features`, `.coords`, `.predictions`, `.to_frame()`."""
-        return Selected(self._selection, self._run.dataset, self._run.reading, self._run.frame, self.dims)
+        return Selected(
+            self.selection, self._selection, self._run.dataset, self._run.reading, self._run.frame, self.dims
+        )
 
     @property
     def coords(self) -> Array:
         """(N, dims), as drawn; NaN for a row that is not. With one output, the first is the logit or the value."""
-        return self._run.frame.coords(self.dims)
+        return self._numbering.spread(self._run.frame.coords(self.dims))
 
     @property
     def screen_coords(self) -> Array:
         """(N, 2) places in the picture, in the units of `limits`. In 2D these are `coords`."""
-        return self.coords if self.dims == 2 else seen_from(self.camera, self._run.frame)
+        return self.coords if self.dims == 2 else self._numbering.spread(seen_from(self.camera, self._run.frame))
 
     @property
     def predictions(self) -> Array:
         """The model's own label or value for each row, at the epoch shown; None or NaN where it has none."""
-        return self._run.decode(self._run.frame.predicted.copy())
+        predicted = self._run.frame.predicted.copy()
+        return self._run.decode(self._numbering.spread(predicted, np.nan if predicted.dtype.kind == "f" else -1))
 
     def predict_at(self, coords: Any) -> Array:
         """The label or value that the background shows at these (M, dims) places; None for "another class"."""
@@ -86,11 +89,14 @@ class Plotting(ViewBase):
         if dims == 3 and self._run.frame.slice:
             raise ValueError("A decision boundary is drawn on a plane, so it has no 3D view. Use explore().")
         with self._changing("limits", "mode", "epoch"):
+            layout, before = self._run.layout, self.dims
             if self.mode == "plane" or (self.mode == "lanes" and not self._mode_was_chosen):
-                self._lay_out(replace(self._run.layout, mode=default_mode(self._logits, dims)))
-            if dims != self.dims:
-                self._share("limits", None)
+                self._lay_out(replace(layout, mode=default_mode(self._logits, dims)))
             self._share("dims", int(dims))
+            if dims != before:
+                self._share("limits", None)
+                if not all(sends_depth(frame, 2) for frame in self._frames()):
+                    self._stream.flush()
 
     @setting
     def mode(self) -> Mode:

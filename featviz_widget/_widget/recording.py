@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from .._analysis.renumbered import dynamics_in
+from .._inputs.rows import read_rows
 from .._training.dynamics import Dynamics
 from .base import ViewBase
 from .setting import setting
@@ -18,7 +20,15 @@ class Recording(ViewBase):
 
         Keywords are metrics, such as `loss=0.3`. Call it as often as you like: sending to the page is throttled.
         """
-        self._record((features, weights, bias), metrics, 1, "epoch")
+        self._record((self._sampled(features), weights, bias), metrics, 1, "epoch")
+
+    def _sampled(self, features: Any) -> Any:
+        if features is None or (sample := self._numbering.sample) is None:
+            return features
+        rows = read_rows(features, "features")
+        if rows.count != self._numbering.total:
+            raise ValueError(f"The view's data has {self._numbering.total:,} rows, but features has {rows.count:,}.")
+        return rows.take(sample)
 
     def _record(self, arrays: tuple[Any, Any, Any], metrics: Mapping[str, Any], steps: int, unit: str) -> None:
         with self._changing("epoch", "limits"):
@@ -61,7 +71,7 @@ class Recording(ViewBase):
     @property
     def dynamics(self) -> Dynamics:
         """How each row fared over all epochs: `.mean_margin`, `.learned_at` and `.forgotten`."""
-        return self._run.dynamics
+        return dynamics_in(self._numbering, self._run.dynamics)
 
     def _accept(self, name: str, value: Any, data: bytes) -> None:
         if name == "epoch" and value is not None:

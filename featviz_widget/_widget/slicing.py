@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from .._inputs.limits import read_limits
+from .._inputs.numbering import Numbering
 from .._inputs.positions import read_positions
 from .._projection.backgrounds import Mesh
 from .._projection.planes import read_plane
@@ -27,14 +28,15 @@ class Slicing(Plotting):
     @setting
     def through(self) -> int | None:
         """The row whose values a slice holds fixed, which shows "what if" for that row; `None` for typical values."""
-        return self._run.layout.through
+        place = self._run.layout.through
+        return None if place is None else self._numbering.position(place)
 
     @through.writer
     def _set_through(self, row: Any) -> None:
         self._movable()
         with self._changing("epoch"):
             zoom = self._shared("limits")
-            self._lay_out(replace(self._run.layout, through=read_row(row, self._run.dataset.count)))
+            self._lay_out(replace(self._run.layout, through=read_row(row, self._numbering)))
             self._share("limits", zoom)
 
     @setting
@@ -58,6 +60,8 @@ class Slicing(Plotting):
 
     def _movable(self) -> Slicer:
         slicer = self._run.options.slicer
+        if not slicer and self._run.frame.slice:
+            raise ValueError("This view was loaded from a file, so it has no model to draw on another plane.")
         if not slicer or slicer.fixed:
             raise ValueError("This view has no plane to move: that needs decision_boundary(), without refit=True.")
         slicer.require_unchanged()
@@ -75,8 +79,8 @@ class Slicing(Plotting):
             raise ValueError(failure(error)) from error
 
 
-def read_row(row: Any, count: int) -> int | None:
-    rows = read_positions(row, count, "through")
+def read_row(row: Any, numbering: Numbering) -> int | None:
+    rows = read_positions(row, numbering.total, "through")
     if len(rows) > 1:
         raise ValueError(f"through must be one row's position, but names {len(rows):,} rows.")
-    return int(rows[0]) if len(rows) else None
+    return numbering.place(int(rows[0]), "through") if len(rows) else None

@@ -36,6 +36,10 @@ class Stream:
                 self._timer.daemon = True
                 self._timer.start()
 
+    def heard(self) -> None:
+        """A page has loaded and is asking for what it lacks, so nothing need be sent twice."""
+        self._sure = True
+
     @property
     def pending(self) -> bool:
         return self._timer is not None

@@ -3,14 +3,14 @@
 from typing import Any
 
 from .._arrays import counted
-from .analysing import Analysing
+from .exporting import Exporting
 from .panel import answer
 from .picturing import Picturing
 from .recording import Recording
 from .slicing import Slicing
 
 
-class FeatureView(Slicing, Picturing, Analysing, Recording):
+class FeatureView(Slicing, Picturing, Exporting, Recording):
     """A model's feature space or input space, with its prediction behind the points. See `explore`.
 
     Display it, drag to lasso, and read `selection` or `selected`.

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, Positions
+from .._inputs.positions import read_positions
 
 Packed = dict[str, Any]
 
@@ -48,8 +49,14 @@ def encode_rows(positions: Positions, count: int) -> dict[str, Any]:
     return {"encoding": "bits", "bytes": np.packbits(mask, bitorder="little")}
 
 
-def decode_rows(encoding: str, data: bytes, count: int) -> Array:
-    """Positions, or a mask."""
+def decode_rows(encoding: str, data: bytes, count: int) -> Positions:
     if encoding == "positions":
-        return np.frombuffer(data, "<u4")
-    return np.unpackbits(np.frombuffer(data, np.uint8), count=count, bitorder="little").view(bool)
+        return read_positions(np.frombuffer(data, "<u4"), count, "The page's selection")
+    bits = np.unpackbits(np.frombuffer(data, np.uint8), count=count, bitorder="little")
+    return np.flatnonzero(bits.view(bool)).astype(np.int64, copy=False)
+
+
+def in_steps(values: Array, step: float) -> dict[str, Any]:
+    """Values in two bytes each, as multiples of `step`. The least int16 stands for NaN."""
+    steps = np.rint(values / values.dtype.type(step))
+    return {"$steps": np.fmax(steps, -32768, out=steps).astype(np.int16), "step": step}

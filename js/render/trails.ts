@@ -23,7 +23,7 @@ export function drawTrails(context: CanvasRenderingContext2D, scene: Scene): voi
     context.beginPath();
     // The canvas skips a place that is NaN, such as a diverged epoch's.
     for (const {
-      columns: [x, y, z],
+      columns: [x, y, z = y],
     } of steps) {
       context.lineTo(apply(scene.across, x[row], y[row], z[row]), apply(scene.down, x[row], y[row], z[row]));
     }

@@ -10,7 +10,7 @@ const SETTLE_MS = 150;
 export function createDetail(kernel: Kernel, frame: ReadonlySignal<Frame>, zoom: Shared<Limits | null>) {
   const wanted = computed(() => {
     const { slice, serial } = frame.value;
-    return slice && zoom.value ? JSON.stringify({ serial, limits: zoom.value }) : null;
+    return kernel.live && slice && zoom.value ? JSON.stringify({ serial, limits: zoom.value }) : null;
   });
   const answered = signal<string | null>(null);
   const found = signal<{ serial: number; mesh: Mesh } | null>(null);

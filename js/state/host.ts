@@ -4,6 +4,8 @@ export type Wire = "rows" | "labels" | "frame" | "selection" | "settings" | "col
 export interface Host {
   /** Tells this page's writes from the kernel's and from another page's. */
   author: string;
+  /** False in an exported page, which can be asked only for frames. */
+  live: boolean;
   /** Calls `listener` with a wire's value now, and after each change. */
   watch<T>(wire: Wire, listener: (value: T) => void): void;
   send(message: object, bytes?: Uint8Array): void;

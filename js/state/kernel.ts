@@ -29,6 +29,10 @@ export class Kernel {
     });
   }
 
+  get live(): boolean {
+    return this.host.live;
+  }
+
   /** `rows`, if the question is about some, must be sorted. */
   ask<Q extends keyof Answers>(question: Q, value: object = {}, rows?: Uint32Array): Promise<Answers[Q]> {
     const serial = ++this.serial;

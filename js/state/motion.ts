@@ -15,7 +15,7 @@ const MOST_GLIDING = 200_000;
 export function between(from: Picture, to: Picture, share: number): Picture {
   const mix = (a: number, b: number) => a + (b - a) * share;
   const columns = to.columns.map((target, axis) => {
-    const [start, mixed] = [from.columns[axis], target.slice()];
+    const [start, mixed] = [from.columns[axis] ?? target, target.slice()];
     for (let i = 0; i < mixed.length; i++)
       if (!Number.isNaN(start[i])) mixed[i] = start[i] + (target[i] - start[i]) * share;
     return mixed;

@@ -81,9 +81,10 @@ export function createStore(host: Host) {
   const { picture, moving } = createMotion(frame, () => (timeline.playing.value ? timeline.stepMs() : GLIDE_MS));
   const classCount = () => (rows.labels.kind === "classes" ? rows.labels.names.length : 0);
   // Whatever order the updates come in, the plane of four classes is never drawn flat.
-  const dims = computed(() =>
-    classCount() === 4 && !frame.value.slice && newest.value.layout.mode === "plane" ? 3 : settings.dims.value,
-  );
+  const dims = computed(() => {
+    if (frame.value.columns.length < 3) return 2;
+    return classCount() === 4 && newest.value.layout.mode === "plane" ? 3 : settings.dims.value;
+  });
   const layingOut = signal(0);
 
   const label = computed(() => byLabel(rows));
@@ -112,6 +113,10 @@ export function createStore(host: Host) {
       return label.value;
     },
     author: host.author,
+    /** Whether a kernel is there to ask. */
+    live: host.live,
+    /** A row's number in the user's data. */
+    position: (row: number) => rows.positions?.[row] ?? row,
     get classCount() {
       return classCount();
     },

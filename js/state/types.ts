@@ -20,6 +20,8 @@ export interface Targets {
 
 export interface Rows {
   count: number;
+  /** Of a sample's rows in the full data. */
+  positions: Uint32Array | Float64Array | null;
   labels: Classes | Targets;
   heldOut: Uint8Array | null;
   notes: string[];
@@ -47,7 +49,7 @@ export interface Table {
   more: number;
 }
 
-export type Previews = Images | Table | { kind: "text"; texts: string[] };
+export type Previews = Images | Table | { kind: "text"; texts: string[] } | { kind: "none" };
 
 /** The kernel's colouring: values for a ramp, named codes, or neither when the page works it out. */
 export interface Colours {
@@ -89,6 +91,7 @@ export type Background = Regions | Mesh | { kind: "values" } | { kind: "lanes"; 
 
 export interface Frame {
   serial: number;
+  /** Two in a slice, and in a large 2D frame of three classes or more; otherwise three. */
   columns: Column[];
   /** Null where the first column tells. */
   predicted: Codes | Column | null;

@@ -50,7 +50,7 @@ function App({ view }: ViewProps) {
       onKeyDown={onKeyDown}
     >
       <Toolbar view={view} />
-      {store.frame.value.slice ? <Planes view={view} /> : <Layouts view={view} />}
+      {store.frame.value.slice ? store.live && <Planes view={view} /> : <Layouts view={view} />}
       <div class="featviz-body">
         <div class="featviz-main">
           <Plot view={view} />

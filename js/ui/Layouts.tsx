@@ -19,8 +19,8 @@ export function Dimensions({ view }: ViewProps) {
   const dims = store.dims.value;
   const choose = (next: 2 | 3) => () => {
     if (next === dims) return;
-    // Four classes have a plane only in 3D, so the kernel may have to change the mode too.
-    if (store.classCount === 4) store.layOut({ dims: next });
+    // Four classes have a plane only in 3D, so the kernel may have to change the mode, or to send the third axis.
+    if (store.live && (store.classCount === 4 || store.frame.value.columns.length < 3)) store.layOut({ dims: next });
     else {
       batch(() => {
         store.zoom.set(null);
@@ -34,15 +34,18 @@ export function Dimensions({ view }: ViewProps) {
     const current = cameras.findIndex((camera) => camera.join() === store.camera.value.join());
     store.camera.set(cameras[(current + 1) % cameras.length] ?? [0, 0]);
   };
+  const fixed = !store.live && store.classCount === 4 && store.layout.value.mode === "plane";
   return (
     <>
-      <fieldset class="featviz-segments" aria-label="Dimensions">
-        {([2, 3] as const).map((count) => (
-          <button key={count} type="button" aria-pressed={dims === count} onClick={choose(count)}>
-            {count}D
-          </button>
-        ))}
-      </fieldset>
+      {!fixed && (
+        <fieldset class="featviz-segments" aria-label="Dimensions">
+          {([2, 3] as const).map((count) => (
+            <button key={count} type="button" aria-pressed={dims === count} onClick={choose(count)}>
+              {count}D
+            </button>
+          ))}
+        </fieldset>
+      )}
       {dims === 3 && (
         <button
           type="button"
@@ -62,7 +65,7 @@ export function Layouts({ view }: ViewProps) {
   const { labels, outputs } = store.rows;
   const { mode, pair, output } = store.layout.value;
   const names = labels.kind === "classes" ? labels.names : [];
-  if (names.length < 3 && outputs.length < 2) return null;
+  if (!view.scrollsLanes.value && (!store.live || (names.length < 3 && outputs.length < 2))) return null;
   const choosePair = (side: number) => (code: number) => {
     const next = [...(pair as number[])];
     next[side] = code;
@@ -71,10 +74,10 @@ export function Layouts({ view }: ViewProps) {
   };
   return (
     <div class="featviz-toolbar featviz-layouts">
-      {outputs.length > 1 && (
+      {store.live && outputs.length > 1 && (
         <Chooser label="Output" names={outputs} value={output} onChoose={(output) => store.layOut({ output })} />
       )}
-      {names.length > 2 && (
+      {store.live && names.length > 2 && (
         <fieldset class="featviz-segments" aria-label="Mode">
           {MODES.filter(([key]) => key !== "plane" || names.length <= 4).map(([key, name, hint]) => (
             <button
@@ -89,8 +92,8 @@ export function Layouts({ view }: ViewProps) {
           ))}
         </fieldset>
       )}
-      {pair && <Chooser label="Class" names={names} value={pair[0]} onChoose={choosePair(0)} />}
-      {pair && <Chooser label="against" names={names} value={pair[1]} onChoose={choosePair(1)} />}
+      {store.live && pair && <Chooser label="Class" names={names} value={pair[0]} onChoose={choosePair(0)} />}
+      {store.live && pair && <Chooser label="against" names={names} value={pair[1]} onChoose={choosePair(1)} />}
       {view.scrollsLanes.value && <LaneSearch view={view} names={names} />}
       {store.layingOut.value > 0 && <span class="featviz-hint featviz-waiting">Waiting for the kernel…</span>}
     </div>

@@ -25,7 +25,7 @@ export function Planes({ view: { store } }: ViewProps) {
       {plane && <Chooser label="Up" names={columns} value={plane[1]} onChoose={(column) => choose(1, column)} />}
       {selection.length === 1 && selection[0] !== through ? (
         <button type="button" class="featviz-button" onClick={() => store.layOut({ through: selection[0] })}>
-          Slice through row {selection[0]}
+          Slice through row {store.position(selection[0])}
         </button>
       ) : (
         through === null && <span class="featviz-hint">Click a point to slice through its row.</span>

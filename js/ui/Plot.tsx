@@ -23,7 +23,7 @@ export function Plot({ view }: ViewProps) {
           role="application"
           // biome-ignore lint/a11y/noNoninteractiveTabindex: the plot takes keys
           tabIndex={0}
-          aria-label="Plot. Drag to select. Arrow keys pan, plus and minus zoom, 0 resets, Escape clears."
+          aria-label="Plot. Drag to select. Arrow keys pan, plus and minus zoom, 0 resets, Enter selects the points in view, Escape clears."
         >
           <canvas />
           <canvas />

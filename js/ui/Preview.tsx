@@ -10,7 +10,9 @@ export function Preview({ store, row, large }: { store: Store; row: number; larg
   const kind = `featviz-preview featviz-${store.rows.previewKind}${large ? " featviz-large" : ""}`;
   if (!found) return <span class={`${kind} featviz-hint`}>{large ? "Waiting for the kernel…" : "…"}</span>;
   const [previews, place] = found;
-  if (previews.kind === "image") return <Picture class={kind} images={previews} place={place} alt={`Row ${row}`} />;
+  if (previews.kind === "none") return large ? null : <span class={kind}>Row {store.position(row)}</span>;
+  if (previews.kind === "image")
+    return <Picture class={kind} images={previews} place={place} alt={`Row ${store.position(row)}`} />;
   if (previews.kind === "text") return <span class={kind}>{previews.texts[place]}</span>;
   const cells = cellsOf(previews, place);
   if (!large) return <span class={kind}>{cells.map(([, value]) => value).join(" · ")}</span>;

@@ -39,15 +39,17 @@ export function Timeline({ view: { store } }: ViewProps) {
           onInput={(event) => timeline.go(event.currentTarget.valueAsNumber)}
         />
       </div>
-      <button
-        type="button"
-        class="featviz-button"
-        title="Show each new epoch as it is recorded"
-        aria-pressed={timeline.following.value}
-        onClick={() => timeline.go(Number.POSITIVE_INFINITY)}
-      >
-        Follow
-      </button>
+      {store.live && (
+        <button
+          type="button"
+          class="featviz-button"
+          title="Show each new epoch as it is recorded"
+          aria-pressed={timeline.following.value}
+          onClick={() => timeline.go(Number.POSITIVE_INFINITY)}
+        >
+          Follow
+        </button>
+      )}
       <p class="featviz-readout">
         <b>{title}</b>
         {shown.diverged && <b class="featviz-bad"> · diverged</b>}

@@ -1,6 +1,8 @@
-import { formatShare } from "../geometry/ticks";
+import { formatCount, formatShare } from "../geometry/ticks";
+import { download } from "./download";
 import { resetView } from "./gestures";
 import { Dimensions } from "./Layouts";
+import { pictureOf } from "./picture";
 import type { Tool, ViewProps } from "./view";
 
 const TOOLS: [tool: Tool, name: string, hint: string, icon: string][] = [
@@ -28,6 +30,17 @@ const TOOLS: [tool: Tool, name: string, hint: string, icon: string][] = [
 export function Toolbar({ view }: ViewProps) {
   const { store } = view;
   const { scores, caption, slice } = store.frame.value;
+  const savePicture = async (event: MouseEvent) => {
+    const figure = (event.currentTarget as Element).closest(".featviz")?.querySelector<HTMLElement>(".featviz-figure");
+    const scene = view.drawn.value?.scene;
+    const { timeline, rows } = store;
+    const remarks = [
+      ...(timeline.epochs.value.length > 1 ? [`At ${timeline.unit.value} ${timeline.shown.value.number}.`] : []),
+      ...(slice?.exact === false ? [caption] : []),
+      ...(rows.positions ? [`A sample of ${formatCount(rows.count)} rows.`] : []),
+    ];
+    if (figure && scene) download("featviz.png", await pictureOf(figure, scene, remarks));
+  };
   return (
     <div class="featviz-toolbar">
       <fieldset class="featviz-segments" aria-label="Tool">
@@ -76,6 +89,9 @@ export function Toolbar({ view }: ViewProps) {
           Thumbnails
         </button>
       )}
+      <button type="button" class="featviz-button" title="Save the plot as a picture" onClick={savePicture}>
+        Save PNG
+      </button>
       <p class="featviz-scores">
         <span class={`featviz-tag featviz-${slice?.exact === false ? "caution" : "good"}`} title={caption}>
           {slice?.tag ?? "Exact"}

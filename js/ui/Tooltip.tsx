@@ -19,7 +19,7 @@ export function Tooltip({ view }: ViewProps) {
   };
   return (
     <div class="featviz-tooltip" role="tooltip" style={style}>
-      <strong>Row {row}</strong>
+      <strong>Row {view.store.position(row)}</strong>
       {view.store.rows.heldOut?.[row] ? <span class="featviz-tag">held out</span> : null}
       {view.store.wrong.value?.[row] ? <span class="featviz-tag featviz-bad">misclassified</span> : null}
       <Facts facts={factsOf(view.store, row)} />

@@ -155,7 +155,10 @@ export function attachGestures(plot: HTMLElement, view: View, signal: AbortSigna
   on("keydown", (event) => {
     if (event.ctrlKey || event.metaKey) return;
     if (event.key === "Escape" && drag) cancel();
-    else if (event.key === "0") resetView(view);
+    else if (event.key === "Enter" && view.drawn.value) {
+      const { scene } = view.drawn.value;
+      store.select(rowsInside(scene, box([-1, -1], [scene.width + 1, scene.height + 1])), combineFor(event));
+    } else if (event.key === "0") resetView(view);
     else if (event.key === "," || event.key === ".")
       store.timeline.go(store.timeline.place.value + (event.key === "." ? 1 : -1));
     else if (event.key.startsWith("Arrow") && store.dims.value === 3 && !drag) {

@@ -4,6 +4,7 @@ import numpy as np
 
 from featviz_widget._inputs.dataset import Dataset
 from featviz_widget._inputs.labels import Classes, Targets
+from featviz_widget._inputs.numbering import Numbering
 from featviz_widget._inputs.rows import read_rows
 from featviz_widget._models.given import read_given
 
@@ -28,4 +29,6 @@ def regressor(features, weights, targets):
 
 
 def _dataset(features, labels):
-    return Dataset(read_rows(features), None, labels, np.zeros(features.shape[0], bool), ())
+    return Dataset(
+        read_rows(features), None, labels, np.zeros(features.shape[0], bool), (), Numbering(features.shape[0])
+    )

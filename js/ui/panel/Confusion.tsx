@@ -23,7 +23,7 @@ export function Confusion({ view: { store }, open }: TabProps) {
     .sort((a, b) => b.count - a.count);
   const choose = (label: number, prediction: number) => (event: MouseEvent) => {
     store.select(rowsOfCell(labels, predicted, label, prediction), combineFor(event));
-    if (label !== prediction && !store.frame.value.slice)
+    if (store.live && label !== prediction && !store.frame.value.slice)
       store.layOut({ mode: "pair", pair: [label, prediction].sort((a, b) => a - b) });
   };
 

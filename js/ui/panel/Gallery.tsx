@@ -53,8 +53,8 @@ export function Gallery({ view, rows, remarks }: GalleryProps) {
               return (
                 <tr key={row} style={colour(row)} {...pointing(view, row)}>
                   <td>
-                    <button type="button" aria-label={`Select row ${row}`}>
-                      {row}
+                    <button type="button" aria-label={`Select row ${store.position(row)}`}>
+                      {store.position(row)}
                     </button>
                   </td>
                   {remarks && <td>{remarks.texts[start + k]}</td>}
@@ -94,6 +94,8 @@ function pointing(view: View, row: number) {
   return {
     onPointerEnter: hover(row),
     onPointerLeave: hover(null),
+    onFocusIn: hover(row),
+    onFocusOut: hover(null),
     onClick(event: MouseEvent) {
       view.hovered.value = null;
       view.store.select(Uint32Array.of(row), combineFor(event));

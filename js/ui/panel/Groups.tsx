@@ -21,6 +21,7 @@ export function Groups({ view: { store } }: ViewProps) {
       {renaming.value !== null ? (
         <NameForm key={renaming.value} label="New name" action="Rename" initial={renaming.value} onName={rename} />
       ) : (
+        store.live &&
         store.selection.value.length > 0 && <NameForm label="Group name" action="Save group" onName={save} />
       )}
       <div class="featviz-groups">
@@ -35,18 +36,22 @@ export function Groups({ view: { store } }: ViewProps) {
               <span>{group.name}</span>
               <small>{formatCount(group.size)}</small>
             </button>
-            <IconButton
-              name={`Rename ${group.name}`}
-              icon="m3 13 .7-2.8 7-7 2.1 2.1-7 7z"
-              onClick={() => {
-                renaming.value = renaming.value === group.name ? null : group.name;
-              }}
-            />
-            <IconButton
-              name={`Delete ${group.name}`}
-              icon="m4.5 4.5 7 7m0-7-7 7"
-              onClick={() => change.follow(kernel.ask("delete_group", { name: group.name }))}
-            />
+            {store.live && (
+              <>
+                <IconButton
+                  name={`Rename ${group.name}`}
+                  icon="m3 13 .7-2.8 7-7 2.1 2.1-7 7z"
+                  onClick={() => {
+                    renaming.value = renaming.value === group.name ? null : group.name;
+                  }}
+                />
+                <IconButton
+                  name={`Delete ${group.name}`}
+                  icon="m4.5 4.5 7 7m0-7-7 7"
+                  onClick={() => change.follow(kernel.ask("delete_group", { name: group.name }))}
+                />
+              </>
+            )}
           </span>
         ))}
       </div>

@@ -14,6 +14,7 @@ export interface TabProps extends ViewProps {
   open: boolean;
 }
 
+/** All but the first two ask the kernel. */
 const TABS: [name: string, hint: string, content: ComponentType<TabProps>][] = [
   ["Rows", "The selected rows", SelectedRows],
   ["Errors", "The confusion matrix", Confusion],
@@ -28,7 +29,7 @@ export function Panel({ view }: ViewProps) {
   const { store } = view;
   const confuses = store.classCount > 2 && store.label !== null;
   const offered: Record<string, unknown> = { Errors: confuses, Labels: store.label, Novel: store.frame.peek().slice };
-  const tabs = TABS.filter(([name]) => !(name in offered) || offered[name]);
+  const tabs = TABS.slice(0, store.live ? undefined : 2).filter(([name]) => !(name in offered) || offered[name]);
   const current = useSignal(confuses ? "Errors" : "Rows");
   // The matrix gives way to a lasso, but not to a click on one of its own cells.
   useSignalEffect(() => {
@@ -57,7 +58,7 @@ export function Panel({ view }: ViewProps) {
         )}
       </section>
       <section class="featviz-results" aria-label="Analysis">
-        <fieldset class="featviz-segments" aria-label="Analysis">
+        <fieldset class="featviz-segments" aria-label="Analysis" hidden={tabs.length < 2}>
           {tabs.map(([name, hint]) => (
             <button
               key={name}

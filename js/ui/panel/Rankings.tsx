@@ -16,15 +16,20 @@ export function SelectedRows({ view }: ViewProps) {
   if (!rows.length) {
     return (
       <p class="featviz-hint">
-        Drag round some points to see them here, and read them in Python as <b>view.selection</b>. Shift adds and Alt
-        subtracts. Click the plot, then scroll, to zoom.
+        Drag round some points to see them here
+        {store.live && (
+          <>
+            , and read them in Python as <b>view.selection</b>
+          </>
+        )}
+        . Shift adds and Alt subtracts. Click the plot, then scroll, to zoom.
       </p>
     );
   }
   return (
     <>
       <Gallery view={view} rows={rows} />
-      {rows.length === 1 && !nearest.answer && (
+      {store.live && rows.length === 1 && !nearest.answer && (
         <button
           type="button"
           class="featviz-button"

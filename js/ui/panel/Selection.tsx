@@ -2,17 +2,27 @@ import { useComputed } from "@preact/signals";
 import { formatCount } from "../../geometry/ticks";
 import { countOf } from "../../state/outcomes";
 import { NO_ROWS } from "../../state/selection";
+import { download } from "../download";
 import type { ViewProps } from "../view";
 
 export function Selection({ view: { store } }: ViewProps) {
   const count = store.selection.value.length;
   const wrong = useComputed(() => countOf(store.wrong.value, store.selection.value)).value;
+  const save = () => {
+    const lines = ["position", ...Array.from(store.selection.value, store.position), ""];
+    download("selection.csv", new Blob([lines.join("\n")], { type: "text/csv" }));
+  };
   return (
     <div class="featviz-line">
       <p role="status">
         {count ? <b>{formatCount(count)} selected</b> : "Nothing selected"}
         {wrong > 0 && ` · ${formatCount(wrong)} wrong`}
       </p>
+      {count > 0 && !store.live && (
+        <button type="button" class="featviz-link" title="Save the selected positions as a CSV file" onClick={save}>
+          Download
+        </button>
+      )}
       {count > 0 && (
         <button
           type="button"

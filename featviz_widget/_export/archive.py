@@ -1,0 +1,121 @@
+"""The container of a run file: a zip of one JSON document and the NumPy arrays that it refers to."""
+
+import io
+import json
+import math
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Array
+from .files import replacing
+
+FORMAT = "featviz-run"
+VERSION = 1
+
+_DOCUMENT = "run.json"
+_JSON_COST = 8  # parsed JSON takes several times its size, so it counts that much against the limit
+_HEADER_BYTES = 1 << 14
+
+
+def write_archive(target: Path, content: dict[str, Any]) -> None:
+    """An array that occurs twice in `content` is stored once."""
+    arrays: dict[int, tuple[str, Array]] = {}
+    document = json.dumps({"format": FORMAT, "version": VERSION, **_spelled(content, arrays)}, allow_nan=False)
+    with replacing(target) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(_DOCUMENT, document, zipfile.ZIP_DEFLATED, 1)
+        for name, array in arrays.values():
+            with archive.open(name, "w", force_zip64=array.nbytes > 1 << 30) as member:
+                np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
+
+
+def _spelled(item: Any, arrays: dict[int, tuple[str, Array]]) -> Any:
+    if isinstance(item, np.ndarray):
+        return {"$array": arrays.setdefault(id(item), (f"arrays/{len(arrays)}.npy", item))[0]}
+    if isinstance(item, dict):
+        return {key: _spelled(member, arrays) for key, member in item.items()}
+    if isinstance(item, list | tuple):
+        return [member if type(member) is str else _spelled(member, arrays) for member in item]
+    if isinstance(item, np.generic):
+        item = item.item()
+    return {"$float": str(item)} if isinstance(item, float) and not math.isfinite(item) else item
+
+
+def read_archive(path: Path, max_bytes: float) -> dict[str, Any]:
+    """The document with its arrays in place, read-only. Whatever is wrong with the file is a `ValueError`."""
+    with path.open("rb") as file:
+        if file.read(2) != b"PK":
+            raise ValueError(f"{path} is not a run file: it is {'not a zip archive' if file.tell() else 'empty'}.")
+        try:
+            with zipfile.ZipFile(file) as archive:
+                return _read(archive, path, max_bytes)
+        except (zipfile.BadZipFile, zlib.error, EOFError, OSError, KeyError, TypeError, RuntimeError) as error:
+            raise damaged(path, error) from error
+
+
+def damaged(path: Path, error: Exception) -> ValueError:
+    cause = (
+        f"it lacks {error}" if isinstance(error, KeyError) else str(error).replace("File is not a zip file", "no end")
+    )
+    return ValueError(f"{path} is cut short or damaged ({cause}). Copy or save it again.")
+
+
+def _read(archive: zipfile.ZipFile, path: Path, max_bytes: float) -> dict[str, Any]:
+    if _DOCUMENT not in archive.namelist():
+        raise ValueError(f"{path} is not a run file: it is a zip archive without {_DOCUMENT}.")
+    size = sum(member.file_size * (_JSON_COST if member.filename == _DOCUMENT else 1) for member in archive.infolist())
+    if size > max_bytes:
+        raise ValueError(
+            f"{path} unpacks to {size:,} bytes, past the limit of {int(max_bytes):,}. If you trust it, raise max_bytes."
+        )
+    references: list[dict[str, Any]] = []
+
+    def noted(item: dict[str, Any]) -> Any:
+        if "$array" in item:
+            references.append(item)
+        return float(item["$float"]) if "$float" in item else item
+
+    try:
+        document = json.loads(_member(archive, _DOCUMENT), object_hook=noted)
+    except ValueError as error:
+        raise damaged(path, error) from error
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ValueError(f"{path} is not a run file: its {_DOCUMENT} is another program's.")
+    if document["version"] > VERSION:
+        raise ValueError(
+            f"{path} has format version {document['version']}, and this release reads up to {VERSION}. "
+            "Upgrade featviz-widget."
+        )
+    try:
+        arrays = {name: _array(_member(archive, name)) for name in {each["$array"] for each in references}}
+    except ValueError as error:
+        raise damaged(path, error) from error
+    return _placed(document, arrays)
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    # With a size, so that a member which understates its own is never unpacked past it.
+    info = archive.getinfo(name)
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError(f"{name} is neither stored nor deflated")
+    with archive.open(info) as member:
+        return member.read(info.file_size)
+
+
+def _array(data: bytes) -> Array:
+    """Unlike `numpy.load`, this allocates nothing on the header's word."""
+    header = io.BytesIO(data[:_HEADER_BYTES])
+    np.lib.format.read_magic(header)
+    shape, fortran, dtype = np.lib.format.read_array_header_1_0(header)
+    return np.frombuffer(data, dtype, offset=header.tell()).reshape(shape, order="F" if fortran else "C")
+
+
+def _placed(item: Any, arrays: dict[str, Array]) -> Any:
+    if isinstance(item, list):
+        return [member if type(member) is str else _placed(member, arrays) for member in item]
+    if not isinstance(item, dict):
+        return item
+    return arrays[item["$array"]] if "$array" in item else {key: _placed(each, arrays) for key, each in item.items()}

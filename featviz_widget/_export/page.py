@@ -1,0 +1,52 @@
+"""One HTML file that holds the view, its data and its code."""
+
+import base64
+import hashlib
+import html
+import json
+from pathlib import Path
+from typing import Any
+
+from .files import replacing
+
+MOST_PAGE_BYTES = 200 << 20
+
+_STATIC = Path(__file__).parent.parent / "static"
+_STYLE = """
+:root { color-scheme: light dark; background: light-dark(#fff, #15171c); font-family: system-ui, sans-serif; }
+body { max-width: 1280px; margin: 24px auto; padding: 0 16px; }
+h1 { font-size: 20px; font-weight: 600; margin: 0 0 16px; }
+"""
+
+
+def write_page(target: Path, title: str, document: Any, buffers: list[memoryview]) -> None:
+    """js/standalone.ts reads it. The page's own policy forbids every request, and any script but that one."""
+    # With no "<" in it, users' text cannot end the element that holds it.
+    data = json.dumps(document).replace("<", "\\u003c")
+    if (size := len(data) + sum(map(len, buffers)) * 4 // 3) > MOST_PAGE_BYTES:
+        raise ValueError(
+            f"The page would take {size >> 20:,} MiB, and browsers struggle past {MOST_PAGE_BYTES >> 20}. "
+            "Pass fewer epochs=, or previews=False; or make the view with sample=."
+        )
+    script = (_STATIC / "standalone.js").read_text("utf-8")
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    policy = f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; img-src data:"
+    head = f"""<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>{html.escape(title)}</title>
+<!-- {(_STATIC / "THIRD_PARTY.txt").read_text("utf-8")} -->
+<style>{_STYLE}{(_STATIC / "widget.css").read_text("utf-8")}</style>
+<h1>{html.escape(title)}</h1>
+<main></main>
+<noscript>This plot needs JavaScript.</noscript>
+<script id="data" type="application/json">{data}</script>
+"""
+    with replacing(target) as file:
+        file.write(head.encode(errors="replace"))
+        for buffer in buffers:
+            file.writelines([b'<script class="buffer" type="text/plain">', base64.b64encode(buffer), b"</script>\n"])
+        file.write(f'<script type="module">{script}</script>\n</html>\n'.encode())

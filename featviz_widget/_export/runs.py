@@ -1,0 +1,148 @@
+"""A run as the document of a run file, and back. docs/format.md describes it, and tests/export holds each version."""
+
+from typing import Any
+
+from .._inputs.dataset import Dataset
+from .._inputs.labels import Classes, Targets
+from .._inputs.numbering import Numbering
+from .._inputs.rows import Rows
+from .._models.head import Head, Reading
+from .._training.dynamics import Dynamics
+from .._training.run import History, Options, Run
+from .stored_frames import require_rows, restore_epoch, restore_layout, store_epoch
+from .stored_rows import nbytes, no_previews, restore_container, stand_in, store_array, store_container, stored_size
+
+
+class Budget:
+    """What may be spent on previews, features and X, in that order; and a note of what did not fit."""
+
+    def __init__(self, size: float) -> None:
+        self._left = size
+        self._kept: dict[int, dict[str, Any]] = {}
+        self.left_out: list[str] = []
+
+    def keep(self, source: Any, size: float) -> dict[str, Any] | None:
+        if id(source) not in self._kept and self.spend(size):
+            self._kept[id(source)] = store_container(source)
+        return self._kept.get(id(source))
+
+    def spend(self, size: float) -> bool:
+        fits = size <= self._left and size < float("inf")
+        self._left -= size if fits else 0
+        return fits
+
+
+def store_run(run: Run, budget: Budget) -> dict[str, Any]:
+    dataset, history = run.dataset, run.history
+    previews = dataset.previews
+    has_previews = budget.spend(previews.size())
+    features = [
+        budget.keep(each.features, nbytes(each.features)) if each.features is not None else None
+        for each in run.readings
+    ]
+    rows = None if dataset.stand_in else budget.keep(dataset.rows.source, stored_size(dataset.rows))
+    display = dataset.display and budget.keep(dataset.display.source, stored_size(dataset.display))
+    if not display and (dataset.display or not rows):
+        display = store_container(stand_in(previews) if has_previews else no_previews(dataset.count))
+        budget.left_out += ["the previews"] * (not has_previews)
+    budget.left_out += ["the features"] * any(
+        kept is None and reading.features is not None for kept, reading in zip(features, run.readings, strict=True)
+    )
+    return {
+        "count": dataset.count,
+        "total": dataset.numbering.total,
+        "sample": dataset.numbering.sample,
+        "held_out": dataset.held_out,
+        "X": rows,
+        "display": display,
+        "outputs": list(map(_store_output, run.datasets)),
+        "readings": [
+            {"features": kept, "scores": reading.scores, "own": reading.own, **vars(reading.head)}
+            for kept, reading in zip(features, run.readings, strict=True)
+        ],
+        "read_at": history.read_at,
+        "layout": vars(run.layout),
+        "axes": run.options.rule,
+        "history_bytes": run.options.history_bytes,
+        "unit": history.unit,
+        "metrics": [[number, list(values.items())] for number, values in history.metrics.items()],
+        "epochs": list(map(store_epoch, history.epochs)),
+        "dynamics": history.dynamics
+        and [
+            {
+                "mean_margin": each.mean_margin,
+                "learned_at": each.learned_at,
+                "forgotten": each.forgotten,
+                "seen": each._seen,
+            }
+            for each in history.dynamics
+        ],
+    }
+
+
+def _store_output(dataset: Dataset) -> dict[str, Any]:
+    labels = dataset.labels
+    if isinstance(labels, Classes):
+        stored = {"kind": "classes", "values": store_array(labels.values), "names": labels.names, "codes": labels.codes}
+    else:
+        stored = {"kind": "targets", "values": labels.values, "name": labels.name}
+    y = dataset.y and store_container(dataset.y.source)
+    return {"name": dataset.output, "notes": dataset.notes, "labels": stored, "y": y}
+
+
+def restore_run(stored: dict[str, Any]) -> Run:
+    count = stored["count"]
+    require_rows(count, stored["held_out"], stored["sample"])
+    rows, display = _restore_rows(stored["X"], count), _restore_rows(stored["display"], count)
+    numbering = Numbering(stored["total"], stored["sample"])
+    if not (shown := rows or display):
+        raise ValueError("it has neither X nor previews")
+    datasets = [
+        Dataset(
+            shown,
+            _restore_rows(output["y"], count),
+            _restore_labels(output["labels"], count),
+            stored["held_out"],
+            tuple(output["notes"]),
+            numbering,
+            rows and display,
+            output["name"],
+            rows is None,
+        )
+        for output in stored["outputs"]
+    ]
+    metrics = {number: dict(values) for number, values in stored["metrics"]}
+    epochs = tuple(restore_epoch(epoch, metrics, count) for epoch in stored["epochs"])
+    dynamics = stored["dynamics"] and [
+        Dynamics(each["mean_margin"], each["learned_at"], each["forgotten"], each["seen"])
+        for each in stored["dynamics"]
+    ]
+    return Run(
+        datasets,
+        [_restore_reading(reading, count) for reading in stored["readings"]],
+        [],
+        restore_layout(stored["layout"]),
+        Options(stored["axes"], stored["history_bytes"]),
+        History(epochs, metrics, stored["unit"], stored["read_at"], dynamics),
+    )
+
+
+def _restore_rows(stored: dict[str, Any] | None, count: int) -> Rows | None:
+    source = stored and restore_container(stored)
+    require_rows(count, source)
+    return None if source is None else Rows(source, count)
+
+
+def _restore_labels(stored: dict[str, Any], count: int) -> Classes | Targets:
+    if stored["kind"] == "classes":
+        require_rows(count, stored["codes"])
+        return Classes(restore_container(stored["values"]), tuple(stored["names"]), stored["codes"])
+    require_rows(count, stored["values"])
+    return Targets(stored["values"], stored["name"])
+
+
+def _restore_reading(stored: dict[str, Any], count: int) -> Reading:
+    features = stored["features"] and restore_container(stored["features"])
+    require_rows(count, features, stored["scores"], stored["own"])
+    head = Head(stored["weights"], stored["bias"], stored["link"], stored["task"], stored["note"])
+    return Reading(features, head, stored["scores"], stored["own"])

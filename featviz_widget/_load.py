@@ -1,0 +1,37 @@
+"""The entry point for a saved run."""
+
+from pathlib import Path
+
+from ._explore import Look
+from ._export.archive import damaged, read_archive
+from ._export.files import PathLike
+from ._export.runs import restore_run
+from ._widget.exporting import read_bytes
+from ._widget.view import FeatureView
+
+
+def load(path: PathLike, *, max_bytes: float = 2 << 30) -> FeatureView:
+    """The view that `view.save` or `KerasCallback(save=...)` wrote. It needs no model and no framework.
+
+    Parameters
+    ----------
+    max_bytes : int, default 2 GiB
+        A file that unpacks to more is refused before it is read.
+
+    Raises
+    ------
+    ValueError
+        If the file is cut short, is not a run file, is from a newer release, or unpacks past `max_bytes`.
+    """
+    source, view = Path(path).expanduser(), None
+    stored = read_archive(source, read_bytes(max_bytes))
+    try:
+        state = stored["view"]
+        look = Look(dims=state["dims"], axes=stored["axes"], height=state["height"])
+        view = FeatureView(restore_run(stored), look.height, look.dims)
+        view._restore(state)
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        if view:
+            view.close()
+        raise damaged(source, error) from error
+    return view

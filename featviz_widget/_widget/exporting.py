@@ -1,0 +1,129 @@
+"""The members of the view that keep it in a file."""
+
+import warnings
+from collections.abc import Iterable
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._analysis.colours import Colours
+from .._arrays import frozen
+from .._export.archive import write_archive
+from .._export.files import PathLike, read_target
+from .._export.page import MOST_PAGE_BYTES, write_page
+from .._export.runs import Budget, store_run
+from .._export.stored_frames import require_rows
+from .._inputs.limits import read_limits
+from .._inputs.positions import read_positions
+from .._projection.camera import read_camera
+from .analysing import Analysing
+from .messages import describe_colours, describe_frame, describe_groups, describe_labels, describe_newest, describe_rows
+from .picturing import _read_epochs
+from .wire import encode_rows, pack
+
+SAVED_BYTES = 256 << 20
+_SETTINGS = ("limits", "camera", "hidden", "fade", "thumbnails")
+
+
+class Exporting(Analysing):
+    def save(self, path: PathLike, *, max_bytes: float = SAVED_BYTES) -> None:
+        """Write a run file, which `load` opens with no model or framework. An older file is replaced only when whole.
+
+        It always holds the epochs, labels, groups and selection. The previews, the newest features and X go in, in
+        that order, while they fit in `max_bytes` (256 MiB). Analyses and changes of mode need the features.
+        """
+        if note := self._save(read_target(path), read_bytes(max_bytes)):
+            warnings.warn(note, stacklevel=2)
+
+    def _save(self, target: Path, max_bytes: float = SAVED_BYTES) -> str | None:
+        """Returns what to warn of."""
+        budget = Budget(max_bytes)
+        with self._lock:
+            state = {name: self._shared(name) for name in (*_SETTINGS, "dims")} | {
+                "height": self._height,
+                "epoch": self._run.pinned,
+                "selection": self._selection,
+                "groups": list(self._groups._places.items()),
+                "colours": vars(self._colours),
+            }
+            content = store_run(self._run, budget) | {"view": state}
+        write_archive(target, content)
+        left_out = " and ".join(budget.left_out)
+        return (
+            left_out and f"{target.name} is saved without {left_out}, which did not fit in max_bytes={max_bytes:,.0f}."
+        )
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        count, colours = self._run.dataset.count, Colours(**state["colours"])
+        require_rows(count, colours.values, colours.codes)
+        self._run.show(state["epoch"])
+        self._colours, self._findings.custom = colours, colours if colours.key == "custom" else None
+        checked = {
+            "limits": state["limits"] and read_limits(state["limits"]),
+            "camera": state["camera"] and read_camera(state["camera"]),
+            "epoch": self._run.pinned,
+            "color_by": colours.key,
+        }
+        with self._changing():
+            self.selection = self._numbering.outward(read_positions(state["selection"], count, "The selection"))
+            self._groups._hold({name: frozen(read_positions(rows, count, name)) for name, rows in state["groups"]})
+            self._send_colours()
+            for name, value in ({name: state[name] for name in _SETTINGS} | checked).items():
+                if value is not None:
+                    self._share(name, value)
+
+    def save_html(
+        self,
+        path: PathLike,
+        *,
+        title: str | None = None,
+        epochs: int | Iterable[int] | None = None,
+        previews: bool = True,
+    ) -> None:
+        """Write one page that works offline: timeline, 3D, previews and lasso, in the current mode.
+
+        Parameters
+        ----------
+        title : str, optional
+            The page's heading. By default, the file's name.
+        epochs : list of int, or int, optional
+            Only these epochs, or this many, evenly spread. By default, all.
+        previews : bool, default True
+            Whether the page holds the rows' images, texts or cells. Whoever has the page can read them.
+        """
+        target = read_target(path)
+        with self._lock:
+            run = self._run
+            dataset = run.dataset
+            if previews and (size := dataset.previews.size()) > MOST_PAGE_BYTES:
+                raise ValueError(
+                    f"The previews alone would take {size >> 20:,} MiB, and a page holds {MOST_PAGE_BYTES >> 20}. "
+                    "Pass previews=False, or make the view with sample=."
+                )
+            chosen = {epoch.number for epoch in (run.epochs if epochs is None else _read_epochs(epochs, run))}
+            held = [epoch for epoch in run.epochs if epoch.number in chosen]
+            frames = [frame for epoch in held[:-1] if (frame := epoch.frame(run.layout))]
+            count, colours, stamp = dataset.count, self._colours, ["kernel", 0]
+            is_sent = colours.values is not None or colours.codes is not None
+            every = dataset.previews.describe(np.arange(count)) if previews else {"kind": "none"}
+            packed = pack(
+                {
+                    "rows": describe_rows(run, self._height, every),
+                    "labels": describe_labels(dataset),
+                    "frame": describe_newest(run, held, 3),
+                    "older": [describe_frame(frame, dataset, 3) for frame in frames],
+                    "selection": {"value": encode_rows(self._selection, count), "stamp": stamp},
+                    "settings": dict(self._settings),
+                    "colours": describe_colours(colours, [(colours.key, colours.title)] * is_sent),
+                    "groups": describe_groups(self._groups._places, count),
+                }
+            )
+        write_page(target, target.stem if title is None else str(title), packed["json"], packed["buffers"])
+
+
+def read_bytes(value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not float(value) >= 0:
+        raise ValueError(f"max_bytes must be a number of bytes, not {value!r}.")
+    return float(value)

@@ -1,0 +1,130 @@
+/** The plot as a PNG: drawn again at twice the size, with the axes and thumbnails where the page has put them. */
+
+import { formatNumber } from "../geometry/ticks";
+import { drawBackground } from "../render/background";
+import { toCanvas } from "../render/ink";
+import { css, mix, paletteOf, rampColour } from "../render/palette";
+import { PointRenderer } from "../render/points";
+import type { Scene } from "../render/scene";
+
+type Context = CanvasRenderingContext2D;
+
+const SCALE = 2;
+const MARGIN = 10;
+const LINE = 20;
+const MOST_KEYS = 30;
+
+/** `remarks` go under the key: what the picture does not say for itself, such as that it is a slice. */
+export function pictureOf(figure: HTMLElement, scene: Scene, remarks: string[]): Promise<Blob> {
+  const canvas = document.createElement("canvas");
+  const context = canvas.getContext("2d") as Context;
+  const font = `11.5px ${getComputedStyle(figure).fontFamily}`;
+  const outer = figure.getBoundingClientRect();
+  const boxOf = (element: Element) => {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return new DOMRect(x - outer.x, y - outer.y, width, height);
+  };
+  const area = boxOf(figure.querySelector(".featviz-plot") as Element);
+
+  context.font = font;
+  const keyHeight = drawKey(context, scene, remarks, area.x, 0, area.width);
+  canvas.width = Math.ceil((outer.width + 2 * MARGIN) * SCALE);
+  canvas.height = Math.ceil((outer.height + keyHeight + 2 * MARGIN) * SCALE);
+  context.fillStyle = css(scene.theme.paper);
+  context.fillRect(0, 0, canvas.width, canvas.height);
+  context.setTransform(SCALE, 0, 0, SCALE, MARGIN * SCALE, MARGIN * SCALE);
+  context.font = font;
+  context.textBaseline = "middle";
+
+  context.save();
+  context.translate(area.x, area.y);
+  context.clip(new Path2D(`M0 0h${scene.width}v${scene.height}H0z`));
+  drawPlot(context, { ...scene, pixelRatio: SCALE });
+  for (const leader of figure.querySelectorAll(".featviz-thumbnails path")) {
+    context.strokeStyle = leader.getAttribute("stroke") as string;
+    context.stroke(new Path2D(leader.getAttribute("d") as string));
+  }
+  context.restore();
+
+  for (const image of figure.querySelectorAll<HTMLImageElement>(".featviz-thumbnails img")) {
+    const { x, y, width, height } = boxOf(image);
+    const scale = Math.min(width / image.naturalWidth, height / image.naturalHeight);
+    const [wide, high] = [image.naturalWidth * scale, image.naturalHeight * scale];
+    context.drawImage(image, x + (width - wide) / 2, y + (height - high) / 2, wide, high);
+    context.strokeStyle = getComputedStyle(image.parentElement as Element).borderColor;
+    context.strokeRect(x, y, width, height);
+  }
+  context.strokeStyle = css(mix(scene.theme.paper, scene.theme.ink, 0.3));
+  context.strokeRect(area.x, area.y, area.width, area.height);
+  for (const label of figure.querySelectorAll(".featviz-axis > span")) drawLabel(context, label, boxOf(label), area);
+  drawKey(context, scene, remarks, area.x, outer.height, area.width);
+  return new Promise((resolve) => canvas.toBlob((blob) => resolve(blob as Blob)));
+}
+
+function drawPlot(context: Context, scene: Scene): void {
+  context.save();
+  drawBackground(context, scene);
+  context.restore();
+  const job = new PointRenderer().draw(scene, 1);
+  let step = job.next();
+  while (!step.done) step = job.next();
+  for (const layer of [step.value.density, step.value.discs]) {
+    if (!layer) continue;
+    const image = new ImageData(layer.data as Uint8ClampedArray<ArrayBuffer>, layer.width, layer.height);
+    context.drawImage(toCanvas(image), 0, 0, scene.width, scene.height);
+  }
+}
+
+/** An axis's title, or a tick with its mark. */
+function drawLabel(context: Context, label: Element, box: DOMRect, area: DOMRect): void {
+  const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
+  const [isLeft, isTick] = [x < area.x && y > area.y && y < area.bottom + 1, label.matches(".featviz-tick")];
+  const upright = isTick || !isLeft;
+  context.save();
+  context.fillStyle = getComputedStyle(label).color;
+  if (isTick && label.matches(".featviz-left > *")) context.fillRect(area.x - 4, y - 0.5, 4, 1);
+  else if (isTick) context.fillRect(x - 0.5, y < area.y ? area.y - 4 : area.bottom, 1, 4);
+  context.translate(x, y);
+  context.rotate(upright ? 0 : -Math.PI / 2);
+  context.textAlign = "center";
+  context.fillText(label.textContent ?? "", 0, 0, (upright ? box.width : box.height) + 2);
+  context.restore();
+}
+
+/** The colours and the remarks, flowing over as many lines as they need. Returns their height. */
+function drawKey(context: Context, scene: Scene, remarks: string[], left: number, top: number, width: number): number {
+  const { fill, theme } = scene;
+  let [x, y] = [left, top + LINE / 2];
+  const write = (text: string, lead = 0, drawLead?: () => void, gap = 14) => {
+    const length = Math.min(width, lead + context.measureText(text).width);
+    if (x + length > left + width) [x, y] = [left, y + LINE];
+    drawLead?.();
+    context.fillStyle = css(theme.ink);
+    context.fillText(text, x + lead, y, width - lead);
+    x += length + gap;
+  };
+  write(`${fill.title}:`);
+  if (fill.kind === "ramp") {
+    write(`${fill.clipped ? "≤ " : ""}${formatNumber(fill.domain[0])}`, 0, undefined, 6);
+    write(`${fill.clipped ? "≥ " : ""}${formatNumber(fill.domain[1])}`, 126, () => {
+      const ramp = context.createLinearGradient(x, 0, x + 120, 0);
+      for (let k = 0; k <= 16; k++) ramp.addColorStop(k / 16, css(rampColour(k / 16, theme)));
+      context.fillStyle = ramp;
+      context.fillRect(x, y - 5, 120, 10);
+    });
+  } else {
+    const palette = paletteOf(fill, theme);
+    fill.names.slice(0, MOST_KEYS).forEach((name, code) => {
+      write(name, 13, () => {
+        context.fillStyle = css(palette[code]);
+        context.fill(new Path2D(`M${x} ${y}a4.5 4.5 0 1 0 0-.01z`));
+      });
+    });
+    if (fill.names.length > MOST_KEYS) write(`and ${fill.names.length - MOST_KEYS} more`);
+  }
+  for (const remark of remarks) {
+    [x, y] = [left, y + LINE];
+    for (const word of remark.split(" ")) write(word, 0, undefined, 3.5);
+  }
+  return y + LINE / 2 - top;
+}
