@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
-from .._arrays import Array, Mask, Positions, counted, listed
+from .._arrays import Array, Mask, Positions, counted, listed, spans
 from .._inputs.dataset import Dataset
 from .._inputs.labels import Classes
 from .._inputs.numbering import Numbering
@@ -137,7 +137,9 @@ def _contrast_pixels(images: Images, sides: Sides) -> Contrasts:
     names = list(np.ndindex(images.shape))
 
     def alike(number: int) -> Mask:
-        values = [images.thumbnails(np.array([row])).flat[number] / 255 for row in range(images.rows.count)]
-        return (np.array(values) - means[:, number].mean()) * effects[number] > 0
+        values = np.empty(images.rows.count)
+        for span in spans(len(values), 1024):
+            values[span] = images.thumbnails(np.arange(span.start, span.stop))[:, *names[number]] / 255
+        return (values - means[:, number].mean()) * effects[number] > 0
 
     return Contrasts(names, effects, means, [None] * len(names), lambda _: None, alike)

@@ -23,7 +23,7 @@ def nbytes(matrix: Any) -> int:
 
 def stored_size(rows: Rows) -> float:
     """About how many bytes `store_container` gives; infinite for rows that it cannot keep."""
-    if sparse.issparse(rows.source):
+    if sparse.issparse(rows.source) or rows.is_numbers:
         return nbytes(rows.source)
     some = np.unique(np.linspace(0, rows.count - 1, _SIZED_ROWS).astype(np.int64))
     if isinstance(rows, Bundle):

@@ -112,7 +112,7 @@ def read_columns(rows: Rows) -> Columns:
             f"A plane through sparse X is dense, and {source.shape} is over {_MOST_SPARSE_VALUES:,} values. "
             "Pass fewer rows, or use explore(), which keeps it sparse."
         )
-    if sparse.issparse(source) or (isinstance(source, np.ndarray) and source.dtype.kind in "biuf"):
+    if sparse.issparse(source) or rows.is_numbers:
         values = dense(source).reshape(rows.count, -1)
         values = np.where(np.isfinite(values), values, np.float32(np.nan))
         return Columns(rows, list(range(values.shape[1])), values, {})

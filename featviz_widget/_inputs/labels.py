@@ -8,6 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from .._arrays import Array, Mask, counted, listed
+from .._storage.stored import Stored
 from .rows import Rows, read_rows
 
 
@@ -84,7 +85,7 @@ def read_labels(y: Any, count: int, name: str = "y") -> Given:
         categories = list(y.categories) if hasattr(y, "categories") else None
         # As objects, or NumPy would spell a NaN among strings as the label "nan".
         cells = column.toarray() if hasattr(column, "toarray") else column
-        cells = cells if isinstance(cells, np.ndarray) else np.array(cells, object)
+        cells = np.asarray(cells) if isinstance(cells, np.ndarray | Stored) else np.array(cells, object)
         cells = cells[:, 0] if cells.shape[1:] == (1,) else cells
         missing = np.zeros(count, bool)
         if cells.dtype == object and cells.ndim == 1:

@@ -1,7 +1,9 @@
 """How a row is shown: as an image, as text, or as a line of a table."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from math import prod
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -10,7 +12,9 @@ import numpy as np
 from PIL import Image, ImageOps
 from scipy import sparse
 
-from .._arrays import Array, Positions, dense
+from .._arrays import Array, Positions, dense, spans
+from .._storage.blocks import collected, subset
+from .._storage.stored import STRIPE_BYTES, Stored
 from .rows import Rows
 
 PREVIEW_BUDGET = 4 << 20
@@ -28,13 +32,17 @@ class Images:
     rows: Rows
     kind = "image"
 
-    def take(self, positions: Positions) -> list[Array]:
+    def take(self, positions: Positions) -> Iterator[Array]:
         """Each as (height, width, channels), with its own values."""
-        return [_as_image(self.rows.source[position]) for position in positions]
+        source = self.rows.source
+        if not isinstance(source, Stored):
+            return (_as_image(source[position]) for position in positions)
+        batches = spans(len(positions), max(1, STRIPE_BYTES // source.row_bytes))
+        return (_as_image(image) for span in batches for image in source[positions[span]])
 
     @cached_property
     def _spread(self) -> list[Array]:
-        return self.take(np.unique(np.linspace(0, self.rows.count - 1, 64).astype(np.int64)))
+        return list(self.take(np.unique(np.linspace(0, self.rows.count - 1, 64).astype(np.int64))))
 
     @cached_property
     def shape(self) -> tuple[int, int, int]:
@@ -63,8 +71,7 @@ class Images:
         height, width, channels = self.shape
         black, white = self._range
         result = np.zeros((len(positions), *self.shape), np.uint8)
-        for thumbnail, position in zip(result, positions, strict=True):
-            (image,) = self.take(np.array([position]))
+        for thumbnail, image in zip(result, self.take(positions), strict=True):
             image = np.nan_to_num((image.astype(np.float32) - black) * (255 / (white - black))).clip(0, 255)
             if image.shape[2] == 4:
                 image = 255 + (image[..., :3] - 255) * image[..., 3:] / 255
@@ -111,7 +118,8 @@ class Table:
         """A frame's column names; otherwise the columns' numbers."""
         if (frame := self.rows.frame) is not None:
             return list(frame.columns)
-        return list(range(self.matrix(np.zeros(1, np.int64)).shape[1]))
+        shape = self.rows.source.shape if self.rows.is_numbers else self.matrix(np.zeros(1, np.int64)).shape
+        return list(range(prod(shape[1:])))
 
     def matrix(self, positions: Positions) -> Any:
         """Those rows of a container that is not a frame, in two dimensions."""
@@ -123,6 +131,11 @@ class Table:
 
     def columns(self, positions: Positions, numbers: list[int]) -> list[Array]:
         """Those columns of those rows: numbers as floats with NaN for a gap, anything else as objects with None."""
+        if self.rows.is_numbers:
+            # A block at a time and where the rows are, since they may be far wider than what is wanted of them.
+            distinct, places = np.unique(positions, return_inverse=True)
+            cells = collected(partial(_some_columns, numbers), subset(self.rows.source, distinct))
+            return [_plain(column[places]) for column in cells.T]
         if (frame := self.rows.frame) is None:
             return [_plain(column) for column in dense(self.matrix(positions)[:, numbers]).T]
         return [_from_series(column) for column in frame[positions, numbers].iter_columns()]
@@ -139,6 +152,8 @@ class Table:
         return columns
 
     def size(self) -> int:
+        if self.rows.is_numbers and (dtype := self.rows.source.dtype).kind != "b":
+            return self.rows.count * min(len(self.names), _MOST_COLUMNS) * (4 if dtype == np.float32 else 8)
         some = self.describe(np.unique(np.linspace(0, self.rows.count - 1, 200).astype(np.int64)))["columns"]
         widths = (part.itemsize if isinstance(part, np.ndarray) else len(ascii(part)) / len(part) for part in some)
         return int(self.rows.count * sum(widths))
@@ -147,9 +162,8 @@ class Table:
         names = [str(name) for name in self.names[:_MOST_COLUMNS]]
         columns = self.columns(positions, list(range(len(names))))
         more = len(self.names) - len(names)
-        index = np.asarray(self.rows.index(positions), object)
         if not _is_positional(self.rows):
-            names, columns = ["index", *names], [index, *columns]
+            names, columns = ["index", *names], [np.asarray(self.rows.index(positions), object), *columns]
         cells = [
             column if column.dtype != object else ["" if cell is None else _shorten(_text(cell)) for cell in column]
             for column in columns
@@ -162,6 +176,8 @@ Previews: TypeAlias = Images | Texts | Table
 
 def read_previews(rows: Rows) -> Previews:
     """Tell images and text from a table, by the shape and type of the first rows."""
+    if rows.is_numbers:
+        return Images(rows) if _is_image(rows.source.shape[1:]) else Table(rows)
     frame = rows.frame
     if sparse.issparse(rows.source) or (frame is not None and len(frame.columns) > 1):
         return Table(rows)
@@ -193,6 +209,10 @@ def _as_image(source: Any) -> Array:
 def _is_positional(rows: Rows) -> bool:
     ends = np.unique(np.linspace(0, rows.count - 1, 50).astype(np.int64))
     return list(rows.index(ends)) == ends.tolist()
+
+
+def _some_columns(numbers: list[int], block: Array) -> Array:
+    return block.reshape(len(block), prod(block.shape[1:]))[:, numbers]
 
 
 def _plain(column: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import copy
 from collections import UserDict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing  # documented, despite its name
 from sklearn.utils.validation import check_array
 
-from .._arrays import Array, Mask, Positions, finite_rows, listed
+from .._arrays import Array, Mask, Positions, finite_rows, listed, spans
 from .._storage.blocks import collected, left_in_place, local_copy
 from .._storage.dask_rows import DaskRows
 from .._storage.stored import Stored
@@ -37,14 +37,19 @@ class Rows:
         return frame if isinstance(frame, nw.DataFrame) else None
 
     @property
-    def is_at_hand(self) -> bool:
-        """Whether taking every row costs little memory, and moves nothing off a cluster."""
-        is_large = isinstance(self.source, np.ndarray) and self.source.nbytes > _MOST_COPIED_BYTES
-        return not (is_large or isinstance(self.source, Stored))
+    def is_numbers(self) -> bool:
+        """Whether they are a dense array of numbers, which may be too large to take at once."""
+        return isinstance(self.source, np.ndarray | Stored) and self.source.dtype.kind in "biuf"
 
     def take(self, positions: Positions) -> Any:
         """A copy of those rows, in the same kind of container; from a file or a cluster, a NumPy array."""
         return self.source[positions] if isinstance(self.source, Stored) else _safe_indexing(self.source, positions)
+
+    def batches(self, size: int) -> Iterator[Any]:
+        """All the rows in order, as `take` gives them, with each chunk of a file read once."""
+        if isinstance(self.source, Stored):
+            return self.source.batches(size)
+        return (self.take(np.arange(span.start, span.stop)) for span in spans(self.count, size))
 
     def give(self, positions: Positions) -> Any:
         """Those rows, for the caller: tensors, if tensors were given."""
@@ -57,7 +62,7 @@ class Rows:
 
     def as_arrays(self) -> "Rows":
         """The same rows as a network takes them: an array of numbers or of text, or a sparse matrix."""
-        if sparse.issparse(self.source):
+        if sparse.issparse(self.source) or isinstance(self.source, Stored):
             return self
         first = np.asarray(self.take(np.zeros(1, np.int64)), object)
         is_text = all(isinstance(cell, str | bytes) for cell in first.flat)
@@ -73,8 +78,6 @@ class Rows:
         """The rows as one array, with NaN for a missing number."""
         if isinstance(self.source, np.ndarray) and self.source.dtype != object:
             return self.source
-        if isinstance(self.source, Stored):
-            return local_copy(self.source)
         source = self.source.toarray() if sparse.issparse(self.source) else self.source
         if (frame := self.frame) is not None:
             words = [name for name, dtype in frame.schema.items() if dtype in (nw.String, nw.Datetime, nw.Date)]
@@ -123,8 +126,13 @@ class Bundle(Rows):
         return self.kind(parts if issubclass(self.kind, Mapping) else parts.values())
 
     def take(self, positions: Positions) -> Any:
-        parts = {name: part.take(positions) for name, part in self.source.items()}
-        return parts if issubclass(self.kind, Mapping) else self.kind(parts.values())
+        return self._batch([part.take(positions) for part in self.source.values()])
+
+    def batches(self, size: int) -> Iterator[Any]:
+        return map(self._batch, zip(*(part.batches(size) for part in self.source.values()), strict=True))
+
+    def _batch(self, parts: Any) -> Any:
+        return dict(zip(self.source, parts, strict=True)) if issubclass(self.kind, Mapping) else self.kind(parts)
 
     def give(self, positions: Positions) -> Any:
         return self._packed({name: part.give(positions) for name, part in self.source.items()})
@@ -138,7 +146,7 @@ class Bundle(Rows):
             return self.source[max(sizes, key=sizes.__getitem__)]
         import pandas as pd
 
-        return Rows(pd.DataFrame({name: array.ravel() for name, array in arrays.items()}), self.count)
+        return Rows(pd.DataFrame({name: np.ravel(array) for name, array in arrays.items()}), self.count)
 
     def as_arrays(self) -> Rows:
         return Bundle({name: part.as_arrays() for name, part in self.source.items()}, self.count, kind=self.kind)
@@ -159,8 +167,9 @@ def read_bundle(data: Mapping[Any, Any] | list[Any] | tuple[Any, ...], name: str
     return Bundle(parts, max(counts.values()), kind=kind)
 
 
-def read_rows(data: Any, name: str = "X", most_copied: int = _MOST_COPIED_BYTES) -> Rows:
+def read_rows(data: Any, name: str = "X", most_copied: int | None = None) -> Rows:
     """Check the caller's rows, and keep them safe from a later shuffle or sort in place, unless they are large."""
+    most_copied = _MOST_COPIED_BYTES if most_copied is None else most_copied
     restore = maker(data) if hasattr(data, "__array__") else None
     if restore:
         data = to_array(data)
@@ -176,8 +185,7 @@ def read_rows(data: Any, name: str = "X", most_copied: int = _MOST_COPIED_BYTES)
     elif isinstance(data, np.ndarray):
         data = np.asarray(data)
     elif (stored := left_in_place(data)) is not None:
-        stays = stored.ndim == 2 and (isinstance(stored, DaskRows) or stored.nbytes > most_copied)
-        data = stored if stays else local_copy(stored)
+        data = stored if isinstance(stored, DaskRows) or stored.nbytes > most_copied else local_copy(stored)
     elif not isinstance(data, list | tuple):
         wrapped = nw.from_native(data, eager_only=True, allow_series=True, pass_through=True)
         if not isinstance(wrapped, nw.DataFrame | nw.Series):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, Mask, Positions, frozen
+from .._storage.blocks import set_apart
 from .labels import Given
 from .rows import Bundle, Rows
 
@@ -70,7 +71,8 @@ def sampled_rows(rows: Rows, positions: Positions) -> Rows:
     if isinstance(rows, Bundle):
         parts = {name: sampled_rows(part, positions) for name, part in rows.source.items()}
         return replace(rows, source=parts, count=len(positions))
-    return replace(rows, source=rows.take(positions), count=len(positions))
+    source = set_apart(rows.source, positions) if rows.is_numbers else rows.take(positions)
+    return replace(rows, source=source, count=len(positions))
 
 
 def sampled_labels(y: Given, positions: Positions) -> Given:

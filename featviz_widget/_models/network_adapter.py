@@ -68,9 +68,9 @@ class NetworkAdapter:
                 taken.append((call, call.inputs().copy()))
 
         features = outputs = kernel = bias = np.empty(0)
-        count = self._rows.count
-        for span in spans(count, batch_rows(self._network, self._rows), "Computing features"):
-            output = self._network.outputs(self._rows.take(np.arange(span.start, span.stop)), keep)[self._output]
+        count, size = self._rows.count, batch_rows(self._network, self._rows)
+        for span, batch in zip(spans(count, size, "Computing features"), self._rows.batches(size), strict=True):
+            output = self._network.outputs(batch, keep)[self._output]
             output = output.reshape(span.stop - span.start, -1).astype(np.float64)
             output = np.exp(output) if split.is_logged else output
             if not taken:

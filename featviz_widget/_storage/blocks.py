@@ -78,6 +78,13 @@ def subset(features: Features, positions: Positions) -> Features:
     return some if some.nbytes > STRIPE_BYTES else some[:]
 
 
+def set_apart(features: Features, positions: Positions) -> Features:
+    """A copy of some sorted rows: on the cluster if they are there, else in memory or in a temporary file."""
+    if isinstance(features, DaskRows):
+        return features.subset(positions).kept(np.asarray)
+    return local_copy(Subset(features, positions))
+
+
 def subsets(features: Features, groups: list[Positions]) -> Iterator[Features]:
     """Disjoint subsets. Any chunk of a file may hold rows of all of them, so it is sorted into a copy in one pass."""
     if not isinstance(features, Chunked):

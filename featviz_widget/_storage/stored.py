@@ -49,6 +49,20 @@ class Stored(ABC):
         """The rows in the slices that are cheapest to read."""
         return (slice(*ends) for ends in pairwise(self.edges.tolist()))
 
+    def batches(self, size: int) -> Iterator[Array]:
+        """The rows in order, `size` at a time, with each stripe read once."""
+        rest = self.no_rows
+        for stripe in self.stripes():
+            rows, start = self[stripe], 0
+            while len(rest) + len(rows) - start >= size:
+                stop = start + size - len(rest)
+                yield np.concatenate([rest, rows[start:stop]])
+                rest, start = self.no_rows, stop
+            rest = np.concatenate([rest, rows[start:]])
+            del rows
+        if len(rest):
+            yield rest
+
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
         return np.asarray(self[:], dtype)
 
