@@ -1,7 +1,11 @@
 """A run as the document of a run file, and back. docs/format.md describes it, and tests/export holds each version."""
 
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from .._arrays import Positions
 from .._inputs.dataset import Dataset
 from .._inputs.labels import Classes, Targets
 from .._inputs.numbering import Numbering
@@ -32,6 +36,16 @@ class Budget:
         return fits
 
 
+@dataclass(frozen=True)
+class _StandIn(Rows):
+    """Previews in place of an X that was not saved, under that X's index."""
+
+    labels: Any = None
+
+    def index(self, positions: Positions) -> Any:
+        return positions if self.labels is None else self.labels[positions]
+
+
 def store_run(run: Run, budget: Budget) -> dict[str, Any]:
     dataset, history = run.dataset, run.history
     previews = dataset.previews
@@ -54,6 +68,7 @@ def store_run(run: Run, budget: Budget) -> dict[str, Any]:
         "sample": dataset.numbering.sample,
         "held_out": dataset.held_out,
         "X": rows,
+        "index": None if rows else _store_index(dataset.rows),
         "display": display,
         "outputs": list(map(_store_output, run.datasets)),
         "readings": [
@@ -80,6 +95,13 @@ def store_run(run: Run, budget: Budget) -> dict[str, Any]:
     }
 
 
+def _store_index(rows: Rows) -> Any:
+    import pandas as pd
+
+    index = rows.index(everything := np.arange(rows.count))
+    return None if index is everything else store_container(pd.DataFrame(index=index))["index"]
+
+
 def _store_output(dataset: Dataset) -> dict[str, Any]:
     labels = dataset.labels
     if isinstance(labels, Classes):
@@ -97,6 +119,10 @@ def restore_run(stored: dict[str, Any]) -> Run:
     numbering = Numbering(stored["total"], stored["sample"])
     if not (shown := rows or display):
         raise ValueError("it has neither X nor previews")
+    if not rows:
+        index = stored["index"] and restore_container({"kind": "frame", "columns": [], "index": stored["index"]}).index
+        require_rows(count, index)
+        shown = _StandIn(shown.source, count, labels=index)
     datasets = [
         Dataset(
             shown,
@@ -105,7 +131,7 @@ def restore_run(stored: dict[str, Any]) -> Run:
             stored["held_out"],
             tuple(output["notes"]),
             numbering,
-            rows and display,
+            display,
             output["name"],
             rows is None,
         )

@@ -7,6 +7,7 @@ import ipywidgets as widgets
 import numpy as np
 
 from .._arrays import Array, extent
+from .picturing import still_picture
 from .view import FeatureView
 
 _ACCENT, _SECOND, _GREY = "#2a72d4", "#ee7f1b", "#8b93a1"
@@ -146,6 +147,9 @@ class Dashboard(widgets.VBox):
             self._view.unobserve(handler, name)
         self._watching = {}
         super().close()
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        return super()._repr_mimebundle_(**options) | still_picture([("", self._view)])
 
     def _recorded(self, _: Any) -> None:
         names = dict.fromkeys(name.removeprefix("val_") for line in self._view._run.metrics.values() for name in line)

@@ -19,8 +19,8 @@ from .._inputs.limits import read_limits
 from .._inputs.positions import read_positions
 from .._projection.camera import read_camera
 from .analysing import Analysing
+from .epochs import read_epochs
 from .messages import describe_colours, describe_frame, describe_groups, describe_labels, describe_newest, describe_rows
-from .picturing import _read_epochs
 from .wire import encode_rows, pack
 
 SAVED_BYTES = 256 << 20
@@ -102,7 +102,7 @@ class Exporting(Analysing):
                     f"The previews alone would take {size >> 20:,} MiB, and a page holds {MOST_PAGE_BYTES >> 20}. "
                     "Pass previews=False, or make the view with sample=."
                 )
-            chosen = {epoch.number for epoch in (run.epochs if epochs is None else _read_epochs(epochs, run))}
+            chosen = {epoch.number for epoch in (run.epochs if epochs is None else read_epochs(epochs, run))}
             held = [epoch for epoch in run.epochs if epoch.number in chosen]
             frames = [frame for epoch in held[:-1] if (frame := epoch.frame(run.layout))]
             count, colours, stamp = dataset.count, self._colours, ["kernel", 0]

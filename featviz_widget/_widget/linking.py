@@ -7,6 +7,7 @@ import ipywidgets as widgets
 import numpy as np
 
 from .._arrays import Positions, counted, frozen
+from .picturing import still_picture
 from .view import FeatureView
 
 
@@ -110,3 +111,6 @@ class Comparison(widgets.VBox):
 
     def __repr__(self) -> str:
         return f"<Comparison of {', '.join(map(str, self.views))}>"
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        return super()._repr_mimebundle_(**options) | still_picture(self.views.items())

@@ -5,18 +5,15 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from importlib.util import find_spec
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 import numpy as np
 
-from .._arrays import listed
 from .._export.pictures.scene import Look, build_scenes, with_detail
 from .._export.pictures.snapshot import MOST_ROWS, snapshot
 from .._inputs.previews import Images
 from .._projection.layout import check_dims, check_mode
-from .._training.run import Run
-from .._training.timeline import Epoch
+from .epochs import read_epochs
 from .plotting import Plotting
 
 if TYPE_CHECKING:
@@ -74,7 +71,7 @@ class Picturing(Plotting):
             if thumbnails and not isinstance(previews, Images):
                 raise ValueError("The rows are not images. Pass display= with an image for each row.")
             wanted = self._shared("thumbnails") if thumbnails is None else thumbnails
-            chosen = _read_epochs(epochs, run)
+            chosen = read_epochs(epochs, run)
             looks = [self._look_in(each) for each in np.ravel(self.dims if dims is None else dims).tolist() or [dims]]
             rows = [[with_detail(scene, run) for scene in build_scenes(run, look, chosen)] for look in looks]
         images = previews.thumbnails if wanted and isinstance(previews, Images) else None
@@ -112,22 +109,3 @@ def still_picture(views: Iterable[tuple[Any, Picturing]]) -> dict[str, str]:
     except Exception as error:  # an error here would keep the widget itself from being shown
         warnings.warn(f"The output has no static picture. {type(error).__name__}: {error}", stacklevel=2)
         return {}
-
-
-def _read_epochs(epochs: Any, run: Run) -> list[Epoch]:
-    if epochs is None:
-        return [run.shown]
-    held = {epoch.number: epoch for epoch in run.available}
-    if isinstance(epochs, Integral) and not isinstance(epochs, bool) and int(epochs) > 0:
-        # Even in time, though a thinned history is not; and from the newest, so that one epoch is the last.
-        numbers: list[Any] = []
-        for aim in np.linspace(max(held), min(held), min(int(epochs), len(held))):
-            numbers.append(min(held.keys() - numbers, key=lambda number: (abs(number - aim), number)))
-        return [held[number] for number in sorted(numbers)]
-    numbers = list(epochs) if isinstance(epochs, Iterable) else []
-    if not numbers or not all(isinstance(number, Integral) for number in numbers):
-        raise ValueError(f"epochs must be a list of epochs, or how many to spread evenly, not {epochs!r}.")
-    if missing := [number for number in numbers if number not in held]:
-        where = f" in {run.layout.describe(run.dataset)}" if len(held) < len(run.epochs) else ""
-        raise ValueError(f"There is no epoch {listed(missing)}: the view holds {listed(list(held), 12)}{where}.")
-    return [held[number] for number in numbers]

@@ -142,6 +142,13 @@ def test_named_views_stand_side_by_side_and_closed_ones_are_left_out(written):
     assert still_picture([("gone", views["gone"])]) == {}
 
 
+def test_a_dashboard_and_a_comparison_carry_pictures_too(random):
+    X = random.standard_normal((40, 2))
+    models = {"left": lambda X: X[:, 0] > 0, "up": lambda X: X[:, 1] > 0}
+    for box in (fv.dashboard(fv.explore_features(X, [1, 0])), fv.compare(models, X, X[:, 0] > 0)):
+        assert box._repr_mimebundle_().keys() > {"image/png", "application/vnd.jupyter.widget-view+json"}
+
+
 def test_any_names_can_be_drawn_without_a_system_font(random, monkeypatch):
     monkeypatch.setattr(sheet, "_FONTS", ())
     monkeypatch.setattr(sheet, "_font", sheet._font.__wrapped__)

@@ -99,3 +99,22 @@ def test_the_weights_that_early_stopping_restores_are_the_last_epoch(random):
     history = model.fit(rows, noise, epochs=20, validation_split=0.3, verbose=0, callbacks=callbacks)
     assert view.epoch == len(history.epoch) + 1
     assert (view.predictions == (model.predict(rows, verbose=0)[:, 0] > 0.5)).all()
+
+
+def test_the_callback_saves_as_it_goes_and_at_the_end(tmp_path):
+    model, path, seen = network(), tmp_path / "run.fv", []
+    view = fv.explore(model, X, Y)
+    fit(model, fv.KerasCallback(view, save=path), at_epoch(1, lambda: seen.append(fv.load(path).epochs)))
+    assert seen == [[0, 1]]
+    assert fv.load(path).epochs == [0, 1, 2, 3]
+    assert_array_equal(fv.load(path).coords, view.coords)
+
+
+def test_a_save_that_fails_warns_once_and_training_goes_on(tmp_path):
+    model = network()
+    (folder := tmp_path / "runs").mkdir()
+    callback = fv.KerasCallback(view := fv.explore(model, X, Y), save=folder / "run.fv")
+    folder.rmdir()
+    with pytest.warns(UserWarning, match="could not be saved") as warned:
+        fit(model, callback)
+    assert (len(warned), view.epochs) == (1, [0, 1, 2, 3])
