@@ -2,13 +2,14 @@
 
 import type { AnyWidget } from "@anywidget/types";
 import type { Host } from "./state/host";
+import type { Stamped } from "./state/shared";
 import { createStore, type Store } from "./state/store";
 import { mount } from "./ui/App";
 import { cut, type Packed, unpack } from "./wire";
 
-const widget: AnyWidget<Record<string, Packed>> = () => {
+const widget: AnyWidget<Record<`_wire_${string}`, Packed> & { _gesture: string }> = () => {
   // One store for the model, so that every view of it agrees.
-  let store: Store;
+  let store: Store | null = null;
   return {
     initialize({ model }) {
       const author = Math.random().toString(36).slice(2);
@@ -33,9 +34,20 @@ const widget: AnyWidget<Record<string, Packed>> = () => {
           });
         },
       };
+      // marimo reruns the cells that read a widget when the page writes a trait: here, once Python has a selection.
+      host.watch<Stamped<unknown>>("selection", ({ stamp }) => {
+        if (stamp[0] !== author) return;
+        model.set("_gesture", stamp.join());
+        model.save_changes();
+      });
       store = createStore(host);
+      // JupyterLab keeps a closed model, and so whatever its listeners reach.
+      return () => {
+        model.off();
+        store = null;
+      };
     },
-    render: ({ el }) => mount(el, store),
+    render: ({ el }) => mount(el, store as Store),
   };
 };
 

@@ -30,6 +30,7 @@ class Channel(anywidget.AnyWidget):
     _wire_settings = traitlets.Dict().tag(sync=True)
     _wire_colours = traitlets.Dict().tag(sync=True)
     _wire_groups = traitlets.Dict().tag(sync=True)
+    _gesture = traitlets.Unicode().tag(sync=True, echo_update=False)  # only for marimo to notice; see js/widget.ts
 
     def __init__(self, settings: dict[str, Any], **wires: Any) -> None:
         self._lock = threading.RLock()  # some kernels handle messages on a thread of their own
@@ -100,7 +101,7 @@ class Channel(anywidget.AnyWidget):
 
     def close(self) -> None:
         """Remove the view from the page, and free what it holds."""
+        # JupyterLab keeps a closed model, and the values before its last change, so that change is a small one.
+        for name in ("rows", "labels", "frame", "selection", "colours", "groups", "settings"):
+            setattr(self, f"_wire_{name}", {})
         super().close()
-        for name in self.trait_names():
-            if name.startswith("_wire_"):
-                setattr(self, name, {})

@@ -1,5 +1,7 @@
 """Cells that several tests run."""
 
+HOSTILE = "<img src=x onerror=window.hacked=1></script>"
+
 MOONS = """
 import keras
 from sklearn.datasets import make_moons
