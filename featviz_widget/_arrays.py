@@ -18,12 +18,12 @@ Features: TypeAlias = Any
 _BLOCK_VALUES = 1 << 18  # 1 MB of float32: a block stays in the cache while it is used more than once
 
 
-def spans(count: int, size: int, progress: str | None = None) -> Iterator[slice]:
+def spans(count: int, size: int, progress: str | None = None, unit: str = "rows") -> Iterator[slice]:
     """Cut `count` rows into slices. With `progress`, a bar of that name appears after a second."""
     if progress is None:
         yield from (slice(start, min(start + size, count)) for start in range(0, count, size))
         return
-    with tqdm(total=count, desc=progress, unit=" rows", delay=1, leave=False) as bar:
+    with tqdm(total=count, desc=progress, unit=f" {unit}", delay=1, leave=False) as bar:
         for span in spans(count, size):
             yield span
             bar.update(span.stop - span.start)

@@ -139,7 +139,7 @@ def match_classes(
         elif own is None:
             names = names or columns
     elif given is not None and not given.missing.all():
-        distinct, inverse = np.unique(given.values[~given.missing], return_inverse=True)
+        distinct, inverse = _distinct(given.values[~given.missing])
         if own is None:
             classes, assumed = _infer_classes(distinct, given.categories, names, class_count)
             if assumed:
@@ -165,6 +165,15 @@ def match_classes(
             raise ValueError(f"class_names has the keys {listed(strange)}, but the classes are {listed(classes)}.")
         names = [class_names.get(value, _spell(value)) for value in classes.tolist()]
     return Classes(classes, tuple(map(_spell, names or classes.tolist())), codes), warnings, remarks
+
+
+def _distinct(values: Array) -> tuple[Array, Array]:
+    """The sorted distinct values, and each value's place among them. Class numbers need no sorting."""
+    if values.dtype.kind not in "biu" or values.min() < 0 or values.max() > 1 << 16:
+        return np.unique(values, return_inverse=True)
+    numbers = values.astype(np.intp, copy=False)
+    present = np.bincount(numbers) > 0
+    return np.flatnonzero(present).astype(values.dtype), (present.cumsum() - 1)[numbers]
 
 
 def listed_names(class_names: Any, class_count: int) -> list[Any] | None:

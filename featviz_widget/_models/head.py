@@ -11,6 +11,7 @@ from .._arrays import Array, Features, Mask, affine, block_spans, counted
 from .._inputs.labels import Classes
 from .._inputs.tensors import to_array
 from .._storage.blocks import collected
+from .._storage.threads import threads_for
 
 Link = Literal["sigmoid", "softmax", "identity", "exp", "expm1"]
 Task = Literal["classification", "regression"]
@@ -60,7 +61,8 @@ class Head:
 
     def logits(self, features: Features) -> Array:
         """(N, K), summed in float64; NaN where a row's features are not finite."""
-        return collected(partial(affine, matrix=self.weights, offset=self.bias), features)
+        with threads_for(features):
+            return collected(partial(affine, matrix=self.weights, offset=self.bias), features)
 
 
 @dataclass(frozen=True)
@@ -92,8 +94,10 @@ class Reading:
             return None
         chances = np.empty(len(self.scores), np.float32)
         for span in block_spans(self.scores):
-            block = special.softmax(self.scores[span], axis=1)
-            chances[span] = block[np.arange(len(block)), self.predicted[span]]
+            block = self.scores[span].T.copy()  # NumPy is slow along short rows
+            block -= block.max(axis=0)
+            odds = np.exp(block.clip(-80, None, out=block), dtype=np.float32)
+            chances[span] = odds[self.predicted[span], np.arange(odds.shape[1])] / odds.sum(axis=0, dtype=np.float64)
         return chances
 
     def standing(self, labels: Classes) -> tuple[Array, Array, Array]:

@@ -9,6 +9,7 @@ from scipy import linalg
 
 from .._arrays import Array, Features, dense
 from .._storage.blocks import at_once, collected
+from .._storage.threads import threads_for
 from .subspace import Candidates, iterate, require_finite
 
 AxesRule = Literal["residual", "variance", "uncentered"]
@@ -40,7 +41,8 @@ class Projected:
         coords = self._found.coords
         rotation, offset = rotation.astype(coords.dtype), offset.astype(coords.dtype)
         out = np.empty((len(coords), len(offset)), coords.dtype, order)
-        collected(lambda block: block @ rotation, coords, out)
+        with threads_for(coords):
+            collected(lambda block: block @ rotation, coords, out)
         if offset.any():
             out += offset
         return out
@@ -72,10 +74,11 @@ def project(features: Features, basis: Array, count: int, rule: AxesRule) -> Pro
     rows, width = features.shape
     known = basis.shape[1]
     wanted = min(count - known, width - known, rows)
-    if rows * width <= _EXACT_VALUES and rows * width * min(rows, width) <= _EXACT_WORK:
-        found = at_once(partial(_solve, basis, wanted, rule), features)
-    else:
-        found = iterate(features, basis, wanted, centred=rule != "uncentered", residual=rule == "residual")
+    with threads_for(features):
+        if rows * width <= _EXACT_VALUES and rows * width * min(rows, width) <= _EXACT_WORK:
+            found = at_once(partial(_solve, basis, wanted, rule), features)
+        else:
+            found = iterate(features, basis, wanted, centred=rule != "uncentered", residual=rule == "residual")
 
     axes = found.directions @ found.rotation
     rank = known + _count_real(axes[:, known:], found, _precision(features.dtype), rows)

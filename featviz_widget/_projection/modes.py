@@ -122,11 +122,12 @@ class Drafter:
         own, _, margin = reading.standing(labels)
         weights = reading.head.weights - reading.head.weights.mean(axis=1, keepdims=True)
         order = np.flatnonzero(reading.drawn)
-        order = order[np.argsort(own[order], kind="stable")]
+        order = order[np.argsort(own[order].astype(np.min_scalar_type(count)), kind="stable")]
         members = np.split(order, np.searchsorted(own[order], np.arange(1, count)))
         others = np.full((2, len(own)), np.nan)
         held = total = 0.0
-        for span, features in zip(spans(count, 1, "Laying out lanes"), subsets(reading.features, members), strict=True):
+        steps = spans(count, 1, "Laying out lanes", "lanes")
+        for span, features in zip(steps, subsets(reading.features, members), strict=True):
             if len(rows := members[lane := span.start]):
                 coords = self._fit(features, rows, weights[:, [lane]], 2)
                 if sparse.issparse(features):

@@ -134,4 +134,7 @@ class Subset(Stored):
         return np.append(np.arange(0, count, next(block_spans(self._whole)).stop), count)
 
     def _read(self, rows: slice | Positions) -> Array:
-        return self._whole[self._positions[rows]]
+        whole, positions = self._whole, self._positions[rows]
+        # `take` is several times as fast as indexing, but first copies all of an array in any other layout.
+        is_plain = isinstance(whole, np.ndarray) and whole.flags.c_contiguous and whole.flags.aligned
+        return whole.take(positions, axis=0) if is_plain else whole[positions]

@@ -37,11 +37,14 @@ class Dynamics:
         else:
             margin, right = -np.abs(reading.predicted - labels.values), np.zeros(len(counts), bool)
         seen = self._seen + counts
-        before = np.nan_to_num(self.mean_margin)
+        mean, learned = self.mean_margin.copy(), np.fmin(self.learned_at, epoch)
+        mean[self._seen == 0] = 0
         with np.errstate(all="ignore"):
-            mean = np.where(counts, before + (margin - before) / seen, self.mean_margin).astype(np.float32)
+            mean += (margin.astype(np.float32) - mean) / seen.astype(np.float32)
+        learned[np.flatnonzero(~right)] = np.nan
+        skipped = np.flatnonzero(~counts)
+        mean[skipped], learned[skipped] = self.mean_margin[skipped], self.learned_at[skipped]
         was_right = ~np.isnan(self.learned_at)
-        learned = np.where(counts, np.where(right, np.fmin(self.learned_at, epoch), np.nan), self.learned_at)
         forgotten = self.forgotten + (counts & was_right & ~right & (self._seen > 1))
         return Dynamics(frozen(mean), frozen(learned), frozen(forgotten), seen)
 
