@@ -28,7 +28,9 @@ def memory_map(path: Path, blocks: Iterator[np.ndarray]) -> Iterator[Any]:
 
 @contextmanager
 def zarr_array(path: Path, blocks: Iterator[np.ndarray]) -> Iterator[Any]:
-    yield filled(zarr.create_array(path, shape=(ROWS, WIDTH), dtype="f4", chunks=(CHUNK, WIDTH)), blocks)
+    # Uncompressed like the others, or the time would be the codec's.
+    array = zarr.create_array(path, shape=(ROWS, WIDTH), dtype="f4", chunks=(CHUNK, WIDTH), compressors=None)
+    yield filled(array, blocks)
 
 
 @contextmanager
@@ -88,6 +90,7 @@ def view_cost(rows: int) -> tuple[float, float]:
 
 
 def growth(report: Report) -> None:
+    """The million rows are few enough for the view to copy, so their figures include 128 MB that the others lack."""
     costs = zip(("time", "allocated memory"), ("s", "MB"), view_cost(1_000_000), view_cost(10_000_000), strict=True)
     for name, unit, small, large in costs:
         figures = f"{small:.4g} {unit}, {large:.4g} {unit}"

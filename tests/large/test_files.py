@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import zarr
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_info
 
 import featviz_widget as fv
 from featviz_widget._analysis import neighbours
@@ -252,3 +253,37 @@ def test_a_full_disk_is_an_error_that_names_the_remedy(network, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: nearly_full)
     with pytest.raises(OSError, match=r"temporary space.*tempfile\.tempdir"):
         fv.explore(network[0], made_up(1000)[0], task="regression")
+
+
+def test_several_inputs_in_files_with_other_chunks_stay_in_step(write, random):
+    import torch
+
+    class Joined(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.head = torch.nn.Linear(64 + 40, 1)
+
+        def forward(self, images, table):
+            return self.head(torch.cat([images.flatten(1), table], 1))
+
+    torch.manual_seed(0)
+    model, X = Joined(), [random.random((7000, *shape), np.float32) for shape in [(8, 8), (40,)]]
+    table = zarr.create_array({}, data=X[1], chunks=(700, 16))
+    view = fv.explore(model, (write(X[0], "hdf5"), table), task="regression")
+    assert_close(view.predictions, model(*map(torch.as_tensor, X))[:, 0].detach().numpy())
+    view.selection = [6999]
+    assert np.array_equal(view.selected.X[1], X[1][[6999]])
+
+
+def test_a_sample_of_a_map_stored_by_columns_does_not_copy_the_map(write):
+    features, weights, _ = made_up(width=256)
+    file = write(np.asfortranarray(features), "map")
+    assert allocated(lambda: fv.explore_features(file, weights, sample=100))[1] < features.nbytes / 8
+
+
+def test_blas_gets_its_threads_back_even_after_an_error():
+    features, weights, _ = made_up()
+    features[5], before = np.nan, threadpool_info()
+    with pytest.raises(ValueError, match="NaN"):
+        fv.CompatibleProjection(weights).fit(features)
+    assert threadpool_info() == before
