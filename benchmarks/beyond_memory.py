@@ -76,23 +76,21 @@ def project_file(report: Report, name: str, opened: Callable[..., Any]) -> None:
     report.at_most(f"{name}: largest error of a logit, over the largest logit", error, 1e-5)
 
 
-def view_cost(rows: int) -> tuple[float, float]:
-    """Seconds and megabytes."""
+def viewer(rows: int) -> Callable[[], None]:
     features, weights = relu_features(rows, 32)
     logits = features @ weights.astype(np.float32)
     bias = -float(np.median(logits))
     y = (logits + bias + np.random.default_rng(0).logistic(size=rows) > 0).astype(int)
-
-    def show() -> None:
-        fv.explore_features(features, weights, bias, y).close()
-
-    return best_time(show), allocated(show)[1] / 1e6
+    return lambda: fv.explore_features(features, weights, bias, y).close()
 
 
 def growth(report: Report) -> None:
     """The million rows are few enough for the view to copy, so their figures include 128 MB that the others lack."""
-    costs = zip(("time", "allocated memory"), ("s", "MB"), view_cost(1_000_000), view_cost(10_000_000), strict=True)
-    for name, unit, small, large in costs:
+    shows = viewer(1_000_000), viewer(10_000_000)
+    # In turns, so that a busy spell on the machine falls on both sizes.
+    seconds = np.min([[best_time(show, 2) for show in shows] for _ in range(5)], axis=0)
+    megabytes = [allocated(show)[1] / 1e6 for show in shows]
+    for name, unit, (small, large) in [("time", "s", seconds), ("allocated memory", "MB", megabytes)]:
         figures = f"{small:.4g} {unit}, {large:.4g} {unit}"
         report.at_most(f"explore_features, 1M to 10M × 32: growth of {name} ({figures})", large / small, 10)
 
