@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS ?= $(filter-out measure networks,$(basename $(notdir $(wildcard benchmarks/*.py))))
+BENCHMARKS ?= $(filter-out measure networks screen scatters,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
 .PHONY: demo test lint bundle format bench pictures browser
 

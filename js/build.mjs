@@ -1,4 +1,5 @@
 // Builds the committed bundle. With --check, fails if the committed one is not what the source gives.
+import { createHash } from "node:crypto";
 import { readFile, writeFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { build } from "esbuild";
@@ -28,6 +29,8 @@ const licences = await Promise.all(
   [...packages].sort().map(async (name) => `${name}\n\n${await readFile(`node_modules/${name}/LICENSE`, "utf8")}`),
 );
 const files = new Map(result.outputFiles.map((file) => [basename(file.path), file.text]));
+const hash = createHash("sha256").update(files.get("widget.js")).digest("hex").slice(0, 16);
+files.set("widget.js", files.get("widget.js").replace("BUNDLE_HASH", hash));
 const bytes = Buffer.byteLength(files.get("widget.js") + files.get("widget.css"));
 files.set("THIRD_PARTY.txt", `The bundle includes these packages.\n\n${licences.join("\n\n")}`);
 if (bytes > MOST_BYTES) throw new Error(`The bundle is ${bytes} bytes, over the limit of ${MOST_BYTES}.`);

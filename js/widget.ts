@@ -51,4 +51,8 @@ const widget: AnyWidget<Record<`_wire_${string}`, Packed> & { _gesture: string }
   };
 };
 
-export default widget;
+// Every view brings its own copy of the bundle. They all run the first, which the browser has already optimised.
+const loaded = globalThis as unknown as Record<symbol, typeof widget>;
+const key = Symbol.for("featviz BUNDLE_HASH");
+loaded[key] ??= widget;
+export default loaded[key];

@@ -39,6 +39,7 @@ class Stream:
     def heard(self) -> None:
         """A page has loaded and is asking for what it lacks, so nothing need be sent twice."""
         self._sure = True
+        self._sent = self._sent or {self._held()[-1].serial}  # the first frame came with the view
 
     @property
     def pending(self) -> bool:

@@ -15,7 +15,7 @@ export function rowsInside(placement: Placement, path: Point[]): Uint32Array {
 
   const inside = new Uint32Array(placement.columns[0].length);
   let found = 0;
-  for (const { count, rows, x, y } of onScreen(placement)) {
+  for (const { count, rows, x, y } of onScreen(placement, 1, path)) {
     for (let j = 0; j < count; j++) if (winding(edgesOf[y[j] | 0], x[j], y[j])) inside[found++] = rows[j];
   }
   return inside.slice(0, found);
@@ -45,7 +45,8 @@ export function box([x0, y0]: Point, [x1, y1]: Point): Point[] {
 export function nearestRow(placement: Placement, [px, py]: Point, reach: number): number | null {
   let best: number | null = null;
   let least = reach * reach;
-  for (const { count, rows, x, y } of onScreen(placement)) {
+  const around = box([px - reach, py - reach], [px + reach, py + reach]);
+  for (const { count, rows, x, y } of onScreen(placement, 1, around)) {
     for (let j = 0; j < count; j++) {
       const distance = (x[j] - px) ** 2 + (y[j] - py) ** 2;
       if (distance < least) {

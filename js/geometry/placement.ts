@@ -45,20 +45,27 @@ const BLOCK_ROWS = 16384;
 
 /**
  * Walk the rows that are visible and inside the plot area. Drawing, the lasso and hover all go through here,
- * so they cannot disagree. With a `stride`, take one row at random from each run of that many.
+ * so they cannot disagree. With a `stride`, take one row at random from each run of that many. With `around`, skip
+ * the rows outside the box that holds those points.
  */
-export function* onScreen(placement: Placement, stride = 1): Generator<Block> {
+export function* onScreen(placement: Placement, stride = 1, around?: Point[]): Generator<Block> {
+  const [across, down] = [placement.width, placement.height].map((length, axis): Interval => {
+    const ends = around?.map((point) => point[axis]) ?? [0, length];
+    const [low, high] = [Math.min, Math.max].map((pick) => ends.reduce((a, b) => pick(a, b)));
+    return [Math.max(0, low), Math.min(length, high)];
+  });
   const total = Math.floor(placement.columns[0].length / stride);
   const size = Math.min(BLOCK_ROWS, total);
   const block = { count: 0, rows: new Uint32Array(size), x: new Float64Array(size), y: new Float64Array(size) };
   for (let start = 0; start < total; start += size) {
-    fill(block, placement, start, Math.min(total, start + size), stride);
+    fill(block, placement, start, Math.min(total, start + size), stride, [across, down]);
     yield block;
   }
 }
 
-function fill(block: Block, placement: Placement, start: number, end: number, stride: number): void {
-  const { width, height, visible } = placement;
+function fill(block: Block, placement: Placement, start: number, end: number, stride: number, box: Limits): void {
+  const [[x0, x1], [y0, y1]] = box;
+  const { visible } = placement;
   const [xs, ys, zs] = placement.columns;
   const [a, b, c, left] = placement.across;
   const [d, e, f, top] = placement.down;
@@ -68,10 +75,11 @@ function fill(block: Block, placement: Placement, start: number, end: number, st
     const i = stride === 1 ? j : j * stride + ((Math.imul(j, 0x9e3779b1) >>> 8) % stride);
     const px = a * xs[i] + b * ys[i] + c * zs[i] + left;
     const py = d * xs[i] + e * ys[i] + f * zs[i] + top;
-    if (!(px >= 0 && px <= width && py >= 0 && py <= height) || (visible !== null && !visible[i])) continue;
     rows[count] = i;
     x[count] = px;
-    y[count++] = py;
+    y[count] = py;
+    // Without a branch, which rows in no order would often defeat.
+    count += +(px >= x0) & +(px <= x1) & +(py >= y0) & +(py <= y1) & (visible === null ? 1 : visible[i]);
   }
   block.count = count;
 }

@@ -89,7 +89,8 @@ export class Painter {
 
 function sized(canvas: HTMLCanvasElement, width: number, height: number): CanvasRenderingContext2D {
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-  return canvas.getContext("2d") as CanvasRenderingContext2D;
+  // Keeps the canvas in main memory, where its pixels come from.
+  return canvas.getContext("2d", { willReadFrequently: true }) as CanvasRenderingContext2D;
 }
 
 function put(canvas: HTMLCanvasElement, pixels: Pixels | null): void {

@@ -9,7 +9,8 @@ export function predictedClasses(rows: Rows, frame: Frame): Codes | null {
   const none = 2;
   const logits = frame.columns[0];
   const codes = new Uint8Array(rows.count);
-  for (let i = 0; i < codes.length; i++) codes[i] = logits[i] > 0 ? 1 : logits[i] <= 0 ? 0 : none;
+  // Without a branch, which rows in no order would defeat half the time.
+  for (let i = 0; i < codes.length; i++) codes[i] = +(logits[i] > 0) + none * +Number.isNaN(logits[i]);
   return codes;
 }
 

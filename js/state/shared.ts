@@ -7,7 +7,8 @@ export interface Stamped<T> {
   stamp: Stamp;
 }
 
-const THROTTLE_MS = 60;
+// Each message makes the kernel busy and then idle, which a notebook takes a frame or two to redraw.
+const THROTTLE_MS = 250;
 
 /** A value that both the page and the kernel may write. The page shows its own writes at once. */
 export class Shared<T> {

@@ -38,7 +38,7 @@ export function createView(store: Store) {
       ...size.value,
       ...(seen ?? flat(store.limits.value, width, height)),
       space: seen && { depth: seen.depth, bounds, titles: store.frame.value.titles, laneNames: laneNames.value },
-      columns: [columns[0], columns[1], columns[2] ?? columns[1]],
+      columns: [columns[0], columns[1], columns[seen ? 2 : 1] ?? columns[1]],
       hollow: store.unmatched.value,
       detail: store.detail.mesh.value,
       fade: store.fade.value,

@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import secrets
+import shlex
 import shutil
 import sys
 import tempfile
@@ -45,10 +46,18 @@ WATCH_SOCKETS = """(() => {
 
 
 @contextmanager
-def chromium():
-    """The Chromium on PATH, or else Playwright's own."""
-    with sync_playwright() as playwright:
+def chromium(watch_network=True):
+    """The Chromium on PATH, or else Playwright's own.
+
+    Playwright has the browser copy it every message as text, which for a large frame takes more time and memory than
+    the widget does. It has no switch for that, so benchmarks rewrite the request on its way down the pipe.
+    """
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         path = shutil.which("chromium") or shutil.which("chromium-browser")
+        if not watch_network:
+            real, path = shlex.quote(path or playwright.chromium.executable_path), Path(folder, "chromium")
+            path.write_text(f'#!/bin/bash\nexec {real} "$@" 3< <(sed -zu s/Network.enable/Network.disable/ <&3)\n')
+            path.chmod(0o700)
         browser = playwright.chromium.launch(executable_path=path, args=FLAGS)
         try:
             yield browser
