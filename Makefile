@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BENCHMARKS ?= $(filter-out measure networks screen scatters,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
-.PHONY: demo test lint bundle format bench pictures browser
+.PHONY: demo test lint bundle format bench pictures notebooks browser
 
 demo: .venv/demo.stamp
 	$(BIN)/jupyter lab notebooks/tour.ipynb $(if $(filter 0,$(shell id -u)),--allow-root) $(LAB_FLAGS)
@@ -32,6 +32,9 @@ bench: browser .venv/bench.stamp
 
 pictures: browser
 	$(BIN)/python -m docs.pictures
+
+notebooks: .venv/dev.stamp
+	$(BIN)/python -m docs.notebooks
 
 browser: .venv/dev.stamp
 	@command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium

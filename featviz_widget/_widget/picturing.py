@@ -72,7 +72,8 @@ class Picturing(Plotting):
                 raise ValueError("The rows are not images. Pass display= with an image for each row.")
             wanted = self._shared("thumbnails") if thumbnails is None else thumbnails
             chosen = read_epochs(epochs, run)
-            looks = [self._look_in(each) for each in np.ravel(self.dims if dims is None else dims).tolist() or [dims]]
+            asked: Any = self.dims if dims is None else dims
+            looks = [self._look_in(each) for each in np.ravel(asked).tolist() or [asked]]
             rows = [[with_detail(scene, run) for scene in build_scenes(run, look, chosen)] for look in looks]
         images = previews.thumbnails if wanted and isinstance(previews, Images) else None
         figure = draw_figure(rows, images, ax, figsize)

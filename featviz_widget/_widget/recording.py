@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._analysis.renumbered import dynamics_in
 from .._inputs.rows import read_rows
+from .._inputs.sampling import sampled_rows
 from .._training.dynamics import Dynamics
 from .base import ViewBase
 from .setting import setting
@@ -28,7 +29,7 @@ class Recording(ViewBase):
         rows = read_rows(features, "features")
         if rows.count != self._numbering.total:
             raise ValueError(f"The view's data has {self._numbering.total:,} rows, but features has {rows.count:,}.")
-        return rows.take(sample)
+        return sampled_rows(rows, sample).source
 
     def _record(self, arrays: tuple[Any, Any, Any], metrics: Mapping[str, Any], steps: int, unit: str) -> None:
         with self._changing("epoch", "limits"):

@@ -101,14 +101,14 @@ def _add_bar(axes: list[Axes], ramp: Colouring, title: str) -> None:
 def _add_legend(ax: Axes, keys: list[Key], side: str | None) -> None:
     """On that side of the whole figure; with none, inside the Axes, since the rest of the figure is the caller's."""
     # The words come later, because matplotlib drops a label that starts with an underscore.
-    entries = [_handle(key) for key in keys], ["key"] * len(keys)
+    handles, labels = [_handle(key) for key in keys], ["key"] * len(keys)
     style: dict[str, Any] = {"fontsize": 8, "handlelength": 1.1, "handletextpad": 0.45, "columnspacing": 1.4}
     if side:
         columns = _legend_columns([len(key.text) for key in keys], ax.figure.bbox.width / ax.figure.dpi)
-        legend = ax.figure.legend(*entries, loc=f"outside {side} center", ncols=columns, frameon=False, **style)  # type: ignore[call-overload]
+        legend = ax.figure.legend(handles, labels, loc=f"outside {side} center", ncols=columns, frameon=False, **style)  # type: ignore[call-overload]
     else:
         plate: dict[str, Any] = {"facecolor": colour(PAPER), "edgecolor": colour(RULE), "framealpha": 0.85}
-        legend = ax.legend(*entries, loc="best", ncols=ceil(len(keys) / 12), **plate, **style)
+        legend = ax.legend(handles, labels, loc="best", ncols=ceil(len(keys) / 12), **plate, **style)
         legend.set(in_layout=False, zorder=8)
     for text, key in zip(legend.get_texts(), keys, strict=True):
         text.set(text=key.text, **lettering(size=8))

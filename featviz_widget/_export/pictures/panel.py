@@ -47,7 +47,7 @@ def style_ticks(ax: Any) -> None:
 
 
 def area(ax: Axes) -> tuple[float, float]:
-    width, height = ax.bbox.size / ax.figure.dpi * 72 / POINT
+    width, height = np.asarray(ax.bbox.size) / ax.figure.dpi * 72 / POINT
     return float(width), float(height)
 
 
@@ -62,7 +62,7 @@ def draw_axes(ax: Axes, scene: Scene, titled: tuple[bool, bool]) -> None:
     ax.set_title("   ".join(scene.scores[-1:] if narrow else scene.scores), loc="right", **lettering(MUTED, 7.5))
     if notes := " · ".join(filter(None, [scene.caution, scene.sample])):
         plate = {"boxstyle": "round,pad=0.35", "facecolor": "#fdf1d8", "edgecolor": "#e0b25a", "linewidth": 0.5}
-        corner = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "top", "zorder": 9}
+        corner: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "top", "zorder": 9}
         ax.annotate(notes, (0, 1), (7, -7), bbox=plate, **corner, **lettering(size=7.5)).set_in_layout(False)
     if scene.camera:
         ax.set_axis_off()
@@ -103,8 +103,8 @@ def draw_scene(ax: Axes, scene: Scene) -> None:
             s=(2 * POINT * marks.radii) ** 2,
             marker="o",
             facecolors=(marks.faces / 255).clip(0, 1),
-            edgecolors=(marks.edges / 255).clip(0, 1),
-            linewidths=POINT * marks.widths,
+            edgecolors=(marks.edges / 255).clip(0, 1).tolist(),
+            linewidths=(POINT * marks.widths).tolist(),
             rasterized=len(scene.rows) > _MOST_VECTORS,
             zorder=3,
         )
@@ -142,7 +142,8 @@ def _draw_box(ax: Axes, scene: Scene, camera: Camera) -> None:
     for label in box_labels(scene, camera, area(ax)):
         if ((label.place >= low) & (label.place <= high)).all():
             right, down = label.offset * POINT / 72
-            text = ax.text(*label.place, label.text, ha="center", va="center", zorder=4, **lettering(label.ink, 7.5))
+            x, y = label.place
+            text = ax.text(x, y, label.text, ha="center", va="center", zorder=4, **lettering(label.ink, 7.5))
             text.set_transform(ax.transData + ScaledTranslation(right, -down, ax.figure.dpi_scale_trans))
             if label.along is not None:
                 angle = np.degrees(np.arctan2(label.along[1], label.along[0]))

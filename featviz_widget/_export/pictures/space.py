@@ -42,19 +42,20 @@ def box_shapes(scene: Scene, camera: Camera, size: tuple[float, float]) -> list[
     low, high = np.transpose(bounds)
     depths = turned(np.vstack([low, low + np.diag(high - low)]), scene.frame, camera)[:, 2]
     far = np.where(depths[1:] >= depths[0], low, high)
-    walls, lines = [], []
+    walls: list[tuple[Array, Array, float, Array]] = []
+    lines = walls.copy()
     for axis in range(3):
         u, v = (axis + 1) % 3, (axis + 2) % 3
         corners = np.array(list(product([far[axis]], bounds[u], bounds[v])))[[0, 1, 3, 2]]
         grid = [[(far[axis], at, end) for end in bounds[v]] for at in axis_ticks(scene, u, bounds[u], size[1] * 0.8)]
         grid += [[(far[axis], end, at) for end in bounds[u]] for at in axis_ticks(scene, v, bounds[v], size[1] * 0.8)]
         walls.append((np.roll(corners, axis, axis=1), WALL, 1.0, RULE))
-        lines += [(np.roll(line, axis, axis=1), WALL, 0.0, RULE) for line in grid]
+        lines += [(np.roll(np.array(line), axis, axis=1), WALL, 0.0, RULE) for line in grid]
     planes = [
         (polygon, scene.prediction.palette[classes].mean(axis=0), 0.19, mix(INK, PAPER, 0.25))
         for classes, polygon in meetings(scene.frame.background, bounds)
     ]
-    return [Shape(turned(coords, scene.frame, camera)[:, :2], *inks) for coords, *inks in walls + lines + planes]  # type: ignore[arg-type]
+    return [Shape(turned(coords, scene.frame, camera)[:, :2], *inks) for coords, *inks in walls + lines + planes]
 
 
 def box_labels(scene: Scene, camera: Camera, size: tuple[float, float]) -> list[Label]:
