@@ -1,6 +1,6 @@
-"""Keras 3 on any backend: watch the layers in an eager pass, and never touch the graph."""
+"""Keras 3 on any backend: watch the layers in a pass, and never touch the model's own graph."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -12,7 +12,7 @@ from .._inputs.rows import Rows, read_bundle
 from .._inputs.streams import Signature
 from .._inputs.tensors import to_array
 from .head import unsupported
-from .network import PRECISIONS, Call, Watcher
+from .network import PRECISIONS, Call, Tap, Watcher
 
 _CONVOLUTIONS = (keras.layers.Conv1D, keras.layers.Conv2D, keras.layers.Conv3D)
 
@@ -52,12 +52,40 @@ class KerasNetwork:
             self.model(inputs, training=False)  # building calls the layers on symbols
         with _watching([layer for layer in self._layers() if watcher and _is_linear(layer)], watcher):
             result = self.model(inputs, training=False)
+        return {name: _numpy(output) for name, output in self._by_name(result).items()}
+
+    def hurried(self, key: Hashable, output: str) -> Tap | None:
+        """The graph belongs to a model of our own, and goes with it."""
+        if keras.backend.backend() != "tensorflow" or getattr(self.model, "run_eagerly", False):
+            return None
+        network, layers = self, list(filter(_is_linear, self._layers()))
+
+        class Tapped(keras.Model):
+            def call(self, inputs: Any) -> tuple[Any, Any]:
+                calls: list[Call] = []
+                with _watching(layers, calls.append, lambda symbol: symbol):
+                    result = network.model(inputs, training=False)
+                return {call.key: call for call in calls}[key].inputs(), network._by_name(result)[output]
+
+        tapped = Tapped(name="tapped", autocast=False)
+        tapped.jit_compile = False
+
+        def tap(batch: Any) -> tuple[Array, Array] | None:
+            try:
+                inputs, result = tapped.predict_on_batch(keras.tree.map_structure(_tensor, batch))
+            except Exception:  # a model that reads its tensors' values cannot be traced
+                return None
+            return to_array(inputs), to_array(result)
+
+        return tap
+
+    def _by_name(self, result: Any) -> dict[str, Any]:
         found = [(path, output) for path, output in keras.tree.flatten_with_path(result) if output is not None]
         declared = getattr(self.model, "output_names", None) or []
         names = ["/".join(map(str, path)) or "output" for path, _ in found]
         if not isinstance(result, dict) and len(set(declared)) == len(found):
             names = list(declared)
-        return {name: _numpy(output) for name, (_, output) in zip(names, found, strict=True)}
+        return {name: output for name, (_, output) in zip(names, found, strict=True)}
 
     def loss(self, output: str) -> str:
         loss = getattr(self.model, "loss", None)
@@ -125,8 +153,8 @@ def _numpy(tensor: Any) -> Array:
 
 
 @contextmanager
-def _watching(layers: list[Any], watcher: Watcher | None) -> Iterator[None]:
-    """Show each call of these layers to `watcher`. Only for eager passes: a trace would keep the patch."""
+def _watching(layers: list[Any], watcher: Watcher | None, read: Callable[[Any], Any] = _numpy) -> Iterator[None]:
+    """Show each call of these layers to `watcher`. A trace keeps the patch, so the model's own must not run here."""
 
     def patch(layer: Any) -> None:
         original, count = layer.call, 0
@@ -146,7 +174,7 @@ def _watching(layers: list[Any], watcher: Watcher | None) -> Iterator[None]:
                 name=layer.name,
                 shape=(*shape, units),
                 precision=_precision(layer),
-                inputs=lambda: np.moveaxis(_numpy(inputs), axis, -1),
+                inputs=lambda: read(inputs if axis == -1 else keras.ops.moveaxis(inputs, axis, -1)),
                 parameters=parameters,
                 is_constant=units == 1 and layer.activation is keras.activations.softmax,
             )

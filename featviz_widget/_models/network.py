@@ -28,6 +28,9 @@ class Call:
 Watcher: TypeAlias = Callable[[Call], Array | None]
 """Returns logits to put in place of the call's own, or None."""
 
+Tap: TypeAlias = Callable[[Any], tuple[Array, Array] | None]
+"""From a batch to one call's inputs and one output; None if the model cannot be run this way."""
+
 
 class Network(Protocol):
     model: Any
@@ -43,6 +46,9 @@ class Network(Protocol):
 
     def outputs(self, batch: Any, watcher: Watcher | None = None) -> dict[str, Array]:
         """One eager pass. Each output by name, in order."""
+
+    def hurried(self, key: Hashable, output: str) -> Tap | None:
+        """A faster pass for many batches of one size, if the framework has one."""
 
     def loss(self, output: str) -> str:
         """The name of an output's loss, in lower case without underscores; empty if unknown."""

@@ -13,6 +13,7 @@ from .network import Call, Network
 from .splitting import Split, Splitter, distances
 from .verify import classified, verified
 
+_MANY_BATCHES = 20  # enough to repay a trace
 _LOGIT_LOSSES = ("crossentropy", "bce", "cce")
 _SCORE_LOSSES = ("hinge",)
 _VALUE_LOSSES = ("meansquared", "meanabsolute", "mse", "mae", "mape", "msle", "huber", "logcosh", "poisson")
@@ -61,21 +62,19 @@ class NetworkAdapter:
         return verified(name, features, Head(weights, bias, link, task), outputs, split.precision, self._usable)
 
     def _run_all(self, split: Split) -> tuple[Array, Array, Array, Array]:
-        taken: list[tuple[Call, Array]] = []
-
-        def keep(call: Call) -> None:
-            if call.key == split.key:
-                taken.append((call, call.inputs().copy()))
-
         features = outputs = kernel = bias = np.empty(0)
         count, size = self._rows.count, batch_rows(self._network, self._rows)
+        tap = self._network.hurried(split.key, self._output) if count >= _MANY_BATCHES * size else None
         for span, batch in zip(spans(count, size, "Computing features"), self._rows.batches(size), strict=True):
-            output = self._network.outputs(batch, keep)[self._output]
+            found = None
+            if tap and span.start and span.stop - span.start == size:
+                tap = tap if (found := tap(batch)) else None
+            if found:
+                inputs, output = found
+            else:
+                call, inputs, output = self._watched(split, batch)
             output = output.reshape(span.stop - span.start, -1).astype(np.float64)
             output = np.exp(output) if split.is_logged else output
-            if not taken:
-                raise unsupported(f"{self._network.name} does not call the same head for every batch.")
-            call, inputs = taken.pop()
             inputs = inputs.reshape(len(output), -1, inputs.shape[-1])
             if not span.start:
                 kernel, bias = read_weights(*call.parameters(), inputs.shape[2])
@@ -87,6 +86,19 @@ class NetworkAdapter:
             features[span] = inputs[:, 0] if inputs.shape[1] == 1 else inputs.mean(axis=1, dtype=features.dtype)
             outputs[span] = output
         return features, outputs, kernel, bias
+
+    def _watched(self, split: Split, batch: Any) -> tuple[Call, Array, Array]:
+        """The head's call, its inputs and the output, from an ordinary pass."""
+        taken: list[tuple[Call, Array]] = []
+
+        def keep(call: Call) -> None:
+            if call.key == split.key:
+                taken.append((call, call.inputs().copy()))
+
+        output = self._network.outputs(batch, keep)[self._output]
+        if not taken:
+            raise unsupported(f"{self._network.name} does not call the same head for every batch.")
+        return *taken[0], output
 
 
 def batch_rows(network: Network, rows: Rows) -> int:

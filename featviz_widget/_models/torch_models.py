@@ -2,7 +2,7 @@
 
 import inspect
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -15,7 +15,7 @@ from .._inputs.rows import Rows
 from .._inputs.streams import Signature
 from .._inputs.tensors import to_array
 from .head import unsupported
-from .network import PRECISIONS, Call, Watcher
+from .network import PRECISIONS, Call, Tap, Watcher
 
 _CONVOLUTIONS = ("conv1d", "conv2d", "conv3d")
 _PRODUCTS = ("matmul", "__matmul__", "mm", "mv")
@@ -40,6 +40,7 @@ class TorchNetwork:
         names = [str(name) for _, name in sorted((getattr(config, "id2label", None) or {}).items())]
         self.class_names = names if len(names) > 1 and names[0] != "LABEL_0" else None
         self._casts_integers: bool | None = None
+        self._channels_last = False
 
     def prepared(self, rows: Rows) -> Rows:
         return rows.as_arrays()
@@ -87,6 +88,26 @@ class TorchNetwork:
             named = {"output": result}
         return {str(name): to_array(output) for name, output in named.items() if isinstance(output, torch.Tensor)}
 
+    def hurried(self, key: Hashable, output: str) -> Tap | None:
+        """A CPU convolves and pools images faster with their channels last in memory."""
+
+        def tap(batch: Any) -> tuple[Array, Array] | None:
+            if getattr(batch, "ndim", 0) != 4 or any(not each.is_cpu for each in self.model.parameters()):
+                return None
+            taken: list[Array] = []
+            self._channels_last = True
+            try:
+                outputs = self.outputs(
+                    batch, lambda call: taken.append(call.inputs().copy()) if call.key == key else None
+                )
+            except RuntimeError:  # view() needs the usual order
+                return None
+            finally:
+                self._channels_last = False
+            return (taken[0], outputs[output]) if taken else None
+
+        return tap
+
     def _pass(self, batch: Any, watching: TorchFunctionMode | None = None) -> Any:
         inputs = self._tensors(batch)
         with watching or nullcontext():
@@ -109,7 +130,8 @@ class TorchNetwork:
         like = next(floats, torch.zeros(0))
         is_float = array.dtype.kind == "f" or self._casts_integers
         plain = array.dtype.newbyteorder("=") if array.dtype.kind in "fb" or array.dtype == np.uint8 else np.int64
-        return torch.from_numpy(np.array(array, plain, order="C")).to(like.device, like.dtype if is_float else None)
+        tensor = torch.from_numpy(np.array(array, plain, order="C")).to(like.device, like.dtype if is_float else None)
+        return tensor.to(memory_format=torch.channels_last) if self._channels_last else tensor
 
     def loss(self, output: str) -> str:
         return _PROBLEM_LOSSES.get(getattr(self._config, "problem_type", ""), "")

@@ -181,7 +181,7 @@ def assert_unchanged(model, before):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_the_plot_is_the_models_own_prediction(name):
+def test_the_plot_is_the_models_own_prediction(name, batches):
     build, inputs, meaning = MODELS[name]
     model = build()
     own = model.predict(inputs, verbose=0)
@@ -189,6 +189,20 @@ def test_the_plot_is_the_models_own_prediction(name):
     assert_draws(fv.explore(model, inputs), own, meaning, 2e-2 if "16" in name else 1e-4)
     assert_unchanged(model, before)
     assert_array_equal(model.predict(inputs, verbose=0), own)
+
+
+def test_a_model_that_cannot_be_traced_is_read_eagerly(batches):
+    class Peeking(keras.Model):
+        def __init__(self):
+            super().__init__()
+            self.head = layers.Dense(1, "sigmoid")
+
+        def call(self, x):
+            return self.head(keras.ops.convert_to_tensor(np.tanh(keras.ops.convert_to_numpy(x))))
+
+    model = Peeking()
+    model.head.build(X.shape)
+    assert_draws(fv.explore(model, X), keras.ops.convert_to_numpy(model(X)), "probabilities")
 
 
 REFUSED = {

@@ -170,13 +170,18 @@ def state(model):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_the_plot_is_the_modules_own_prediction(name):
+def test_the_plot_is_the_modules_own_prediction(name, batches):
     build, inputs, meaning = MODELS[name]
     model = build()
     own, before = own_output(model, inputs), state(model)
     view = fv.explore(model, inputs, task="regression" if meaning == "values" else None)
     assert_draws(view, own, meaning, 2e-2 if "16" in name else 1e-4)
     assert state(model) == before
+
+
+def test_a_module_that_flattens_with_view_gets_images_in_the_usual_order(batches):
+    model = Module(lambda m, x: m.head(m.body(x).view(len(x), -1)), body=convolutional(), head=nn.Linear(108, 3))
+    assert_draws(fv.explore(model, IMAGES), own_output(model, IMAGES), "logits")
 
 
 REFUSED = {
