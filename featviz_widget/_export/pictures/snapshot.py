@@ -18,6 +18,7 @@ from .ticks import axis_ticks, probability_ticks, shorten
 
 MOST_ROWS = 1500
 _LINE = 17
+_HEADING = 22
 _MOST_COLUMNS = 3
 _MOST_KEYS = 12
 _BAR = 90
@@ -47,7 +48,7 @@ def _picture(name: str, scene: Scene, width: int, height: int) -> Image.Image:
     sheet.write((width - 10, 11), scores, MUTED, "rm")
     sheet.write((10, 11), " · ".join(filter(None, [name, scene.heading])), INK, "lm", width - 30 - width_of(scores))
     odds = scene.frame.odds if not scene.camera and scene.frame.background.kind != "blank" else None
-    top = 22 + (2 * _LINE - 2) * bool(odds)
+    top = _HEADING + (2 * _LINE - 2) * bool(odds)
     left = 10 if scene.camera else _name_axes(sheet, scene, odds, top, bottom)
 
     size = (width - 10 - left, bottom - top)
@@ -71,7 +72,7 @@ def _name_axes(sheet: Sheet, scene: Scene, odds: str | None, top: int, bottom: i
         y = bottom - (at - y0) / (y1 - y0) * (bottom - top)
         sheet.pen.line([(left - 4, y), (left, y)], rgb(GREY))
         sheet.write((left - 6, y), text, MUTED, "rm")
-    sheet.write_along((11, (top + bottom) / 2), scene.frame.titles[1], INK, 90, bottom - top + 40)
+    sheet.write_along((11, (top + bottom) / 2), scene.frame.titles[1], INK, 90, bottom + top - 2 * _HEADING)
     scales = [(bottom, 1, scene.frame.titles[0], axis_ticks(scene, 0, (x0, x1), right - left))]
     scales += [(top - 1, -1, odds, probability_ticks((x0, x1), right - left))] if odds else []
     for y, outwards, title, ticks in scales:
