@@ -40,6 +40,7 @@ def lasso_twice(page, places):
         assert len(expected) > 5
         expect(page.get_by_text(f"Python has {expected}")).to_be_visible()
         plot.expect_selected(len(expected))
+    expect(plot.root).to_have_attribute("data-theme", "light")
     return plot
 
 

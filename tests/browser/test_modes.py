@@ -77,6 +77,15 @@ def test_3d_needs_no_kernel_and_a_lasso_works_from_any_angle(lab, tmp_path):
     assert lab.eval("view.camera") == [0, 0]
 
 
+def test_a_large_view_of_many_classes_gets_its_third_axis_for_a_lasso_in_3d(lab):
+    plot = lab.show(classes(10, 8000, "mode='rest'"))
+    for dims, coords in (("3D", "screen_coords"), ("2D", "coords")):
+        plot.button(dims).click()
+        expect(plot.button(dims)).to_have_attribute("aria-pressed", "true")
+        outline = plot.ready().drag(blob((0.5, 0.5), 0.15))
+        assert lab.eval("view.selection") == inside(outline, to_shares(*lab.eval(f"view.{coords}, view.limits"))) != []
+
+
 def test_a_cell_of_the_confusion_matrix_selects_its_rows_and_opens_its_pair(lab):
     plot = lab.show(classes(5) + "view.record(bias=0)\nview")
     plot.button("3 predicted as 1").click()
