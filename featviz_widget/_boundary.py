@@ -119,8 +119,11 @@ def compare(models: Mapping[Any, Any], X: Any, y: Any = None, **options: Any) ->
     options.setdefault("height", 320)
     views: dict[Any, FeatureView] = {}
     try:
-        for name, model in models.items():
-            views[name] = decision_boundary(model, X, y, **options)
+        with warnings.catch_warnings(record=True) as caught:
+            for name, model in models.items():
+                views[name] = decision_boundary(model, X, y, **options)
+        for warning in {str(each.message): each.message for each in caught}.values():
+            warnings.warn(warning, stacklevel=2)
         if len({view._run.reading.head.task for view in views.values()}) > 1:
             raise ValueError("These models mix classifiers and regressors, whose predictions cannot be compared.")
     except Exception as error:

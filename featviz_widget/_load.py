@@ -30,7 +30,7 @@ def load(path: PathLike, *, max_bytes: float = 2 << 30) -> FeatureView:
         look = Look(dims=state["dims"], axes=stored["axes"], height=state["height"])
         view = FeatureView(restore_run(stored), look.height, look.dims)
         view._restore(state)
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
         if view:
             view.close()
         raise damaged(source, error) from error

@@ -9,9 +9,9 @@ from scipy import sparse
 from .._arrays import Array
 from .._inputs.previews import Images, Previews, Texts
 from .._inputs.rows import Bundle, Rows
+from .stored_cells import PLAIN, restore_cell, store_cell
 
 _SIZED_ROWS = 200
-_PLAIN = (str, int, float, bool, type(None))
 
 
 def nbytes(matrix: Any) -> int:
@@ -48,7 +48,7 @@ def store_container(source: Any) -> dict[str, Any]:
     if isinstance(wrapped, nw.DataFrame | nw.Series):
         return _store_frame(wrapped)
     if isinstance(source, list | tuple):
-        if all(isinstance(cell, _PLAIN) for cell in source):
+        if all(isinstance(cell, PLAIN) for cell in source):
             return {"kind": "list", "cells": list(source)}
         if not all(isinstance(row, np.ndarray | np.generic | list | tuple) for row in source):
             raise TypeError("rows of objects")
@@ -65,17 +65,7 @@ def store_container(source: Any) -> dict[str, Any]:
 def store_array(array: Array) -> dict[str, Any]:
     if array.dtype.kind in "biufcmMSU":
         return {"kind": "array", "values": array}
-    return {"kind": "cells", "shape": array.shape, "cells": [_cell(cell) for cell in array.ravel().tolist()]}
-
-
-def _cell(cell: Any) -> Any:
-    """Itself, if JSON can hold it; otherwise its text."""
-    cell = cell.item() if isinstance(cell, np.generic) else cell
-    if isinstance(cell, _PLAIN):
-        return cell
-    if type(cell).__name__ in ("NAType", "NaTType"):
-        return None
-    return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+    return {"kind": "cells", "shape": array.shape, "cells": [store_cell(cell) for cell in array.ravel().tolist()]}
 
 
 def _store_frame(wrapped: Any) -> dict[str, Any]:
@@ -108,7 +98,7 @@ def _as_pandas(column: Any) -> Any:
 def _store_column(column: Any) -> dict[str, Any]:
     import pandas as pd
 
-    dtype, stored = column.dtype, {"name": _cell(column.name), "dtype": None}
+    dtype, stored = column.dtype, {"name": store_cell(column.name), "dtype": None}
     if isinstance(dtype, pd.CategoricalDtype):
         levels = {"categories": _store_column(dtype.categories), "ordered": dtype.ordered}
         return stored | levels | {"dtype": "category", "values": store_array(column.array.codes)}
@@ -118,7 +108,8 @@ def _store_column(column: Any) -> dict[str, Any]:
     if isinstance(dtype, np.dtype):
         return stored | {"values": store_array(column.to_numpy())}
     nullable = dtype.kind in "biuf" or isinstance(dtype, pd.StringDtype)
-    name = str(dtype) if nullable and "[" not in str(dtype) else None
+    is_named = (nullable and "[" not in str(dtype)) or isinstance(dtype, pd.PeriodDtype | pd.IntervalDtype)
+    name = str(dtype) if is_named else None
     return stored | {"dtype": name, "values": store_array(column.to_numpy(object, na_value=None))}
 
 
@@ -129,7 +120,9 @@ def restore_container(stored: dict[str, Any]) -> Any:
         case "list":
             return stored["cells"]
         case "cells":
-            return np.fromiter(stored["cells"], object, len(stored["cells"])).reshape(stored["shape"])
+            return np.fromiter(map(restore_cell, stored["cells"]), object, len(stored["cells"])).reshape(
+                stored["shape"]
+            )
         case "sparse":
             matrix = sparse.csr_matrix(
                 (stored["data"], stored["indices"], stored["indptr"]), stored["shape"], copy=True
@@ -155,7 +148,7 @@ def _restore_column(stored: dict[str, Any]) -> Any:
         values = pd.DatetimeIndex(values, tz="UTC").tz_convert(stored["zone"])
     elif dtype:
         values = pd.array(values, dtype)
-    return pd.Series(values, name=stored["name"], dtype=values.dtype, copy=True)
+    return pd.Series(values, name=restore_cell(stored["name"]), dtype=values.dtype, copy=True)
 
 
 def stand_in(previews: Previews) -> Any:

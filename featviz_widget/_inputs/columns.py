@@ -123,6 +123,16 @@ def read_columns(rows: Rows) -> Columns:
         if cells.dtype == object:
             spelled = np.array(["none" if cell is None else str(cell) for cell in cells], object)
             names, examples, cells = np.unique(spelled, return_index=True, return_inverse=True)
+            order = _level_order(rows, number, names.tolist())
+            names, examples, cells = names[order], examples[order], np.argsort(order)[cells]
             levels[number] = Levels(names.tolist(), examples)
         values[:, number] = np.where(np.isfinite(cells), cells, np.nan)
     return Columns(rows, table.names, values, levels)
+
+
+def _level_order(rows: Rows, number: int, names: list[str]) -> Positions:
+    """As the column's type declares them, if it does; otherwise as they are."""
+    column = None if (frame := rows.frame) is None else frame[:, number]
+    declared: Any = column.cat.get_categories() if column is not None and nw.is_ordered_categorical(column) else []
+    ranks = {str(level): rank for rank, level in enumerate(declared)}
+    return np.argsort([ranks.get(name, len(ranks)) for name in names], kind="stable")

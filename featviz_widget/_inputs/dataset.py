@@ -68,7 +68,7 @@ class Inputs:
         else:
             labels = match_targets(self.y, self.rows.count)
         y = self.y.rows if self.y else None
-        if y and self.numbering.sample is None and _is_reordered(self.rows, y):
+        if y and self.numbering.sample is None and is_reordered(self.rows, y):
             problems.append(_REORDERED)
         if self.numbering.sample is not None:
             remarks.append(
@@ -97,7 +97,7 @@ class Inputs:
         return datasets, problems
 
 
-def _is_reordered(rows: Rows, other: Rows) -> bool:
+def is_reordered(rows: Rows, other: Rows) -> bool:
     first, second = (getattr(each.source, "index", None) for each in (rows, other))
     if not (hasattr(first, "is_unique") and hasattr(second, "is_unique")):
         return False
@@ -121,7 +121,7 @@ def read_inputs(
         raise ValueError(f"X has {rows.count:,} rows but display has {shown.count:,}. Pass one item for each row.")
     if size == rows.count:
         return Inputs(rows, None, held_out, shown, class_names, Numbering(rows.count)), targets
-    if any(_is_reordered(rows, given.rows) for given in targets.values()):
+    if any(is_reordered(rows, given.rows) for given in targets.values()):
         warnings.warn(_REORDERED, stacklevel=3)
     kept = draw_sample(size, next(iter(targets.values()), None), held_out)
     shown = shown and sampled_rows(shown, kept)

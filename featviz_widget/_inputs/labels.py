@@ -144,7 +144,11 @@ def match_classes(
             classes, assumed = _infer_classes(distinct, given.categories, names, class_count)
             if assumed:
                 rule = "the order of their categories" if given.categories else "sorted order"
-                remarks.append(f"Labels are matched to the model's outputs in {rule}: {listed(classes)}.")
+                remark = f"Labels are matched to the model's outputs in {rule}: {listed(classes)}."
+                if (np.sort(classes) == classes).all():
+                    remarks.append(remark)
+                else:  # category codes follow one order, and scikit-learn's encoders the other
+                    warnings.append(f"{remark} scikit-learn would sort them. Pass class_names in the outputs' order.")
         lookup = {value: code for code, value in enumerate(classes.tolist())}
         if names and lookup.keys().isdisjoint(distinct.tolist()):
             lookup = {name: code for code, name in enumerate(names)}

@@ -8,7 +8,7 @@ from .._inputs.tensors import libraries
 from .branches import Branch, branches_of
 from .head import Task, unsupported
 from .network import Network
-from .predictors import Predictor, from_estimator, from_function, from_network
+from .predictors import Predictor, from_estimator, from_function, from_network, with_owners_classes
 from .sklearn_models import SklearnAdapter
 
 
@@ -64,5 +64,5 @@ def as_predictor(model: Any, network: Network | None, rows: Rows, task: Task | N
     if hasattr(model, "predict"):
         return from_estimator(model, rows, task, y)
     if callable(model):
-        return from_function(model, rows, task, y)
+        return with_owners_classes(from_function(model, rows, task, y), model)
     raise TypeError(f"The model must have predict(), or be a function, but is a {type(model).__name__}.")

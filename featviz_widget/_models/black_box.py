@@ -27,14 +27,14 @@ class BlackBox:
         self._usual_lead = 1.0
 
     def read(self) -> Reading:
-        predictor, count = self._predictor, self._rows.count
+        predictor, count, width = self._predictor, self._rows.count, max(1, self._features.shape[1])
         is_classifier = bool(predictor.class_count)
         own = np.full(count, -1 if is_classifier else np.nan)
         scores = np.full((count, predictor.class_count or 1), np.nan)
 
         def fill(positions: Array) -> None:
             # The first batch is spread over the rows, and is kept to tell later whether the model has changed.
-            size, step = max(256, _BATCH_VALUES // self._features.shape[1]), -(-len(positions) // _PROBED_ROWS)
+            size, step = max(256, _BATCH_VALUES // width), -(-len(positions) // _PROBED_ROWS)
             probed, rest = positions[::step], np.delete(positions, slice(None, None, step))
             probed = np.concatenate([probed[:_REPEATED_ROWS], probed])
             for rows in chain([probed], (rest[span] for span in spans(len(rest), size, "Predicting"))):

@@ -1,10 +1,11 @@
 """Any model as a black box: what it predicts for a batch of inputs, and how sure it is."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, is_regressor
 
 from .._arrays import Array, dense, finite_rows, listed, spans
@@ -53,7 +54,7 @@ def from_estimator(model: Any, rows: Rows, task: Task | None, y: Given | None) -
 
     def codes(batch: Any) -> Array:
         labels = call("predict")(batch)
-        _require_one(labels[0].size)
+        _require_one(np.size(labels[0]))
         return _codes(labels.ravel(), classes)
 
     def both(batch: Any) -> tuple[Array, Array]:
@@ -85,7 +86,7 @@ def from_function(function: Callable[[Any], Any], rows: Rows, task: Task | None,
         if not whole or len(np.unique(seen)) > 20:
             return from_outputs(call, seen.shape[1], "identity", task, False)
     if seen.shape[1] == 1 and (seen.dtype.kind != "f" or (seen == seen.round())[np.isfinite(seen)].all()):
-        classes = np.unique(seen[seen == seen])
+        classes = np.unique(seen[pd.notna(seen)])
         if y and y.values.ndim == 1 and np.isin(classes, y.values).any():
             classes = np.union1d(y.values[~y.missing], classes.astype(y.values.dtype))
         if len(classes) > _MOST_CLASSES:
@@ -99,6 +100,17 @@ def from_function(function: Callable[[Any], Any], rows: Rows, task: Task | None,
         is_softmax = bounded and np.allclose(finite.sum(axis=1), 1, atol=1e-2)
         return from_outputs(call, seen.shape[1], "softmax" if is_softmax else "identity", "classification", is_softmax)
     return from_outputs(call, 1, "sigmoid" if bounded and task else "identity", task or "regression", bounded)
+
+
+def with_owners_classes(predictor: Predictor, function: Any) -> Predictor:
+    """The columns of a method such as `model.predict_proba` are in the order of that model's classes."""
+    owner, name = getattr(function, "__self__", None), getattr(function, "__name__", "")
+    classes = getattr(owner, "classes_", ())
+    if name == "decision_function" and getattr(owner, "decision_function_shape", None) == "ovo" and len(classes) > 2:
+        raise ValueError("That decision_function scores pairs of classes. Pass the model itself.")
+    is_per_class = name in ("predict_proba", "predict_log_proba", "decision_function")
+    fits = is_per_class and predictor.score and len(classes) == predictor.class_count
+    return replace(predictor, classes=np.asarray(classes)) if fits else predictor
 
 
 def from_outputs(call: Callable[[Any], Array], width: int, link: Link, task: Task, is_linked: bool) -> Predictor:
@@ -142,6 +154,9 @@ def _require_one(outputs: int) -> None:
 
 
 def _codes(labels: Array, classes: Array) -> Array:
+    """-1 for a missing label, or one that is not among the classes."""
+    if labels.dtype == object:
+        return pd.Index(classes, object).get_indexer(pd.Index(labels, object))
     order = np.argsort(classes)
     codes = order[np.searchsorted(classes[order], labels).clip(max=len(classes) - 1)]
     return np.where(classes[codes] == labels, codes, -1)

@@ -40,7 +40,7 @@ class TorchNetwork:
         names = [str(name) for _, name in sorted((getattr(config, "id2label", None) or {}).items())]
         self.class_names = names if len(names) > 1 and names[0] != "LABEL_0" else None
         self._casts_integers: bool | None = None
-        self._channels_last = False
+        self._channels_last = self._unpacks = False
 
     def prepared(self, rows: Rows) -> Rows:
         return rows.as_arrays()
@@ -78,6 +78,12 @@ class TorchNetwork:
                 self._pass(batch)
             except RuntimeError:
                 self._casts_integers = True
+            except (TypeError, AttributeError):
+                # A data set's {"image": ..., "label": ...}, for a model that takes the image alone.
+                if self._unpacks or not (isinstance(batch, dict) and len(batch) == 1):
+                    raise
+                self._unpacks, self._casts_integers = True, None
+                return self.outputs(batch, watcher)
         names = {id(each): name.rpartition(".")[0] or name for name, each in self.model.named_parameters()}
         result = self._pass(batch, _Watching(watcher, names) if watcher else None)
         if isinstance(result, Mapping):
@@ -109,7 +115,7 @@ class TorchNetwork:
         return tap
 
     def _pass(self, batch: Any, watching: TorchFunctionMode | None = None) -> Any:
-        inputs = self._tensors(batch)
+        inputs = self._tensors(next(iter(batch.values())) if self._unpacks else batch)
         with watching or nullcontext():
             if isinstance(inputs, dict) and (self.signature.count != 1 or next(iter(self._takes)) in inputs):
                 return self.model(**inputs)

@@ -13,6 +13,7 @@ from .._inputs.columns import MOST_LEVELS, Columns
 Chosen: TypeAlias = tuple[int, int] | None
 """Two columns' numbers, or None for the first two principal components."""
 
+_DOMINANT = 0.99
 _JITTER = 0.3  # rows of one level are spread this far either side of it
 
 
@@ -26,6 +27,7 @@ class Plane:
     titles: list[str]
     levels: list[list[str] | None]  # the names along an axis that is categorical
     whole: bool  # the plane holds every row, so nothing is held fixed
+    remark: str = ""  # for the caption
 
     def lift(self, places: Array) -> Array:
         return self.origin + self.snapped(places) @ self.directions
@@ -61,9 +63,10 @@ def read_plane(plane: Any, columns: Columns) -> Chosen:
     return numbers[0], numbers[1]
 
 
-def build_plane(columns: Columns, chosen: Chosen, training: Mask, standardize: bool) -> Plane:
+def build_plane(columns: Columns, chosen: Chosen, training: Mask, standardize: bool, keeps_gaps: bool = False) -> Plane:
+    """With `keeps_gaps`, a row that lacks a value still has a place among principal components."""
     if chosen is None:
-        return _principal(columns, training, standardize)
+        return _principal(columns, training, standardize, keeps_gaps)
     origin, directions = columns.typical(training), np.zeros((2, len(columns.names)))
     origin[list(chosen)], directions[[0, 1], chosen] = 0, 1
     coords, titles = columns.values[:, chosen].astype(np.float64), [columns.title(number) for number in chosen]
@@ -82,7 +85,7 @@ def build_plane(columns: Columns, chosen: Chosen, training: Mask, standardize: b
     return Plane(origin, directions, coords, titles, levels, len(columns.names) <= 2)
 
 
-def _principal(columns: Columns, training: Mask, standardize: bool) -> Plane:
+def _principal(columns: Columns, training: Mask, standardize: bool, keeps_gaps: bool) -> Plane:
     numeric = columns.numeric
     values = columns.values[:, numeric]
     fitted = values[training & finite_rows(values)].astype(np.float64)
@@ -100,4 +103,9 @@ def _principal(columns: Columns, training: Mask, standardize: bool) -> Plane:
     origin[numeric], directions[:, numeric] = mean, pca.components_ * scale
     shares = np.nan_to_num(pca.explained_variance_ratio_)
     titles = [f"principal component {number} ({share:.0%} of the variance)" for number, share in enumerate(shares, 1)]
-    return Plane(origin, directions, (values - mean) @ (pca.components_ / scale).T, titles, [None, None], False)
+    centred, remark = values - mean, ""
+    if keeps_gaps and (gaps := np.isnan(centred)).any():
+        centred[gaps], remark = 0, " A missing value is placed at its column's mean."
+    if not standardize and spread.max() ** 2 > _DOMINANT * (spread**2).sum():
+        remark += f" Nearly all the variance is in {columns.title(numeric[spread.argmax()])}: try standardize=True."
+    return Plane(origin, directions, centred @ (pca.components_ / scale).T, titles, [None, None], False, remark)

@@ -51,7 +51,9 @@ class Slicer:
 
     def plane(self, layout: Layout) -> Plane:
         if self._last is None or self._last[0] != layout:
-            plane = self.fixed or build_plane(self.columns, layout.plane, self._training, self._grid.standardize)
+            plane = self.fixed or build_plane(
+                self.columns, layout.plane, self._training, self._grid.standardize, keeps_gaps=True
+            )
             self._last = layout, plane if layout.through is None else plane.through(self.columns, layout.through)
         return self._last[1]
 
@@ -164,7 +166,7 @@ class Slicer:
             axes = "columns" if layout.plane else "components"
             return f"Refitted on two {axes}", (
                 f"Not your model: a clone fitted on these two {axes} of the training rows. "
-                "The background, the predictions and the scores are the clone's."
+                f"The background, the predictions and the scores are the clone's.{plane.remark}"
             )
         if plane.whole:
             return "Exact", "The model's own prediction over all its inputs, sampled on a fine mesh."
@@ -173,7 +175,7 @@ class Slicer:
         where = f"with the {others} held at {held}"
         if layout.plane is None:
             where = f"through {'the mean' if layout.through is None else f'row {layout.through}'}"
-        caption = f"Not exact: the model on this plane, {where}. Rows lie off the plane."
+        caption = f"Not exact: the model on this plane, {where}. Rows lie off the plane.{plane.remark}"
         if unmatched is None:
             return "Slice", caption
         share = np.floor(1000 * (1 - unmatched.sum() / drawn.sum())) / 10

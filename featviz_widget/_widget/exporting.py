@@ -14,6 +14,7 @@ from .._export.archive import write_archive
 from .._export.files import PathLike, read_target
 from .._export.page import MOST_PAGE_BYTES, write_page
 from .._export.runs import Budget, store_run
+from .._export.stored_cells import restore_cell, store_cell
 from .._export.stored_frames import require_rows
 from .._inputs.limits import read_limits
 from .._inputs.positions import read_positions
@@ -21,13 +22,14 @@ from .._projection.camera import read_camera
 from .analysing import Analysing
 from .epochs import read_epochs
 from .messages import describe_colours, describe_frame, describe_groups, describe_labels, describe_newest, describe_rows
+from .slicing import Slicing
 from .wire import encode_rows, pack
 
 SAVED_BYTES = 256 << 20
 _SETTINGS = ("limits", "camera", "hidden", "fade", "thumbnails")
 
 
-class Exporting(Analysing):
+class Exporting(Analysing, Slicing):
     def save(self, path: PathLike, *, max_bytes: float = SAVED_BYTES) -> None:
         """Write a run file, which `load` opens with no model or framework. An older file is replaced only when whole.
 
@@ -44,6 +46,7 @@ class Exporting(Analysing):
             state = {name: self._shared(name) for name in (*_SETTINGS, "dims")} | {
                 "height": self._height,
                 "epoch": self._run.pinned,
+                "plane": self.plane and list(map(store_cell, self.plane)),
                 "selection": self._selection,
                 "groups": list(self._groups._places.items()),
                 "colours": vars(self._colours),
@@ -59,6 +62,8 @@ class Exporting(Analysing):
         count, colours = self._run.dataset.count, Colours(**state["colours"])
         require_rows(count, colours.values, colours.codes)
         self._run.show(state["epoch"])
+        if plane := state.get("plane"):
+            self._loaded_plane = restore_cell(plane[0]), restore_cell(plane[1])
         self._colours, self._findings.custom = colours, colours if colours.key == "custom" else None
         checked = {
             "limits": state["limits"] and read_limits(state["limits"]),

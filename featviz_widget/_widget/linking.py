@@ -7,6 +7,7 @@ import ipywidgets as widgets
 import numpy as np
 
 from .._arrays import Positions, counted, frozen
+from .._inputs.dataset import is_reordered
 from .picturing import still_picture
 from .view import FeatureView
 
@@ -51,6 +52,10 @@ def link(*views: FeatureView) -> Link:
         raise ValueError(f"Linked views must show the same rows, but these have {counts} rows.")
     if not all(view._numbering.matches(views[0]._numbering) for view in views):
         raise ValueError("Linked views must show the same sample. Make them with the same y, test and sample.")
+    if any(is_reordered(views[0]._run.dataset.rows, view._run.dataset.rows) for view in views):
+        raise ValueError(
+            "These views have the same index in another order, but rows are linked by position. Sort X alike."
+        )
     selection = next((view.selection for view in views if len(view.selection)), None)
     for view in views:
         view.selection = selection
@@ -82,7 +87,7 @@ class Comparison(widgets.VBox):
 
     @property
     def disagreements(self) -> Positions:
-        """The rows that are given different labels, or values over 5% of the range of all predictions apart."""
+        """The drawn rows that are given different labels, or values over 5% of the range of all predictions apart."""
         drawn = np.all([~np.isnan(view._run.frame.columns[0]) for view in self.views.values()], axis=0)
         predictions = [view._run.decode(view._run.frame.predicted[drawn]) for view in self.views.values()]
         if self._first._run.reading.head.task == "regression" and drawn.any():

@@ -6,7 +6,7 @@ from typing import Any
 from .._inputs.limits import read_limits
 from .._inputs.numbering import Numbering
 from .._inputs.positions import read_positions
-from .._projection.backgrounds import Mesh
+from .._projection.backgrounds import Blank, Mesh
 from .._projection.planes import read_plane
 from .._projection.slices import Slicer, failure
 from .plotting import Plotting
@@ -14,11 +14,15 @@ from .setting import setting
 
 
 class Slicing(Plotting):
+    _loaded_plane: tuple[Any, Any] | None = None  # a loaded view has no columns to look the names up in
+
     @setting
     def plane(self) -> tuple[Any, Any] | None:
         """The two columns of X on a decision boundary's axes; `None` for the first two principal components."""
         slicer, chosen = self._run.options.slicer, self._run.layout.plane
-        return (slicer.columns.names[chosen[0]], slicer.columns.names[chosen[1]]) if slicer and chosen else chosen
+        if slicer and chosen:
+            return slicer.columns.names[chosen[0]], slicer.columns.names[chosen[1]]
+        return self._loaded_plane or chosen
 
     @plane.writer
     def _set_plane(self, plane: Any) -> None:
@@ -52,8 +56,13 @@ class Slicing(Plotting):
 
     @property
     def agreement(self) -> float:
-        """The share of the drawn rows whose own prediction is the one behind them. Only a slice's is below 1."""
+        """The share of the drawn rows whose own prediction is the one behind them. Only a slice's is below 1.
+
+        It is NaN where there is no background.
+        """
         frame = self._run.frame
+        if isinstance(frame.background, Blank):
+            return float("nan")
         if not frame.slice or frame.slice.unmatched is None:
             return 1.0
         return float(1 - frame.slice.unmatched.sum() / (frame.columns[0] == frame.columns[0]).sum())

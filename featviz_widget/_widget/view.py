@@ -7,10 +7,9 @@ from .exporting import Exporting
 from .panel import answer
 from .picturing import Picturing
 from .recording import Recording
-from .slicing import Slicing
 
 
-class FeatureView(Slicing, Picturing, Exporting, Recording):
+class FeatureView(Picturing, Exporting, Recording):
     """A model's feature space or input space, with its prediction behind the points. See `explore`.
 
     Display it, drag to lasso, and read `selection` or `selected`.

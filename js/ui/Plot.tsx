@@ -1,5 +1,6 @@
 import { effect } from "@preact/signals";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { linearTicks } from "../geometry/ticks";
 import { type Canvases, Painter } from "../render/painter";
 import { Axes } from "./Axes";
 import { attachGestures } from "./gestures";
@@ -13,8 +14,15 @@ export function Plot({ view }: ViewProps) {
   const area = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => run(area.current as HTMLDivElement, view), [view]);
   const wide = (view.laneNames.value ?? view.store.frame.value.slice?.levels[1])?.some((name) => name.length > 5);
+  const { bounds, titles } = view.store.frame.value;
+  // Once for each axis: a margin that followed the zoom or the epoch would move the plot under the pointer.
+  const digits = useMemo(
+    () => Math.max(0, ...linearTicks(bounds[1], 440, 64).map(({ text }) => text.length)),
+    [titles[1]],
+  );
+  const left = wide ? 128 : Math.max(56, 24 + 7 * digits);
   return (
-    <div class="featviz-figure" data-dims={view.store.dims.value} data-lanes={wide ? "wide" : undefined}>
+    <div class="featviz-figure" data-dims={view.store.dims.value} style={{ "--left": `${left}px` }}>
       <div class="featviz-stage">
         <div
           ref={area}

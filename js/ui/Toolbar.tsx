@@ -36,7 +36,11 @@ export function Toolbar({ view }: ViewProps) {
     const { timeline, rows } = store;
     const remarks = [
       ...(timeline.epochs.value.length > 1 ? [`At ${timeline.unit.value} ${timeline.shown.value.number}.`] : []),
-      ...(slice?.exact === false ? [caption] : []),
+      ...(scores.length ? [scores.map(([name, value]) => `${name} ${formatScore(name, value)}`).join(" · ")] : []),
+      ...(scene?.wrong?.includes(1) || scene?.heldOut?.includes(1)
+        ? ["A ring marks a held-out or misclassified row, in the colour of its prediction."]
+        : []),
+      ...(slice?.exact === false ? [`${slice.tag}. ${caption}`] : []),
       ...(rows.positions ? [`A sample of ${formatCount(rows.count)} rows.`] : []),
     ];
     if (figure && scene) download("featviz.png", await pictureOf(figure, scene, remarks));
@@ -98,17 +102,16 @@ export function Toolbar({ view }: ViewProps) {
         </span>
         {scores.map(([name, value]) => (
           <span key={name}>
-            {name}{" "}
-            <b>
-              {name.endsWith("R²")
-                ? (value ?? Number.NEGATIVE_INFINITY).toFixed(3).replace("-", "−")
-                : formatShare(value)}
-            </b>
+            {name} <b>{formatScore(name, value)}</b>
           </span>
         ))}
       </p>
     </div>
   );
+}
+
+function formatScore(name: string, value: number): string {
+  return name.endsWith("R²") ? (value ?? Number.NEGATIVE_INFINITY).toFixed(3).replace("-", "−") : formatShare(value);
 }
 
 function ColourChooser({ view: { store } }: ViewProps) {

@@ -16,6 +16,8 @@ from sklearn.datasets import load_iris, make_blobs, make_moons
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.neighbors import KNeighborsClassifier
@@ -377,3 +379,79 @@ def test_a_forest_with_a_rule_of_its_own_is_drawn_by_that_rule():
 
     model = Cautious(10, random_state=0).fit(X, y)
     assert_shows(fv.decision_boundary(model, X, y), model.predict)
+
+
+WORDS = np.array(["low", "mid", "high"])
+BANDS = np.digitize(X[:, 0], [0, 1])
+
+
+@pytest.mark.parametrize("model", [LogisticRegression(), SVC(), RandomForestClassifier(5)], ids=type)
+@pytest.mark.parametrize(
+    "held",
+    [pd.Series, pl.Series, list, lambda words: words.astype(object), lambda words: pd.Categorical(words, WORDS)],
+)
+def test_text_labels_in_any_container_give_the_models_own_background(model, held):
+    labels = held(WORDS[BANDS])
+    view = fv.decision_boundary(model.fit(X, labels), X, labels)
+    assert_array_equal(view.predictions, model.predict(X))
+    assert (drawn_at(view, at := places(view)) == model.predict(at)).mean() > 0.99
+
+
+@pytest.mark.parametrize("method", ["predict", "predict_proba", "predict_log_proba", "decision_function"])
+def test_a_models_method_has_that_models_order_of_classes(method):
+    labels = pd.Series(pd.Categorical(WORDS[BANDS], WORDS))
+    model = LogisticRegression().fit(X, labels)
+    assert_array_equal(fv.decision_boundary(getattr(model, method), X, labels).predictions, model.predict(X))
+
+
+def test_categories_out_of_sorted_order_are_ambiguous_for_a_function():
+    labels = pd.Series(pd.Categorical(WORDS[BANDS], WORDS))
+    model = LogisticRegression().fit(X, labels)
+    with pytest.warns(UserWarning, match="class_names"):
+        fv.decision_boundary(lambda rows: model.predict_proba(rows), X, labels)
+    view = fv.decision_boundary(lambda rows: model.predict_proba(rows), X, labels, class_names=model.classes_)
+    assert_array_equal(view.predictions, model.predict(X))
+    with pytest.raises(ValueError, match="pairs of classes"):
+        fv.decision_boundary(SVC(decision_function_shape="ovo").fit(X, labels).decision_function, X, labels)
+
+
+def test_a_function_may_have_no_label_for_some_places():
+    view = fv.decision_boundary(lambda rows: pd.cut(rows[:, 0], [X.min() - 0.01, 0.5, 9], labels=["a", "b"]), X)
+    assert view.predict_at([[X.min() - 0.1, 0], [0, 0], [1, 0]]).tolist() == [None, "a", "b"]
+
+
+def test_without_a_background_there_is_no_agreement():
+    def fussy(rows):
+        if len(rows) > 1000:
+            raise RuntimeError("too many")
+        return (rows[:, 0] > 5).astype(int) + (rows[:, 0] > 6)
+
+    with pytest.warns(UserWarning, match="too many"):
+        assert np.isnan(fv.decision_boundary(fussy, IRIS).agreement)
+
+
+def test_rows_that_the_model_imputes_stay_on_the_principal_plane():
+    gappy = np.where(np.random.default_rng(0).random(IRIS.shape) < 0.05, np.nan, IRIS)
+    model = make_pipeline(SimpleImputer(), KNeighborsClassifier()).fit(gappy, SPECIES)
+    view = fv.decision_boundary(model, gappy, SPECIES)
+    assert_array_equal(view.predictions, model.predict(gappy))
+    assert view.agreement == (view.predict_at(view.coords) == view.predictions).mean()
+
+
+def test_free_text_is_refused_with_the_cause():
+    texts = [f"film {number}0" for number in range(200)]
+    with pytest.raises(ValueError, match="not numeric and has 200 values"):
+        fv.decision_boundary(make_pipeline(CountVectorizer(), LogisticRegression()).fit(texts, y), texts, y)
+
+
+def test_an_ordered_category_keeps_its_order_on_an_axis():
+    frame = pd.DataFrame({"size": pd.Categorical(WORDS[BANDS], WORDS, ordered=True), "height": X[:, 1]})
+    view = fv.decision_boundary(lambda rows: rows["size"].astype(str), frame)
+    assert_array_equal(view.coords[:, 0].round(), BANDS)
+    assert view.predict_at([[0, 0], [1, 0], [2, 0]]).tolist() == WORDS.tolist()
+
+
+def test_link_refuses_the_same_index_in_another_order(people):
+    model, frame, _ = people
+    with pytest.raises(ValueError, match="another order"):
+        fv.link(fv.explore(model, frame), fv.explore(model, frame.sort_index()))

@@ -39,6 +39,7 @@ def explore(y, **options):
         (pl.Series(WORDS), ["cat", "dog"]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*the order of their categories")
 def test_points_regions_and_legend_agree_for_any_form_of_labels(y, classes):
     view = explore(y)
     assert view.predict_at([[-1, 0], [1, 0]]).tolist() == classes

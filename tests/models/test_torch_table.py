@@ -184,6 +184,12 @@ def test_a_module_that_flattens_with_view_gets_images_in_the_usual_order(batches
     assert_draws(fv.explore(model, IMAGES), own_output(model, IMAGES), "logits")
 
 
+def test_a_data_set_of_dicts_feeds_a_model_that_takes_one_tensor():
+    model = network(nn.Linear(6, 3))
+    loader = torch.utils.data.DataLoader([{"image": row, "label": 1} for row in X], 16)
+    assert_draws(fv.explore(model, loader), own_output(model, X), "logits")
+
+
 REFUSED = {
     "ends in ReLU": (lambda: network(nn.Linear(6, 2), nn.ReLU()), X),
     "not a linear map": (lambda: convolutional(nn.Conv2d(3, 2, 1), nn.AdaptiveMaxPool2d(1), nn.Flatten()), IMAGES),
