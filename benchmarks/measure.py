@@ -16,6 +16,11 @@ def best_time(run: Callable[[], object], repeats: int = 5) -> float:
     return min(times)
 
 
+def best_in_turns(runs: list[Callable[[], object]], rounds: int = 5) -> list[float]:
+    """The best time of each, taken in turns, so that a slow spell of the machine falls on all of them."""
+    return np.min([[best_time(run, 1) for run in runs] for _ in range(rounds)], axis=0).tolist()
+
+
 def relu_features(rows: int, width: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """A ReLU layer over 64 causes of falling strength, with noise on every unit, and weights for a head."""
     random = np.random.default_rng(seed)

@@ -1,10 +1,12 @@
 """Recording an epoch, and the first call of explore, beside the model's own prediction on the paper's MNIST network."""
 
+from functools import partial
+
 import numpy as np
 import torch
 
 import featviz_widget as fv
-from benchmarks.measure import Report, best_time
+from benchmarks.measure import Report, best_in_turns, best_time
 from benchmarks.networks import example_cnn, mnist
 
 
@@ -24,15 +26,19 @@ def first_call(report: Report) -> None:
     images, digits = mnist()
     X, y = np.tile(images.reshape(-1, 28, 28, 1), (2, 1, 1, 1)), np.tile(digits == 9, 2)
     model = example_cnn(0)
-    peer = min(best_time(lambda size=size: model.predict(X, size, verbose=0), 3) for size in (32, 128, 512))
-    ours = best_time(lambda: fv.explore(model, X, y), 3)
-    report.at_most(f"explore over Keras's predict, 10,000 images ({ours:.2f} s, {peer:.2f} s)", ours / peer, 1.5)
-
     module, tensor = example_module(), torch.tensor(X).permute(0, 3, 1, 2).contiguous()
-    with torch.no_grad():
-        peer = min(best_time(lambda size=size: list(map(module, tensor.split(size))), 3) for size in (32, 128, 512))
-    ours = best_time(lambda: fv.explore(module, tensor, y), 3)
-    report.at_most(f"explore over PyTorch's passes, 10,000 images ({ours:.2f} s, {peer:.2f} s)", ours / peer, 1.5)
+    for name, explore, predict in [
+        ("Keras's predict", partial(fv.explore, model, X, y), lambda size: model.predict(X, size, verbose=0)),
+        (
+            "PyTorch's passes",
+            partial(fv.explore, module, tensor, y),
+            lambda size: list(map(module, tensor.split(size))),
+        ),
+    ]:
+        with torch.no_grad():
+            ours, *peers = best_in_turns([explore, *(partial(predict, size) for size in (32, 128, 512))])
+        peer = min(peers)
+        report.at_most(f"explore over {name}, 10,000 images ({ours:.2f} s, {peer:.2f} s)", ours / peer, 1.5)
 
 
 def example_module() -> torch.nn.Module:
