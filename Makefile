@@ -1,10 +1,12 @@
 PYTHON ?= python3
-BIN := .venv/bin
+# The benchmarks' peers stay out of the tests' environment: with bqplot-gl installed, bqplot's brush sends nothing.
+VENV := $(if $(filter bench,$(MAKECMDGOALS)),.venv/bench,.venv)
+BIN := $(VENV)/bin
 BENCHMARKS ?= $(filter-out measure networks screen scatters,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
 .PHONY: demo test lint bundle format bench pictures notebooks browser
 
-demo: .venv/demo.stamp
+demo: $(VENV)/demo.stamp
 	$(BIN)/jupyter lab notebooks/tour.ipynb $(if $(filter 0,$(shell id -u)),--allow-root) $(LAB_FLAGS)
 
 test: lint browser
@@ -12,14 +14,14 @@ test: lint browser
 	npm run fresh
 	$(BIN)/pytest -n 2 --dist loadfile
 
-lint: .venv/dev.stamp node_modules/.package-lock.json
+lint: $(VENV)/dev.stamp node_modules/.package-lock.json
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	npm run lint
 	npm run types
 
-format: .venv/dev.stamp node_modules/.package-lock.json
+format: $(VENV)/dev.stamp node_modules/.package-lock.json
 	$(BIN)/ruff format
 	$(BIN)/ruff check --fix
 	npm run format
@@ -27,22 +29,22 @@ format: .venv/dev.stamp node_modules/.package-lock.json
 bundle: node_modules/.package-lock.json
 	npm run build
 
-bench: browser .venv/bench.stamp
+bench: browser $(VENV)/bench.stamp
 	@status=0; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || status=1; done; exit $$status
 
 pictures: browser
 	$(BIN)/python -m docs.pictures
 
-notebooks: .venv/dev.stamp
+notebooks: $(VENV)/dev.stamp
 	$(BIN)/python -m docs.notebooks
 
-browser: .venv/dev.stamp
+browser: $(VENV)/dev.stamp
 	@command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/%.stamp: pyproject.toml | $(BIN)/python
+$(VENV)/%.stamp: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@
 
