@@ -79,7 +79,7 @@ class Analysing(ViewBase):
         return self._found(key, getattr(self._findings, key)(*arguments))
 
     def outliers(self, k: int = 20, *, within: Any = None) -> Ranking:
-        """The `k` rows least like the others of their class: `.indices`, strongest first, and `.scores` for all.
+        """The `k` rows least like any others, of any label: `.indices`, strongest first, and `.scores` for all.
 
         Like every analysis, it works in the full feature space. `within=view.selection` keeps it to those rows.
         """
