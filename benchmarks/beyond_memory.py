@@ -13,7 +13,7 @@ import numpy as np
 import zarr
 
 import featviz_widget as fv
-from benchmarks.measure import Report, best_time, relu_features
+from benchmarks.measure import Report, best_in_turns, relu_features
 
 ROWS, WIDTH, CHUNK = 4_000_000, 512, 10_000
 
@@ -86,9 +86,8 @@ def viewer(rows: int) -> Callable[[], None]:
 
 def growth(report: Report) -> None:
     """The million rows are few enough for the view to copy, so their figures include 128 MB that the others lack."""
-    shows = viewer(1_000_000), viewer(10_000_000)
-    # In turns, so that a busy spell on the machine falls on both sizes.
-    seconds = np.min([[best_time(show, 2) for show in shows] for _ in range(5)], axis=0)
+    shows = [viewer(1_000_000), viewer(10_000_000)]
+    seconds = best_in_turns(shows, 10)
     megabytes = [allocated(show)[1] / 1e6 for show in shows]
     for name, unit, (small, large) in [("time", "s", seconds), ("allocated memory", "MB", megabytes)]:
         figures = f"{small:.4g} {unit}, {large:.4g} {unit}"

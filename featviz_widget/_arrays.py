@@ -29,6 +29,11 @@ def spans(count: int, size: int, progress: str | None = None, unit: str = "rows"
             bar.update(span.stop - span.start)
 
 
+def evenly(count: int, most: int) -> Positions:
+    """Up to `most` of `count` rows, spread from the first to the last."""
+    return np.unique(np.linspace(0, count - 1, most).astype(np.int64))
+
+
 def block_spans(matrix: Features) -> Iterator[slice]:
     """Cut a matrix's rows into cache-sized blocks."""
     count = matrix.shape[0]

@@ -14,8 +14,8 @@ from .._inputs.dataset import Dataset
 from .._inputs.labels import Classes
 from .._models.head import Reading
 from .._storage.blocks import collected
-from .neighbours import check_reducible, measure, principal_coordinates, sample
 from .ranking import chosen_rows, read_count
+from .space import check_reducible, measure, principal_coordinates, sample
 
 _SAMPLE = 6000  # HDBSCAN's cost is quadratic in its rows
 _AXES = 32

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from math import prod
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,6 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from .._arrays import Array, Features, Mask, Positions, dense
 from .._inputs.previews import Table, Texts
-from .._storage.blocks import collected
 
 _BINS = 14
 _MOST_LEVELS = 50
@@ -79,7 +76,9 @@ def contrast_columns(table: Table, sides: Sides) -> Contrasts:
     def histogram(number: int) -> Array | None:
         if levels[number] is not None:
             return None
-        column = table.measures(sides.rows, [number])[0] if numbers is None else _column(number, numbers)
+        (column,) = (
+            table.measures(sides.rows, [number]) if numbers is None else dense(numbers[:, [number]], np.float64).T
+        )
         present = np.isfinite(column)
         if not present.any():
             return None
@@ -91,19 +90,12 @@ def contrast_columns(table: Table, sides: Sides) -> Contrasts:
         return np.stack([np.bincount(bins, weights[present], _BINS) for weights in sides.weights])
 
     def alike(number: int) -> Mask:
-        if numbers is None:
-            (column,) = table.measures(np.arange(table.rows.count), [number])
-        else:
-            column = collected(partial(_column, number), table.rows.source)
+        (column,) = table.measures(np.arange(table.rows.count), [number])
         if levels[number] is not None:
             return (_spelled(column) == levels[number]) == (effects[number] > 0)
         return (column - means[:, number].mean()) * effects[number] > 0
 
     return Contrasts(names, effects, means, levels, histogram, alike)
-
-
-def _column(number: int, block: Features) -> Array:
-    return dense(block.reshape(block.shape[0], prod(block.shape[1:]))[:, [number]], np.float64)[:, 0]
 
 
 def _spelled(column: Array) -> Array:

@@ -10,8 +10,9 @@ from .._inputs.dataset import Dataset
 from .._inputs.labels import Classes, Targets
 from .._models.head import Reading
 from .._storage.blocks import reduced
-from .neighbours import Space, check_reducible, in_batches, nearest, principal_coordinates, screened, searchable
+from .neighbours import in_batches, nearest, screened
 from .ranking import Ranking, chosen_rows, rank, read_count
+from .space import Space, check_reducible, principal_coordinates, searchable
 
 _PROGRESS = "Checking labels"
 _NEIGHBOURS = 10  # whose targets are compared

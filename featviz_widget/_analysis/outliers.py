@@ -9,8 +9,9 @@ from sklearn.utils.extmath import row_norms
 from .._arrays import Array, Positions
 from .._inputs.dataset import Dataset
 from .._models.head import Reading
-from .neighbours import Space, nearest, screened, searchable
+from .neighbours import nearest, screened
 from .ranking import Ranking, chosen_rows, rank, read_count
+from .space import Space, searchable
 
 _NEIGHBOURS = 10
 

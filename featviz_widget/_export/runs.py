@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._arrays import Positions
 from .._inputs.dataset import Dataset
@@ -96,8 +97,6 @@ def store_run(run: Run, budget: Budget) -> dict[str, Any]:
 
 
 def _store_index(rows: Rows) -> Any:
-    import pandas as pd
-
     index = rows.index(everything := np.arange(rows.count))
     return None if index is everything else store_container(pd.DataFrame(index=index))["index"]
 

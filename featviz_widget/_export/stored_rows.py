@@ -4,9 +4,10 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
-from .._arrays import Array
+from .._arrays import Array, evenly
 from .._inputs.previews import Images, Previews, Texts
 from .._inputs.rows import Bundle, Rows
 from .stored_cells import PLAIN, restore_cell, store_cell
@@ -25,7 +26,7 @@ def stored_size(rows: Rows) -> float:
     """About how many bytes `store_container` gives; infinite for rows that it cannot keep."""
     if sparse.issparse(rows.source) or rows.is_numbers:
         return nbytes(rows.source)
-    some = np.unique(np.linspace(0, rows.count - 1, _SIZED_ROWS).astype(np.int64))
+    some = evenly(rows.count, _SIZED_ROWS)
     if isinstance(rows, Bundle):
         return np.inf
     try:
@@ -69,8 +70,6 @@ def store_array(array: Array) -> dict[str, Any]:
 
 
 def _store_frame(wrapped: Any) -> dict[str, Any]:
-    import pandas as pd
-
     is_series, index = isinstance(wrapped, nw.Series), nw.maybe_get_index(wrapped)
     columns = [wrapped] if is_series else list(wrapped.iter_columns())
     stored = {
@@ -88,16 +87,12 @@ def _store_frame(wrapped: Any) -> dict[str, Any]:
 
 def _as_pandas(column: Any) -> Any:
     """Without pyarrow, which the libraries' own conversions need."""
-    import pandas as pd
-
     if column.dtype.is_numeric() or (column.dtype == nw.Boolean and not column.null_count()):
         return pd.Series(column.to_numpy(), name=column.name)
     return pd.Series(column.to_list(), name=column.name, dtype="category" if column.dtype == nw.Enum else None)
 
 
 def _store_column(column: Any) -> dict[str, Any]:
-    import pandas as pd
-
     dtype, stored = column.dtype, {"name": store_cell(column.name), "dtype": None}
     if isinstance(dtype, pd.CategoricalDtype):
         levels = {"categories": _store_column(dtype.categories), "ordered": dtype.ordered}
@@ -129,8 +124,6 @@ def restore_container(stored: dict[str, Any]) -> Any:
             )
             matrix.check_format()  # scipy's routines trust the indices
             return matrix
-    import pandas as pd
-
     columns = list(map(_restore_column, stored["columns"]))
     result = columns[0] if stored["kind"] == "series" else pd.DataFrame({column.name: column for column in columns})
     if levels := list(map(_restore_column, stored["index"] or ())):
@@ -139,8 +132,6 @@ def restore_container(stored: dict[str, Any]) -> Any:
 
 
 def _restore_column(stored: dict[str, Any]) -> Any:
-    import pandas as pd
-
     values, dtype = restore_container(stored["values"]), stored["dtype"]
     if dtype == "category":
         values = pd.Categorical.from_codes(values, pd.Index(_restore_column(stored["categories"])), stored["ordered"])
@@ -159,8 +150,6 @@ def stand_in(previews: Previews) -> Any:
     described = previews.describe(everything)
     if isinstance(previews, Texts):
         return described["texts"]
-    import pandas as pd
-
     columns = dict(zip(described["names"], described["columns"], strict=True))
     index = previews.rows.index(everything)
     if index is not everything and len(columns) > len(previews.names) - described["more"]:

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, Mask
-from .labels import Classes, Given, Targets, listed_names, match_classes, match_targets
+from .labels import Classes, Given, Targets
+from .matching import listed_names, match_classes, match_targets
 from .numbering import Numbering
 from .positions import read_positions
 from .previews import Previews, read_previews

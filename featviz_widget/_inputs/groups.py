@@ -18,12 +18,12 @@ class Groups(MutableMapping[str, Positions]):
         self._places = places
         self._changed()
 
-    def _read(self, name: str, rows: Any) -> dict[str, Positions]:
-        return {_name(name): frozen(self._numbering.inward(rows, f"The group {name!r}"))}
+    def _read(self, name: str, rows: Any) -> Positions:
+        return frozen(self._numbering.inward(rows, f"The group {_name(name)!r}"))
 
     def replace(self, groups: Mapping[str, Any]) -> None:
         """Hold exactly these groups."""
-        self._hold({name: self._read(name, rows)[name] for name, rows in groups.items()})
+        self._hold({name: self._read(name, rows) for name, rows in groups.items()})
 
     def add(self, name: str, rows: Any) -> None:
         """Like assignment, but refuses to overwrite a group."""
@@ -45,7 +45,7 @@ class Groups(MutableMapping[str, Positions]):
         return self._numbering.outward(self._places[name])
 
     def __setitem__(self, name: str, rows: Any) -> None:
-        self._hold(self._places | self._read(name, rows))
+        self._hold(self._places | {name: self._read(name, rows)})
 
     def __delitem__(self, name: str) -> None:
         del self._places[name]

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image, ImageOps
 from scipy import sparse
 
-from .._arrays import Array, Positions, dense, spans
+from .._arrays import Array, Positions, dense, evenly, spans
 from .._storage.blocks import collected, subset
 from .._storage.stored import STRIPE_BYTES, Stored
 from .rows import Rows
@@ -42,7 +42,7 @@ class Images:
 
     @cached_property
     def _spread(self) -> list[Array]:
-        return list(self.take(np.unique(np.linspace(0, self.rows.count - 1, 64).astype(np.int64))))
+        return list(self.take(evenly(self.rows.count, 64)))
 
     @cached_property
     def shape(self) -> tuple[int, int, int]:
@@ -154,7 +154,7 @@ class Table:
     def size(self) -> int:
         if self.rows.is_numbers and (dtype := self.rows.source.dtype).kind != "b":
             return self.rows.count * min(len(self.names), _MOST_COLUMNS) * (4 if dtype == np.float32 else 8)
-        some = self.describe(np.unique(np.linspace(0, self.rows.count - 1, 200).astype(np.int64)))["columns"]
+        some = self.describe(evenly(self.rows.count, 200))["columns"]
         widths = (part.itemsize if isinstance(part, np.ndarray) else len(ascii(part)) / len(part) for part in some)
         return int(self.rows.count * sum(widths))
 
@@ -207,7 +207,7 @@ def _as_image(source: Any) -> Array:
 
 
 def _is_positional(rows: Rows) -> bool:
-    ends = np.unique(np.linspace(0, rows.count - 1, 50).astype(np.int64))
+    ends = evenly(rows.count, 50)
     return list(rows.index(ends)) == ends.tolist()
 
 

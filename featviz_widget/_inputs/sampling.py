@@ -5,6 +5,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._arrays import Array, Mask, Positions, frozen
 from .._storage.blocks import set_apart
@@ -52,8 +53,6 @@ def draw_sample(size: int, y: Given | None, held_out: Mask) -> Positions:
 
 def _strata(y: Given, size: int) -> Array:
     """A number for each class, or for each band of a target's values; 0 for a row with no label."""
-    import pandas as pd
-
     values = y.values.argmax(axis=1) if y.values.ndim > 1 else y.values
     is_number, codes = values.dtype.kind in "iuf", None
     known = values[~y.missing]

@@ -12,7 +12,7 @@ import numpy as np
 from .._export.pictures.scene import Look, build_scenes, with_detail
 from .._export.pictures.snapshot import MOST_ROWS, snapshot
 from .._inputs.previews import Images
-from .._projection.layout import check_dims, check_mode
+from .._projection.layout import check_mode
 from .epochs import read_epochs
 from .plotting import Plotting
 
@@ -84,9 +84,7 @@ class Picturing(Plotting):
         look = Look(self.dims, self._shared("limits"), self.camera, self._colours, hidden, self._selection, fade)
         if dims == self.dims:
             return look
-        check_dims(dims)
-        if self._run.frame.slice:
-            raise ValueError("A decision boundary is drawn on a plane, so it has no 3D view. Use explore().")
+        self._check_dims(dims)
         check_mode(self.mode, self._logits, dims)
         return replace(look, dims=int(dims), zoom=None)
 

@@ -85,9 +85,7 @@ class Plotting(ViewBase):
 
     @dims.writer
     def _set_dims(self, dims: int) -> None:
-        check_dims(dims)
-        if dims == 3 and self._run.frame.slice:
-            raise ValueError("A decision boundary is drawn on a plane, so it has no 3D view. Use explore().")
+        self._check_dims(dims)
         with self._changing("limits", "mode", "epoch"):
             layout, before = self._run.layout, self.dims
             if self.mode == "plane" or (self.mode == "lanes" and not self._mode_was_chosen):
@@ -97,6 +95,11 @@ class Plotting(ViewBase):
                 self._share("limits", None)
                 if not all(sends_depth(frame, 2) for frame in self._frames()):
                     self._stream.flush()
+
+    def _check_dims(self, dims: int) -> None:
+        check_dims(dims)
+        if dims == 3 and self._run.frame.slice:
+            raise ValueError("A decision boundary is drawn on a plane, so it has no 3D view. Use explore().")
 
     @setting
     def mode(self) -> Mode:

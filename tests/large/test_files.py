@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_info
 
 import featviz_widget as fv
-from featviz_widget._analysis import neighbours
+from featviz_widget._analysis import space
 from featviz_widget._projection import subspace
 from tests.large import ROWS, allocated, assert_close, assert_same_analyses, assert_same_view, made_up
 
@@ -200,7 +200,7 @@ def test_images_in_a_file_are_read_as_they_are_shown(write, kind, random):
 
 
 def test_a_search_that_would_load_too_much_says_what_to_do(write, monkeypatch):
-    monkeypatch.setattr(neighbours, "_MOST_LOADED_BYTES", 1 << 20)
+    monkeypatch.setattr(space, "_MOST_LOADED_BYTES", 1 << 20)
     features, weights, _ = made_up()
     with pytest.raises(ValueError, match=r"up to 1 MiB; these take 3 MiB.*sample="):
         fv.explore_features(write(features, "zarr"), weights).outliers()
