@@ -13,6 +13,7 @@ from .view import FeatureView
 _ACCENT, _SECOND, _GREY = "#2a72d4", "#ee7f1b", "#8b93a1"
 _BINS = 40
 _STRIPS = 151
+_KEPT_BYTES = 64 << 20  # of the values behind earlier histograms
 _SCORES = ("margin", "mean margin", "outlier score", "label issue score")
 
 
@@ -31,6 +32,11 @@ def _figure(marks: list[Any], scales: dict[str, Any], across: str, up: str = "",
     )
 
 
+def _span(scale: Any, low: float, high: float) -> None:
+    with scale.hold_sync():
+        scale.min, scale.max = float(low), float(high if high > low else low + 1)
+
+
 class _OverEpochs:
     """Curves against the epoch, with a rule at the one shown. A click anywhere shows the nearest."""
 
@@ -41,16 +47,15 @@ class _OverEpochs:
         self.lines = bq.Lines(scales=scales, colors=colours, stroke_width=2, display_legend=True)
         self._rule = bq.Lines(scales=tall, y=[0, 1], colors=[_GREY], line_style="dashed", stroke_width=1)
         # Unseen strips catch the clicks. They have a scale of their own, because bars pad any that they share.
-        shares = {"x": bq.LinearScale(min=0, max=1), "y": bq.LinearScale(min=0.5, max=1)}
+        own = {"x": bq.LinearScale(), "y": bq.LinearScale(min=0.5, max=1)}
         self._targets = bq.Bars(
-            scales=shares, x=np.linspace(0, 1, _STRIPS), y=np.ones(_STRIPS), opacities=[0], padding=0, stroke_width=0
+            scales=own, x=np.linspace(0, 1, _STRIPS), y=np.ones(_STRIPS), opacities=[0], padding=0, stroke_width=0
         )
         self._targets.on_element_click(self._clicked)
         self.figure = _figure([self.lines, self._rule, self._targets], scales, "epoch", up, legend_location=legend)
 
     def _clicked(self, _: Any, event: dict[str, Any]) -> None:
-        across = self.lines.scales["x"]
-        self._view._accept("epoch", across.min + event["data"]["x"] * (across.max - across.min), b"")
+        self._view._accept("epoch", event["data"]["x"], b"")  # as it was drawn, however long the click has waited
 
     def plot(self, epochs: list[int], curves: dict[str, Any]) -> None:
         values = np.array(list(curves.values()) or [[np.nan] * len(epochs)], float)
@@ -60,9 +65,10 @@ class _OverEpochs:
             self.lines.x, self.lines.y = epochs, np.where(np.isfinite(values), values, np.nan)
             self.lines.labels, self.lines.display_legend = list(curves), bool(curves)
         # bqplot does not refit a scale that began with one value or none.
-        for name, (low, high) in {"x": (epochs[0], epochs[-1]), "y": extent(self.lines.y.ravel())}.items():
-            with (scale := self.lines.scales[name]).hold_sync():
-                scale.min, scale.max = float(low), float(high if high > low else low + 1)
+        _span(self.lines.scales["y"], *extent(self.lines.y.ravel()))
+        for mark in (self.lines, self._targets):
+            _span(across := mark.scales["x"], epochs[0], epochs[-1])
+        self._targets.x = np.linspace(across.min, across.max, _STRIPS)
         self.figure.axes[0].label = self._view._run.unit
         self.mark()
 
@@ -71,47 +77,62 @@ class _OverEpochs:
 
 
 class _Histogram:
-    """A value's distribution, with the selection's share of it. A brush selects."""
+    """A value's distribution, with the selection's share of it. A brush selects.
+
+    A brush that is drawn during training arrives many histograms later. So it lies on an unseen scale, on which
+    histogram n spans 2n to 2n + 1, and its ends tell which one the user saw.
+    """
 
     def __init__(self, view: FeatureView) -> None:
         self._view = view
-        self._values: Array = np.zeros(0)
-        self._edges: Array = np.zeros(0)
+        self._number = 0
+        self._drawn: dict[int, tuple[Array, Array]] = {}  # values and edges
         self._brushed: Array | None = None
         scales = {"x": bq.LinearScale(), "y": bq.LinearScale(min=0)}
-        self._all, self._chosen = (
-            bq.Bars(scales=scales, colors=[ink], padding=0.1, stroke_width=0) for ink in (_GREY, _ACCENT)
-        )
-        self.brush = bq.interacts.BrushIntervalSelector(scale=scales["x"], color=_ACCENT)
+        numbered = scales | {"x": bq.LinearScale()}
+        self._all = bq.Bars(scales=scales, colors=[_GREY], padding=0.1, stroke_width=0)
+        self._chosen = bq.Bars(scales=numbered, colors=[_ACCENT], padding=0.1, stroke_width=0)
+        self.brush = bq.interacts.BrushIntervalSelector(scale=numbered["x"], color=_ACCENT)
         self.brush.observe(self._select, ["selected", "brushing"])
         self.figure = _figure([self._all, self._chosen], scales, "", "rows", interaction=self.brush, padding_y=0)
 
     def plot(self, name: str, values: Array) -> None:
-        self._values = np.where(np.isfinite(values), values, np.nan)
-        self._edges = np.histogram_bin_edges([], _BINS, extent(self._values))
+        values = np.where(np.isfinite(values), values, np.nan)
+        edges = np.histogram_bin_edges([], _BINS, extent(values))
+        self._number += 1
+        self._drawn[self._number] = values, edges
+        self._drawn.pop(self._number - 1 - _KEPT_BYTES // (values.nbytes + 1024), None)
         self.figure.axes[0].label = f"{name}: drag to select"
-        self._count(self._all, self._values)
+        self._count(self._all, edges, np.histogram(values, edges)[0])
         self._all.scales["y"].max = max(1.0, float(np.max(self._all.y)))
         self.mark()
 
     def mark(self) -> None:
-        self._count(self._chosen, self._values[self._view._selection])
+        values, edges = self._drawn[self._number]
+        counts = np.histogram(values[self._view._selection], edges)[0]
+        self._count(self._chosen, 2 * self._number + np.linspace(0, 1, _BINS + 1), counts)
         if self._brushed is not None and not np.array_equal(self._brushed, self._view._selection):
             self._brushed = None
             self.brush.reset()
 
-    def _count(self, bars: Any, values: Array) -> None:
+    def _count(self, bars: Any, edges: Array, counts: Array) -> None:
+        centres = (edges[1:] + edges[:-1]) / 2
+        _span(bars.scales["x"], centres[0], centres[-1])
         with bars.hold_sync():
-            bars.x, bars.y = (
-                (self._edges[1:] + self._edges[:-1]) / 2,
-                np.histogram(values, self._edges)[0].astype(float),
-            )
+            bars.x, bars.y = centres, counts.astype(float)
 
     def _select(self, _: Any) -> None:
         ends = self.brush.selected
-        if not self.brush.brushing and ends is not None and len(ends) == 2:
-            self._brushed = np.flatnonzero((self._values >= min(ends)) & (self._values <= max(ends)))
-            self._view.selection = self._view._numbering.outward(self._brushed)
+        if self.brush.brushing or ends is None or len(ends) != 2:
+            return
+        number = round((np.mean(ends) - 0.5) / 2)
+        if number not in self._drawn:
+            self.figure.axes[0].label = "that histogram is gone: drag again"
+            return
+        values, edges = self._drawn[number]
+        low, high = edges[0] + (np.sort(ends) - 2 * number) * (edges[-1] - edges[0])
+        self._brushed = np.flatnonzero((values >= low) & (values <= high))
+        self._view.selection = self._view._numbering.outward(self._brushed)
 
 
 class Dashboard(widgets.VBox):

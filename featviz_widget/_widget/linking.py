@@ -74,10 +74,9 @@ class Comparison(widgets.VBox):
             view.observe(self._count, "epoch")
         self._count(None)
         column = {"flex": "1 1 320px", "min_width": "0", "margin": "0 3px", "overflow": "hidden"}
-        columns = [
-            widgets.VBox([widgets.Label(str(name), style={"font_weight": "600"}), view], layout=column)
-            for name, view in views.items()
-        ]
+        columns = [widgets.VBox([widgets.Label(str(name)), view], layout=column) for name, view in views.items()]
+        for box in columns:
+            box.children[0].style.font_weight = "600"  # as an argument, ipywidgets 7 would warn of it
         super().__init__([self._button, widgets.HBox(columns, layout={"flex_flow": "row wrap"})])
 
     def _count(self, _: Any) -> None:

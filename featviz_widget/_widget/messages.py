@@ -34,6 +34,7 @@ def describe_rows(run: Run, height: int, every: dict[str, Any] | None = None) ->
         "notes": dataset.notes,
         "outputs": [each.output for each in run.datasets],
         "planes": columns and [columns.title(number) for number in range(len(columns.names))][:_MOST_PLANE_COLUMNS],
+        "redraws": slicer is not None,  # whether a model is there to draw the newest epoch's mesh for any zoom
         "previewKind": every["kind"] if every else previews.kind,
         "previews": every,
     }

@@ -42,7 +42,6 @@ def answer(view: "FeatureView", question: str, asked: dict[str, Any], data: byte
             explanation = view.explain(positions)
             return explanation._places_like(explanation.columns[asked["rank"]]).astype(np.uint32)
         case "frames":
-            view._stream.heard()
             wanted = (frame for frame in view._frames() if page_serial(frame, view.dims) in asked["serials"])
             return [describe_frame(frame, dataset, view.dims) for frame in wanted]
         case "lay_out":

@@ -39,7 +39,7 @@ class Recording(ViewBase):
                 self._colours = replace(self._colours, title=f"{self._colours.title} at {run.unit} {newest}")
             self._findings.forget()
             run.unit = unit
-            self._stream.changed()
+            self._stream.request()
 
     @property
     def epochs(self) -> list[int]:

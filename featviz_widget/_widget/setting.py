@@ -1,15 +1,23 @@
 """A property that is also a trait, so that `observe` and `dlink` work on it."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import traitlets
 
 Value = TypeVar("Value")
 
+if TYPE_CHECKING:
+    from traitlets import TraitType
+else:
 
-class setting(traitlets.TraitType[Value, Any]):
+    class TraitType(traitlets.TraitType):
+        def __class_getitem__(cls, _: Any) -> type:
+            return cls  # older releases of traitlets take no type arguments
+
+
+class setting(TraitType[Value, Any]):
     """Use like `property`. Observers hear of a write only when it changes what is read."""
 
     def __init__(self, read: Callable[[Any], Value]) -> None:
