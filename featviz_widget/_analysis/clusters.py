@@ -15,7 +15,7 @@ from .._inputs.labels import Classes
 from .._models.head import Reading
 from .._storage.blocks import collected
 from .ranking import chosen_rows, read_count
-from .space import check_reducible, measure, principal_coordinates, sample
+from .space import FAR, check_reducible, measure, principal_coordinates, sample
 
 _SAMPLE = 6000  # HDBSCAN's cost is quadratic in its rows
 _AXES = 32
@@ -106,6 +106,8 @@ def clusters(reading: Reading, dataset: Dataset, count: int | None = None, withi
 
 def _by_k_means(points: Array, count: int) -> Array:
     fitted = points[sample(np.arange(len(points)), max(4 * _SAMPLE, 10 * count))]
+    if (tame := np.linalg.norm(fitted, axis=1) < FAR).sum() >= count:
+        fitted = fitted[tame]  # a wild row would take a cluster for itself
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # duplicates give fewer clusters, as the table shows
         return KMeans(count, n_init=4, random_state=0).fit(fitted).predict(points)

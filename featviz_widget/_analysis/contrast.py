@@ -8,11 +8,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from .._arrays import Array, Features, Mask, Positions, dense
+from .._arrays import Array, Features, Mask, Positions, dense, evenly
 from .._inputs.previews import Table, Texts
+from .scales import reach
 
 _BINS = 14
 _MOST_LEVELS = 50
+_WILD = 1e6  # in reaches
 _WORD = r"(?u)\b\w+(?:['’]\w+)?\b"
 
 
@@ -40,13 +42,17 @@ def effect_sizes(values: Features, sides: Sides) -> tuple[Array, Array]:
     """Each column's difference of means in standard deviations (Cohen's d), and the means. Gaps are skipped."""
     origin: Any = 0.0
     total: Any = 1.0
+    # In units of the largest value, whose own square might overflow.
     if sparse.issparse(values):
         values = values.astype(np.float64)
+        unit = dense(abs(values).max(axis=0)).ravel().clip(1)
+        values = values @ sparse.diags(1 / unit)
         squares = values.multiply(values)
     else:
-        present = np.isfinite(values)
+        present = _usable(values, sides)
         origin = np.where(present.any(axis=0), values[present.argmax(axis=0), np.arange(values.shape[1])], 0)
         values = np.where(present, values - origin, 0).astype(np.float64)
+        values /= (unit := np.abs(values).max(axis=0).clip(1))
         total, squares = sides.weights @ present, values * values
     with np.errstate(all="ignore"):
         means = sides.weights @ values / total
@@ -54,7 +60,18 @@ def effect_sizes(values: Features, sides: Sides) -> tuple[Array, Array]:
         gap = means[0] - means[1]
         # The floor keeps a column that is constant on each side finite, at 20.
         effects = gap / np.sqrt(np.maximum(variances.mean(axis=0), (gap / 20) ** 2))
-    return np.nan_to_num(effects), means + origin
+    return np.nan_to_num(effects), means * unit + origin
+
+
+def _usable(values: Array, sides: Sides) -> Mask:
+    """The cells that are neither gaps nor wild among those of their own side."""
+    usable = np.isfinite(values)
+    inside = np.count_nonzero(sides.weights[0])
+    for side in (slice(inside), slice(inside, None)) if values.dtype.kind == "f" else ():
+        with np.errstate(all="ignore"):
+            median, far = reach(values[side][evenly(len(values[side]), 256)])
+            usable[side] &= ~((np.abs(values[side] - median) > _WILD * far) & (far > 0))
+    return usable
 
 
 def contrast_columns(table: Table, sides: Sides) -> Contrasts:

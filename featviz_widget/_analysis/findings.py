@@ -1,5 +1,6 @@
 """The analyses of a run, and the latest result of each, which the points can be coloured by."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -80,6 +81,9 @@ class Findings:
     def colours(self, choice: Any) -> Colours:
         """The colouring for a key, a column's name, a result, or a value for each row."""
         count = self._run.dataset.count
+        if not isinstance(choice, str):
+            with suppress(TypeError, KeyError):  # unless it names a column, as a tuple or a date may
+                choice = {table.names[at]: f"column:{key}" for key, (table, at) in self._columns().items()}[choice]
         choice = str(choice) if isinstance(choice, int) else choice  # a column's name
         if not isinstance(choice, str):
             numbering = self._run.dataset.numbering

@@ -132,7 +132,7 @@ def screened(score: Score, rows: Positions, pool: Positions, k: int, progress: s
 
 
 def neighbors(reading: Reading, dataset: Dataset, row: int, k: int = 10, within: Positions | None = None) -> Ranking:
-    """The rows nearest to `row`, exactly. Scores are cosine similarities, or minus the standardised distances."""
+    """The rows nearest to `row`, exactly. Scores are cosine similarities, or minus the scaled distances."""
     k = read_count(k, "k")
     if isinstance(row, bool) or not isinstance(row, Integral) or not 0 <= row < dataset.count:
         raise ValueError(f"The row must be one position from 0 to {dataset.count - 1}, not {row!r}.")

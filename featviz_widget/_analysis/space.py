@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
+from sklearn.utils.extmath import randomized_svd, row_norms
 
 from .._arrays import Array, Features, Positions, dense
 from .._models.head import Reading
-from .._storage.blocks import collected, reduced, subset
+from .._storage.blocks import collected, subset
 from .._storage.stored import Stored
+from .scales import column_scales
 
+FAR = 1000  # in scales. Past it a distance grows by its logarithm, so that its square cannot overflow
 _NARROW, _WIDE = 16, 64
 _SAMPLE = 4096  # rows that stand in for all of them, to choose a measure or fit axes
 _MOST_LOADED_BYTES = 512 << 20
@@ -27,9 +28,10 @@ class Space:
     cosine: bool
     centre: Array
     scale: Array
+    longest: float = np.inf  # under cosine distance, a longer row is wild
 
     def points(self, rows: Positions) -> Features:
-        """Unit vectors, or standardised columns, in float64."""
+        """Unit vectors, or scaled columns, in float64."""
         return self._placed(self.features[rows])
 
     def each(self, function: Callable[[Features], Array], rows: Positions) -> Array:
@@ -40,37 +42,40 @@ class Space:
     def _placed(self, block: Features) -> Features:
         block = block.astype(np.float64, copy=False)
         if not self.cosine:
-            return (dense(block) - self.centre) / self.scale
-        # A row of zeros has no direction. An extra column makes such rows like each other and unlike the rest.
+            with np.errstate(over="ignore"):
+                points = (dense(block) - self.centre) / self.scale
+            if (far := np.abs(points) > FAR).any():
+                sizes = np.nan_to_num(np.abs(points[far]))
+                points[far] = np.sign(points[far]) * FAR * (1 + np.log(sizes / FAR))
+            return points
+        # A row of zeros has no direction, and a wild one's means nothing. An extra column sets each kind apart.
+        lengths = _lengths(block)
+        apart = (lengths == 0) - 1.0 * (lengths > self.longest)
+        lengths[apart != 0] = np.inf
         if sparse.issparse(block) and block.shape[0]:
-            blank = np.asarray(abs(block).sum(axis=1)).reshape(-1, 1) == 0
-            return sparse.hstack([normalize(block), sparse.csr_matrix(blank)], "csr")
-        block = dense(block)
-        lengths = np.sqrt(np.einsum("ij,ij->i", block, block))
-        points = np.empty((len(block), block.shape[1] + 1))
-        np.divide(block, np.where(lengths > 0, lengths, 1)[:, None], out=points[:, :-1])
-        points[:, -1] = lengths == 0
+            return sparse.hstack([sparse.diags(1 / lengths) @ block, sparse.csr_matrix(apart[:, None])], "csr")
+        points = np.empty((block.shape[0], block.shape[1] + 1))
+        np.divide(dense(block), lengths[:, None], out=points[:, :-1])
+        points[:, -1] = apart
         return points
 
 
+def _lengths(block: Features) -> Array:
+    with np.errstate(over="ignore"):
+        return row_norms(block.astype(np.float64, copy=False))
+
+
 def measure(reading: Reading) -> Space:
-    """Cosine distance for activations, counts and embeddings; else Euclidean distance on standardised columns."""
+    """Cosine distance for activations, counts and embeddings; else Euclidean distance on scaled columns."""
     features, drawn = reading.features, np.flatnonzero(reading.drawn)
     width = features.shape[1]
-    cosine = width >= _WIDE or (width >= _NARROW and _rectified(dense(features[sample(drawn, _SAMPLE)])))
-    if cosine:
-        return Space(features, True, np.zeros(width), np.ones(width))
-    # Measured from one row, so that a constant column has a spread of exactly zero.
-    origin = dense(features[drawn[:1]], np.float64)[0]
-
-    def sums(block: Features) -> Array:
-        offsets = dense(block) - origin
-        return np.stack([offsets.sum(axis=0), np.einsum("ij,ij->j", offsets, offsets)])
-
-    total, squares = reduced(sums, subset(features, drawn))
-    mean = total / len(drawn)
-    spread = np.sqrt(np.maximum(squares / len(drawn) - mean**2, 0))
-    return Space(features, False, origin + mean, np.where(spread > 0, spread, 1))
+    if width < _WIDE:
+        some = dense(features[sample(drawn, _SAMPLE)], np.float64)
+        if width < _NARROW or not _rectified(some):
+            return Space(features, False, *column_scales(subset(features, drawn), some))
+    lengths = _lengths(features[drawn[:256]])
+    usual = np.quantile(lengths[lengths > 0], 0.9, method="lower") if lengths.any() else np.inf
+    return Space(features, True, np.zeros(width), np.ones(width), min(1e6 * float(usual), 1e150))
 
 
 def searchable(reading: Reading) -> Space:
@@ -110,6 +115,6 @@ def principal_coordinates(space: Space, rows: Positions, count: int) -> Array:
         # Centring would fill a sparse matrix; without it, one axis is spent on the mean.
         centred = fitted if sparse.issparse(fitted) else fitted - centre
         axes = randomized_svd(centred, min(count, len(rows)), n_iter=4, random_state=0)[2].T
-    offset = centre @ axes
+    offset = centre @ axes if space.cosine else 0  # scaled columns have a centre that no wild cell moves
     # Rounded, or the last bits of the product would tell duplicates apart.
     return space.each(lambda points: np.round(dense(points @ axes) - offset, 9).astype(np.float32), rows)

@@ -10,6 +10,8 @@ from .._arrays import Array, Mask
 from .._storage.stored import Stored
 from .rows import Rows, read_rows
 
+_WIDEST = 32  # characters. In an array of strings, every row takes as much room as the longest
+
 
 @dataclass(frozen=True)
 class Given:
@@ -75,7 +77,8 @@ def read_labels(y: Any, count: int, name: str = "y") -> Given:
     title, categories = None, None
     if isinstance(column, nw.Series):
         title, missing = str(column.name or "") or None, column.is_null().to_numpy().astype(bool)
-        known = column.drop_nulls().to_numpy()
+        present = column.drop_nulls()
+        known = np.array(present.to_list(), object) if column.dtype == nw.String else present.to_numpy()
         if column.dtype == nw.Enum or (column.dtype == nw.Categorical and column.implementation.is_pandas_like()):
             categories = column.cat.get_categories().to_list()
     elif isinstance(column, nw.DataFrame):
@@ -93,10 +96,13 @@ def read_labels(y: Any, count: int, name: str = "y") -> Given:
     if known.dtype == object:
         if len({isinstance(cell, str) for cell in known.flat}) > 1:
             raise ValueError(f"{name} mixes text and numbers. Convert it to one or the other.")
-        known = np.array(known.tolist())
+        if not any(isinstance(cell, str | bytes) and len(cell) > _WIDEST for cell in known.flat):
+            known = np.array(known.tolist())
     if known.ndim > 2:
         raise ValueError(f"{name} must have one value for each row, but has the shape {known.shape}.")
     values = np.zeros((count, *known.shape[1:]), known.dtype)
+    if known.dtype == object and known.size:
+        values[missing] = known[:1]  # not 0, which could not be sorted with the others
     values[~missing] = known
     if values.dtype.kind == "f":
         missing = missing | ~np.isfinite(values).reshape(count, -1).all(axis=1)

@@ -1,7 +1,9 @@
 """How a row is shown: as an image, as text, or as a line of a table."""
 
+import datetime
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property, partial
 from math import prod
 from numbers import Real
@@ -9,6 +11,7 @@ from typing import Any, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
+import pandas as pd
 from PIL import Image, ImageOps
 from scipy import sparse
 
@@ -24,6 +27,7 @@ _LONGEST_SIDE = 64
 _MOST_CHARACTERS = 400
 _MOST_COLUMNS = 12
 _DAY = 86_400_000  # milliseconds
+_YEAR = 365.2425  # days
 _CHANNELS = (1, 3, 4)
 
 
@@ -141,15 +145,10 @@ class Table:
         return [_from_series(column) for column in frame[positions, numbers].iter_columns()]
 
     def measures(self, positions: Positions, numbers: list[int]) -> list[Array]:
-        """Like `columns`, but with dates as years, such as 2020.5, and durations as days."""
-        columns = self.columns(positions, numbers)
-        for place, number in enumerate(numbers if self.rows.frame is not None else ()):
-            column = self.rows.frame[positions, number]  # type: ignore[index]
-            if column.dtype == nw.Duration:
-                columns[place] = _from_series(column.dt.total_milliseconds()) / _DAY
-            elif column.dtype in (nw.Datetime, nw.Date):
-                columns[place] = 1970 + _from_series(column.dt.timestamp("ms")) / _DAY / 365.2425
-        return columns
+        """Like `columns`, but with dates as years, such as 2020.5, durations as days, and times of day as hours."""
+        if (frame := self.rows.frame) is None:
+            return [_ordered(column) for column in self.columns(positions, numbers)]
+        return [_measured(column) for column in frame[positions, numbers].iter_columns()]
 
     def size(self) -> int:
         if self.rows.is_numbers and (dtype := self.rows.source.dtype).kind != "b":
@@ -230,6 +229,43 @@ def _from_series(column: Any) -> Array:
     present = column.drop_nulls()
     values[~missing] = present.to_numpy() if numeric else np.fromiter(present.to_list(), object, len(present))
     return values
+
+
+def _measured(column: Any) -> Array:
+    dtype = column.dtype
+    if dtype == nw.Duration:
+        return _from_series(column.dt.total_milliseconds()) / _DAY
+    if dtype in (nw.Datetime, nw.Date):
+        return 1970 + _from_series(column.dt.timestamp("ms")) / _DAY / _YEAR
+    return _from_series(column) if dtype in (nw.Categorical, nw.Enum) else _ordered(_from_series(column))
+
+
+def _ordered(cells: Array) -> Array:
+    """Objects as numbers, if all of them lie on a scale."""
+    try:
+        return np.array([_magnitude(cell) for cell in cells]) if cells.dtype == object else cells
+    except TypeError:
+        return cells
+
+
+def _magnitude(cell: Any) -> float:
+    if cell is None or cell is pd.NaT or cell is pd.NA:
+        return np.nan
+    if isinstance(cell, Decimal | Real) and not isinstance(cell, bool):
+        return float(cell)
+    if isinstance(cell, datetime.timedelta):
+        return cell.total_seconds() / 86_400
+    if isinstance(cell, datetime.time):
+        return cell.hour + cell.minute / 60 + (cell.second + cell.microsecond / 1e6) / 3600
+    if isinstance(cell, pd.Period):
+        cell = cell.asfreq("us", "start").ordinal / 1000 / _DAY
+    elif isinstance(cell, datetime.datetime):
+        cell = (cell if cell.tzinfo else cell.replace(tzinfo=datetime.UTC)).timestamp() / 86_400
+    elif isinstance(cell, datetime.date):
+        cell = (cell - datetime.date(1970, 1, 1)).days
+    else:
+        raise TypeError("not on a scale")
+    return 1970 + cell / _YEAR
 
 
 def _text(cell: Any) -> str:

@@ -45,10 +45,10 @@ def test_explain_can_read_the_display_in_place_of_a_frame():
 
 
 def test_the_rows_in_no_cluster_have_their_own_error_rate():
-    view = fv.explore(MODEL, X, NAMES)
-    found = view.clusters()
+    strays = X + 9 * np.eye(150, 4)
+    found = fv.explore(MODEL, strays, NAMES).clusters()
     left = found.labels < 0
-    assert (found.noise.size, found.noise.error) == (left.sum(), np.mean((MODEL.predict(X) != NAMES)[left]))
+    assert (found.noise.size, found.noise.error) == (left.sum(), np.mean((MODEL.predict(strays) != NAMES)[left]))
 
 
 def test_repeated_column_names_and_gaps_in_a_mask_name_their_cause():
