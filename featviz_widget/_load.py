@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from ._explore import Look
-from ._export.archive import damaged, read_archive
+from ._export.archive import DAMAGE, damaged
 from ._export.files import PathLike
-from ._export.runs import restore_run
+from ._export.run_file import read_run_file
 from ._widget.exporting import read_bytes
 from ._widget.view import FeatureView
 
@@ -24,13 +24,12 @@ def load(path: PathLike, *, max_bytes: float = 2 << 30) -> FeatureView:
         If the file is cut short, is not a run file, is from a newer release, or unpacks past `max_bytes`.
     """
     source, view = Path(path).expanduser(), None
-    stored = read_archive(source, read_bytes(max_bytes))
+    run, state = read_run_file(source, read_bytes(max_bytes))
     try:
-        state = stored["view"]
-        look = Look(dims=state["dims"], axes=stored["axes"], height=state["height"])
-        view = FeatureView(restore_run(stored), look.height, look.dims)
+        look = Look(dims=state.dims, axes=run.options.rule, height=state.height)
+        view = FeatureView(run, look.height, look.dims)
         view._restore(state)
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+    except DAMAGE as error:
         if view:
             view.close()
         raise damaged(source, error) from error

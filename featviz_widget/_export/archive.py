@@ -1,4 +1,4 @@
-"""The container of a run file: a zip of one JSON document and the NumPy arrays that it refers to."""
+"""The container of a run file: a zip of one JSON document and the arrays and Arrow streams that it refers to."""
 
 import io
 import json
@@ -6,35 +6,40 @@ import math
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from .._arrays import Array
-from .files import replacing
 
 FORMAT = "featviz-run"
-VERSION = 1
+VERSION = 2
+DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RuntimeError, OSError, StopIteration)
+"""What making sense of a wrong document can raise."""
 
 _DOCUMENT = "run.json"
 _JSON_COST = 8  # parsed JSON takes several times its size, so it counts that much against the limit
 _HEADER_BYTES = 1 << 14
 
 
-def write_archive(target: Path, content: dict[str, Any]) -> None:
-    """An array that occurs twice in `content` is stored once."""
-    arrays: dict[int, tuple[str, Array]] = {}
+def write_archive(file: BinaryIO, content: dict[str, Any]) -> None:
+    """Bytes in `content` are Arrow streams. An array or a stream that occurs twice is stored once."""
+    arrays: dict[int, tuple[str, Array | bytes]] = {}
     document = json.dumps({"format": FORMAT, "version": VERSION, **_spelled(content, arrays)}, allow_nan=False)
-    with replacing(target) as file, zipfile.ZipFile(file, "w") as archive:
+    with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(_DOCUMENT, document, zipfile.ZIP_DEFLATED, 1)
         for name, array in arrays.values():
+            if isinstance(array, bytes):
+                archive.writestr(name, array)
+                continue
             with archive.open(name, "w", force_zip64=array.nbytes > 1 << 30) as member:
                 np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
 
 
-def _spelled(item: Any, arrays: dict[int, tuple[str, Array]]) -> Any:
-    if isinstance(item, np.ndarray):
-        return {"$array": arrays.setdefault(id(item), (f"arrays/{len(arrays)}.npy", item))[0]}
+def _spelled(item: Any, arrays: dict[int, tuple[str, Array | bytes]]) -> Any:
+    if isinstance(item, np.ndarray | bytes):
+        name = f"arrays/{len(arrays)}.{'arrows' if isinstance(item, bytes) else 'npy'}"
+        return {"$array": arrays.setdefault(id(item), (name, item))[0]}
     if isinstance(item, dict):
         return {key: _spelled(member, arrays) for key, member in item.items()}
     if isinstance(item, list | tuple):
@@ -90,8 +95,9 @@ def _read(archive: zipfile.ZipFile, path: Path, max_bytes: float) -> dict[str, A
             "Upgrade featviz-widget."
         )
     try:
-        arrays = {name: _array(_member(archive, name)) for name in {each["$array"] for each in references}}
-    except ValueError as error:
+        members = ((name, _member(archive, name)) for name in {each["$array"] for each in references})
+        arrays = {name: data if name.endswith(".arrows") else _array(data) for name, data in members}
+    except DAMAGE as error:
         raise damaged(path, error) from error
     return _placed(document, arrays)
 
@@ -113,7 +119,7 @@ def _array(data: bytes) -> Array:
     return np.frombuffer(data, dtype, offset=header.tell()).reshape(shape, order="F" if fortran else "C")
 
 
-def _placed(item: Any, arrays: dict[str, Array]) -> Any:
+def _placed(item: Any, arrays: dict[str, Any]) -> Any:
     if isinstance(item, list):
         return [member if type(member) is str else _placed(member, arrays) for member in item]
     if not isinstance(item, dict):

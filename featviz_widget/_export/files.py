@@ -2,8 +2,9 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
@@ -22,10 +23,12 @@ def read_target(path: PathLike) -> Path:
 
 @contextmanager
 def replacing(target: Path) -> Iterator[BinaryIO]:
-    """A file beside `target` that takes its place once it is complete and on disk."""
+    """A file beside `target` that takes its place once it is complete and on disk, and keeps its mode."""
     draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.tmp")
     try:
         with draft.open("xb") as file:
+            with suppress(FileNotFoundError):
+                shutil.copymode(target, draft)  # now, so that the rows are never open to more readers
             yield file
             file.flush()
             os.fsync(file.fileno())

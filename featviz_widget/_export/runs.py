@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .._arrays import Positions
 from .._inputs.dataset import Dataset
@@ -14,21 +13,23 @@ from .._inputs.rows import Rows
 from .._models.head import Head, Reading
 from .._training.dynamics import Dynamics
 from .._training.run import History, Options, Run
-from .stored_frames import require_rows, restore_epoch, restore_layout, store_epoch
-from .stored_rows import nbytes, no_previews, restore_container, stand_in, store_array, store_container, stored_size
+from .containers import SPARSE_TYPES, restore_container, store_container
+from .stored_frames import require_rows, restore_epoch, restore_layout, store_epoch, store_layout
+from .stored_rows import nbytes, no_previews, stand_in, stored_size
 
 
 class Budget:
-    """What may be spent on previews, features and X, in that order; and a note of what did not fit."""
+    """What may be spent on previews, features and X, in that order; and notes of what is not kept."""
 
     def __init__(self, size: float) -> None:
         self._left = size
         self._kept: dict[int, dict[str, Any]] = {}
         self.left_out: list[str] = []
+        self.losses: set[str] = set()
 
     def keep(self, source: Any, size: float) -> dict[str, Any] | None:
         if id(source) not in self._kept and self.spend(size):
-            self._kept[id(source)] = store_container(source)
+            self._kept[id(source)] = store_container(source, self.losses)
         return self._kept.get(id(source))
 
     def spend(self, size: float) -> bool:
@@ -55,10 +56,13 @@ def store_run(run: Run, budget: Budget) -> dict[str, Any]:
         budget.keep(each.features, nbytes(each.features)) if each.features is not None else None
         for each in run.readings
     ]
-    rows = None if dataset.stand_in else budget.keep(dataset.rows.source, stored_size(dataset.rows))
+    rows = None if dataset.stand_in else budget.keep(dataset.rows.source, size := stored_size(dataset.rows))
+    if not dataset.stand_in and size == np.inf:
+        budget.losses.add("X is left out, being several inputs or images that are not arrays")
+    given_as = getattr(dataset.rows.restore, "__name__", None)
     display = dataset.display and budget.keep(dataset.display.source, stored_size(dataset.display))
     if not display and (dataset.display or not rows):
-        display = store_container(stand_in(previews) if has_previews else no_previews(dataset.count))
+        display = store_container(stand_in(previews) if has_previews else no_previews(dataset.count), budget.losses)
         budget.left_out += ["the previews"] * (not has_previews)
     budget.left_out += ["the features"] * any(
         kept is None and reading.features is not None for kept, reading in zip(features, run.readings, strict=True)
@@ -69,15 +73,13 @@ def store_run(run: Run, budget: Budget) -> dict[str, Any]:
         "sample": dataset.numbering.sample,
         "held_out": dataset.held_out,
         "X": rows,
-        "index": None if rows else _store_index(dataset.rows),
+        "sparse_type": given_as if given_as in SPARSE_TYPES else None,
+        "index": None if rows else _store_index(dataset.rows, budget.losses),
         "display": display,
-        "outputs": list(map(_store_output, run.datasets)),
-        "readings": [
-            {"features": kept, "scores": reading.scores, "own": reading.own, **vars(reading.head)}
-            for kept, reading in zip(features, run.readings, strict=True)
-        ],
+        "outputs": [_store_output(each, budget) for each in run.datasets],
+        "readings": [_store_reading(reading, kept) for kept, reading in zip(features, run.readings, strict=True)],
         "read_at": history.read_at,
-        "layout": vars(run.layout),
+        "layout": store_layout(run.layout),
         "axes": run.options.rule,
         "history_bytes": run.options.history_bytes,
         "unit": history.unit,
@@ -96,30 +98,38 @@ def store_run(run: Run, budget: Budget) -> dict[str, Any]:
     }
 
 
-def _store_index(rows: Rows) -> Any:
+def _store_index(rows: Rows, losses: set[str]) -> Any:
     index = rows.index(everything := np.arange(rows.count))
-    return None if index is everything else store_container(pd.DataFrame(index=index))["index"]
+    return None if index is everything else store_container(index, losses)
 
 
-def _store_output(dataset: Dataset) -> dict[str, Any]:
+def _store_reading(reading: Reading, features: dict[str, Any] | None) -> dict[str, Any]:
+    head = reading.head
+    stored = {"weights": head.weights, "bias": head.bias, "link": head.link, "task": head.task, "note": head.note}
+    return stored | {"features": features, "scores": reading.scores, "own": reading.own}
+
+
+def _store_output(dataset: Dataset, budget: Budget) -> dict[str, Any]:
     labels = dataset.labels
     if isinstance(labels, Classes):
-        stored = {"kind": "classes", "values": store_array(labels.values), "names": labels.names, "codes": labels.codes}
+        values = store_container(labels.values, budget.losses)
+        stored = {"kind": "classes", "values": values, "names": labels.names, "codes": labels.codes}
     else:
         stored = {"kind": "targets", "values": labels.values, "name": labels.name}
-    y = dataset.y and store_container(dataset.y.source)
+    y = dataset.y and budget.keep(dataset.y.source, 0)
     return {"name": dataset.output, "notes": dataset.notes, "labels": stored, "y": y}
 
 
 def restore_run(stored: dict[str, Any]) -> Run:
     count = stored["count"]
     require_rows(count, stored["held_out"], stored["sample"])
-    rows, display = _restore_rows(stored["X"], count), _restore_rows(stored["display"], count)
+    rows = _restore_rows(stored["X"], count, SPARSE_TYPES.get(stored["sparse_type"]))
+    display = _restore_rows(stored["display"], count)
     numbering = Numbering(stored["total"], stored["sample"])
     if not (shown := rows or display):
         raise ValueError("it has neither X nor previews")
     if not rows:
-        index = stored["index"] and restore_container({"kind": "frame", "columns": [], "index": stored["index"]}).index
+        index = stored["index"] and restore_container(stored["index"])
         require_rows(count, index)
         shown = _StandIn(shown.source, count, labels=index)
     datasets = [
@@ -152,10 +162,10 @@ def restore_run(stored: dict[str, Any]) -> Run:
     )
 
 
-def _restore_rows(stored: dict[str, Any] | None, count: int) -> Rows | None:
+def _restore_rows(stored: dict[str, Any] | None, count: int, given_as: Any = None) -> Rows | None:
     source = stored and restore_container(stored)
     require_rows(count, source)
-    return None if source is None else Rows(source, count)
+    return None if source is None else Rows(source, count, given_as)
 
 
 def _restore_labels(stored: dict[str, Any], count: int) -> Classes | Targets:

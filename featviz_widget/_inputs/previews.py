@@ -226,7 +226,7 @@ def _from_series(column: Any) -> Array:
     missing = column.is_null().to_numpy().astype(bool)
     numeric = column.dtype.is_numeric()
     values = np.full(len(column), np.nan if numeric else None)
-    present = column.drop_nulls()
+    present = (column.cast(nw.Float64) if column.dtype in (nw.Int128, nw.UInt128) else column).drop_nulls()
     values[~missing] = present.to_numpy() if numeric else np.fromiter(present.to_list(), object, len(present))
     return values
 

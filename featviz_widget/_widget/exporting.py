@@ -8,17 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from .._analysis.colours import Colours
-from .._arrays import frozen
-from .._export.archive import write_archive
 from .._export.files import PathLike, read_target
 from .._export.page import MOST_PAGE_BYTES, write_page
-from .._export.runs import Budget, store_run
-from .._export.stored_cells import restore_cell, store_cell
-from .._export.stored_frames import require_rows
-from .._inputs.limits import read_limits
-from .._inputs.positions import read_positions
-from .._projection.camera import read_camera
+from .._export.run_file import build_document, check_suffix, write_run_file
+from .._export.stored_view import ViewState
 from .analysing import Analysing
 from .epochs import read_epochs
 from .messages import describe_colours, describe_frame, describe_groups, describe_labels, describe_newest, describe_rows
@@ -33,49 +26,42 @@ class Exporting(Analysing, Slicing):
     def save(self, path: PathLike, *, max_bytes: float = SAVED_BYTES) -> None:
         """Write a run file, which `load` opens with no model or framework. An older file is replaced only when whole.
 
-        It always holds the epochs, labels, groups and selection. The previews, the newest features and X go in, in
-        that order, while they fit in `max_bytes` (256 MiB). Analyses and changes of mode need the features.
+        It always holds the epochs, labels, groups, settings and latest results. The previews, the newest features and
+        X go in, in that order, while they fit in `max_bytes` (256 MiB). Analyses and changes of mode need the features.
         """
         if note := self._save(read_target(path), read_bytes(max_bytes)):
             warnings.warn(note, stacklevel=2)
 
     def _save(self, target: Path, max_bytes: float = SAVED_BYTES) -> str | None:
         """Returns what to warn of."""
-        budget = Budget(max_bytes)
+        check_suffix(target)
         with self._lock:
-            state = {name: self._shared(name) for name in (*_SETTINGS, "dims")} | {
-                "height": self._height,
-                "epoch": self._run.pinned,
-                "plane": self.plane and list(map(store_cell, self.plane)),
-                "selection": self._selection,
-                "groups": list(self._groups._places.items()),
-                "colours": vars(self._colours),
-            }
-            content = store_run(self._run, budget) | {"view": state}
-        write_archive(target, content)
-        left_out = " and ".join(budget.left_out)
-        return (
-            left_out and f"{target.name} is saved without {left_out}, which did not fit in max_bytes={max_bytes:,.0f}."
-        )
+            state = ViewState(
+                **{name: self._shared(name) for name in (*_SETTINGS, "dims")},
+                height=self._height,
+                epoch=self._run.pinned,
+                plane=self.plane,
+                mode_chosen=self._mode_was_chosen,
+                last_pair=self._last_pair,
+                selection=self._selection,
+                groups=self._groups._places,
+                colours=self._colours,
+                custom=self._findings.custom,
+                results=self._findings._latest,
+            )
+            document, note = build_document(self._run, state, max_bytes)
+        write_run_file(target, document)
+        return note and f"{target.name} {note}"
 
-    def _restore(self, state: dict[str, Any]) -> None:
-        count, colours = self._run.dataset.count, Colours(**state["colours"])
-        require_rows(count, colours.values, colours.codes)
-        self._run.show(state["epoch"])
-        if plane := state.get("plane"):
-            self._loaded_plane = restore_cell(plane[0]), restore_cell(plane[1])
-        self._colours, self._findings.custom = colours, colours if colours.key == "custom" else None
-        checked = {
-            "limits": state["limits"] and read_limits(state["limits"]),
-            "camera": state["camera"] and read_camera(state["camera"]),
-            "epoch": self._run.pinned,
-            "color_by": colours.key,
-        }
+    def _restore(self, state: ViewState) -> None:
+        self._loaded_plane, self._mode_was_chosen, self._last_pair = state.plane, state.mode_chosen, state.last_pair
+        self._colours, self._findings.custom, self._findings._latest = state.colours, state.custom, state.results
+        settings = {name: getattr(state, name) for name in _SETTINGS}
         with self._changing():
-            self.selection = self._numbering.outward(read_positions(state["selection"], count, "The selection"))
-            self._groups._hold({name: frozen(read_positions(rows, count, name)) for name, rows in state["groups"]})
+            self.selection = self._numbering.outward(state.selection)
+            self._groups._hold(state.groups)
             self._send_colours()
-            for name, value in ({name: state[name] for name in _SETTINGS} | checked).items():
+            for name, value in (settings | {"epoch": self._run.pinned, "color_by": state.colours.key}).items():
                 if value is not None:
                     self._share(name, value)
 

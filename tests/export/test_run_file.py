@@ -7,14 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from PIL import Image
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 
 import featviz_widget as fv
+from tests.export import fixtures
 
 ROWS = 120
 
@@ -158,14 +157,6 @@ def test_rows_come_back_as_they_were_given(random, again, kind):
     pd.testing.assert_series_equal(loaded.selected.y, y.iloc[rows])
 
 
-def test_a_polars_frame_comes_back_as_pandas(random, again):
-    X = pl.DataFrame({"a": random.random(ROWS), "b": random.integers(9, size=ROWS)})
-    y = (X["a"] > 0.5).to_numpy()
-    loaded = again(fv.explore(LogisticRegression().fit(X, y), X, y))
-    loaded.selection = [4, 9]
-    assert loaded.selected.X.to_dict("list") == X[[4, 9]].to_dict(as_series=False)
-
-
 def test_images_that_are_too_large_or_not_arrays_keep_their_thumbnails(random, again):
     pixels = random.integers(256, size=(ROWS, 128, 128), dtype="uint8")
     for display in (pixels, [Image.fromarray(each) for each in pixels]):
@@ -285,6 +276,73 @@ def test_a_path_that_cannot_be_written_is_named(random, tmp_path):
     with pytest.raises(IsADirectoryError):
         view.save_html(tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("name", "call"),
+    [
+        ("run.gif", "save_html"),
+        ("run.mp4", "epochs=4"),
+        ("run.HTML", r"save_html\('run.HTML'\)"),
+        *((f"run.{kind}", rf"figure\(\).savefig\('run.{kind}'\)") for kind in ("png", "pdf", "svg")),
+        ("run.csv", "selected.to_frame"),
+    ],
+)
+def test_another_format_names_the_right_call(random, tmp_path, name, call):
+    with pytest.raises(ValueError, match=call):
+        trained(random, epochs=0).save(tmp_path / name)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+@pytest.mark.parametrize("save", ["save", "save_html"])
+def test_saving_over_a_file_keeps_its_mode(random, tmp_path, mode, save):
+    (path := tmp_path / "run").touch()
+    path.chmod(mode)
+    getattr(trained(random, epochs=0), save)(path)
+    assert (path.stat().st_mode & 0o777, path.stat().st_size > 0) == (mode, True)
+
+
+def test_a_file_that_would_not_load_does_not_replace_the_old_one(random, tmp_path):
+    class Nameless:
+        def __str__(self):
+            return "as text, every category is this one"
+
+    trained(random).save(path := tmp_path / "run.fv")
+    before = path.read_bytes()
+    table = pd.DataFrame({"n": 1, "kind": pd.Categorical.from_codes([0, 1] * 60, [Nameless(), Nameless()])})
+    with pytest.raises(ValueError, match=r"was not written.*unique"):
+        trained(random, display=table).save(path)
+    assert (path.read_bytes(), list(tmp_path.iterdir())) == (before, [path])
+
+
+def test_a_run_of_arrays_needs_no_arrow(random, again, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    view = trained(random)
+    assert_same(again(view), view)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_committed_boundary_with_typed_cells_opens_whole(again, version):
+    opened, frame = fv.load(Path(__file__).parent / f"version-{version}-boundary.fv"), fixtures.typed_frame()
+    for view in (again(opened), opened):
+        assert (view.epochs, view.epoch, view.plane, view.fade) == ([0, 1, 2], 1, ("b", "a"), True)
+        assert (view.color_by, view.groups["ends"].tolist()) == ("custom", [0, 23])
+        pd.testing.assert_frame_equal(view.selected.X, frame)
+        pd.testing.assert_series_equal(view.selected.y, (frame.a > 0.5).rename("answer"))
+        np.testing.assert_allclose(view.metrics["loss"], [np.nan, 0.7, 0.4])
+        for view.epoch, cut in enumerate(fixtures.CUTS):
+            np.testing.assert_array_equal(view.predictions, frame.a > cut)
+            np.testing.assert_allclose(view.coords, frame[["b", "a"]], 1e-6)
+            assert view.predict_at([[0, cut - 0.2], [0, cut + 0.2]]).tolist() == [False, True]
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_the_version_2_files_hold_every_kind_of_column(library):
+    view = fv.load(Path(__file__).parent / f"version-2-{library}.fv")
+    fixtures.assert_identical(view.selected.X, fixtures.EVERY_KIND[library]())
+    for view.color_by in ("neighbors", "custom"):  # neither can be worked out again
+        assert view.color_by != "label"
 
 
 def test_the_version_1_file_opens_whole():

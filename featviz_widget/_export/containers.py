@@ -1,0 +1,204 @@
+"""Arrays, sparse matrices, lists, frames, series and indexes as NumPy arrays, Arrow streams and JSON, and back."""
+
+import io
+from importlib.util import find_spec
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+from pandas.tseries.frequencies import to_offset
+from scipy import sparse
+
+from .stored_objects import column_to_arrow, from_arrow, restore_objects, store_objects, to_arrow
+
+SPARSE_TYPES = {
+    name: getattr(sparse, name)
+    for layout in ("csr", "csc", "coo", "bsr", "lil", "dok", "dia")
+    for name in (f"{layout}_matrix", f"{layout}_array")
+}
+_MASKED = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
+
+
+def store_container(source: Any, losses: set[str]) -> dict[str, Any]:
+    """What cannot come back as it is goes into `losses`, in words."""
+    if sparse.issparse(source):
+        arrays = {"data": source.data, "indices": source.indices, "indptr": source.indptr}
+        return {"kind": "sparse", "type": type(source).__name__, "shape": source.shape, **arrays}
+    if isinstance(source, list | tuple):
+        return {"kind": "list" if isinstance(source, list) else "tuple", "cells": store_objects(source, losses)}
+    if isinstance(source, pd.Index):
+        return _store_index(source, losses)
+    if isinstance(source, pd.DataFrame | pd.Series):
+        return _store_pandas(source, losses)
+    wrapped = nw.from_native(source, eager_only=True, allow_series=True, pass_through=True)
+    if not isinstance(wrapped, nw.DataFrame | nw.Series):
+        return _store_values(np.asarray(source), losses)
+    frame, is_series = (wrapped.to_frame(), True) if isinstance(wrapped, nw.Series) else (wrapped, False)
+    if frame.implementation.is_polars():
+        return _store_polars(frame.to_native(), losses) | {"series": is_series}
+    if frame.implementation.is_pyarrow():
+        return {"kind": "table", "arrow": to_arrow(frame.to_native()), "series": is_series}
+    losses.add(f"a frame of {frame.implementation} comes back as pandas")
+    return _store_pandas(wrapped.to_pandas(), losses)
+
+
+def _store_polars(frame: Any, losses: set[str]) -> dict[str, Any]:
+    import polars as pl
+
+    # In Arrow, a column of objects would hold their addresses.
+    names = [name for name, dtype in frame.schema.items() if dtype == pl.Object]
+    stream = frame.with_columns(pl.Series(name, [None] * len(frame)) for name in names).write_ipc_stream(
+        None, compat_level=pl.CompatLevel.oldest()
+    )
+    objects = [[name, store_objects(frame[name], losses)] for name in names]
+    return {"kind": "polars", "arrow": stream.getvalue(), "objects": objects}
+
+
+def _store_pandas(source: Any, losses: set[str]) -> dict[str, Any]:
+    if type(source) not in (pd.DataFrame, pd.Series):
+        losses.add(f"a {type(source).__name__} comes back as plain pandas")
+    stored = {"index": _store_index(source.index, losses), "attrs": store_objects([source.attrs], losses)}
+    if isinstance(source, pd.Series):
+        return stored | {"kind": "series", "name": store_objects([source.name], losses), "values": _of(source, losses)}
+    columns = [_of(column, losses) for _, column in source.items()]
+    return stored | {"kind": "frame", "names": _store_index(source.columns, losses), "columns": columns}
+
+
+def _store_index(index: Any, losses: set[str]) -> dict[str, Any]:
+    stored = {"names": store_objects(index.names, losses)}
+    if isinstance(index, pd.RangeIndex):
+        return stored | {"kind": "range", "start": index.start, "stop": index.stop, "step": index.step}
+    if isinstance(index, pd.MultiIndex):
+        levels = [_store_index(level, losses) for level in index.levels]
+        return stored | {"kind": "levels", "levels": levels, "codes": list(map(np.asarray, index.codes))}
+    freq = index.freq if isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex) else None
+    if freq is not None and (freq.freqstr.startswith("<") or to_offset(freq.freqstr) != freq):
+        losses.add(f"an index keeps its values, but not its frequency {freq!r}")
+        freq = None
+    return stored | {"kind": "index", "values": _of(index, losses), "freq": None if freq is None else freq.freqstr}
+
+
+def _of(column: Any, losses: set[str]) -> dict[str, Any]:
+    return _store_values(column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array, losses)
+
+
+def _store_values(values: Any, losses: set[str]) -> dict[str, Any]:
+    """A NumPy array, or one of pandas' own."""
+    dtype = values.dtype
+    if isinstance(dtype, np.dtype) and not dtype.hasobject:
+        return {"kind": "array", "values": values}
+    if isinstance(dtype, pd.CategoricalDtype):
+        categories = _store_index(dtype.categories, losses)
+        return {"kind": "category", "codes": values.codes, "categories": categories, "ordered": bool(dtype.ordered)}
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return {"kind": "zoned", "utc": values.tz_convert(None).to_numpy(), "zone": store_objects([dtype.tz], losses)}
+    if isinstance(dtype, pd.PeriodDtype):
+        return {"kind": "period", "ordinals": values.asi8, "dtype": dtype.name}
+    if isinstance(dtype, pd.IntervalDtype):
+        ends = {"left": _of(values.left, losses), "right": _of(values.right, losses)}
+        return {"kind": "interval", "closed": dtype.closed, **ends}
+    if isinstance(dtype, pd.SparseDtype):
+        fill = store_objects([dtype.fill_value], losses)
+        return {"kind": "filled", "values": _store_values(values.to_dense(), losses), "fill": fill}
+    if isinstance(dtype, pd.ArrowDtype):
+        return {"kind": "arrow", "arrow": column_to_arrow(values)}
+    if isinstance(values, _MASKED):
+        return {"kind": "masked", "values": values.to_numpy(dtype.numpy_dtype, na_value=0), "missing": values.isna()}
+    if isinstance(dtype, pd.StringDtype):
+        cells = store_objects(values.to_numpy(object, na_value=None), losses)
+        return {"kind": "string", "cells": cells, "storage": dtype.storage, "nan": dtype.na_value is not pd.NA}
+    if dtype != np.dtype(object):
+        losses.add(f"values of the dtype {dtype} come back as objects")
+    return {"kind": "objects", "shape": values.shape, "cells": store_objects(np.asarray(values, object).flat, losses)}
+
+
+def restore_container(stored: dict[str, Any]) -> Any:
+    match stored["kind"]:
+        case "sparse":
+            arrays = stored["data"], stored["indices"], stored["indptr"]
+            kind = sparse.csr_array if stored["type"] == "csr_array" else sparse.csr_matrix
+            matrix = kind(arrays, tuple(stored["shape"]), copy=True)
+            matrix.check_format()  # scipy's routines trust the indices
+            return matrix
+        case "list" | "tuple":
+            return (list if stored["kind"] == "list" else tuple)(restore_objects(stored["cells"]))
+        case "frame" | "series":
+            return _restore_pandas(stored)
+        case "range" | "levels" | "index":
+            return _restore_index(stored)
+        case "polars":
+            return _restore_polars(stored)
+        case "table":
+            return from_arrow(stored["arrow"])[0] if stored["series"] else from_arrow(stored["arrow"])
+    return _restore_values(stored)
+
+
+def _restore_polars(stored: dict[str, Any]) -> Any:
+    objects = {name: restore_objects(cells) for name, cells in stored["objects"]}
+    if find_spec("polars"):
+        import polars as pl
+
+        frame: Any = pl.read_ipc_stream(io.BytesIO(stored["arrow"]))
+        frame = frame.with_columns(pl.Series(name, cells, pl.Object) for name, cells in objects.items())
+    else:
+        frame = from_arrow(stored["arrow"]).to_pandas(types_mapper=pd.ArrowDtype)
+        for name, cells in objects.items():
+            frame[name] = pd.Series(cells, dtype=object)
+    return frame[frame.columns[0]] if stored["series"] else frame
+
+
+def _restore_pandas(stored: dict[str, Any]) -> Any:
+    arrays = map(_restore_values, stored["columns"] if stored["kind"] == "frame" else [stored["values"]])
+    columns = [pd.Series(values, dtype=values.dtype, copy=True) for values in arrays]
+    if stored["kind"] == "frame":
+        result = pd.DataFrame(dict(enumerate(columns)))
+        result.columns = _restore_index(stored["names"])
+    else:
+        result = columns[0]
+        (result.name,) = restore_objects(stored["name"])
+    result.index, (result.attrs,) = _restore_index(stored["index"]), restore_objects(stored["attrs"])
+    return result
+
+
+def _restore_index(stored: dict[str, Any]) -> Any:
+    names = restore_objects(stored["names"])
+    if stored["kind"] == "range":
+        return pd.RangeIndex(stored["start"], stored["stop"], stored["step"], name=names[0])
+    if stored["kind"] == "levels":
+        return pd.MultiIndex(list(map(_restore_index, stored["levels"])), stored["codes"], names=names)
+    values = _restore_values(stored["values"])
+    index = pd.Index(values, values.dtype, copy=True, name=names[0], tupleize_cols=False)
+    return type(index)(index, freq=stored["freq"]) if stored["freq"] else index
+
+
+def _restore_values(stored: dict[str, Any]) -> Any:
+    match stored["kind"]:
+        case "array":
+            return stored["values"]
+        case "objects":
+            return np.fromiter(restore_objects(stored["cells"]), object).reshape(stored["shape"])
+        case "category":
+            return pd.Categorical.from_codes(stored["codes"], _restore_index(stored["categories"]), stored["ordered"])
+        case "zoned":
+            (zone,) = restore_objects(stored["zone"])
+            return pd.DatetimeIndex(stored["utc"], tz="UTC").tz_convert(zone or "UTC").array
+        case "period":
+            return pd.arrays.PeriodArray(stored["ordinals"], pd.PeriodDtype(stored["dtype"]))
+        case "interval":
+            left, right = _restore_values(stored["left"]), _restore_values(stored["right"])
+            return pd.arrays.IntervalArray.from_arrays(left, right, stored["closed"])
+        case "filled":
+            values, (fill,) = _restore_values(stored["values"]), restore_objects(stored["fill"])
+            return pd.arrays.SparseArray(values, dtype=pd.SparseDtype(values.dtype, fill))
+        case "arrow":
+            return pd.arrays.ArrowExtensionArray(from_arrow(stored["arrow"])[0])
+        case "masked":
+            return _MASKED[{"f": 1, "b": 2}.get(stored["values"].dtype.kind, 0)](stored["values"], stored["missing"])
+        case "string":
+            # Before pandas 2.3, text whose gaps are NaN has no dtype of its own.
+            if stored["nan"] and pd.api.types.pandas_dtype("str") == np.dtype(str):
+                return np.array(restore_objects(stored["cells"]), object)
+            dtype = pd.StringDtype(stored["storage"], *[np.nan] * stored["nan"])
+            return pd.array(restore_objects(stored["cells"]), dtype)
+    raise ValueError(f"there is no container of the kind {stored['kind']!r}")
