@@ -17,6 +17,7 @@ from ._inputs.sources import read_source
 from ._models import as_network, as_predictor, only_target
 from ._models.black_box import BlackBox
 from ._models.head import Task
+from ._projection.codes import with_codes
 from ._projection.layout import Layout
 from ._projection.planes import build_plane, read_plane
 from ._projection.slices import Grid, Slicer
@@ -95,8 +96,14 @@ def decision_boundary(
     box = BlackBox(model, as_predictor(model, network, rows, task, inputs.y), rows, columns.features(training))
     reading = box.read()
     head = reading.head
-    dataset, problems = inputs.matched(head.outputs if head.task == "classification" else None, box.classes)
-    options = Options(look.axes, look.history_bytes, Slicer(box, columns, training, grid, fixed))
+    dataset, problems = inputs.matched(
+        head.outputs if head.task == "classification" else None, box.classes, reading.predicted
+    )
+    options = Options(
+        look.axes,
+        look.history_bytes,
+        Slicer(box, columns if fixed else with_codes(columns, box), training, grid, fixed),
+    )
     run = Run([dataset], [reading], [box], layout, options)
     for problem in (*problems, *run.frame.notes):
         warnings.warn(problem, stacklevel=2)

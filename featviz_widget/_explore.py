@@ -202,7 +202,7 @@ def _datasets(inputs: Inputs, reading: Reading, classes: Array | None, name: str
     if head.is_several:
         datasets, problems = inputs.for_each_output(head.outputs, is_classifier, name)
     else:
-        dataset, problems = inputs.matched(head.class_count if is_classifier else None, classes)
+        dataset, problems = inputs.matched(head.class_count if is_classifier else None, classes, reading.predicted)
         datasets = [replace(dataset, output=name)]
     undrawn = int((~reading.drawn).sum())
     return datasets, problems + ([undrawn_note(undrawn)] if undrawn else [])

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from scipy import special
+
 from ._arrays import Array, Positions, counted
 from ._inputs.dataset import Dataset
 from ._inputs.labels import Classes
@@ -61,7 +63,10 @@ class Selected:
         return labels.decode(predicted) if isinstance(labels, Classes) else predicted
 
     def to_frame(self) -> "pd.DataFrame":
-        """A line for each: position, index, label, prediction, the prediction's probability, and coordinates."""
+        """A line for each: position, index, label, prediction, the prediction's probability, and coordinates.
+
+        Where the plot has a probability scale, a last column has its title and its values.
+        """
         import pandas as pd
 
         labels, rows = self._dataset.labels, self._places
@@ -72,7 +77,8 @@ class Selected:
             "prediction": self.predictions,
             "probability": self._frame.probability(rows),
         }
-        return pd.DataFrame(columns | dict(zip("xyz", self.coords.T, strict=False)))
+        columns |= dict(zip("xyz", self.coords.T, strict=False))
+        return pd.DataFrame(columns | ({self._frame.odds: special.expit(columns["x"])} if self._frame.odds else {}))
 
     def __len__(self) -> int:
         return len(self._places)

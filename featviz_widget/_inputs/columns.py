@@ -1,6 +1,6 @@
 """The caller's rows as a matrix of numbers, and back from such a matrix to what their model takes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -31,6 +31,9 @@ class Columns:
     values: Array  # (N, D); a level's number where the column has levels; NaN for a gap
     levels: dict[int, Levels]
     whole: bool = False  # whether the model takes only whole numbers where it was given them
+    codes: dict[int, Array] = field(
+        default_factory=dict
+    )  # the sorted values of a number that the model reads as a name
 
     def title(self, number: int) -> str:
         name = self.names[number]
@@ -75,9 +78,12 @@ class Columns:
 
     def rebuilt(self, matrix: Array) -> Any:
         """Rows with these values, in the caller's kind of container, with its names and types."""
+        matrix = matrix.copy() if self.whole or self.codes else matrix
+        for number, codes in self.codes.items():
+            nearest = codes[np.searchsorted((codes[1:] + codes[:-1]) / 2, matrix[:, number])]
+            matrix[:, number] = np.where(np.isnan(matrix[:, number]), np.nan, nearest)
         if self.whole:
             known = self.values[:, self.integral]
-            matrix = matrix.copy()
             matrix[:, self.integral] = matrix[:, self.integral].round().clip(np.nanmin(known, 0), np.nanmax(known, 0))
         if (frame := self.rows.frame) is not None:
             series = [self._series(frame, number, values) for number, values in enumerate(matrix.T)]
@@ -90,7 +96,7 @@ class Columns:
             for number, levels in self.levels.items():
                 cells = Table(self.rows).matrix(levels.examples)[:, number]
                 matrix[:, number] = cells[codes[:, number].astype(int)]
-        elif dtype.kind == "f" or self.whole:
+        elif dtype.kind == "f" or self.whole or len(self.codes) == len(self.names):
             matrix = matrix.astype(dtype)
         return matrix.reshape(-1, *self._first.shape[1:])
 
@@ -99,8 +105,7 @@ class Columns:
         if number in self.levels:
             return nw.maybe_reset_index(column[self.levels[number].examples[values.astype(int)]])
         series = nw.new_series("values", values, backend=frame.implementation)
-        keeps_type = column.dtype.is_float() or (values == values.round()).all()
-        if keeps_type and not column.dtype.is_unsigned_integer():
+        if column.dtype.is_float() or _fit(values, column.dtype):
             series = series.cast(column.dtype)
         return series.fill_nan(None) if np.isnan(values).any() else series
 
@@ -121,13 +126,33 @@ def read_columns(rows: Rows) -> Columns:
     values = np.empty((rows.count, len(table.names)))
     for number, cells in enumerate(table.columns(np.arange(rows.count), list(range(len(table.names))))):
         if cells.dtype == object:
-            spelled = np.array(["none" if cell is None else str(cell) for cell in cells], object)
-            names, examples, cells = np.unique(spelled, return_index=True, return_inverse=True)
+            names, examples, cells = np.unique(_spelled(cells), return_index=True, return_inverse=True)
             order = _level_order(rows, number, names.tolist())
             names, examples, cells = names[order], examples[order], np.argsort(order)[cells]
             levels[number] = Levels(names.tolist(), examples)
         values[:, number] = np.where(np.isfinite(cells), cells, np.nan)
     return Columns(rows, table.names, values, levels)
+
+
+def _fit(values: Array, dtype: Any) -> bool:
+    """Whether a column's type holds these values as they are."""
+    if not (values == values.round()).all():
+        return False
+    bounds = np.iinfo(str(dtype).lower().replace("128", "64")) if dtype.is_integer() else np.finfo(float)
+    return bool(bounds.min <= values.min(initial=0) and values.max(initial=0) <= bounds.max)
+
+
+def _spelled(cells: Array) -> Array:
+    """Each cell as text. A gap or a number that would read like one of the texts is put in brackets."""
+    texts = {cell for cell in cells if isinstance(cell, str)}
+
+    def other(cell: Any) -> str:
+        spelling = "none" if cell is None else str(cell)
+        while spelling in texts:
+            spelling = "(missing)" if cell is None and spelling == "none" else f"({spelling})"
+        return spelling
+
+    return np.array([cell if isinstance(cell, str) else other(cell) for cell in cells], object)
 
 
 def _level_order(rows: Rows, number: int, names: list[str]) -> Positions:

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, Mask
-from .labels import Classes, Given, Targets
+from .labels import NO_LABEL, Classes, Given, Targets
 from .matching import listed_names, match_classes, match_targets
 from .numbering import Numbering
-from .positions import read_positions
 from .previews import Previews, read_previews
 from .rows import Rows, read_rows
 from .sampling import check_count, draw_sample, sampled_labels, sampled_rows
@@ -57,13 +56,13 @@ class Inputs:
     class_names: Any
     numbering: Numbering
 
-    def matched(self, class_count: int | None, classes: Array | None) -> tuple[Dataset, list[str]]:
+    def matched(self, class_count: int | None, classes: Array | None, predicted: Array) -> tuple[Dataset, list[str]]:
         """The dataset for a model with that many classes, or None for a regression; and what to warn of."""
         labels: Classes | Targets
         problems: list[str] = []
         remarks: list[str] = []
         if class_count:
-            labels, problems, remarks = match_classes(self.y, self.rows.count, class_count, classes, self.class_names)
+            labels, problems, remarks = match_classes(self.y, predicted, class_count, classes, self.class_names)
         elif self.class_names is not None:
             raise ValueError("class_names was given, but the model is a regression. If it is not, pass task=.")
         else:
@@ -89,24 +88,27 @@ class Inputs:
         frame = y.rows.frame if y else None
         names = listed_names(self.class_names, count) or (frame.columns if frame is not None else None)
         datasets, problems = [], []
+        gaps = np.zeros((0, count), bool) if y is None else y.values != y.values
+        if y and is_classifier and (y.values == 0).any():  # then -1 is no sign, even in a column without a 0
+            gaps |= np.isin(y.values, NO_LABEL)
         for number, name in enumerate(map(str, names or (f"{title} {number}" for number in range(count)))):
-            column = y and replace(y, values=(values := y.values[:, number]), missing=values != values, name=name)
+            column = y and replace(y, values=y.values[:, number], missing=gaps[:, number], name=name)
             one = replace(self, y=column, class_names=[f"not {name}", name] if is_classifier else None)
-            dataset, more = one.matched(2 if is_classifier else None, None)
+            dataset, more = one.matched(2 if is_classifier else None, None, np.zeros(self.rows.count))
             datasets.append(replace(dataset, output=name))
             problems += more
         return datasets, problems
 
 
 def is_reordered(rows: Rows, other: Rows) -> bool:
-    first, second = (getattr(each.source, "index", None) for each in (rows, other))
-    if not (hasattr(first, "is_unique") and hasattr(second, "is_unique")):
+    first, second = rows.pandas_index, other.pandas_index
+    if first is None or second is None:
         return False
     # A reset index on either side is how people say that position is meant.
     plain = np.arange(rows.count)
-    if np.array_equal(first, plain) or np.array_equal(second, plain):  # type: ignore[arg-type]
+    if np.array_equal(first, plain) or np.array_equal(second, plain):
         return False
-    return bool(not first.equals(second) and first.isin(second).all())  # type: ignore[union-attr]
+    return bool(not first.equals(second) and first.isin(second).all())
 
 
 def read_inputs(
@@ -116,15 +118,18 @@ def read_inputs(
     size = check_count(rows.count, sample)
     targets = read_targets(y, rows.count)
     held_out = np.zeros(rows.count, bool)
-    held_out[read_positions(test, rows.count, "test")] = True
     shown = None if display is None else read_rows(display, "display")
     if shown and shown.count != rows.count:
         raise ValueError(f"X has {rows.count:,} rows but display has {shown.count:,}. Pass one item for each row.")
+    indexes = (each.pandas_index for each in (rows, shown, *(given.rows for given in targets.values())) if each)
+    numbering = Numbering(rows.count, index=next((index for index in indexes if index is not None), None))
+    held_out[numbering.inward(test, "test")] = True
     if size == rows.count:
-        return Inputs(rows, None, held_out, shown, class_names, Numbering(rows.count)), targets
+        targets = {name: replace(given, rows=given.rows.copied()) for name, given in targets.items()}
+        return Inputs(rows.copied(), None, held_out, shown and shown.copied(), class_names, numbering), targets
     if any(is_reordered(rows, given.rows) for given in targets.values()):
         warnings.warn(_REORDERED, stacklevel=3)
     kept = draw_sample(size, next(iter(targets.values()), None), held_out)
     shown = shown and sampled_rows(shown, kept)
-    inputs = Inputs(sampled_rows(rows, kept), None, held_out[kept], shown, class_names, Numbering(rows.count, kept))
+    inputs = Inputs(sampled_rows(rows, kept), None, held_out[kept], shown, class_names, replace(numbering, sample=kept))
     return inputs, {name: sampled_labels(given, kept) for name, given in targets.items()}

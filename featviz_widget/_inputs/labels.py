@@ -11,6 +11,8 @@ from .._storage.stored import Stored
 from .rows import Rows, read_rows
 
 _WIDEST = 32  # characters. In an array of strings, every row takes as much room as the longest
+NO_LABEL = (-1, -100, -999, -9999)
+"""The numbers that people put in place of a class."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,9 @@ class Given:
             return "classification"
         if (known != np.round(known)).any():
             return "regression"
-        return "classification" if len(np.unique(known)) <= 2 else "regression"
+        distinct = np.unique(known)
+        is_binary = len(distinct) <= 2 or np.isin(distinct, (0, 1, *NO_LABEL)).all()
+        return "classification" if is_binary else "regression"
 
 
 @dataclass(frozen=True)

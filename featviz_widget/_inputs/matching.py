@@ -1,12 +1,13 @@
 """Matching the caller's labels to the model's outputs."""
 
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from .._arrays import Array, counted, listed
-from .labels import Classes, Given, Targets
+from .._arrays import Array, Mask, counted, listed
+from .labels import NO_LABEL, Classes, Given, Targets
 
 
 def match_targets(given: Given | None, count: int) -> Targets:
@@ -20,11 +21,11 @@ def match_targets(given: Given | None, count: int) -> Targets:
 
 
 def match_classes(
-    given: Given | None, count: int, class_count: int, own: Array | None, class_names: Any
+    given: Given | None, predicted: Array, class_count: int, own: Array | None, class_names: Any
 ) -> tuple[Classes, list[str], list[str]]:
     """Match labels to the model's `own` classes or to its outputs. Also returns warnings and remarks."""
     names = listed_names(class_names, class_count)
-    codes = np.full(count, -1, np.int32)
+    codes = np.full(len(predicted), -1, np.int32)
     classes = np.arange(class_count) if own is None else own
     warnings: list[str] = []
     remarks: list[str] = []
@@ -40,8 +41,14 @@ def match_classes(
             names = names or columns
     elif given is not None and not given.missing.all():
         distinct, inverse = _distinct(given.values[~given.missing])
+        hint = ""
         if own is None:
-            classes, assumed = _infer_classes(distinct, given.categories, names, class_count)
+            marked = _markers(distinct, class_count) & ~np.isin(distinct, _numbers_in(class_names))
+            if np.array_equal(distinct, classes - 1) and marked.any():
+                marked &= not _counts_from_minus_one(inverse, predicted[~given.missing], class_count)
+                hint = f" If -1 is a class, pass class_names={(classes - 1).tolist()}."
+            categories = given.categories and [each for each in given.categories if each not in distinct[marked]]
+            classes, assumed = _infer_classes(distinct[~marked], categories, names, class_count)
             if assumed:
                 rule = "the order of their categories" if given.categories else "sorted order"
                 remark = f"Labels are matched to the model's outputs in {rule}: {listed(classes)}."
@@ -63,12 +70,36 @@ def match_classes(
             warnings.append(
                 f"y has labels that the model does not know ({listed(distinct[matched < 0])}; it knows "
                 f"{listed(classes)}) in {counted(int((matched[inverse] < 0).sum()), 'row')}, drawn as unlabelled."
+                + hint
             )
     if isinstance(class_names, Mapping):
         if strange := [key for key in class_names if key not in classes.tolist()]:
             raise ValueError(f"class_names has the keys {listed(strange)}, but the classes are {listed(classes)}.")
         names = [class_names.get(value, _spell(value)) for value in classes.tolist()]
     return Classes(classes, tuple(map(_spell, names or classes.tolist())), codes), warnings, remarks
+
+
+def _markers(distinct: Array, class_count: int) -> Mask:
+    """Which of the sorted labels stand for "no label". Taken for a class, one would shift all the others."""
+    if distinct.dtype.kind not in "iuf":
+        return np.zeros(len(distinct), bool)
+    marked = np.isin(distinct, NO_LABEL)
+    rest = distinct[~marked]
+    if (rest < 0).any() or (class_count == 2 and np.isin(rest, 1).all()):  # -1 is one of some signed labels
+        marked &= distinct != -1
+    if class_count > 2 and (rest[rest != 255] < class_count).all():  # the marker of labels held as bytes
+        marked |= (distinct == 255) & (class_count < 256)
+    return marked
+
+
+def _numbers_in(class_names: Any) -> list[Any]:
+    return [name for name in (() if class_names is None else class_names) if isinstance(name, Real)]
+
+
+def _counts_from_minus_one(places: Array, predicted: Array, class_count: int) -> bool:
+    """Of the labels -1, 0, 1 and so on, one for each output: whether the model clearly predicts them in that order."""
+    unshifted = np.mean((predicted == places - 1)[places > 0])
+    return bool(np.mean(predicted == places) > max(unshifted, (1 + 1 / class_count) / 2))
 
 
 def _distinct(values: Array) -> tuple[Array, Array]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, Positions, counted, frozen
-from .positions import read_positions
+from .positions import read_positions, refuse_index_labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +17,7 @@ class Numbering:
 
     total: int  # the caller's rows
     sample: Positions | None = None  # the sorted positions of those held; None for all
+    index: Any = None  # the pandas index of the caller's rows, if they have one
 
     def outward(self, places: Positions) -> Positions:
         return places if self.sample is None else frozen(self.sample[places])
@@ -26,6 +27,7 @@ class Numbering:
 
     def inward(self, value: Any, name: str) -> Positions:
         """The places of the caller's positions or mask. Rows outside the sample are left out, with a warning."""
+        refuse_index_labels(value, self.index, name)
         positions = read_positions(value, self.total, name)
         places = self._places(positions)
         if left := len(positions) - len(places):

@@ -4,9 +4,31 @@ from collections.abc import Iterator, Set
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._arrays import Positions, listed
 from .tensors import to_array
+
+
+def refuse_index_labels(value: Any, index: "pd.Index | None", name: str) -> None:
+    """Refuse a pandas index, or a mask with one, that names other rows by label than it does by position."""
+    if index is None or not isinstance(value, pd.Index | pd.Series) or not len(value):
+        return
+    if pd.api.types.is_bool_dtype(value):
+        own = getattr(value, "index", index)
+        is_reset = own.equals(pd.RangeIndex(len(own)))
+        if len(own) == len(index) and not (is_reset or own.equals(index)) and own.isin(index).all():
+            raise ValueError(
+                f"{name} is a mask with the index of X in another order, but rows are matched by position. "
+                "Pass mask.loc[X.index] to match by label, or mask.to_numpy() to match by position."
+            )
+    elif isinstance(value, pd.Index) or value.name == (index.name or "index"):  # as reset_index() leaves it
+        labelled = np.flatnonzero(index.isin(value))
+        if len(labelled) and set(labelled.tolist()) != set(value.tolist()):
+            raise ValueError(
+                f"{name} is a pandas index, and its values name other rows as labels of X than as positions. "
+                "For labels, pass the mask X.index.isin(labels); for positions, pass labels.to_numpy()."
+            )
 
 
 def read_positions(value: Any, count: int, name: str) -> Positions:

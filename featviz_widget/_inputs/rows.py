@@ -1,13 +1,15 @@
 """The caller's X, kept in the container that it came in."""
 
 import copy
-from collections import UserDict
+from collections import Counter, UserDict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, TypeVar
 
 import narwhals.stable.v2 as nw
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.utils import _safe_indexing  # documented, despite its name
 from sklearn.utils.validation import check_array
@@ -15,6 +17,7 @@ from sklearn.utils.validation import check_array
 from .._arrays import Array, Mask, Positions, finite_rows, listed, spans
 from .._storage.blocks import collected, left_in_place, local_copy
 from .._storage.dask_rows import DaskRows
+from .._storage.scratch import is_mapped, scratch_copy
 from .._storage.stored import Stored
 from .tensors import maker, to_array
 
@@ -41,6 +44,25 @@ class Rows:
         """Whether they are a dense array of numbers, which may be too large to take at once."""
         return isinstance(self.source, np.ndarray | Stored) and self.source.dtype.kind in "biuf"
 
+    @property
+    def pandas_index(self) -> Any:
+        """None for any other container."""
+        return self.source.index if isinstance(self.source, pd.DataFrame | pd.Series) else None
+
+    def copied(self) -> "Rows":
+        """Safe from what the caller does to theirs. Only a large file or a cluster's array stays where it is."""
+        source = self.source
+        if isinstance(source, Stored):
+            is_large = isinstance(source, DaskRows) or source.nbytes > _MOST_COPIED_BYTES
+            return self if is_large else replace(self, source=local_copy(source))
+        if isinstance(source, np.ndarray) and source.dtype != object:
+            is_large = source.nbytes > _MOST_COPIED_BYTES and is_mapped(source)
+            return self if is_large else replace(self, source=scratch_copy(source))
+        if isinstance(source, np.ndarray | list | tuple) or self.pandas_index is not None or sparse.issparse(source):
+            is_flat = isinstance(source, list) and all(isinstance(cell, str | Real) for cell in source)
+            return replace(self, source=source.copy() if is_flat else copy.deepcopy(source))
+        return replace(self, source=self.take(np.arange(self.count)))  # polars may share a NumPy array's memory
+
     def take(self, positions: Positions) -> Any:
         """A copy of those rows, in the same kind of container; from a file or a cluster, a NumPy array."""
         return self.source[positions] if isinstance(self.source, Stored) else _safe_indexing(self.source, positions)
@@ -53,7 +75,10 @@ class Rows:
 
     def give(self, positions: Positions) -> Any:
         """Those rows, for the caller: tensors, if tensors were given."""
-        return self.restore(self.take(positions)) if self.restore else self.take(positions)
+        taken = self.take(positions)
+        if isinstance(taken, list | tuple):
+            taken = copy.deepcopy(taken)  # its rows are still our own
+        return self.restore(taken) if self.restore else taken
 
     @property
     def shown(self) -> "Rows":
@@ -70,9 +95,7 @@ class Rows:
 
     def index(self, positions: Positions) -> Any:
         """A pandas object's own labels for those rows; otherwise the positions."""
-        wrapped = nw.from_native(self.source, allow_series=True, pass_through=True)
-        index = nw.maybe_get_index(wrapped) if isinstance(wrapped, nw.DataFrame | nw.Series) else None
-        return positions if index is None else index[positions]
+        return positions if self.pandas_index is None else self.pandas_index[positions]
 
     def to_numpy(self) -> Array:
         """The rows as one array, with NaN for a missing number."""
@@ -128,6 +151,9 @@ class Bundle(Rows):
     def take(self, positions: Positions) -> Any:
         return self._batch([part.take(positions) for part in self.source.values()])
 
+    def copied(self) -> Rows:
+        return replace(self, source={name: part.copied() for name, part in self.source.items()})
+
     def batches(self, size: int) -> Iterator[Any]:
         return map(self._batch, zip(*(part.batches(size) for part in self.source.values()), strict=True))
 
@@ -144,8 +170,6 @@ class Bundle(Rows):
         sizes = {name: np.prod(array.shape[1:]) for name, array in arrays.items()}
         if max(sizes.values()) > 1 or len(sizes) == 1:
             return self.source[max(sizes, key=sizes.__getitem__)]
-        import pandas as pd
-
         return Rows(pd.DataFrame({name: np.ravel(array) for name, array in arrays.items()}), self.count)
 
     def as_arrays(self) -> Rows:
@@ -167,16 +191,14 @@ def read_bundle(data: Mapping[Any, Any] | list[Any] | tuple[Any, ...], name: str
     return Bundle(parts, max(counts.values()), kind=kind)
 
 
-def read_rows(data: Any, name: str = "X", most_copied: int | None = None) -> Rows:
-    """Check the caller's rows, and keep them safe from a later shuffle or sort in place, unless they are large."""
-    most_copied = _MOST_COPIED_BYTES if most_copied is None else most_copied
+def read_rows(data: Any, name: str = "X") -> Rows:
+    """Check the caller's rows. They still share the caller's memory, until they are `copied` or sampled."""
     restore = maker(data) if hasattr(data, "__array__") else None
     if restore:
         data = to_array(data)
     elif isinstance(data, list | tuple) and data and hasattr(data[0], "__array__") and maker(data[0]):
         data = [to_array(row) for row in data]
-    if len(set(names := list(getattr(data, "columns", ())))) < len(names):
-        repeated = sorted({str(column) for column in names if names.count(column) > 1})
+    if repeated := sorted(str(column) for column, times in Counter(getattr(data, "columns", ())).items() if times > 1):
         raise ValueError(f"{name} has more than one column named {listed(repeated)}. Rename them.")
     if sparse.issparse(data):
         data, restore = data.tocsr(), type(data)
@@ -185,7 +207,7 @@ def read_rows(data: Any, name: str = "X", most_copied: int | None = None) -> Row
     elif isinstance(data, np.ndarray):
         data = np.asarray(data)
     elif (stored := left_in_place(data)) is not None:
-        data = stored if isinstance(stored, DaskRows) or stored.nbytes > most_copied else local_copy(stored)
+        data = stored
     elif not isinstance(data, list | tuple):
         wrapped = nw.from_native(data, eager_only=True, allow_series=True, pass_through=True)
         if not isinstance(wrapped, nw.DataFrame | nw.Series):
@@ -198,5 +220,4 @@ def read_rows(data: Any, name: str = "X", most_copied: int | None = None) -> Row
     count = int(shape[0] if shape else len(data))
     if not count:
         raise ValueError(f"{name} has no rows. Pass at least one.")
-    large = isinstance(data, Stored) or (isinstance(data, np.ndarray) and data.nbytes > most_copied)
-    return Rows(data if large else copy.copy(data), count, restore)
+    return Rows(data, count, restore)

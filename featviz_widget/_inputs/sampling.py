@@ -70,8 +70,9 @@ def sampled_rows(rows: Rows, positions: Positions) -> Rows:
     if isinstance(rows, Bundle):
         parts = {name: sampled_rows(part, positions) for name, part in rows.source.items()}
         return replace(rows, source=parts, count=len(positions))
-    source = set_apart(rows.source, positions) if rows.is_numbers else rows.take(positions)
-    return replace(rows, source=source, count=len(positions))
+    if rows.is_numbers:
+        return replace(rows, source=set_apart(rows.source, positions), count=len(positions))
+    return replace(rows, source=rows.take(positions), count=len(positions)).copied()
 
 
 def sampled_labels(y: Given, positions: Positions) -> Given:

@@ -80,13 +80,15 @@ class BlackBox:
 
     def require_unchanged(self) -> None:
         """A background from today's model must not go behind yesterday's predictions."""
-        if self._probe and not np.allclose(self._probe[1], self._fingerprint(self._probe[0]), 1e-6, 1e-9, True):
+        probe = self._probe
+        if probe and not np.allclose(probe[1], self.outputs(self._rows.take(probe[0])), 1e-6, 1e-9, True):
             raise ValueError(
                 "The model no longer gives the same predictions for the same rows. After training, call view.record()."
             )
 
-    def _fingerprint(self, positions: Array) -> Array:
-        return (self._predictor.score or self.decide)(self._rows.take(positions))
+    def outputs(self, batch: Any) -> Array:
+        """The finest that the model gives: its scores, or else its decisions."""
+        return (self._predictor.score or self.decide)(batch)
 
 
 def _require_repeatable(outputs: Array, again: Array) -> None:

@@ -11,8 +11,6 @@ from .._storage.stored import Stored
 from .head import Head, Link, Reading, apply_link, read_weights
 from .verify import classified
 
-_MOST_RECOPIED_BYTES = 32 << 20  # past this, a copy at every epoch would cost as much as the projection
-
 
 def read_features(features: Any) -> Features:
     """The caller's features as a numeric (N, D) matrix, copied only where their type needs it."""
@@ -39,10 +37,7 @@ def read_given(features: Features, weights: Any, bias: Any, link: Link) -> Readi
 def read_again(before: Reading, features: Any, weights: Any, bias: Any) -> Reading:
     """The same kind of model with new arrays. Those that are None stay as they were."""
     head = before.head
-    if features is None:
-        features = before.features
-    else:
-        features = read_features(read_rows(features, "features", _MOST_RECOPIED_BYTES).source)
+    features = before.features if features is None else read_features(read_rows(features, "features").copied().source)
     if features.shape[0] != len(before.scores):
         raise ValueError(f"The view has {len(before.scores):,} rows, but features has {features.shape[0]:,}.")
     if weights is not None and bias is None and head.bias.any():

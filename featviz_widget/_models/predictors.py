@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, is_regressor
 
 from .._arrays import Array, dense, finite_rows, listed, spans
-from .._inputs.labels import Given
+from .._inputs.labels import NO_LABEL, Given
 from .._inputs.rows import Rows
 from .estimators import as_fitted, decides_by_probability, require_fitted, unshared
 from .head import Link, Task, UnsupportedModelError, decide
@@ -88,7 +88,7 @@ def from_function(function: Callable[[Any], Any], rows: Rows, task: Task | None,
     if seen.shape[1] == 1 and (seen.dtype.kind != "f" or (seen == seen.round())[np.isfinite(seen)].all()):
         classes = np.unique(seen[pd.notna(seen)])
         if y and y.values.ndim == 1 and np.isin(classes, y.values).any():
-            classes = np.union1d(y.values[~y.missing], classes.astype(y.values.dtype))
+            classes = np.union1d(y.values[~y.missing & ~_is_marker(y.values)], classes.astype(y.values.dtype))
         if len(classes) > _MOST_CLASSES:
             raise ValueError(f"The model gives {len(classes):,} labels ({listed(classes)}). Pass task='regression'.")
         is_chance = seen.dtype.kind == "f" and set(classes.tolist()) <= {0, 1}
@@ -100,6 +100,10 @@ def from_function(function: Callable[[Any], Any], rows: Rows, task: Task | None,
         is_softmax = bounded and np.allclose(finite.sum(axis=1), 1, atol=1e-2)
         return from_outputs(call, seen.shape[1], "softmax" if is_softmax else "identity", "classification", is_softmax)
     return from_outputs(call, 1, "sigmoid" if bounded and task else "identity", task or "regression", bounded)
+
+
+def _is_marker(labels: Array) -> Array:
+    return np.isin(labels, NO_LABEL) if labels.dtype.kind in "if" else np.zeros(len(labels), bool)
 
 
 def with_owners_classes(predictor: Predictor, function: Any) -> Predictor:
@@ -140,9 +144,9 @@ def from_outputs(call: Callable[[Any], Array], width: int, link: Link, task: Tas
 
 
 def _try_some(call: Callable[[Any], Array], rows: Rows, most: int = 8) -> Array:
-    complete = np.flatnonzero(rows.complete())
-    positions = complete if len(complete) else np.arange(rows.count)
-    return call(rows.take(positions[:: -(-len(positions) // min(most, 100_000))]))
+    return rows.where_accepted(
+        lambda positions: call(rows.take(positions[:: -(-len(positions) // min(most, 100_000))]))
+    )
 
 
 def _require_one(outputs: int) -> None:

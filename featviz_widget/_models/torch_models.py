@@ -2,8 +2,8 @@
 
 import inspect
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from .._inputs.streams import Signature
 from .._inputs.tensors import to_array
 from .head import unsupported
 from .network import PRECISIONS, Call, Tap, Watcher
+from .torch_state import in_inference_mode
 
 _CONVOLUTIONS = ("conv1d", "conv2d", "conv3d")
 _PRODUCTS = ("matmul", "__matmul__", "mm", "mv")
@@ -45,30 +46,8 @@ class TorchNetwork:
     def prepared(self, rows: Rows) -> Rows:
         return rows.as_arrays()
 
-    @contextmanager
-    def kept(self) -> Iterator[None]:
-        # Flag by flag, because eval() cannot be undone where some modules were frozen.
-        modes = [(module, module.training) for module in self.model.modules()]
-        buffers = [
-            (module, name, buffer, buffer.clone())
-            for module, _ in modes
-            for name, buffer in module.named_buffers(recurse=False)
-            if not torch.nn.parameter.is_lazy(buffer)
-        ]
-        devices = sorted({each.device.index for each in self.model.parameters() if each.is_cuda})
-        with torch.random.fork_rng(devices), torch.no_grad():
-            try:
-                for module, _ in modes:
-                    module.training = False
-                yield
-            finally:
-                for module, training in modes:
-                    module.training = training
-                for module, name, buffer, before in buffers:
-                    if getattr(module, name) is not buffer:
-                        setattr(module, name, buffer)
-                    if buffer.layout == torch.strided and not torch.equal(buffer, before):
-                        buffer.data = before
+    def kept(self) -> AbstractContextManager[None]:
+        return in_inference_mode(self.model)
 
     def outputs(self, batch: Any, watcher: Watcher | None = None) -> dict[str, Array]:
         if self._casts_integers is None:

@@ -1,11 +1,12 @@
 """What the model predicts at each place of the plot. The browser draws from these same numbers."""
 
 from dataclasses import dataclass, field
+from itertools import product
 from typing import TypeAlias
 
 import numpy as np
 
-from .._arrays import Array, compact
+from .._arrays import Array, Mask, compact
 from .._inputs.limits import Limits
 
 ANOTHER = -1
@@ -87,6 +88,15 @@ class Mesh:
         node = np.round((coords - low) / (high - low) * (self.size - 1))
         found = self.runs[np.searchsorted(self.starts, node @ [1, self.size], "right") - 1]
         return np.where(((node >= 0) & (node < self.size)).all(axis=1), found, np.nan)
+
+    def shows(self, coords: Array, predicted: Array) -> Mask:
+        """Whether each class is drawn within a cell of its place, as it is for a row that lies on a boundary."""
+        cell = np.ptp(self.window, axis=1) / (self.size - 1)
+        shown = self.at(coords) == predicted
+        for step in product((-1, 0, 1), repeat=2):
+            rest = np.flatnonzero(~shown)
+            shown[rest] = self.at(coords[rest] + cell * step) == predicted[rest]
+        return shown
 
 
 Background: TypeAlias = Regions | Values | Lanes | Blank | Mesh

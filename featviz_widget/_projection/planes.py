@@ -28,6 +28,7 @@ class Plane:
     levels: list[list[str] | None]  # the names along an axis that is categorical
     whole: bool  # the plane holds every row, so nothing is held fixed
     remark: str = ""  # for the caption
+    reach: tuple[float, ...] = (0, 0)  # how far the band of a code extends beyond its value, on each axis
 
     def lift(self, places: Array) -> Array:
         return self.origin + self.snapped(places) @ self.directions
@@ -40,11 +41,15 @@ class Plane:
                 places[:, axis] = places[:, axis].round().clip(0, len(names) - 1)
         return places
 
-    def through(self, columns: Columns, row: int) -> "Plane":
-        """The parallel plane that holds a row."""
-        if np.isnan(self.coords[row]).any():
-            raise ValueError("That row is not drawn, because it holds NaN or infinity. Choose another.")
-        return replace(self, origin=columns.values[row] - self.snapped(self.coords[[row]])[0] @ self.directions)
+    def through(self, columns: Columns, row: int, keeps_gaps: bool) -> "Plane":
+        """The parallel plane that holds a row. Its gaps take this plane's own values, unless the model takes gaps."""
+        values, place = columns.values[row], self.snapped(np.nan_to_num(self.coords[[row]]))[0]
+        filled = np.isnan(values) & (self.directions.any(axis=0) | (not keeps_gaps))
+        origin = np.where(filled, self.origin, values) - place @ self.directions
+        if np.count_nonzero(self.directions) <= 2:  # two named columns, which the row's own values must not shift
+            origin[self.directions.any(axis=0)] = 0
+        remark = " Its gaps hold typical values." if (filled & ~self.directions.any(axis=0)).any() else ""
+        return replace(self, origin=origin, remark=self.remark + remark)
 
 
 def read_plane(plane: Any, columns: Columns) -> Chosen:
@@ -82,7 +87,9 @@ def build_plane(columns: Columns, chosen: Chosen, training: Mask, standardize: b
         if names:
             coords[:, axis] += np.random.default_rng(axis).uniform(-_JITTER, _JITTER, len(coords))
     coords[~finite_rows(coords)] = np.nan
-    return Plane(origin, directions, coords, titles, levels, len(columns.names) <= 2)
+    gaps = (np.diff(columns.codes.get(number, [])) for number in chosen)
+    reach = tuple(float(gap.min() / 2) if len(gap) else 0.0 for gap in gaps)
+    return Plane(origin, directions, coords, titles, levels, len(columns.names) <= 2, reach=reach)
 
 
 def _principal(columns: Columns, training: Mask, standardize: bool, keeps_gaps: bool) -> Plane:

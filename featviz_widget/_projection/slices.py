@@ -23,6 +23,7 @@ from .planes import Plane, build_plane
 _BATCH_VALUES = 1 << 22
 _NEARNESS_CELLS = 64
 _VALUE_MATCH = 0.05  # of the range of a regressor's predictions
+_ROUNDING = 1e-4  # likewise
 
 
 @dataclass(frozen=True)
@@ -48,34 +49,53 @@ class Slicer:
         self._box, self._training, self._grid = box, training, grid
         self.require_unchanged = box.require_unchanged
         self._last: tuple[Layout, Plane] | None = None
+        self._taken = np.zeros(0, bool)  # the rows that the model gives a prediction for
 
     def plane(self, layout: Layout) -> Plane:
         if self._last is None or self._last[0] != layout:
             plane = self.fixed or build_plane(
                 self.columns, layout.plane, self._training, self._grid.standardize, keeps_gaps=True
             )
-            self._last = layout, plane if layout.through is None else plane.through(self.columns, layout.through)
+            self._last = (
+                layout,
+                plane
+                if layout.through is None
+                else plane.through(self.columns, layout.through, self._taken[layout.through]),
+            )
         return self._last[1]
 
     def draw(self, reading: Reading, dataset: Dataset, layout: Layout) -> Frame:
+        self._taken = reading.drawn
         plane = self.plane(layout)
         drawn = reading.drawn & finite_rows(plane.coords)
         if not drawn.any():
             raise ValueError("Every row has NaN or infinity on this plane. Choose other columns with plane=.")
         labels, coords = dataset.labels, np.where(drawn[:, None], plane.coords, np.nan)
+        # Rounding a column's own value would move a row across a threshold that it lies on.
+        columns = tuple(map(_narrowed if layout.plane or self.fixed else compact, coords.T))
+        coords = np.column_stack(columns).astype(np.float64)
         is_classifier = isinstance(labels, Classes)
         predicted = frozen(np.where(drawn, reading.predicted, -1 if is_classifier else np.nan))
 
         behind, background, window, notes = self._background(plane, coords, predicted)
         unmatched = None
-        if behind is not None and not (plane.whole or self.fixed):
-            slack = 0 if is_classifier else _VALUE_MATCH * np.ptp(extent(predicted))
+        if behind is not None:
+            share = 0 if is_classifier else _ROUNDING if plane.whole or self.fixed else _VALUE_MATCH
+            slack = share * (np.ptp(extent(predicted)) or np.abs(extent(predicted)).max())
             unmatched = drawn & ~(np.abs(behind - predicted) <= slack)
         row = None if layout.through is None else dataset.numbering.position(layout.through)
         tag, caption = self._wording(plane, replace(layout, through=row), drawn, unmatched, is_classifier)
+        is_checked = tag == "Exact" and is_classifier
+        if (
+            is_checked
+            and isinstance(background, Mesh)
+            and not (shown := background.shows(coords[drawn], predicted[drawn])).all()
+        ):
+            tag = f"Mesh · shows {_percent(shown.mean())}"
+            caption += f" {counted(int((~shown).sum()), 'row')} in regions thinner than a cell: zoom in to see them."
         undrawn = int((~drawn).sum())
         return Frame(
-            columns=tuple(map(compact, coords.T)),
+            columns=columns,
             predicted=predicted,
             confidence=reading.confidence,
             margins=reading.standing(labels)[2].astype(np.float32) if isinstance(labels, Classes) else None,
@@ -115,8 +135,7 @@ class Slicer:
             window = _window(coords, plane, share)
             behind = predicted.copy()
             try:
-                if not (plane.whole or self.fixed):
-                    behind[drawn] = self._predict(plane, coords[drawn])
+                behind[drawn] = self._predict(plane, coords[drawn])
                 return behind, self._mesh(plane, window, coords[drawn], behind[drawn]), window, notes * (not share)
             except Exception as error:
                 notes = notes or [failure(error)]
@@ -168,8 +187,14 @@ class Slicer:
                 f"Not your model: a clone fitted on these two {axes} of the training rows. "
                 f"The background, the predictions and the scores are the clone's.{plane.remark}"
             )
-        if plane.whole:
-            return "Exact", "The model's own prediction over all its inputs, sampled on a fine mesh."
+        if plane.whole and unmatched is None:
+            return "No background", "The model gives no prediction between the rows."
+        if plane.whole and unmatched is not None:
+            caption = "The model's own prediction over all its inputs, sampled on a fine mesh."
+            if not unmatched.any():
+                return "Exact", caption
+            tag = f"Not exact · matches {_percent(1 - unmatched.sum() / drawn.sum())}"
+            return tag, f"{caption} A point is hollow where the model gives its row another prediction than its place."
         held = "typical values" if layout.through is None else f"the values of row {layout.through}"
         others = counted(len(self.columns.names) - 2, "other column")
         where = f"with the {others} held at {held}"
@@ -178,9 +203,20 @@ class Slicer:
         caption = f"Not exact: the model on this plane, {where}. Rows lie off the plane.{plane.remark}"
         if unmatched is None:
             return "Slice", caption
-        share = np.floor(1000 * (1 - unmatched.sum() / drawn.sum())) / 10
+        share = _percent(1 - unmatched.sum() / drawn.sum())
         differs = "differs" if is_classifier else f"differs by over {_VALUE_MATCH:.0%} of the range"
-        return f"Slice · matches {share:g}%", f"{caption} A point is hollow where its own prediction {differs}."
+        return f"Slice · matches {share}", f"{caption} A point is hollow where its own prediction {differs}."
+
+
+def _percent(share: float) -> str:
+    return f"{np.floor(1000 * share + 1e-9) / 10:g}%"
+
+
+def _narrowed(values: Array) -> Array:
+    """In float32, if that loses nothing."""
+    with np.errstate(over="ignore"):
+        small = values.astype(np.float32)
+    return frozen(small if np.array_equal(small, values, equal_nan=True) else values.astype(np.float64))
 
 
 def failure(error: Exception) -> str:
@@ -194,11 +230,11 @@ def _bytes(shares: Array) -> Array:
 
 def _window(coords: Array, plane: Plane, padding: float) -> Limits:
     ends = []
-    for column, names in zip(coords.T, plane.levels, strict=True):
+    for column, names, reach in zip(coords.T, plane.levels, plane.reach, strict=True):
         low, high = extent(column)
         size = max(abs(low), abs(high))
         # A component with no variance still holds the rounding of the other.
         is_flat = high - low <= 1e-13 * (size if plane.directions.astype(bool).sum() <= 2 else np.nanmax(abs(coords)))
-        margin = max(size * 0.1, 1.0) if is_flat else (high - low) * padding
+        margin = max(size * 0.1, 1.0) if is_flat else max((high - low) * padding, reach)
         ends.append((-0.5, len(names) - 0.5) if names else (low - margin, high + margin))
     return ends[0], ends[1]

@@ -1,5 +1,6 @@
 """Room for an array that may be too large to allocate."""
 
+import mmap
 import shutil
 import tempfile
 from math import prod
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array
+from .._arrays import Array, block_spans
 
 MOST_ALLOCATED_BYTES = 256 << 20
 
@@ -25,3 +26,19 @@ def scratch(shape: tuple[int, ...], dtype: Any) -> Array:
         )
     with tempfile.TemporaryFile() as file:
         return np.asarray(np.memmap(file, dtype, "w+", shape=shape))
+
+
+def scratch_copy(array: Array) -> Array:
+    """A copy, in the same places as `scratch`."""
+    if array.nbytes <= MOST_ALLOCATED_BYTES:
+        return array.copy("K")
+    with tempfile.TemporaryFile() as file:
+        for span in block_spans(array):  # writing is several times as fast as filling a map
+            file.write(np.ascontiguousarray(array[span]).view(np.uint8).data)
+        file.flush()
+        return np.asarray(np.memmap(file, array.dtype, "c", shape=array.shape))
+
+
+def is_mapped(array: Any) -> bool:
+    """Whether an array's memory is a file's."""
+    return isinstance(array, mmap.mmap) or (hasattr(array, "base") and is_mapped(array.base))

@@ -108,3 +108,42 @@ def test_what_cannot_be_read_is_named(y, options, cause):
 def test_no_rows_is_an_error():
     with pytest.raises(ValueError, match="no rows"):
         fv.explore(LogisticRegression().fit(FEATURES, CODES), FEATURES[:0], [])
+
+
+def labels_of(view):
+    view.selection = np.arange(len(view.coords))
+    return view.selected.to_frame().label.tolist()
+
+
+@pytest.mark.parametrize(
+    ("outputs", "present", "marker"),
+    [(3, (0, 1), -100), (3, (0, 1), -1), (3, (1, 2), -1), (3, (0, 2), 255), (4, (0, 1, 3), -999), (2, (0,), -1)],
+)
+@pytest.mark.parametrize("container", [np.asarray, pd.Categorical, lambda y: y.astype(float)])
+def test_a_marker_for_no_label_never_takes_the_place_of_an_absent_class(outputs, present, marker, container, random):
+    features = random.standard_normal((90, outputs))
+    own = features.argmax(axis=1)
+    y = np.where(np.isin(own, present) & (np.arange(90) % 5 > 0), own, marker)
+    with pytest.warns(UserWarning, match=f"{marker}.*drawn as unlabelled"):
+        view = fv.explore_features(features, np.eye(outputs), 0, container(y), link="softmax")
+    assert_array_equal(view.predictions, own)
+    assert labels_of(view) == [None if label == marker else label for label in y]
+
+
+def test_minus_one_is_a_class_where_the_model_or_the_caller_says_so(random):
+    features = random.standard_normal((90, 3))
+    own, shuffled = features.argmax(axis=1) - 1, np.arange(90) % 3 - 1
+    assert_array_equal(fv.explore_features(features, np.eye(3), 0, own, link="softmax").predictions, own)
+    with pytest.warns(UserWarning, match=r"class_names=\[-1, 0, 1\]"):
+        fv.explore_features(features, np.eye(3), 0, shuffled, link="softmax")
+    for names in ([-1, 0, 1], {-1: "bad", 0: "fair", 1: "good"}):
+        view = fv.explore_features(features, np.eye(3), 0, shuffled, link="softmax", class_names=names)
+        assert_array_equal(view.predictions, own)
+
+
+def test_a_marker_is_no_class_of_a_function_and_no_sign_among_several_labels():
+    with pytest.warns(UserWarning, match="-100"):
+        view = fv.decision_boundary(lambda rows: (rows[:, 0] > 0).astype(int), FEATURES, [0, 1, -100, 1, 0])
+    assert labels_of(view) == [0, 1, None, 1, 0]
+    view = fv.explore_features(FEATURES, np.eye(2), 0, [[1, 0], [-1, 1], [1, 1], [1, 0], [-1, 0]])
+    assert labels_of(view) == [1, None, 1, 1, None]

@@ -36,11 +36,12 @@ def test_a_bad_change_to_the_groups_loses_nothing(view):
 def test_the_selection_as_a_frame(view):
     view.selection = [2, 5]
     frame, logits = view.selected.to_frame(), view.selected.X["a"]
-    assert list(frame) == ["position", "index", "label", "prediction", "probability", "x", "y"]
+    assert list(frame) == ["position", "index", "label", "prediction", "probability", "x", "y", "probability of yes"]
     assert frame[["position", "index"]].to_numpy().tolist() == [[2, 20], [5, 50]]
     assert frame["label"].tolist() == view.selected.y.tolist()
     assert frame["prediction"].tolist() == np.where(logits > 0, "yes", "no").tolist()
     assert_allclose(frame["probability"], expit(abs(logits)), rtol=1e-6)
+    assert_allclose(frame["probability of yes"], expit(logits), rtol=1e-6)
     view.selection = []
     assert view.selected.to_frame().empty
 
