@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.tseries.frequencies import to_offset
 from scipy import sparse
 
-from .stored_objects import column_to_arrow, from_arrow, restore_objects, store_objects, to_arrow
+from .stored_objects import from_arrow, restore_objects, store_objects, to_arrow
 
 SPARSE_TYPES = {
     name: getattr(sparse, name)
@@ -37,8 +37,6 @@ def store_container(source: Any, losses: set[str]) -> dict[str, Any]:
     frame, is_series = (wrapped.to_frame(), True) if isinstance(wrapped, nw.Series) else (wrapped, False)
     if frame.implementation.is_polars():
         return _store_polars(frame.to_native(), losses) | {"series": is_series}
-    if frame.implementation.is_pyarrow():
-        return {"kind": "table", "arrow": to_arrow(frame.to_native()), "series": is_series}
     losses.add(f"a frame of {frame.implementation} comes back as pandas")
     return _store_pandas(wrapped.to_pandas(), losses)
 
@@ -102,7 +100,7 @@ def _store_values(values: Any, losses: set[str]) -> dict[str, Any]:
         fill = store_objects([dtype.fill_value], losses)
         return {"kind": "filled", "values": _store_values(values.to_dense(), losses), "fill": fill}
     if isinstance(dtype, pd.ArrowDtype):
-        return {"kind": "arrow", "arrow": column_to_arrow(values)}
+        return {"kind": "arrow", "arrow": to_arrow(values)}
     if isinstance(values, _MASKED):
         return {"kind": "masked", "values": values.to_numpy(dtype.numpy_dtype, na_value=0), "missing": values.isna()}
     if isinstance(dtype, pd.StringDtype):
@@ -129,8 +127,6 @@ def restore_container(stored: dict[str, Any]) -> Any:
             return _restore_index(stored)
         case "polars":
             return _restore_polars(stored)
-        case "table":
-            return from_arrow(stored["arrow"])[0] if stored["series"] else from_arrow(stored["arrow"])
     return _restore_values(stored)
 
 

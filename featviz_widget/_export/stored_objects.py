@@ -34,9 +34,10 @@ _IN_ARROW = {
 }
 
 
-def to_arrow(table: Any) -> bytes:
+def to_arrow(values: Any, kind: str | None = None) -> bytes:
     import pyarrow as pa
 
+    table = pa.table({"values": pa.array(values, kind)})
     with pa.ipc.new_stream(sink := pa.BufferOutputStream(), table.schema) as writer:
         writer.write_table(table)
     return sink.getvalue().to_pybytes()
@@ -48,12 +49,6 @@ def from_arrow(data: bytes) -> Any:
     table = pa.ipc.open_stream(data).read_all()
     table.validate(full=True)  # Arrow's routines trust the offsets
     return table
-
-
-def column_to_arrow(values: Any, kind: str | None = None) -> bytes:
-    import pyarrow as pa
-
-    return to_arrow(pa.table({"values": pa.array(values, kind)}))
 
 
 def _zone_parts(zone: Any) -> list[Any]:
@@ -172,7 +167,7 @@ def _store_group(kind: str, cells: list[Any], losses: set[str]) -> dict[str, Any
         kind, cells = "str", [str.__str__(str(cell)) for cell in cells]
     if kind not in _IN_JSON or len(cells) > _FEW:
         try:
-            return {"kind": kind, "arrow": column_to_arrow(cells, _IN_ARROW[type(cells[0])])}
+            return {"kind": kind, "arrow": to_arrow(cells, _IN_ARROW[type(cells[0])])}
         except (OverflowError, UnicodeEncodeError):
             pass  # JSON has integers of any size, and text with half of a surrogate pair
     return {"kind": kind, "json": cells}

@@ -82,7 +82,7 @@ PANDAS = {
     "ordered": pd.Series(pd.Categorical([3, 1, None, 1], [3, 2, 1], ordered=True)),
     "bins": pd.Series(pd.cut(DAYS, 2)),
     "periods": pd.Series(DAYS.to_period("W-WED")).shift(),
-    "intervals": pd.Series(pd.interval_range(0.0, 4.0, closed="left")).shift(),
+    "intervals": pd.Series(pd.arrays.IntervalArray.from_tuples([None, (0.0, 1), (1, 2), (2, 3)], "left")),
     "lists": pd.Series([[1, 2], [], None, ["a"]]),
     "bytes": pd.Series([b"\xff", b"", None, b"a\0"]),
     "texts": pd.Series(["a", None, np.nan, "b"], dtype=object),
