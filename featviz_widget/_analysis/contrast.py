@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -84,8 +85,13 @@ def contrast_columns(table: Table, sides: Sides) -> Contrasts:
         effects, means = effect_sizes(numbers, sides)
     else:
         effects, means = np.zeros(len(names)), np.zeros((2, len(names)))
-        for number, column in enumerate(table.measures(sides.rows, list(range(len(names))))):
-            candidates, indicators = _candidates(column, sides)
+        columns = table.measures(sides.rows, list(range(len(names))))
+        is_plain = np.array([column.dtype != object and not np.isnan(column).any() for column in columns])
+        if is_plain.any():  # together, since a call for each would cost more than its sums
+            together = np.stack(list(compress(columns, is_plain))).T
+            effects[is_plain], means[:, is_plain] = effect_sizes(together, sides)
+        for number in np.flatnonzero(~is_plain):
+            candidates, indicators = _candidates(columns[number], sides)
             sizes, averages = effect_sizes(indicators, sides)
             best = int(np.argmax(np.abs(sizes) + 1e-9 * (sizes > 0)))
             levels[number], effects[number], means[:, number] = candidates[best], sizes[best], averages[:, best]

@@ -182,9 +182,10 @@ def read_previews(rows: Rows) -> Previews:
         return Table(rows)
     taken = rows.take(np.arange(min(rows.count, 20)))
     first = list(taken if frame is None else np.asarray(taken)[:, 0])
-    if isinstance(first[0], Image.Image) or _is_image(np.shape(first[0])):
+    if isinstance(first[0], Image.Image) or _is_image(np.asarray(first[0], object).shape):
         return Images(rows if isinstance(rows.source, np.ndarray) else Rows(list(rows.source), rows.count))
-    if np.size(first[0]) == 1 and any(isinstance(np.asarray(cell, object).item(), str | bytes) for cell in first):
+    cells = [np.asarray(cell, object) for cell in first]
+    if all(cell.size == 1 for cell in cells) and any(isinstance(cell.item(), str | bytes) for cell in cells):
         return Texts(rows)
     return Table(rows)
 
@@ -207,7 +208,7 @@ def _as_image(source: Any) -> Array:
 
 def _is_positional(rows: Rows) -> bool:
     ends = evenly(rows.count, 50)
-    return list(rows.index(ends)) == ends.tolist()
+    return all(isinstance(label, Real) and label == end for label, end in zip(rows.index(ends), ends, strict=True))
 
 
 def _some_columns(numbers: list[int], block: Array) -> Array:
@@ -223,6 +224,8 @@ def _plain(column: Array) -> Array:
 
 
 def _from_series(column: Any) -> Array:
+    if column.dtype.is_float():
+        return column.to_numpy().astype(np.float64)
     missing = column.is_null().to_numpy().astype(bool)
     numeric = column.dtype.is_numeric()
     values = np.full(len(column), np.nan if numeric else None)

@@ -123,6 +123,19 @@ def test_what_cannot_be_kept_is_warned_of(column, warning, kept, tmp_path):
     assert (found["odd"].tolist(), found.index.tolist()) == (kept, column.index.tolist())
 
 
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame({"n": [1, 2]}, pd.Index([None, 1], dtype="Int64")),
+        pd.DataFrame({"cells": [None, [1, 2]]}),
+        pd.DataFrame({"cells": [[1, [2, 3]], "a"]}),
+    ],
+    ids=["a gap in the index", "lists after a gap", "ragged lists"],
+)
+def test_an_awkward_first_row_is_shown_and_kept(frame, tmp_path):
+    assert_kept(frame, tmp_path)
+
+
 def test_an_x_that_no_budget_could_hold_is_warned_of(tmp_path):
     with pytest.warns(UserWarning, match="X is left out"):
         reloaded(holding([Image.new("L", (4, 4))] * 3), tmp_path)

@@ -328,7 +328,8 @@ def test_a_committed_boundary_with_typed_cells_opens_whole(again, version):
     for view in (again(opened), opened):
         assert (view.epochs, view.epoch, view.plane, view.fade) == ([0, 1, 2], 1, ("b", "a"), True)
         assert (view.color_by, view.groups["ends"].tolist()) == ("custom", [0, 23])
-        assert str(zone := view.selected.X.zoned.dt.tz) == "Asia/Tokyo"  # which library's depends on pandas' version
+        zone = view.selected.X.zoned.dt.tz  # which library's it is depends on the version of pandas
+        assert str(zone) == "Asia/Tokyo"
         pd.testing.assert_frame_equal(view.selected.X, frame.assign(zoned=frame.zoned.dt.tz_convert(zone)))
         pd.testing.assert_series_equal(view.selected.y, (frame.a > 0.5).rename("answer"))
         np.testing.assert_allclose(view.metrics["loss"], [np.nan, 0.7, 0.4])
