@@ -67,10 +67,12 @@ def store_run(run: Run, budget: Budget) -> dict[str, Any]:
     budget.left_out += ["the features"] * any(
         kept is None and reading.features is not None for kept, reading in zip(features, run.readings, strict=True)
     )
+    full = None if dataset.numbering.sample is None else dataset.numbering.index
     return {
         "count": dataset.count,
         "total": dataset.numbering.total,
         "sample": dataset.numbering.sample,
+        "full_index": None if full is None else budget.keep(full, full.memory_usage(deep=True)),
         "held_out": dataset.held_out,
         "X": rows,
         "sparse_type": given_as if given_as in SPARSE_TYPES else None,
@@ -125,17 +127,24 @@ def restore_run(stored: dict[str, Any]) -> Run:
     require_rows(count, stored["held_out"], stored["sample"])
     rows = _restore_rows(stored["X"], count, SPARSE_TYPES.get(stored["sparse_type"]))
     display = _restore_rows(stored["display"], count)
-    numbering = Numbering(stored["total"], stored["sample"])
     if not (shown := rows or display):
         raise ValueError("it has neither X nor previews")
+    index = None
     if not rows:
         index = stored["index"] and restore_container(stored["index"])
         require_rows(count, index)
         shown = _StandIn(shown.source, count, labels=index)
+    ys = [_restore_rows(output["y"], count) for output in stored["outputs"]]
+    if stored["sample"] is not None:
+        index = stored.get("full_index") and restore_container(stored["full_index"])
+    elif index is None:
+        indexes = (each.pandas_index for each in (rows, display, *ys) if each)
+        index = next((each for each in indexes if each is not None), None)
+    numbering = Numbering(stored["total"], stored["sample"], index)
     datasets = [
         Dataset(
             shown,
-            _restore_rows(output["y"], count),
+            y,
             _restore_labels(output["labels"], count),
             stored["held_out"],
             tuple(output["notes"]),
@@ -144,7 +153,7 @@ def restore_run(stored: dict[str, Any]) -> Run:
             output["name"],
             rows is None,
         )
-        for output in stored["outputs"]
+        for output, y in zip(stored["outputs"], ys, strict=True)
     ]
     metrics = {number: dict(values) for number, values in stored["metrics"]}
     epochs = tuple(restore_epoch(epoch, metrics, count) for epoch in stored["epochs"])

@@ -316,6 +316,14 @@ def test_a_file_that_would_not_load_does_not_replace_the_old_one(random, tmp_pat
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (before, [path])
 
 
+@pytest.mark.parametrize("sample", [None, 50])
+def test_a_loaded_view_still_refuses_index_labels_as_positions(random, again, sample):
+    features = pd.DataFrame(random.standard_normal((ROWS, 2)), random.permutation(ROWS))
+    loaded = again(fv.explore_features(features, [1, 0], sample=sample))
+    with pytest.raises(ValueError, match="is a pandas index"):
+        loaded.selection = features.index[:9]
+
+
 def test_a_run_of_arrays_needs_no_arrow(random, again, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     view = trained(random)
