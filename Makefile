@@ -4,15 +4,23 @@ VENV := $(if $(filter bench,$(MAKECMDGOALS)),.venv/bench,.venv)
 BIN := $(VENV)/bin
 BENCHMARKS ?= $(filter-out measure networks screen scatters,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
-.PHONY: demo test lint bundle format bench pictures notebooks browser
+# What runs on the oldest libraries that pyproject.toml allows, with no TensorFlow or PyTorch.
+LOWEST := .venv/lowest
+LOWEST_TESTS := tests/widget tests/analysis tests/export/test_run_file.py tests/export/test_snapshot.py \
+	tests/browser/test_lowest.py
+
+.PHONY: demo test lowest lint bundle format bench pictures notebooks browser
 
 demo: $(VENV)/demo.stamp
 	$(BIN)/jupyter lab notebooks/tour.ipynb $(if $(filter 0,$(shell id -u)),--allow-root) $(LAB_FLAGS)
 
-test: lint browser
+test: lint browser lowest
 	npm test
 	npm run fresh
 	$(BIN)/pytest -n 2 --dist loadfile
+
+lowest: browser $(LOWEST)/stamp
+	$(LOWEST)/bin/pytest -W ignore::DeprecationWarning $(LOWEST_TESTS)
 
 lint: $(VENV)/dev.stamp node_modules/.package-lock.json
 	$(BIN)/ruff check
@@ -46,6 +54,14 @@ $(BIN)/python:
 
 $(VENV)/%.stamp: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@
+
+# ipywidgets 7 does not say that it needs the first series of its JupyterLab extension.
+$(LOWEST)/stamp: pyproject.toml | $(VENV)/dev.stamp
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --no-deps pyproject.toml -o $(LOWEST)/floors.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --constraints $(LOWEST)/floors.txt --editable . \
+		jupyterlab "jupyterlab-widgets<2" playwright polars pytest
 	touch $@
 
 node_modules/.package-lock.json: package-lock.json

@@ -20,6 +20,7 @@ const result = await build({
   target: "es2022",
   legalComments: "none",
   metafile: true,
+  preserveSymlinks: true, // the licences below are found by path, and node_modules may be a link
   write: false,
 });
 

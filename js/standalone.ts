@@ -1,5 +1,6 @@
 /** The same view, fed from data in the page. featviz_widget/_export/page.py writes that page. */
 
+import { signal } from "@preact/signals";
 import type { Host, Wire } from "./state/host";
 import { createStore } from "./state/store";
 import type { Frame } from "./state/types";
@@ -23,6 +24,7 @@ const listeners: ((message: never) => void)[] = [];
 const host: Host = {
   author: "page",
   live: false,
+  gone: signal(false),
   watch: (wire, listener) => listener(data[wire]),
   listen: (listener) => listeners.push(listener),
   send(message) {

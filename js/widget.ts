@@ -1,6 +1,8 @@
-/** The only file that touches the anywidget model. */
+/** With model.ts, the only file that touches the anywidget model. */
 
 import type { AnyWidget } from "@anywidget/types";
+import { signal } from "@preact/signals";
+import { attend } from "./model";
 import type { Host } from "./state/host";
 import type { Stamped } from "./state/shared";
 import { createStore, type Store } from "./state/store";
@@ -13,9 +15,14 @@ const widget: AnyWidget<Record<`_wire_${string}`, Packed> & { _gesture: string }
   return {
     initialize({ model }) {
       const author = Math.random().toString(36).slice(2);
+      const gone = signal(false);
+      attend(model, (live) => {
+        gone.value = !live;
+      });
       const host: Host = {
         author,
         live: true,
+        gone,
         watch(wire, listener) {
           const read = () => {
             const packed = model.get(`_wire_${wire}`);
@@ -29,9 +36,13 @@ const widget: AnyWidget<Record<`_wire_${string}`, Packed> & { _gesture: string }
         },
         send(message, bytes) {
           const pieces = bytes?.length ? cut(bytes) : [undefined];
-          pieces.forEach((buffer, piece) => {
-            model.send({ ...message, author, piece, pieces: pieces.length }, undefined, buffer && [buffer]);
-          });
+          try {
+            pieces.forEach((buffer, piece) => {
+              model.send({ ...message, author, piece, pieces: pieces.length }, undefined, buffer && [buffer]);
+            });
+          } catch {
+            gone.value = true; // Jupyter tells a widget of a restart, but not of a shutdown or a crash
+          }
         },
       };
       // marimo reruns the cells that read a widget when the page writes a trait: here, once Python has a selection.

@@ -7,13 +7,19 @@ import type { Frame, Limits, Mesh } from "./types";
 
 const SETTLE_MS = 150;
 
-export function createDetail(kernel: Kernel, frame: ReadonlySignal<Frame>, zoom: Shared<Limits | null>) {
+/** `redraws` is whether the kernel has the model behind the frame shown. */
+export function createDetail(
+  kernel: Kernel,
+  frame: ReadonlySignal<Frame>,
+  redraws: ReadonlySignal<boolean>,
+  zoom: Shared<Limits | null>,
+) {
   const wanted = computed(() => {
     const { slice, serial } = frame.value;
-    return kernel.live && slice && zoom.value ? JSON.stringify({ serial, limits: zoom.value }) : null;
+    return redraws.value && slice && zoom.value ? JSON.stringify({ serial, limits: zoom.value }) : null;
   });
   const answered = signal<string | null>(null);
-  const found = signal<{ serial: number; mesh: Mesh } | null>(null);
+  const found = signal<{ question: string; serial: number; mesh: Mesh } | null>(null);
   const error = signal<string | null>(null);
   const asking = signal(false);
 
@@ -22,7 +28,7 @@ export function createDetail(kernel: Kernel, frame: ReadonlySignal<Frame>, zoom:
     const { serial, limits } = JSON.parse(question);
     try {
       const mesh = await kernel.ask("mesh", { serial, limits });
-      if (mesh) found.value = { serial, mesh };
+      if (mesh) found.value = { question, serial, mesh };
       error.value = null;
     } catch (failure) {
       error.value = (failure as Error).message;
@@ -39,7 +45,9 @@ export function createDetail(kernel: Kernel, frame: ReadonlySignal<Frame>, zoom:
   });
 
   return {
-    mesh: computed(() => (wanted.value && found.value?.serial === frame.value.serial ? found.value.mesh : null)),
+    mesh: computed(() => (zoom.value && found.value?.serial === frame.value.serial ? found.value.mesh : null)),
+    /** Whether the model has drawn the mesh for this very window, and can for any other. */
+    sharp: computed(() => redraws.value && (!wanted.value || wanted.value === found.value?.question)),
     waiting: computed(() => wanted.value !== null && wanted.value !== answered.value),
     error: computed(() => wanted.value && error.value),
   };

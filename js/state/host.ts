@@ -1,3 +1,5 @@
+import type { ReadonlySignal } from "@preact/signals";
+
 export type Wire = "rows" | "labels" | "frame" | "selection" | "settings" | "colours" | "groups";
 
 /** Whatever feeds the view, and hears what the user changes. */
@@ -6,6 +8,8 @@ export interface Host {
   author: string;
   /** False in an exported page, which can be asked only for frames. */
   live: boolean;
+  /** Whether the kernel that made the view has stopped. */
+  gone: ReadonlySignal<boolean>;
   /** Calls `listener` with a wire's value now, and after each change. */
   watch<T>(wire: Wire, listener: (value: T) => void): void;
   send(message: object, bytes?: Uint8Array): void;

@@ -1,4 +1,4 @@
-import { signal } from "@preact/signals";
+import { effect, signal } from "@preact/signals";
 import { encodeRows } from "../wire";
 import type { Answers } from "./answers";
 import type { Host } from "./host";
@@ -11,11 +11,13 @@ interface Reply {
   error?: string;
 }
 
+const GONE = "Python is gone.";
+
 /** Questions for the kernel. There is no time limit: it answers when the running cell ends. */
 export class Kernel {
   /** The last failure that no one control is there to show. */
   readonly failure = signal<string | null>(null);
-  private readonly waiting = new Map<number, (reply: Reply) => void>();
+  private readonly waiting = new Map<number, (reply: Pick<Reply, "value" | "error">) => void>();
   private serial = 0;
 
   constructor(
@@ -27,14 +29,18 @@ export class Kernel {
       if (!reply.question) this.failure.value = reply.error ?? null;
       else this.waiting.get(reply.serial)?.(reply);
     });
+    effect(() => {
+      if (host.gone.value) for (const settle of this.waiting.values()) settle({ error: GONE });
+    });
   }
 
   get live(): boolean {
-    return this.host.live;
+    return this.host.live && !this.host.gone.value;
   }
 
   /** `rows`, if the question is about some, must be sorted. */
   ask<Q extends keyof Answers>(question: Q, value: object = {}, rows?: Uint32Array): Promise<Answers[Q]> {
+    if (this.host.gone.peek()) return Promise.reject(new Error(GONE));
     const serial = ++this.serial;
     const encoded = rows && encodeRows(rows, this.count);
     return new Promise((resolve, reject) => {

@@ -86,6 +86,7 @@ export function createStore(host: Host) {
     return classCount() === 4 && newest.value.layout.mode === "plane" ? 3 : settings.dims.value;
   });
   const layingOut = signal(0);
+  const redraws = computed(() => rows.redraws && kernel.live && timeline.shown.value === timeline.epochs.value.at(-1));
 
   const label = computed(() => byLabel(rows));
   const predicted = computed(() => predictedClasses(rows, frame.value));
@@ -114,7 +115,10 @@ export function createStore(host: Host) {
     },
     author: host.author,
     /** Whether a kernel is there to ask. */
-    live: host.live,
+    get live() {
+      return kernel.live;
+    },
+    gone: host.gone,
     /** A row's number in the user's data. */
     position: (row: number) => rows.positions?.[row] ?? row,
     get classCount() {
@@ -138,12 +142,12 @@ export function createStore(host: Host) {
     },
     unmatched: computed(() => unmatched(frame.value)),
     fade: settings.fade,
-    detail: createDetail(kernel, frame, settings.limits),
+    detail: createDetail(kernel, frame, redraws, settings.limits),
     predicted,
     prediction,
     classes,
     colouring: computed(() => chosen.value ?? classes.value),
-    awaitingColours: computed(() => !chosen.value),
+    awaitingColours: computed(() => !chosen.value && !host.gone.value),
     colourBy: settings.color_by,
     colourChoices: computed(() => colours.value.choices),
     thumbnails: settings.thumbnails,

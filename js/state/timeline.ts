@@ -44,14 +44,11 @@ export function createTimeline(
 
   const asked = new Set<number>();
   let asking = false;
-  // The first question goes even if it is empty: it tells the kernel that the page has loaded.
-  let greeted = false;
   const fetchMissing = async () => {
     const missing = available
       .peek()
       .filter(({ serial }) => !frames.has(serial as number) && !asked.has(serial as number));
-    if (asking || (greeted && !missing.length)) return;
-    greeted = true;
+    if (asking || !missing.length) return;
     const away = ({ number }: Epoch) => Math.abs(number - wanted.peek().number);
     const most = Math.ceil(ASK_BYTES / 12 / newest.peek().frame.columns[0].length);
     const serials = missing

@@ -30,6 +30,8 @@ export interface Rows {
   outputs: string[];
   /** The columns that a slice can be drawn on, if it can be moved. */
   planes: string[] | null;
+  /** Whether a model is there to draw the newest epoch's mesh for any zoom. */
+  redraws: boolean;
   previewKind: Previews["kind"];
   /** Of every row, when they fit the budget. */
   previews: Previews | null;

@@ -2,6 +2,7 @@ import { effect } from "@preact/signals";
 import { render } from "preact";
 import { NO_ROWS } from "../state/selection";
 import type { Store } from "../state/store";
+import { COMMAND_KEY, isForHost, isTyping, leave, shareKeyboard } from "./keyboard";
 import { Layouts } from "./Layouts";
 import { Planes } from "./Planes";
 import { Plot } from "./Plot";
@@ -24,7 +25,9 @@ export function mount(element: HTMLElement, store: Store): () => void {
     if (view.size.value.width) readTheme();
   });
   render(<App view={view} />, element);
+  const stopSharing = shareKeyboard(element.querySelector(".featviz") as HTMLElement);
   return () => {
+    stopSharing();
     stopWatching();
     stopSizing();
     render(null, element);
@@ -34,21 +37,24 @@ export function mount(element: HTMLElement, store: Store): () => void {
 function App({ view }: ViewProps) {
   const { store } = view;
   const onKeyDown = (event: KeyboardEvent) => {
-    if (event.ctrlKey || event.metaKey) return;
-    event.stopPropagation();
-    if (event.key !== "Escape" || event.target instanceof HTMLInputElement) return;
+    if (event.key !== "Escape" || isForHost(event) || isTyping(event)) return;
     if (store.selection.value.length) store.select(NO_ROWS);
-    else (event.target as HTMLElement).blur();
+    else leave(event.currentTarget as HTMLElement, event.target as HTMLElement);
   };
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: it only hears keys from the controls inside
     <div
       class="featviz"
       data-theme={view.theme.value.dark ? "dark" : "light"}
-      data-lm-suppress-shortcuts="true"
+      tabIndex={-1}
       style={{ "--featviz-height": `${store.rows.height}px` }}
       onKeyDown={onKeyDown}
     >
+      {store.gone.value && (
+        <p class="featviz-note featviz-gone" role="alert">
+          Python is gone, so a selection made here reaches no cell. Run this view's cell again.
+        </p>
+      )}
       <Toolbar view={view} />
       {store.frame.value.slice ? store.live && <Planes view={view} /> : <Layouts view={view} />}
       <div class="featviz-body">
@@ -70,7 +76,8 @@ function Notes({ view }: ViewProps) {
     <div class="featviz-notes">
       <p class="featviz-hint">
         {caption}
-        {view.store.dims.value === 3 && " In 3D the translucent planes are the boundaries; Ctrl-drag turns the box."}
+        {view.store.dims.value === 3 &&
+          ` In 3D the translucent planes are the boundaries; ${COMMAND_KEY}-drag turns the box.`}
       </p>
       {[...view.store.rows.notes, ...notes].map((note) => (
         <p key={note} class="featviz-note">

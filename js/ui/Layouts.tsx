@@ -4,6 +4,7 @@ import { batch } from "@preact/signals";
 import { useId } from "preact/hooks";
 import { camerasAlong } from "../geometry/camera";
 import type { Mode } from "../state/types";
+import { COMMAND_KEY } from "./keyboard";
 import type { ViewProps } from "./view";
 
 const MODES: [Mode, string, string][] = [
@@ -148,7 +149,7 @@ function LaneSearch({ view: { store }, names }: ViewProps & { names: string[] })
         ))}
       </datalist>
       <span class="featviz-hint">
-        Click the plot and scroll to zoom in on the lanes, then move through them; Ctrl-scroll zooms out.
+        Click the plot and scroll to zoom in on the lanes, then move through them; {COMMAND_KEY}-scroll zooms out.
       </span>
     </>
   );

@@ -56,7 +56,7 @@ export function Timeline({ view: { store } }: ViewProps) {
         {metrics
           .slice(0, MOST_METRICS)
           .map(([name, value]) => ` · ${name} ${value === null ? "NaN" : formatNumber(value)}`)}
-        {timeline.waiting.value && <i> · waiting for the kernel…</i>}
+        {timeline.waiting.value && <i> · {store.gone.value ? "Python had the others" : "waiting for the kernel…"}</i>}
       </p>
       {absent.length > 0 && (
         <p class="featviz-note">

@@ -1,6 +1,8 @@
 import { formatCount, formatShare } from "../geometry/ticks";
+import type { Frame } from "../state/types";
 import { download } from "./download";
 import { resetView } from "./gestures";
+import { COMMAND_KEY } from "./keyboard";
 import { Dimensions } from "./Layouts";
 import { pictureOf } from "./picture";
 import type { Tool, ViewProps } from "./view";
@@ -16,20 +18,26 @@ const TOOLS: [tool: Tool, name: string, hint: string, icon: string][] = [
   [
     "pan",
     "Pan",
-    "Drag to move. Ctrl-drag pans with any tool; click the plot, then scroll, to zoom.",
+    `Drag to move. ${COMMAND_KEY}-drag pans with any tool; click the plot, then scroll, to zoom.`,
     "M8 1.5v13M1.5 8h13M6 3.5l2-2 2 2m-4 9 2 2 2-2M3.5 6l-2 2 2 2m9-4 2 2-2 2",
   ],
   [
     "orbit",
     "Orbit",
-    "Drag to turn. Ctrl-drag and the arrow keys turn with any tool.",
+    `Drag to turn. ${COMMAND_KEY}-drag and the arrow keys turn with any tool.`,
     "M13.5 8a5.5 5.5 0 1 1-1.7-4M12.2 1.5v2.8H9.4",
   ],
 ];
 
+const COARSE = "The background is right only to within a cell of its mesh. Each point has the model's own prediction.";
+
 export function Toolbar({ view }: ViewProps) {
   const { store } = view;
   const { scores, caption, slice } = store.frame.value;
+  const coarse = coarseTag(store.frame.value);
+  const isCoarse = coarse !== null && !store.detail.sharp.value;
+  const tag = isCoarse ? coarse : (slice?.tag ?? "Exact");
+  const isExact = !isCoarse && slice?.exact !== false;
   const savePicture = async (event: MouseEvent) => {
     const figure = (event.currentTarget as Element).closest(".featviz")?.querySelector<HTMLElement>(".featviz-figure");
     const scene = view.drawn.value?.scene;
@@ -40,7 +48,7 @@ export function Toolbar({ view }: ViewProps) {
       ...(scene?.wrong?.includes(1) || scene?.heldOut?.includes(1)
         ? ["A ring marks a held-out or misclassified row, in the colour of its prediction."]
         : []),
-      ...(slice?.exact === false ? [`${slice.tag}. ${caption}`] : []),
+      ...(isExact ? [] : [`${tag}. ${caption}`]),
       ...(rows.positions ? [`A sample of ${formatCount(rows.count)} rows.`] : []),
     ];
     if (figure && scene) download("featviz.png", await pictureOf(figure, scene, remarks));
@@ -97,8 +105,10 @@ export function Toolbar({ view }: ViewProps) {
         Save PNG
       </button>
       <p class="featviz-scores">
-        <span class={`featviz-tag featviz-${slice?.exact === false ? "caution" : "good"}`} title={caption}>
-          {slice?.tag ?? "Exact"}
+        <span class="featviz-exactness" data-longest={coarse}>
+          <span class={`featviz-tag featviz-${isExact ? "good" : "caution"}`} title={isCoarse ? COARSE : caption}>
+            {tag}
+          </span>
         </span>
         {scores.map(([name, value]) => (
           <span key={name}>
@@ -108,6 +118,13 @@ export function Toolbar({ view }: ViewProps) {
       </p>
     </div>
   );
+}
+
+/** The tag of a mesh that no model has drawn for the window in view. */
+function coarseTag({ slice, background }: Frame): string | null {
+  if (!slice || background.kind !== "mesh") return null;
+  const side = formatCount(background.size - 1);
+  return `${slice.exact ? "Mesh" : `${slice.tag} · mesh`} of ${side} × ${side} cells`;
 }
 
 function formatScore(name: string, value: number): string {

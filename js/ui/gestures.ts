@@ -4,6 +4,7 @@ import { DEFAULT_CAMERA, orbited } from "../geometry/camera";
 import { box, nearestRow, rowsInside } from "../geometry/pick";
 import { moved, type Point } from "../geometry/placement";
 import type { Combine } from "../state/selection";
+import { isForHost, isTyping } from "./keyboard";
 import type { Tool, View } from "./view";
 
 interface Drag {
@@ -152,10 +153,20 @@ export function attachGestures(plot: HTMLElement, view: View, signal: AbortSigna
     store.zoom.drag([across, [start, start + span]]);
   });
 
-  on("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey) return;
+  // On a Mac, Ctrl with the first button is also a right click.
+  on("contextmenu", (event) => {
+    if (!drag) return;
+    event.preventDefault();
+    event.stopPropagation();
+  });
+
+  const onKey = (event: KeyboardEvent) => {
+    if (isForHost(event) || isTyping(event)) return;
+    const takes = event.key === "Enter" || event.key === " ";
+    // Any other control has its own use for these.
+    if (event.target !== plot && (takes || event.key.startsWith("Arrow"))) return;
     if (event.key === "Escape" && drag) cancel();
-    else if (event.key === "Enter" && view.drawn.value) {
+    else if (takes && view.drawn.value) {
       const { scene } = view.drawn.value;
       store.select(rowsInside(scene, box([-1, -1], [scene.width + 1, scene.height + 1])), combineFor(event));
     } else if (event.key === "0") resetView(view);
@@ -168,7 +179,8 @@ export function attachGestures(plot: HTMLElement, view: View, signal: AbortSigna
     else return;
     event.preventDefault();
     event.stopPropagation();
-  });
+  };
+  plot.closest<HTMLElement>(".featviz")?.addEventListener("keydown", onKey, { signal, capture: true });
 }
 
 function distance(a: Point, b: Point): number {

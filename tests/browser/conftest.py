@@ -1,6 +1,7 @@
 import pytest
 
 from .lab import chromium, start_lab
+from .plot import Plot
 
 IMPORTS = "import numpy as np, featviz_widget as fv"
 
@@ -41,3 +42,23 @@ def own_lab(_lab):
     yield open_notebook
     _lab.close()
     assert _lab.errors == []
+
+
+@pytest.fixture
+def open_page(browser, tmp_path):
+    """Exports a view, and opens the page from its file with the network off."""
+    context, faults = browser.new_context(offline=True, viewport={"width": 1280, "height": 900}), []
+    page = context.new_page()
+    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
+    page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+    page.on("pageerror", faults.append)
+
+    def exported(view, **options):
+        view.save_html(tmp_path / "run.html", **options)
+        page.goto((tmp_path / "run.html").as_uri())
+        return Plot(page.locator(".featviz")).ready()
+
+    exported.page = page
+    yield exported
+    context.close()
+    assert faults == []

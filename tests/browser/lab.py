@@ -32,12 +32,12 @@ FLAGS = [
 PANEL = "window.jupyterapp?.shell.currentWidget"
 KERNEL = f"{PANEL}?.sessionContext?.session?.kernel"
 WATCH_SOCKETS = """(() => {
-  const seen = window.sockets = {down: 0, largestUp: 0, closed: 0};
+  const seen = window.sockets = {messages: 0, down: 0, largestUp: 0, closed: 0};
   const size = data => data.byteLength ?? data.size ?? data.length;
   window.WebSocket = class extends WebSocket {
     constructor(...args) {
       super(...args);
-      this.addEventListener('message', event => { seen.down += size(event.data); });
+      this.addEventListener('message', event => { seen.messages++; seen.down += size(event.data); });
       this.addEventListener('close', () => { seen.closed++; });
     }
     send(data) { seen.largestUp = Math.max(seen.largestUp, size(data)); super.send(data); }
@@ -89,12 +89,16 @@ class Lab:
         self.page = None
         self.server.stop_kernels()
 
-    def open(self, width=1280, height=1000, pixel_ratio=1, touch=False):
+    def open(self, **page):
         self.close()
         name = f"nb{secrets.token_hex(3)}"
         notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell()])
         notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
         nbformat.write(notebook, self.server.folder / f"{name}.ipynb")
+        route = f"lab/workspaces/{name}/tree" if self.app == "jupyterlab" else "notebooks"
+        return self.visit(self.server.url(f"{route}/{name}.ipynb"), **page)
+
+    def visit(self, url, width=1280, height=1000, pixel_ratio=1, touch=False):
         self.page = page = self.browser.new_page(
             viewport={"width": width, "height": height}, device_scale_factor=pixel_ratio, has_touch=touch
         )
@@ -105,8 +109,7 @@ class Lab:
         page.on(
             "console", lambda line: line.type == "error" and "anywidget" in line.text and self.errors.append(line.text)
         )
-        route = f"lab/workspaces/{name}/tree" if self.app == "jupyterlab" else "notebooks"
-        page.goto(self.server.url(f"{route}/{name}.ipynb"))
+        page.goto(url)
         self._ready()
         return self
 
@@ -133,19 +136,25 @@ class Lab:
             cells.insertCell(0, {{cell_type: 'code', source: ''}}); cells.deleteCellRange(1, cells.cells.length); }}"""
         )
 
-    def run(self, source, wait=True):
-        """Add a cell and run it. With `wait`, raise if it fails. Returns the cell's number."""
-        index = self.page.evaluate(
-            f"""async ([source, wait]) => {{
+    def add(self, source):
+        """Add a cell at the end, and make it the active one. Returns its number."""
+        return self.page.evaluate(
+            f"""async source => {{
             const notebook = {PANEL}.content, index = notebook.widgets.length;
             notebook.model.sharedModel.insertCell(index, {{
                 cell_type: 'code', source, metadata: {{trusted: true, jupyter: {{source_hidden: true}}}} }});
             notebook.activeCellIndex = index; notebook.deselectAll();
             await notebook.widgets[index].ready;
-            const done = jupyterapp.commands.execute('notebook:run-cell');
-            if (wait) await done;
             return index; }}""",
-            [textwrap.dedent(source).strip(), wait],
+            textwrap.dedent(source).strip(),
+        )
+
+    def run(self, source, wait=True):
+        """Add a cell and run it. With `wait`, raise if it fails. Returns the cell's number."""
+        index = self.add(source)
+        self.page.evaluate(
+            "async wait => { const done = jupyterapp.commands.execute('notebook:run-cell'); if (wait) await done; }",
+            wait,
         )
         for output in self.outputs(index) if wait else ():
             if output["output_type"] == "error":
@@ -158,7 +167,7 @@ class Lab:
         return Plot(cell.locator(".featviz").first).ready()
 
     def outputs(self, index):
-        return self.page.evaluate(f"i => {PANEL}.content.widgets[i].model.outputs.toJSON()", index)
+        return self.page.evaluate(f"i => {PANEL}.content.widgets[i].model.outputs?.toJSON() ?? []", index)
 
     def sources(self):
         return self.page.evaluate(f"() => {PANEL}.content.widgets.map(cell => cell.model.sharedModel.getSource())")

@@ -38,9 +38,13 @@ def fetch(url, method="GET"):
         return response.read()
 
 
-@contextmanager
 def serving(arguments, folder, ready_url, python=sys.executable):
-    """Run `python -m ...` in `folder` until the block ends, entering it once `ready_url` answers."""
+    return running([python, "-m", *arguments], folder, ready_url, python)
+
+
+@contextmanager
+def running(command, folder, ready_url, python=sys.executable):
+    """Run a command in `folder` until the block ends, entering it once `ready_url` answers."""
     environment = os.environ | {name: str(folder / f".{name}") for name in FOLDERS} | {"TF_CPP_MIN_LOG_LEVEL": "3"}
     environment["PATH"] = f"{Path(python).parent}{os.pathsep}{environment['PATH']}"
     for plugin, values in SETTINGS.items():
@@ -50,7 +54,7 @@ def serving(arguments, folder, ready_url, python=sys.executable):
     log = folder / "server.log"
     with log.open("w") as output:
         process = subprocess.Popen(
-            [python, "-m", *arguments],
+            command,
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,
@@ -65,7 +69,7 @@ def serving(arguments, folder, ready_url, python=sys.executable):
                 break
             except OSError:
                 if process.poll() is not None or time.monotonic() > deadline:
-                    raise RuntimeError(f"{arguments[0]} did not start:\n{log.read_text()}") from None
+                    raise RuntimeError(f"{command} did not start:\n{log.read_text()}") from None
                 time.sleep(0.1)
         yield
     finally:
@@ -84,11 +88,8 @@ class Server:
     def url(self, path):
         return f"http://127.0.0.1:{self.port}/{path}?token={self.token}"
 
-    def running(self, app="jupyterlab", python=sys.executable):
-        arguments = [
-            app,
-            "--no-browser",
-            "--allow-root",
+    def flags(self):
+        return [
             "--ip=127.0.0.1",
             f"--port={self.port}",
             f"--IdentityProvider.token={self.token}",
@@ -98,7 +99,11 @@ class Server:
             "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
             "--LabApp.extension_manager=readonly",
         ]
-        return serving(arguments, self.folder, self.url("api/status"), python)
+
+    def running(self, app="jupyterlab", python=sys.executable):
+        return serving(
+            [app, "--no-browser", "--allow-root", *self.flags()], self.folder, self.url("api/status"), python
+        )
 
     def stop_kernels(self):
         for session in json.loads(fetch(self.url("api/sessions"))):

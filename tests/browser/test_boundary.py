@@ -1,6 +1,8 @@
 import numpy as np
 from playwright.sync_api import expect
 
+import featviz_widget as fv
+
 from .plot import Plot, blob, inside, to_shares
 
 MODELS = """
@@ -79,3 +81,60 @@ def test_the_plane_and_the_row_are_chosen_in_the_page(lab):
     before = plot.colours_at((0.03, 0.03)).sum()
     plot.button("Fade").click()
     assert plot.colours_at((0.03, 0.03)).sum() > before
+
+
+MESH = "Mesh of 1,024 × 1,024 cells"
+
+
+def tag_of(plot):
+    return plot.root.locator(".featviz-scores .featviz-tag")
+
+
+def test_a_boundary_is_tagged_exact_only_while_its_model_draws_the_window(lab, tmp_path):
+    plot = lab.show(f"""{MODELS}
+import pathlib, time
+hold = pathlib.Path({str(tmp_path)!r}, "hold")
+def patient(at):
+    while hold.exists():
+        time.sleep(0.02)
+    return svc.predict(at)
+view = fv.decision_boundary(patient, X, y)
+view""")
+    expect(tag_of(plot)).to_have_text("Exact")
+    place = plot.area.bounding_box()
+    (tmp_path / "hold").touch()
+    try:
+        plot.area.press("+")
+        expect(tag_of(plot)).to_have_text(MESH)
+        assert plot.area.bounding_box() == place
+    finally:
+        (tmp_path / "hold").unlink()
+    expect(tag_of(plot)).to_have_text("Exact")
+    lab.do("svc.set_params(gamma=9).fit(X, y); view.record(); view.limits = None; view.epoch = 0")
+    expect(tag_of(plot)).to_have_text(MESH)
+    lab.do("view.epoch = 1")
+    expect(tag_of(plot)).to_have_text("Exact")
+
+    lab.do(f"view.save({str(tmp_path / 'run.fv')!r})")
+    loaded = lab.show(f"fv.load({str(tmp_path / 'run.fv')!r})")
+    expect(tag_of(loaded)).to_have_text(MESH)
+    loaded.area.press("+")
+    expect(tag_of(loaded.ready())).to_have_text(MESH)
+
+
+def test_an_exported_boundary_says_how_coarse_it_is_and_rows_keep_their_own_predictions(open_page, random):
+    # Far from zero, where float32 would put all the rows in one place; and two rows within one cell of the mesh.
+    X = 1e9 + np.vstack([[[0.5003, 0.5], [0.50031, 0.5]], random.random((60, 2))])
+    view = fv.decision_boundary(lambda X: np.where(X[:, 0] > 1e9 + 0.500305, "right", "left"), X)
+    plot = open_page(view)
+    expect(tag_of(plot)).to_have_text(MESH)
+    expected = inside(plot.drag(blob((0.5, 0.5), 0.3)), to_shares(X, view.limits))
+    plot.expect_selected(len(expected))
+    view.limits = ((1e9 + 0.50029, 1e9 + 0.50032), (1e9 + 0.4999, 1e9 + 0.5001))
+    plot = open_page(view)
+    expect(tag_of(plot)).to_have_text(MESH)
+    for row, side in enumerate(["left", "right"]):
+        expect(plot.hover(to_shares(X[row], view.limits)[0])).to_contain_text(f"prediction{side}")
+
+    sliced = fv.decision_boundary(lambda X: X[:, 0] > 0.5, random.random((60, 3)), plane=(0, 1), resolution=256)
+    expect(tag_of(open_page(sliced))).to_have_text("Slice · matches 100% · mesh of 256 × 256 cells")

@@ -10,25 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier
 import featviz_widget as fv
 
 from .cells import HOSTILE
-from .plot import Plot, blob, inside, to_shares
-
-
-@pytest.fixture
-def open_page(browser, tmp_path):
-    context, faults = browser.new_context(offline=True, viewport={"width": 1280, "height": 900}), []
-    page = context.new_page()
-    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
-    page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-    page.on("pageerror", faults.append)
-
-    def exported(view, **options):
-        view.save_html(tmp_path / "run.html", **options)
-        page.goto((tmp_path / "run.html").as_uri())
-        return Plot(page.locator(".featviz")).ready()
-
-    yield exported
-    context.close()
-    assert faults == []
+from .plot import blob, inside, to_shares
 
 
 def trained(random, classes=2, count=400, **options):

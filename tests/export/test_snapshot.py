@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tracemalloc
 
+import ipywidgets
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
@@ -142,6 +143,7 @@ def test_named_views_stand_side_by_side_and_closed_ones_are_left_out(written):
     assert still_picture([("gone", views["gone"])]) == {}
 
 
+@pytest.mark.skipif(ipywidgets.version_info < (8,), reason="ipywidgets 7 makes a widget's output itself")
 def test_a_dashboard_and_a_comparison_carry_pictures_too(random):
     X = random.standard_normal((40, 2))
     models = {"left": lambda X: X[:, 0] > 0, "up": lambda X: X[:, 1] > 0}

@@ -3,6 +3,7 @@ import { formatCount } from "../../geometry/ticks";
 import { decodeRows } from "../../wire";
 import { combineFor } from "../gestures";
 import { IconButton } from "../IconButton";
+import { isForHost } from "../keyboard";
 import type { ViewProps } from "../view";
 import { Progress, useQuestion } from "./question";
 
@@ -84,7 +85,7 @@ function NameForm({ label, action, initial = "", onName }: NameFormProps) {
         onInput={(event) => {
           name.value = event.currentTarget.value;
         }}
-        onKeyDown={(event) => event.key === "Enter" && !event.isComposing && submit()}
+        onKeyDown={(event) => event.key === "Enter" && !isForHost(event) && !event.isComposing && submit()}
       />
       <button type="button" class="featviz-button" disabled={!name.value.trim()} onClick={submit}>
         {action}
