@@ -11,27 +11,27 @@ from benchmarks.measure import Report, best_time, relu_features
 from featviz_widget._analysis.clusters import clusters
 from featviz_widget._analysis.label_issues import label_issues
 from featviz_widget._analysis.outliers import outliers
-from featviz_widget._inputs.dataset import Dataset
-from featviz_widget._inputs.labels import Classes
-from featviz_widget._inputs.numbering import Numbering
-from featviz_widget._inputs.rows import read_rows
-from featviz_widget._models.given import read_given
-from featviz_widget._models.head import Reading
+from featviz_widget._data.dataset import Dataset
+from featviz_widget._data.labels import Classes
+from featviz_widget._data.numbering import Numbering
+from featviz_widget._data.table import parse_table
+from featviz_widget._models.arrays import linear_output
+from featviz_widget._models.head import ModelOutput
 
 ROWS, WIDTH = 100_000, 128
 
 
-def classifier(features: np.ndarray, weights: np.ndarray, bias: object, labels: np.ndarray) -> tuple[Reading, Dataset]:
+def classifier(features: np.ndarray, weights: np.ndarray, bias: object, labels: np.ndarray) -> tuple[ModelOutput, Dataset]:
     """What the analyses take, for labels that count from 0."""
-    reading = read_given(features, weights, bias, "softmax" if weights.size > len(weights) else "sigmoid")
-    values = np.arange(reading.head.class_count)
+    model_output = linear_output(features, weights, bias, "softmax" if weights.size > len(weights) else "sigmoid")
+    values = np.arange(model_output.head.class_count)
     classes = Classes(values, tuple(map(str, values)), labels.astype(np.int32))
-    return reading, Dataset(
-        read_rows(features), None, classes, np.zeros(len(labels), bool), (), Numbering(features.shape[0])
+    return model_output, Dataset(
+        parse_table(features), None, classes, np.zeros(len(labels), bool), (), Numbering(features.shape[0])
     )
 
 
-def made_up(rows: int) -> tuple[Reading, Dataset]:
+def made_up(rows: int) -> tuple[ModelOutput, Dataset]:
     """Two equal classes, with 2% of the labels flipped."""
     features, weights = relu_features(rows, WIDTH)
     logits = features @ weights.astype(np.float32)

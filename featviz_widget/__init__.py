@@ -2,14 +2,14 @@
 
 from importlib.metadata import version
 
-from ._boundary import compare, decision_boundary
-from ._explore import dashboard, explore, explore_features
-from ._load import load
+from ._entry.boundary import compare, decision_boundary
+from ._entry.explore import dashboard, explore, explore_features
+from ._entry.load import load
 from ._models.head import UnsupportedModelError
 from ._projection.transformer import CompatibleProjection
-from ._training.callback import KerasCallback
-from ._widget.linking import link
-from ._widget.view import FeatureView
+from ._callbacks.keras import KerasCallback
+from ._jupyter.linking import link
+from ._jupyter.view import FeatureView
 
 __all__ = [
     "CompatibleProjection",

@@ -10,11 +10,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neighbors import NearestNeighbors
 
 from .._arrays import Array, Positions, counted, frozen, spans
-from .._inputs.dataset import Dataset
-from .._inputs.labels import Classes
-from .._models.head import Reading
+from .._data.dataset import Dataset
+from .._data.labels import Classes
+from .._models.head import ModelOutput
 from .._storage.blocks import collected
-from .ranking import chosen_rows, read_count
+from .ranking import chosen_rows, parse_count
 from .space import FAR, check_reducible, measure, principal_coordinates, sample
 
 _SAMPLE = 6000  # HDBSCAN's cost is quadratic in its rows
@@ -83,16 +83,16 @@ class Clusters:
         return pd.DataFrame(map(asdict, self.table), columns=[field.name for field in fields(Cluster)])
 
 
-def clusters(reading: Reading, dataset: Dataset, count: int | None = None, within: Positions | None = None) -> Clusters:
+def clusters(model_output: ModelOutput, dataset: Dataset, count: int | None = None, within: Positions | None = None) -> Clusters:
     """Cluster the rows by density, or into `count` groups by k-means."""
-    rows = chosen_rows(reading, within)
-    if count is not None and read_count(count, "count") > len(rows):
+    rows = chosen_rows(model_output, within)
+    if count is not None and parse_count(count, "count") > len(rows):
         raise ValueError(f"{counted(len(rows), 'row')} cannot make {count:,} clusters. Ask for {len(rows):,} or fewer.")
     check_reducible(rows, "Clustering", "Pass within= with fewer, or make the view with sample=.")
-    points = principal_coordinates(measure(reading), rows, _AXES)
+    points = principal_coordinates(measure(model_output), rows, _AXES)
     found = _by_density(points) if count is None else _by_k_means(points, int(count))
     members = [np.flatnonzero(found == number) for number in np.unique(found[found >= 0])]
-    lines = [_describe(reading, dataset, rows[places], points[places]) for places in members]
+    lines = [_describe(model_output, dataset, rows[places], points[places]) for places in members]
     order = np.lexsort(([-line.size for line in lines], [-line.error for line in lines]))  # NaN sorts last
     labels = np.full(dataset.count, -1, np.int32)
     for number, index in enumerate(order):
@@ -100,7 +100,7 @@ def clusters(reading: Reading, dataset: Dataset, count: int | None = None, withi
     table = [replace(lines[index], cluster=number) for number, index in enumerate(order)]
     left = found < 0
     return Clusters(
-        frozen(labels), table, _describe(reading, dataset, rows[left], points[left]) if left.any() else None
+        frozen(labels), table, _describe(model_output, dataset, rows[left], points[left]) if left.any() else None
     )
 
 
@@ -130,15 +130,15 @@ def _by_density(points: Array) -> Array:
     return labels
 
 
-def _describe(reading: Reading, dataset: Dataset, rows: Positions, points: Array) -> Cluster:
+def _describe(model_output: ModelOutput, dataset: Dataset, rows: Positions, points: Array) -> Cluster:
     labels, mix = dataset.labels, {}
     known = rows[labels.known[rows]]
     if isinstance(labels, Classes):
-        errors = reading.predicted[known] != labels.codes[known]
-        counts = np.bincount(labels.codes[known] if labels.known.any() else reading.predicted[rows])
+        errors = model_output.predicted[known] != labels.codes[known]
+        counts = np.bincount(labels.codes[known] if labels.known.any() else model_output.predicted[rows])
         mix = {labels.names[code]: int(counts[code]) for code in np.argsort(-counts, kind="stable") if counts[code]}
     else:
-        errors = np.abs(reading.predicted[known] - labels.values[known])
+        errors = np.abs(model_output.predicted[known] - labels.values[known])
     centre = points.mean(axis=0, dtype=np.float64)
     typical = rows[collected(lambda block: np.linalg.norm(block - centre, axis=1), points).argmin()]
     return Cluster(-1, len(rows), mix, float(errors.mean()) if len(known) else np.nan, int(typical))

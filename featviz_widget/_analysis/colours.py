@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, compact
-from .._inputs.labels import read_labels
+from .._data.labels import parse_labels
 
 _MOST_CATEGORIES = 24
 
@@ -28,7 +28,7 @@ def by_values(key: str, title: str, values: Array) -> Colours:
 
 def by_column(key: str, column: Any, count: int, title: str | None = None) -> Colours:
     """Numbers go on a ramp. Text, booleans, categories and a few whole numbers get a colour each."""
-    given = read_labels(column, count, "color_by")
+    given = parse_labels(column, count, "color_by")
     if given.values.ndim > 1:
         raise ValueError(f"color_by needs one value for each row, but has the shape {given.values.shape}.")
     title = title or given.name or "your values"

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from .._arrays import Array, Features, Mask, Positions, dense, evenly
-from .._inputs.previews import Table, Texts
+from .._data.previews import TablePreviews, TextPreviews
 from .scales import reach
 
 _BINS = 14
@@ -75,17 +75,17 @@ def _usable(values: Array, sides: Sides) -> Mask:
     return usable
 
 
-def contrast_columns(table: Table, sides: Sides) -> Contrasts:
+def contrast_columns(previews: TablePreviews, sides: Sides) -> Contrasts:
     """Numbers by their means; any other column by the level that differs most."""
-    names = table.names
+    names = previews.names
     levels: list[Any] = [None] * len(names)
-    matrix = table.matrix(sides.rows) if table.rows.frame is None else None
+    matrix = previews.matrix(sides.rows) if previews.table.frame is None else None
     numbers: Features = matrix if matrix is not None and matrix.dtype.kind in "iuf" else None
     if numbers is not None:
         effects, means = effect_sizes(numbers, sides)
     else:
         effects, means = np.zeros(len(names)), np.zeros((2, len(names)))
-        columns = table.measures(sides.rows, list(range(len(names))))
+        columns = previews.measures(sides.rows, list(range(len(names))))
         is_plain = np.array([column.dtype != object and not np.isnan(column).any() for column in columns])
         if is_plain.any():  # together, since a call for each would cost more than its sums
             together = np.stack(list(compress(columns, is_plain))).T
@@ -100,7 +100,7 @@ def contrast_columns(table: Table, sides: Sides) -> Contrasts:
         if levels[number] is not None:
             return None
         (column,) = (
-            table.measures(sides.rows, [number]) if numbers is None else dense(numbers[:, [number]], np.float64).T
+            previews.measures(sides.rows, [number]) if numbers is None else dense(numbers[:, [number]], np.float64).T
         )
         present = np.isfinite(column)
         if not present.any():
@@ -113,7 +113,7 @@ def contrast_columns(table: Table, sides: Sides) -> Contrasts:
         return np.stack([np.bincount(bins, weights[present], _BINS) for weights in sides.weights])
 
     def alike(number: int) -> Mask:
-        (column,) = table.measures(np.arange(table.rows.count), [number])
+        (column,) = previews.measures(np.arange(previews.table.count), [number])
         if levels[number] is not None:
             return (_spelled(column) == levels[number]) == (effects[number] > 0)
         return (column - means[:, number].mean()) * effects[number] > 0
@@ -136,7 +136,7 @@ def _candidates(column: Array, sides: Sides) -> tuple[list[Any], Array]:
     return levels[common].tolist(), (codes[:, None] == common).astype(np.float32)
 
 
-def contrast_words(texts: Texts, sides: Sides) -> Contrasts:
+def contrast_words(texts: TextPreviews, sides: Sides) -> Contrasts:
     """Words by the share of rows that use them, counting only those that are commoner inside."""
     counter = CountVectorizer(binary=True, token_pattern=_WORD)
     documents = texts.take(sides.rows)
@@ -152,6 +152,6 @@ def contrast_words(texts: Texts, sides: Sides) -> Contrasts:
 
     def alike(number: int) -> Mask:
         finder = CountVectorizer(vocabulary=[words[number]], token_pattern=_WORD)
-        return finder.transform(texts.take(np.arange(texts.rows.count))).toarray()[:, 0] > 0
+        return finder.transform(texts.take(np.arange(texts.table.count))).toarray()[:, 0] > 0
 
     return Contrasts(words, effects[kept], means[:, kept], ["present"] * len(kept), lambda _: None, alike)

@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from .._arrays import Array, Mask, Positions, counted, listed, spans
-from .._inputs.dataset import Dataset
-from .._inputs.labels import Classes
-from .._inputs.numbering import Numbering
-from .._inputs.previews import Images, Previews, Texts
-from .._models.head import Reading
+from .._data.dataset import Dataset
+from .._data.labels import Classes
+from .._data.numbering import Numbering
+from .._data.previews import ImagePreviews, Previews, TextPreviews
+from .._models.head import ModelOutput
 from .contrast import Contrasts, Sides, contrast_columns, contrast_words, effect_sizes
 
 if TYPE_CHECKING:
@@ -48,9 +48,9 @@ class Explanation:
 
     def rows_like(self, column: Any) -> Positions:
         """All rows that share this trait: the word, the level, or a value nearer the inside's mean."""
-        return self._numbering.outward(self._places_like(column))
+        return self._numbering.to_caller_rows(self._held_rows_like(column))
 
-    def _places_like(self, column: Any) -> Positions:
+    def _held_rows_like(self, column: Any) -> Positions:
         return np.flatnonzero(self._contrasts.alike(self._contrasts.names.index(column)))
 
     def to_frame(self) -> "pd.DataFrame":
@@ -69,13 +69,13 @@ class Explanation:
         )
 
 
-def explain(reading: Reading, dataset: Dataset, source: Previews, selection: Positions) -> Explanation:
+def explain(model_output: ModelOutput, dataset: Dataset, source: Previews, selection: Positions) -> Explanation:
     if not len(selection):
         raise ValueError("Nothing is selected. Lasso some rows, or set view.selection, and ask again.")
     if len(selection) == dataset.count:
         raise ValueError("Every row is selected, which leaves none to compare with. Select fewer.")
-    weights, against = _weigh(reading, dataset, selection)
-    errors = _errors(reading, dataset)
+    weights, against = _weigh(model_output, dataset, selection)
+    errors = _errors(model_output, dataset)
     known = ~np.isnan(errors)
     with np.errstate(invalid="ignore"):
         inside, outside = weights[:, known] @ errors[known] / weights[:, known].sum(axis=1)
@@ -84,25 +84,25 @@ def explain(reading: Reading, dataset: Dataset, source: Previews, selection: Pos
     if len(sides.rows) < np.count_nonzero(weights):
         against += f", on a sample of {counted(len(sides.rows), 'row')}"
     mean = difference = None
-    if isinstance(source, Images):
+    if isinstance(source, ImagePreviews):
         contrasts = _contrast_pixels(source, sides)
         mean, other = contrasts.means.reshape(2, *source.shape)
         difference = mean - other
     else:
-        contrasts = contrast_words(source, sides) if isinstance(source, Texts) else contrast_columns(source, sides)
+        contrasts = contrast_words(source, sides) if isinstance(source, TextPreviews) else contrast_columns(source, sides)
     order = np.argsort(-np.abs(contrasts.effects), kind="stable")
     columns = [contrasts.names[number] for number in order]
     effects, rates = contrasts.effects[order], (float(inside), float(outside))
     return Explanation(columns, effects, against, *rates, mean, difference, contrasts, order, dataset.numbering)
 
 
-def _weigh(reading: Reading, dataset: Dataset, selection: Positions) -> tuple[Array, str]:
+def _weigh(model_output: ModelOutput, dataset: Dataset, selection: Positions) -> tuple[Array, str]:
     """Weights that give the outside the inside's mix of classes, so that class itself explains nothing."""
     inside = np.zeros(dataset.count, bool)
     inside[selection] = True
     outside, against, labels = (~inside).astype(float), "all other rows", dataset.labels
     if isinstance(labels, Classes):
-        codes = np.where(labels.known, labels.codes, reading.predicted) + 1
+        codes = np.where(labels.known, labels.codes, model_output.predicted) + 1
         wanted, spare = (np.bincount(codes[side], minlength=len(labels.names) + 1) for side in (inside, ~inside))
         if wanted[spare > 0].sum() >= len(selection) / 2:
             outside *= (wanted / np.maximum(spare, 1))[codes]
@@ -111,17 +111,17 @@ def _weigh(reading: Reading, dataset: Dataset, selection: Positions) -> tuple[Ar
     return np.stack([inside / len(selection), outside / outside.sum()]), against
 
 
-def _errors(reading: Reading, dataset: Dataset) -> Array:
+def _errors(model_output: ModelOutput, dataset: Dataset) -> Array:
     labels = dataset.labels
     if isinstance(labels, Classes):
-        return np.where(labels.known & reading.drawn, reading.predicted != labels.codes, np.nan)
-    return np.abs(reading.predicted - labels.values)
+        return np.where(labels.known & model_output.drawn, model_output.predicted != labels.codes, np.nan)
+    return np.abs(model_output.predicted - labels.values)
 
 
 def _most_rows(source: Previews) -> int:
-    if isinstance(source, Texts) or sparse.issparse(source.rows.source):
+    if isinstance(source, TextPreviews) or sparse.issparse(source.table.source):
         return _MOST_ROWS
-    width = int(np.prod(source.shape)) if isinstance(source, Images) else len(source.names)
+    width = int(np.prod(source.shape)) if isinstance(source, ImagePreviews) else len(source.names)
     return int(np.clip(_MOST_VALUES // width, 200, _MOST_ROWS))
 
 
@@ -132,12 +132,12 @@ def _sample(weights: Array, most: int) -> Sides:
     return Sides(rows, weights[:, rows] / weights[:, rows].sum(axis=1, keepdims=True))
 
 
-def _contrast_pixels(images: Images, sides: Sides) -> Contrasts:
+def _contrast_pixels(images: ImagePreviews, sides: Sides) -> Contrasts:
     effects, means = effect_sizes(images.thumbnails(sides.rows).reshape(len(sides.rows), -1) / np.float32(255), sides)
     names = list(np.ndindex(images.shape))
 
     def alike(number: int) -> Mask:
-        values = np.empty(images.rows.count)
+        values = np.empty(images.table.count)
         for span in spans(len(values), 1024):
             values[span] = images.thumbnails(np.arange(span.start, span.stop))[:, *names[number]] / 255
         return (values - means[:, number].mean()) * effects[number] > 0

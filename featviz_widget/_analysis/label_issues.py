@@ -6,12 +6,12 @@ import numpy as np
 from scipy import special
 
 from .._arrays import Array, Positions, counted, frozen, spans
-from .._inputs.dataset import Dataset
-from .._inputs.labels import Classes, Targets
-from .._models.head import Reading
+from .._data.dataset import Dataset
+from .._data.labels import Classes, Targets
+from .._models.head import ModelOutput
 from .._storage.blocks import reduced
 from .neighbours import in_batches, nearest, screened
-from .ranking import Ranking, chosen_rows, rank, read_count
+from .ranking import Ranking, chosen_rows, rank, parse_count
 from .space import Space, check_reducible, principal_coordinates, searchable
 
 _PROGRESS = "Checking labels"
@@ -23,7 +23,7 @@ _RIDGE = 0.02
 
 
 def label_issues(
-    reading: Reading,
+    model_output: ModelOutput,
     dataset: Dataset,
     k: int = 20,
     within: Positions | None = None,
@@ -33,9 +33,9 @@ def label_issues(
 
     `mean_margin` is each row's mean, over the epochs of training, of its label's logit minus the best other logit.
     """
-    k = read_count(k, "k")
-    labels, rows = dataset.labels, chosen_rows(reading, within)
-    rows, pool = rows[labels.known[rows]], np.flatnonzero(labels.known & reading.drawn)
+    k = parse_count(k, "k")
+    labels, rows = dataset.labels, chosen_rows(model_output, within)
+    rows, pool = rows[labels.known[rows]], np.flatnonzero(labels.known & model_output.drawn)
     if len(pool) < 2:
         raise ValueError(f"Label issues need at least two labelled rows, but found {len(pool)}. Pass the labels as y.")
     if not len(rows):
@@ -47,8 +47,8 @@ def label_issues(
         )
     check_reducible(pool, "Checking labels", "Make the view with sample=.")
     if isinstance(labels, Targets):
-        return _odd_targets(searchable(reading), labels, rows, pool, k)
-    return _odd_classes(reading, labels, rows, pool, k, mean_margin)
+        return _odd_targets(searchable(model_output), labels, rows, pool, k)
+    return _odd_classes(model_output, labels, rows, pool, k, mean_margin)
 
 
 def _odd_targets(space: Space, targets: Targets, rows: Positions, pool: Positions, k: int) -> Ranking:
@@ -66,12 +66,12 @@ def _odd_targets(space: Space, targets: Targets, rows: Positions, pool: Position
 
 
 def _odd_classes(
-    reading: Reading, classes: Classes, rows: Positions, pool: Positions, k: int, mean_margin: Array | None
+    model_output: ModelOutput, classes: Classes, rows: Positions, pool: Positions, k: int, mean_margin: Array | None
 ) -> Ranking:
-    space, codes = _whitened(searchable(reading), pool), classes.codes
+    space, codes = _whitened(searchable(model_output), pool), classes.codes
     margins = np.zeros(len(codes))
     margins[pool] = np.concatenate(
-        [_margins(_logits(reading, pool[s]), codes[pool[s]]) for s in spans(len(pool), 8192)]
+        [_margins(_logits(model_output, pool[s]), codes[pool[s]]) for s in spans(len(pool), 8192)]
     )
     unit = _typical_size(margins[pool])
     # The last margin counts for less than the mean one, because the model may have learnt a wrong label by heart.
@@ -84,7 +84,7 @@ def _odd_classes(
         return special.expit(-_margins(votes, codes[rows]) - trust[rows])
 
     def likelier(rows: Positions, pool: Positions) -> Array:
-        support = _votes(space, classes, rows, pool) + _logits(reading, rows) / unit / 2
+        support = _votes(space, classes, rows, pool) + _logits(model_output, rows) / unit / 2
         support[np.arange(len(rows)), codes[rows]] = -np.inf
         return support.argmax(axis=1)
 
@@ -130,9 +130,9 @@ def _typical_size(margins: Array) -> float:
     return float(np.median(np.abs(margins)) or np.abs(margins).max() or 1)
 
 
-def _logits(reading: Reading, rows: Positions) -> Array:
+def _logits(model_output: ModelOutput, rows: Positions) -> Array:
     """A column for each class, even for two."""
-    scores = reading.scores[rows]
+    scores = model_output.scores[rows]
     return scores if scores.shape[1] > 1 else np.hstack([np.zeros_like(scores), scores])
 
 

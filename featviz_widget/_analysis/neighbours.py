@@ -10,9 +10,9 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from .._arrays import Array, Features, Positions, dense, spans
-from .._inputs.dataset import Dataset
-from .._models.head import Reading
-from .ranking import Ranking, chosen_rows, rank, read_count
+from .._data.dataset import Dataset
+from .._models.head import ModelOutput
+from .ranking import Ranking, chosen_rows, rank, parse_count
 from .space import Space, measure, sample
 
 Score: TypeAlias = Callable[[Positions, Positions], Array]
@@ -131,18 +131,18 @@ def screened(score: Score, rows: Positions, pool: Positions, k: int, progress: s
     return scores
 
 
-def neighbors(reading: Reading, dataset: Dataset, row: int, k: int = 10, within: Positions | None = None) -> Ranking:
+def neighbors(model_output: ModelOutput, dataset: Dataset, row: int, k: int = 10, within: Positions | None = None) -> Ranking:
     """The rows nearest to `row`, exactly. Scores are cosine similarities, or minus the scaled distances."""
-    k = read_count(k, "k")
+    k = parse_count(k, "k")
     if isinstance(row, bool) or not isinstance(row, Integral) or not 0 <= row < dataset.count:
         raise ValueError(f"The row must be one position from 0 to {dataset.count - 1}, not {row!r}.")
-    if not reading.drawn[row]:
+    if not model_output.drawn[row]:
         raise ValueError(f"Row {row} gives NaN or infinity, so it has no neighbours. Choose a row that is drawn.")
-    rows = chosen_rows(reading, within)
+    rows = chosen_rows(model_output, within)
     rows = rows[rows != row]
     if not len(rows):
         raise ValueError(f"Row {row} is the only row to search. Its neighbours need at least one other.")
-    space, scores = measure(reading), np.full(dataset.count, np.nan)
+    space, scores = measure(model_output), np.full(dataset.count, np.nan)
     point = dense(space.points(np.array([row])))[0]
     if space.cosine:
         scores[rows] = space.each(lambda points: np.clip(points @ point, -1, 1), rows)

@@ -7,23 +7,23 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from .._arrays import Array, Positions
-from .._inputs.dataset import Dataset
-from .._models.head import Reading
+from .._data.dataset import Dataset
+from .._models.head import ModelOutput
 from .neighbours import nearest, screened
-from .ranking import Ranking, chosen_rows, rank, read_count
+from .ranking import Ranking, chosen_rows, rank, parse_count
 from .space import Space, searchable
 
 _NEIGHBOURS = 10
 
 
-def outliers(reading: Reading, dataset: Dataset, k: int = 20, within: Positions | None = None) -> Ranking:
+def outliers(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: Positions | None = None) -> Ranking:
     """Rank rows by how far they are from their ten nearest, which may have any label and need not be `within`."""
-    k = read_count(k, "k")
-    rows, pool = chosen_rows(reading, within), np.flatnonzero(reading.drawn)
+    k = parse_count(k, "k")
+    rows, pool = chosen_rows(model_output, within), np.flatnonzero(model_output.drawn)
     if len(pool) < 2:
         raise ValueError("Outliers need at least two rows to compare, but only one is drawn.")
     scores = np.full(dataset.count, np.nan)
-    scores[rows] = screened(partial(_isolation, searchable(reading)), rows, pool, k, "Finding outliers")
+    scores[rows] = screened(partial(_isolation, searchable(model_output)), rows, pool, k, "Finding outliers")
     return rank(scores, k)
 
 
@@ -50,12 +50,12 @@ def _mutual_distance(space: Space, groups: Positions) -> Array:
     return np.maximum(scatter, 0) / max(size - 1, 1)
 
 
-def novelty(reading: Reading, dataset: Dataset, k: int = 20, within: Positions | None = None) -> Ranking:
+def novelty(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: Positions | None = None) -> Ranking:
     """Rank rows by the distance to the nearest training row other than themselves."""
-    k = read_count(k, "k")
-    rows, pool = chosen_rows(reading, within), np.flatnonzero(reading.drawn & ~dataset.held_out)
+    k = parse_count(k, "k")
+    rows, pool = chosen_rows(model_output, within), np.flatnonzero(model_output.drawn & ~dataset.held_out)
     if len(pool) < 2:
         raise ValueError(f"Novelty needs at least two training rows, but test= leaves {len(pool)}.")
-    space, scores = searchable(reading), np.full(dataset.count, np.nan)
+    space, scores = searchable(model_output), np.full(dataset.count, np.nan)
     scores[rows] = screened(lambda rows, pool: nearest(space, rows, pool, 1)[0][:, 0], rows, pool, k, "Finding novelty")
     return rank(scores if space.cosine else np.sqrt(2 * scores), k)

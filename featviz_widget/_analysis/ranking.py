@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, Positions, counted, frozen, listed
-from .._models.head import Reading
+from .._models.head import ModelOutput
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,17 +56,17 @@ def rank(scores: Array, k: int) -> Ranking:
     return Ranking(frozen(scored[order].astype(np.int64)), frozen(scores))
 
 
-def read_count(value: Any, name: str) -> int:
+def parse_count(value: Any, name: str) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
         raise ValueError(f"{name} must be a whole number, 1 or more, not {value!r}.")
     return int(value)
 
 
-def chosen_rows(reading: Reading, within: Positions | None) -> Positions:
+def chosen_rows(model_output: ModelOutput, within: Positions | None) -> Positions:
     """The drawn rows among `within`: at least one."""
     if within is not None and not len(within):
         raise ValueError("The selection is empty. Select some rows, or analyse all of them.")
-    rows = np.flatnonzero(reading.drawn) if within is None else within[reading.drawn[within]]
+    rows = np.flatnonzero(model_output.drawn) if within is None else within[model_output.drawn[within]]
     if not len(rows):
         raise ValueError("Every one of these rows gives NaN or infinity. Choose rows that are drawn.")
     return rows

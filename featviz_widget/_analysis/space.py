@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.utils.extmath import randomized_svd, row_norms
 
 from .._arrays import Array, Features, Positions, dense
-from .._models.head import Reading
+from .._models.head import ModelOutput
 from .._storage.blocks import collected, subset
 from .._storage.stored import Stored
 from .scales import column_scales
@@ -65,9 +65,9 @@ def _lengths(block: Features) -> Array:
         return row_norms(block.astype(np.float64, copy=False))
 
 
-def measure(reading: Reading) -> Space:
+def measure(model_output: ModelOutput) -> Space:
     """Cosine distance for activations, counts and embeddings; else Euclidean distance on scaled columns."""
-    features, drawn = reading.features, np.flatnonzero(reading.drawn)
+    features, drawn = model_output.features, np.flatnonzero(model_output.drawn)
     width = features.shape[1]
     if width < _WIDE:
         some = dense(features[sample(drawn, _SAMPLE)], np.float64)
@@ -78,17 +78,17 @@ def measure(reading: Reading) -> Space:
     return Space(features, True, np.zeros(width), np.ones(width), min(1e6 * float(usual), 1e150))
 
 
-def searchable(reading: Reading) -> Space:
+def searchable(model_output: ModelOutput) -> Space:
     """The same space, for a search that comes back to any row many times."""
-    if isinstance(features := reading.features, Stored):
+    if isinstance(features := model_output.features, Stored):
         if features.nbytes > _MOST_LOADED_BYTES:
             raise ValueError(
                 f"This search reads rows in any order, so it loads features from a file or a cluster, up to "
                 f"{_MOST_LOADED_BYTES >> 20} MiB; these take {features.nbytes >> 20:,} MiB. "
                 "Make the view with sample=, or from a NumPy memory map."
             )
-        reading = replace(reading, features=collected(np.asarray, features))
-    return measure(reading)
+        model_output = replace(model_output, features=collected(np.asarray, features))
+    return measure(model_output)
 
 
 def check_reducible(rows: Positions, task: str, remedy: str) -> None:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from .._inputs.labels import Given
-from .._inputs.rows import Rows
-from .._inputs.tensors import libraries
-from .branches import Branch, branches_of
+from .._data.labels import RawLabels
+from .._data.table import Table
+from .._data.tensors import libraries
+from .networks import Branch, branches_of
 from .head import Task, unsupported
 from .network import Network
 from .predictors import Predictor, from_estimator, from_function, from_network, with_owners_classes
@@ -33,36 +33,36 @@ def as_network(model: Any, task: Task | None) -> Network | None:
 def adapt(
     model: Any,
     network: Network | None,
-    rows: Rows,
-    targets: dict[Any, Given],
+    table: Table,
+    targets: dict[Any, RawLabels],
     task: Task | None,
     layer: Any,
     output: Any,
 ) -> list[Branch]:
     """An adapter for each output that has a head. The labels tell the task only if nothing else does."""
     if network:
-        return branches_of(network, rows, targets, task, layer, output)
+        return branches_of(network, table, targets, task, layer, output)
     if "sklearn" not in libraries(model):
         raise unsupported(
             f"explore() reads Keras 3, PyTorch and scikit-learn models, but got a {type(model).__name__}."
         )
     if layer is not None:
         raise ValueError("layer= is for Keras and PyTorch models. A scikit-learn model has one head.")
-    return [Branch(SklearnAdapter(model, rows, task), only_target(targets))]
+    return [Branch(SklearnAdapter(model, table, task), only_target(targets))]
 
 
-def only_target(targets: dict[Any, Given]) -> Given | None:
+def only_target(targets: dict[Any, RawLabels]) -> RawLabels | None:
     if len(targets) > 1:
         raise ValueError("y must be one array or frame, with a line for each row.")
     return next(iter(targets.values()), None)
 
 
-def as_predictor(model: Any, network: Network | None, rows: Rows, task: Task | None, y: Given | None) -> Predictor:
+def as_predictor(model: Any, network: Network | None, table: Table, task: Task | None, y: RawLabels | None) -> Predictor:
     """Any model as a black box."""
     if network:
-        return from_network(network, rows, task, y)
+        return from_network(network, table, task, y)
     if hasattr(model, "predict"):
-        return from_estimator(model, rows, task, y)
+        return from_estimator(model, table, task, y)
     if callable(model):
-        return with_owners_classes(from_function(model, rows, task, y), model)
+        return with_owners_classes(from_function(model, table, task, y), model)
     raise TypeError(f"The model must have predict(), or be a function, but is a {type(model).__name__}.")

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import special
 
 from .._arrays import Array, Features, Mask, finite_rows, spans
-from .._inputs.rows import Rows
-from .head import Head, Reading, Task
+from .._data.table import Table
+from .head import Head, ModelOutput, Task
 from .predictors import Predictor
 
 _PROBED_ROWS = 1024
@@ -20,14 +20,14 @@ _BATCH_VALUES = 1 << 22
 class BlackBox:
     """Its features are its inputs."""
 
-    def __init__(self, model: Any, predictor: Predictor, rows: Rows, features: Features) -> None:
+    def __init__(self, model: Any, predictor: Predictor, table: Table, features: Features) -> None:
         self.model, self.classes, self.decide = model, predictor.classes, predictor.decide
-        self._predictor, self._rows, self._features = predictor, rows, features
+        self._predictor, self._table, self._features = predictor, table, features
         self._probe: tuple[Any, Array] | None = None
         self._usual_lead = 1.0
 
-    def read(self) -> Reading:
-        predictor, count, width = self._predictor, self._rows.count, max(1, self._features.shape[1])
+    def read(self) -> ModelOutput:
+        predictor, count, width = self._predictor, self._table.count, max(1, self._features.shape[1])
         is_classifier = bool(predictor.class_count)
         own = np.full(count, -1 if is_classifier else np.nan)
         scores = np.full((count, predictor.class_count or 1), np.nan)
@@ -39,26 +39,26 @@ class BlackBox:
             probed = np.concatenate([probed[:_REPEATED_ROWS], probed])
             for rows in chain([probed], (rest[span] for span in spans(len(rest), size, "Predicting"))):
                 if predictor.both:
-                    own[rows], decided = predictor.both(self._rows.take(rows))
+                    own[rows], decided = predictor.both(self._table.take(rows))
                     scores[rows] = decided
                 elif predictor.score:
-                    own[rows] = self.decide(self._rows.take(rows))
-                    scores[rows] = decided = predictor.score(self._rows.take(rows))
+                    own[rows] = self.decide(self._table.take(rows))
+                    scores[rows] = decided = predictor.score(self._table.take(rows))
                 else:
-                    own[rows] = decided = self.decide(self._rows.take(rows))
+                    own[rows] = decided = self.decide(self._table.take(rows))
                     scores[rows] = own[rows, None] == np.arange(scores.shape[1]) if is_classifier else own[rows, None]
                 if rows is probed:
                     self._probe = probed, decided
                     _require_repeatable(decided, (scores if predictor.score else own)[rows])
 
-        self._rows.where_accepted(fill)
+        self._table.where_accepted(fill)
         drawn = finite_rows(scores) & (own >= 0 if is_classifier else True)
         scores[~drawn], own[~drawn] = np.nan, -1 if is_classifier else np.nan
         if is_classifier and drawn.any():
             self._usual_lead = float(np.median(np.abs(_lead(scores[drawn], own[drawn])))) or 1.0
         task: Task = "classification" if is_classifier else "regression"
         head = Head(np.zeros((0, scores.shape[1])), np.zeros(scores.shape[1]), predictor.link, task)
-        return Reading(self._features, head, scores, own if is_classifier else None)
+        return ModelOutput(self._features, head, scores, own if is_classifier else None)
 
     def assess(self, inputs: Callable[[Array], Any], places: Array, shaded: Mask) -> tuple[Array, Array | None]:
         """The prediction for the `inputs` at some places; and where the model says, how sure it is at the `shaded`."""
@@ -81,7 +81,7 @@ class BlackBox:
     def require_unchanged(self) -> None:
         """A background from today's model must not go behind yesterday's predictions."""
         probe = self._probe
-        if probe and not np.allclose(probe[1], self.outputs(self._rows.take(probe[0])), 1e-6, 1e-9, True):
+        if probe and not np.allclose(probe[1], self.outputs(self._table.take(probe[0])), 1e-6, 1e-9, True):
             raise ValueError(
                 "The model no longer gives the same predictions for the same rows. After training, call view.record()."
             )

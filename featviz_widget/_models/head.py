@@ -8,12 +8,12 @@ import numpy as np
 from scipy import special
 
 from .._arrays import Array, Features, Mask, affine, block_spans, counted
-from .._inputs.labels import Classes
-from .._inputs.tensors import to_array
+from .._data.labels import Classes
+from .._data.tensors import to_array
 from .._storage.blocks import collected
 from .._storage.threads import threads_for
 
-Link = Literal["sigmoid", "softmax", "identity", "exp", "expm1"]
+LinkFunction = Literal["sigmoid", "softmax", "identity", "exp", "expm1"]
 Task = Literal["classification", "regression"]
 
 
@@ -42,7 +42,7 @@ class Head:
 
     weights: Array  # (D, K), float64
     bias: Array  # (K,)
-    link: Link
+    link: LinkFunction
     task: Task
     note: str = ""  # what the scores are, where the axis titles would not say enough
 
@@ -66,14 +66,14 @@ class Head:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ModelOutput:
     """A model at one moment, on the caller's rows."""
 
     features: Features
     head: Head
     scores: Array  # (N, K): logits, or a regressor's values. NaN for a row that cannot be drawn
     own: Array | None = None  # a black box's class codes, which need not follow its scores
-    _standings: dict[int, Any] = field(default_factory=dict, init=False, repr=False)
+    _margins: dict[int, Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def drawn(self) -> Mask:
@@ -100,9 +100,9 @@ class Reading:
             chances[span] = odds[self.predicted[span], np.arange(odds.shape[1])] / odds.sum(axis=0, dtype=np.float64)
         return chances
 
-    def standing(self, labels: Classes) -> tuple[Array, Array, Array]:
+    def margins(self, labels: Classes) -> tuple[Array, Array, Array]:
         """Each row's own class (its label, else its prediction), the best other, and its own's lead over that."""
-        if id(labels) not in self._standings:
+        if id(labels) not in self._margins:
             own = np.where(labels.known, labels.codes, np.maximum(self.predicted, 0))
             rival, margin = 1 - own, self.scores[:, 0] * (2 * own - 1)
             for span in block_spans(self.scores) if self.head.outputs > 1 else ():
@@ -113,8 +113,8 @@ class Reading:
                 margin[span] -= block[rows, rival[span]]
             # A tie that the model's own class wins belongs on that class's side.
             margin[(margin == 0) & (own == self.predicted)] = 1e-30
-            self._standings[id(labels)] = (labels, (own, rival, margin))
-        return self._standings[id(labels)][1]
+            self._margins[id(labels)] = (labels, (own, rival, margin))
+        return self._margins[id(labels)][1]
 
     def parts(self) -> list["Reading"]:
         """A reading for each output that is a prediction of its own."""
@@ -122,7 +122,7 @@ class Reading:
         if not head.is_several:
             return [self]
         heads = (replace(head, weights=head.weights[:, [k]], bias=head.bias[[k]]) for k in range(head.outputs))
-        return [Reading(self.features, part, self.scores[:, k : k + 1]) for k, part in enumerate(heads)]
+        return [ModelOutput(self.features, part, self.scores[:, k : k + 1]) for k, part in enumerate(heads)]
 
 
 class Adapter(Protocol):
@@ -132,11 +132,11 @@ class Adapter(Protocol):
     classes: Array | None
     """The labels that the model predicts, in the order of its outputs, where it knows them."""
 
-    def read(self) -> Reading:
+    def read(self) -> ModelOutput:
         """The model as it is now, verified, or an `UnsupportedModelError`."""
 
 
-def apply_link(link: Link, logits: Array) -> Array:
+def apply_link(link: LinkFunction, logits: Array) -> Array:
     if link == "softmax":
         return special.softmax(logits, axis=1)
     if link in ("exp", "expm1"):
@@ -150,7 +150,7 @@ def decide(scores: Array, threshold: float = 0.0) -> Array:
     return (scores[:, 0] > threshold).astype(np.intp) if scores.shape[1] == 1 else scores.argmax(axis=1)
 
 
-def read_weights(weights: Any, bias: Any, width: int) -> tuple[Array, Array]:
+def parse_weights(weights: Any, bias: Any, width: int) -> tuple[Array, Array]:
     """The caller's weights and bias as checked float64 copies of shape (D, K) and (K,)."""
     matrix, offsets = to_array(weights).astype(np.float64), to_array(bias).astype(np.float64).ravel()
     if matrix.shape in {(width,), (1, width)}:

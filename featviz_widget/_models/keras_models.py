@@ -8,9 +8,9 @@ import keras
 import numpy as np
 
 from .._arrays import Array, dense, listed
-from .._inputs.rows import Rows, read_bundle
-from .._inputs.streams import Signature
-from .._inputs.tensors import to_array
+from .._data.table import Table, parse_multi_input
+from .._data.streams import Signature
+from .._data.tensors import to_array
 from .head import unsupported
 from .network import PRECISIONS, Call, Tap, Watcher
 
@@ -28,14 +28,14 @@ class KerasNetwork:
         rank = len(self._inputs[0].shape) if self._inputs else None
         self.signature = Signature(len(self._inputs) or None, rank, packed=True)
 
-    def prepared(self, rows: Rows) -> Rows:
-        named, frame = getattr(self.model, "input", None), rows.frame
+    def prepared(self, table: Table) -> Table:
+        named, frame = getattr(self.model, "input", None), table.frame
         if isinstance(named, dict) and frame is not None and set(named) <= set(frame.columns):
-            rows = read_bundle({name: frame[name].to_native() for name in named})
-        return rows.as_arrays()
+            table = parse_multi_input({name: frame[name].to_native() for name in named})
+        return table.as_arrays()
 
     @contextmanager
-    def kept(self) -> Iterator[None]:
+    def inference_mode(self) -> Iterator[None]:
         """Seeds and recurrent states move in a pass through a model that is not repeatable."""
         small = [variable for variable in self.model.non_trainable_variables if np.prod(variable.shape) <= 1 << 16]
         before = [_numpy(variable).copy() for variable in small]
@@ -54,7 +54,7 @@ class KerasNetwork:
             result = self.model(inputs, training=False)
         return {name: _numpy(output) for name, output in self._by_name(result).items()}
 
-    def hurried(self, key: Hashable, output: str) -> Tap | None:
+    def fast_pass(self, key: Hashable, output: str) -> Tap | None:
         """The graph belongs to a model of our own, and goes with it."""
         if keras.backend.backend() != "tensorflow" or getattr(self.model, "run_eagerly", False):
             return None

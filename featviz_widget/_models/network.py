@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
 from .._arrays import Array
-from .._inputs.rows import Rows
-from .._inputs.streams import Signature
+from .._data.table import Table
+from .._data.streams import Signature
 
 PRECISIONS = ("bfloat16", "float16", "float32", "float64")  # coarsest first
 
@@ -38,16 +38,16 @@ class Network(Protocol):
     signature: Signature
     class_names: list[str] | None
 
-    def prepared(self, rows: Rows) -> Rows:
+    def prepared(self, table: Table) -> Table:
         """The rows as arrays, in the structure that the model takes."""
 
-    def kept(self) -> AbstractContextManager[None]:
+    def inference_mode(self) -> AbstractContextManager[None]:
         """Holds the model in inference mode, and puts back any state that a pass moves."""
 
     def outputs(self, batch: Any, watcher: Watcher | None = None) -> dict[str, Array]:
         """One eager pass. Each output by name, in order."""
 
-    def hurried(self, key: Hashable, output: str) -> Tap | None:
+    def fast_pass(self, key: Hashable, output: str) -> Tap | None:
         """A faster pass for many batches of one size, if the framework has one."""
 
     def loss(self, output: str) -> str:

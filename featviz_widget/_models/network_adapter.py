@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, dense, spans
-from .._inputs.labels import Given
-from .._inputs.rows import Bundle, Rows
+from .._data.labels import RawLabels
+from .._data.table import MultiInput, Table
 from .._storage.scratch import scratch
-from .head import Head, Link, Reading, Task, read_weights, unsupported
+from .head import Head, LinkFunction, ModelOutput, Task, parse_weights, unsupported
 from .network import Call, Network
-from .splitting import Split, Splitter, distances
+from .splitting import NetworkSplit, Splitter, distances
 from .verify import classified, verified
 
 _MANY_BATCHES = 20  # enough to repay a trace
@@ -23,19 +23,19 @@ class NetworkAdapter:
     classes: Array | None = None
 
     def __init__(
-        self, network: Network, rows: Rows, output: str, split: Split, y: Given | None, task: Task | None, layer: Any
+        self, network: Network, table: Table, output: str, split: NetworkSplit, y: RawLabels | None, task: Task | None, layer: Any
     ) -> None:
         self.model = network.model
-        self._network, self._rows, self._output, self._layer = network, rows, output, layer
+        self._network, self._table, self._output, self._layer = network, table, output, layer
         self._y, self._task = y, task
-        self._usable = rows.complete()
-        self._split: Split | None = split
+        self._usable = table.complete()
+        self._split: NetworkSplit | None = split
 
-    def read(self) -> Reading:
+    def read(self) -> ModelOutput:
         network = self._network
-        with network.kept():
+        with network.inference_mode():
             # Training can change what follows the head, as with a learned temperature.
-            split = self._split or Splitter(network, self._rows, np.flatnonzero(self._usable), self._layer).split(
+            split = self._split or Splitter(network, self._table, np.flatnonzero(self._usable), self._layer).split(
                 self._output
             )
             try:
@@ -45,27 +45,27 @@ class NetworkAdapter:
                     raise
                 self._split = None
             finally:
-                is_plain = np.array_equal(split.tail.matrix, np.eye(len(split.tail.matrix)))
+                is_plain = np.array_equal(split.transform.matrix, np.eye(len(split.transform.matrix)))
                 self._split = self._split if is_plain else None
         return self.read()
 
-    def _read(self, split: Split) -> Reading:
+    def _read(self, split: NetworkSplit) -> ModelOutput:
         features, outputs, kernel, bias = self._run_all(split)
-        name, tail = self._network.name, split.tail
-        link, task = meaning(name, tail.link, outputs.shape[1], self._network.loss(self._output), self._y, self._task)
-        weights, bias = kernel @ tail.matrix, bias @ tail.matrix + tail.offset
+        name, transform = self._network.name, split.transform
+        link, task = meaning(name, transform.link, outputs.shape[1], self._network.loss(self._output), self._y, self._task)
+        weights, bias = kernel @ transform.matrix, bias @ transform.matrix + transform.offset
         # Where the loss, not the model, applies the link, the model's outputs are the logits themselves.
-        if link != tail.link:
+        if link != transform.link:
             logits = Head(weights, bias, "identity", "regression")
             outputs = verified(name, features, logits, outputs, split.precision, self._usable).scores
             return classified(features, Head(weights, bias, link, task), outputs)
         return verified(name, features, Head(weights, bias, link, task), outputs, split.precision, self._usable)
 
-    def _run_all(self, split: Split) -> tuple[Array, Array, Array, Array]:
+    def _run_all(self, split: NetworkSplit) -> tuple[Array, Array, Array, Array]:
         features = outputs = kernel = bias = np.empty(0)
-        count, size = self._rows.count, batch_rows(self._network, self._rows)
-        tap = self._network.hurried(split.key, self._output) if count >= _MANY_BATCHES * size else None
-        for span, batch in zip(spans(count, size, "Computing features"), self._rows.batches(size), strict=True):
+        count, size = self._table.count, batch_rows(self._network, self._table)
+        tap = self._network.fast_pass(split.key, self._output) if count >= _MANY_BATCHES * size else None
+        for span, batch in zip(spans(count, size, "Computing features"), self._table.batches(size), strict=True):
             found = None
             if tap and span.start and span.stop - span.start == size:
                 tap = tap if (found := tap(batch)) else None
@@ -77,17 +77,17 @@ class NetworkAdapter:
             output = np.exp(output) if split.is_logged else output
             inputs = inputs.reshape(len(output), -1, inputs.shape[-1])
             if not span.start:
-                kernel, bias = read_weights(*call.parameters(), inputs.shape[2])
+                kernel, bias = parse_weights(*call.parameters(), inputs.shape[2])
                 features = scratch((count, inputs.shape[2]), np.result_type(inputs.dtype, np.float32))
                 outputs = np.empty((count, output.shape[1]))
             if split.pooling == "pick":
-                chosen = distances(split.tail, inputs @ kernel + bias, output).argmin(axis=1)
+                chosen = distances(split.transform, inputs @ kernel + bias, output).argmin(axis=1)
                 inputs = inputs[np.arange(len(inputs)), chosen, None]
             features[span] = inputs[:, 0] if inputs.shape[1] == 1 else inputs.mean(axis=1, dtype=features.dtype)
             outputs[span] = output
         return features, outputs, kernel, bias
 
-    def _watched(self, split: Split, batch: Any) -> tuple[Call, Array, Array]:
+    def _watched(self, split: NetworkSplit, batch: Any) -> tuple[Call, Array, Array]:
         """The head's call, its inputs and the output, from an ordinary pass."""
         taken: list[tuple[Call, Array]] = []
 
@@ -101,13 +101,13 @@ class NetworkAdapter:
         return *taken[0], output
 
 
-def batch_rows(network: Network, rows: Rows) -> int:
-    parts = rows.source.values() if isinstance(rows, Bundle) else [rows]
+def batch_rows(network: Network, table: Table) -> int:
+    parts = table.source.values() if isinstance(table, MultiInput) else [table]
     size = sum(dense(part.take(np.zeros(1, np.int64))).size for part in parts)
     return int(np.clip((1 << 17) // size, 16, 32 if network.size() > 5_000_000 else 4096))
 
 
-def meaning(name: str, link: Link, outputs: int, loss: str, y: Given | None, task: Task | None) -> tuple[Link, Task]:
+def meaning(name: str, link: LinkFunction, outputs: int, loss: str, y: RawLabels | None, task: Task | None) -> tuple[LinkFunction, Task]:
     """The link that gives probabilities or values, and the task: from the caller, the loss, then the labels."""
     by_loss: Task | None = None
     if any(part in loss for part in _LOGIT_LOSSES + _SCORE_LOSSES):

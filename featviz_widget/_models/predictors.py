@@ -9,10 +9,10 @@ import pandas as pd
 from sklearn.base import BaseEstimator, is_regressor
 
 from .._arrays import Array, dense, finite_rows, listed, spans
-from .._inputs.labels import NO_LABEL, Given
-from .._inputs.rows import Rows
+from .._data.labels import NO_LABEL, RawLabels
+from .._data.table import Table
 from .estimators import as_fitted, decides_by_probability, require_fitted, unshared
-from .head import Link, Task, UnsupportedModelError, decide
+from .head import LinkFunction, Task, UnsupportedModelError, decide
 from .network import Network
 from .network_adapter import batch_rows, meaning
 from .splitting import Splitter
@@ -28,12 +28,12 @@ class Predictor:
     """(M, classes), highest for the likeliest."""
     classes: Array | None = None  # where the model knows its labels
     class_count: int = 0  # none, for a regression
-    link: Link = "identity"  # "softmax" when the scores are logits
+    link: LinkFunction = "identity"  # "softmax" when the scores are logits
     both: Callable[[Any], tuple[Array, Array]] | None = None
     """The codes and the scores from one call, where the model's decision is known to follow its scores."""
 
 
-def from_estimator(model: Any, rows: Rows, task: Task | None, y: Given | None) -> Predictor:
+def from_estimator(model: Any, table: Table, task: Task | None, y: RawLabels | None) -> Predictor:
     """For an object with `predict`, and perhaps `classes_`, `predict_proba` or `decision_function`."""
     if isinstance(model, BaseEstimator):
         require_fitted(model)
@@ -45,7 +45,7 @@ def from_estimator(model: Any, rows: Rows, task: Task | None, y: Given | None) -
         return lambda batch: np.asarray(getattr(model, method)(as_fitted(model, batch)))
 
     if getattr(model, "classes_", None) is None:
-        return from_function(call("predict"), rows, task, y)
+        return from_function(call("predict"), table, task, y)
     if task == "regression":
         raise ValueError(f"task={task!r} contradicts the model: {type(model).__name__} does classification.")
     if isinstance(model.classes_, list) and np.ndim(model.classes_[0]):
@@ -65,12 +65,12 @@ def from_estimator(model: Any, rows: Rows, task: Task | None, y: Given | None) -
         at_once = both if decides_by_probability(model) else None
         return Predictor(codes, lambda batch: both(batch)[1], classes, len(classes), "softmax", at_once)
     has_scores = hasattr(model, "decision_function") and getattr(model, "decision_function_shape", None) != "ovo"
-    if has_scores and _per_class(_try_some(call("decision_function"), rows)).shape[1] == len(classes):
+    if has_scores and _per_class(_try_some(call("decision_function"), table)).shape[1] == len(classes):
         return Predictor(codes, lambda batch: _per_class(call("decision_function")(batch)), classes, len(classes))
     return Predictor(codes, None, classes, len(classes))
 
 
-def from_function(function: Callable[[Any], Any], rows: Rows, task: Task | None, y: Given | None) -> Predictor:
+def from_function(function: Callable[[Any], Any], table: Table, task: Task | None, y: RawLabels | None) -> Predictor:
     """For a function that gives labels, values, one probability or score, or one for each class."""
 
     def call(batch: Any) -> Array:
@@ -79,7 +79,7 @@ def from_function(function: Callable[[Any], Any], rows: Rows, task: Task | None,
             raise ValueError(f"The model must give one prediction for each row, but gave the shape {outputs.shape}.")
         return outputs.reshape(len(outputs), -1)
 
-    seen = _try_some(call, rows, rows.count)
+    seen = _try_some(call, table, table.count)
     task = task or ("classification" if seen.shape[1] > 1 and y and y.values.ndim == 1 else y and y.likely_task) or None
     if task == "regression" and seen.dtype.kind == "f":
         whole = y and y.values.dtype.kind in "iu" and np.isin(seen[np.isfinite(seen)], y.values).all()
@@ -117,7 +117,7 @@ def with_owners_classes(predictor: Predictor, function: Any) -> Predictor:
     return replace(predictor, classes=np.asarray(classes)) if fits else predictor
 
 
-def from_outputs(call: Callable[[Any], Array], width: int, link: Link, task: Task, is_linked: bool) -> Predictor:
+def from_outputs(call: Callable[[Any], Array], width: int, link: LinkFunction, task: Task, is_linked: bool) -> Predictor:
     """For (M, `width`) outputs whose meaning is known. `is_linked` says that they are past the link."""
     if task == "regression" or link == "sigmoid":
         _require_one(width)
@@ -143,9 +143,9 @@ def from_outputs(call: Callable[[Any], Array], width: int, link: Link, task: Tas
     )
 
 
-def _try_some(call: Callable[[Any], Array], rows: Rows, most: int = 8) -> Array:
-    return rows.where_accepted(
-        lambda positions: call(rows.take(positions[:: -(-len(positions) // min(most, 100_000))]))
+def _try_some(call: Callable[[Any], Array], table: Table, most: int = 8) -> Array:
+    return table.where_accepted(
+        lambda positions: call(table.take(positions[:: -(-len(positions) // min(most, 100_000))]))
     )
 
 
@@ -175,10 +175,10 @@ def _log(chances: Array) -> Array:
     return np.log(np.maximum(chances, 1e-12, dtype=np.float64))
 
 
-def from_network(network: Network, rows: Rows, task: Task | None, y: Given | None) -> Predictor:
+def from_network(network: Network, table: Table, task: Task | None, y: RawLabels | None) -> Predictor:
     """Where the network has a head, that says whether its outputs are logits or probabilities."""
-    prepared = network.prepared(rows)
-    with network.kept():
+    prepared = network.prepared(table)
+    with network.inference_mode():
         splitter = Splitter(network, prepared, np.flatnonzero(prepared.complete()), None)
         if len(splitter.outputs) != 1:
             raise ValueError(f"{network.name} has several outputs. Pass a function that returns the one to draw.")
@@ -190,14 +190,14 @@ def from_network(network: Network, rows: Rows, task: Task | None, y: Given | Non
     size = batch_rows(network, prepared) * 4
 
     def call(batch: Any) -> Array:
-        inputs = network.prepared(Rows(batch, len(batch) if isinstance(batch, list | tuple) else batch.shape[0]))
-        with network.kept():
+        inputs = network.prepared(Table(batch, len(batch) if isinstance(batch, list | tuple) else batch.shape[0]))
+        with network.inference_mode():
             parts = [network.outputs(inputs.take(np.r_[span]))[name] for span in spans(inputs.count, size)]
         outputs = np.concatenate(parts).reshape(inputs.count, -1)
         return np.exp(outputs) if split and split.is_logged else outputs
 
     if split is None:
-        return from_function(call, rows, task, y)
-    width = len(split.tail.offset)
-    link, task = meaning(network.name, split.tail.link, width, network.loss(name), y, task)
-    return from_outputs(call, width, link, task, link == split.tail.link)
+        return from_function(call, table, task, y)
+    width = len(split.transform.offset)
+    link, task = meaning(network.name, split.transform.link, width, network.loss(name), y, task)
+    return from_outputs(call, width, link, task, link == split.transform.link)

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import special
 
 from .._arrays import Array, spans
-from .._inputs.rows import Rows
+from .._data.table import Table
 from .head import UnsupportedModelError, unsupported
 from .network import PRECISIONS, Call, Network
-from .verify import Tail, find_tail
+from .verify import OutputTransform, find_output_transform
 
 _PROBE_ROWS = 24
 _MOST_CANDIDATES = 4
@@ -19,9 +19,9 @@ _MOST_WALKED = 64
 
 
 @dataclass(frozen=True)
-class Split:
+class NetworkSplit:
     key: Hashable
-    tail: Tail
+    transform: OutputTransform
     precision: str
     is_logged: bool  # the output is the logarithm of the tail's softmax
     pooling: Literal["mean", "pick"]  # over positions: their average, or the one that the model chooses
@@ -34,12 +34,12 @@ def is_prediction(output: Array, rows: int) -> bool:
 class Splitter:
     """Holds a few rows, and what a pass over them calls. Use it while the network is `kept`."""
 
-    def __init__(self, network: Network, rows: Rows, usable: Array, layer: Any) -> None:
-        self._network, self._rows = network, rows
+    def __init__(self, network: Network, table: Table, usable: Array, layer: Any) -> None:
+        self._network, self._table = network, table
         self._positions = np.resize(usable if len(usable) else [0], _PROBE_ROWS)
         self._calls: list[Call] = []
-        self.outputs = network.outputs(rows.take(self._positions), self._calls.append)
-        again = network.outputs(rows.take(self._positions))
+        self.outputs = network.outputs(table.take(self._positions), self._calls.append)
+        again = network.outputs(table.take(self._positions))
         tolerance = 1e-2 if network.precision() in PRECISIONS[:2] else 1e-4  # a watched pass may use other kernels
         for name, output in self.outputs.items():
             if output.dtype.kind == "f" and output.size:
@@ -53,7 +53,7 @@ class Splitter:
         wanted = None if layer is None else network.names_in(layer)
         self._calls = [call for call in self._calls if wanted is None or call.name in wanted]
 
-    def split(self, output: str) -> Split:
+    def split(self, output: str) -> NetworkSplit:
         network, own = self._network, self.outputs[output]
         if not is_prediction(own, _PROBE_ROWS):
             shape = f"shape {own.shape[1:]}" if own.dtype.kind == "f" else f"type {own.dtype}"
@@ -76,7 +76,7 @@ class Splitter:
     def _respond(self, call: Call, output: str, logits: Array) -> Array:
         """The output when one call gives these logits."""
         shaped = np.broadcast_to(logits, call.shape)
-        batch = self._rows.take(self._positions)
+        batch = self._table.take(self._positions)
         outputs = self._network.outputs(batch, lambda seen: shaped if seen.key == call.key else None)
         return outputs[output].reshape(_PROBE_ROWS, -1).astype(np.float64)
 
@@ -84,7 +84,7 @@ class Splitter:
         logits = np.random.default_rng(0).standard_normal(call.shape)
         return not np.array_equal(self._respond(call, output, logits).ravel(), self.outputs[output].ravel())
 
-    def _try(self, call: Call, output: str) -> Split | None:
+    def _try(self, call: Call, output: str) -> NetworkSplit | None:
         units, everywhere = call.shape[-1], (_PROBE_ROWS, *(1,) * (len(call.shape) - 2), -1)
         own = self.outputs[output].reshape(_PROBE_ROWS, -1)
         is_logged = own.shape[1] > 1 and np.allclose(special.logsumexp(own.astype(np.float64), axis=1), 0, atol=0.03)
@@ -101,12 +101,12 @@ class Splitter:
         # A wide layer with more after it would take thousands of probes.
         if units > 4096 and units != own.shape[1]:
             return None
-        tail = find_tail(respond_to_rows, units, precision)
-        if tail is None and is_logged:
+        transform = find_output_transform(respond_to_rows, units, precision)
+        if transform is None and is_logged:
             is_logged = False
-            tail = find_tail(respond_to_rows, units, precision)
-        pooling = tail and _pooling(respond, tail, call.shape, precision)
-        return Split(call.key, tail, precision, is_logged, pooling) if tail and pooling else None
+            transform = find_output_transform(respond_to_rows, units, precision)
+        pooling = transform and _pooling(respond, transform, call.shape, precision)
+        return NetworkSplit(call.key, transform, precision, is_logged, pooling) if transform and pooling else None
 
     def _refusal(self, output: str) -> UnsupportedModelError:
         network = self._network
@@ -122,7 +122,7 @@ class Splitter:
 
 
 def _pooling(
-    respond: Callable[[Array], Array], tail: Tail, shape: tuple[int, ...], precision: str
+    respond: Callable[[Array], Array], transform: OutputTransform, shape: tuple[int, ...], precision: str
 ) -> Literal["mean", "pick"] | None:
     """How positions become one prediction. A maximum is neither: its choice would follow the logits' signs."""
     if np.prod(shape[1:-1]) == 1:
@@ -132,15 +132,15 @@ def _pooling(
     errors = {"mean": np.zeros((shape[0], 1)), "pick": np.zeros(flat.shape[:2])}
     for sign in (1, -1):
         outputs = respond(sign * logits)
-        errors["mean"] += np.abs(tail(sign * flat.mean(axis=1)) - outputs).max(axis=1, keepdims=True)
-        errors["pick"] += distances(tail, sign * flat, outputs)
+        errors["mean"] += np.abs(transform(sign * flat.mean(axis=1)) - outputs).max(axis=1, keepdims=True)
+        errors["pick"] += distances(transform, sign * flat, outputs)
     slack = (0.06 if precision in PRECISIONS[:2] else 1e-3) * max(1, np.abs(outputs).max())
     if errors["mean"].max() <= slack:
         return "mean"
     return "pick" if errors["pick"].min(axis=1).max() <= slack else None
 
 
-def distances(tail: Tail, logits: Array, outputs: Array) -> Array:
+def distances(transform: OutputTransform, logits: Array, outputs: Array) -> Array:
     """From each row's output to what each of its positions would give alone."""
-    each = tail(logits.reshape(-1, logits.shape[2])).reshape(*logits.shape[:2], -1)
+    each = transform(logits.reshape(-1, logits.shape[2])).reshape(*logits.shape[:2], -1)
     return np.abs(each - outputs[:, None]).max(axis=2)

@@ -11,9 +11,9 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from .._arrays import Array, dense, listed
-from .._inputs.rows import Rows
-from .._inputs.streams import Signature
-from .._inputs.tensors import to_array
+from .._data.table import Table
+from .._data.streams import Signature
+from .._data.tensors import to_array
 from .head import unsupported
 from .network import PRECISIONS, Call, Tap, Watcher
 from .torch_state import in_inference_mode
@@ -43,10 +43,10 @@ class TorchNetwork:
         self._casts_integers: bool | None = None
         self._channels_last = self._unpacks = False
 
-    def prepared(self, rows: Rows) -> Rows:
-        return rows.as_arrays()
+    def prepared(self, table: Table) -> Table:
+        return table.as_arrays()
 
-    def kept(self) -> AbstractContextManager[None]:
+    def inference_mode(self) -> AbstractContextManager[None]:
         return in_inference_mode(self.model)
 
     def outputs(self, batch: Any, watcher: Watcher | None = None) -> dict[str, Array]:
@@ -73,7 +73,7 @@ class TorchNetwork:
             named = {"output": result}
         return {str(name): to_array(output) for name, output in named.items() if isinstance(output, torch.Tensor)}
 
-    def hurried(self, key: Hashable, output: str) -> Tap | None:
+    def fast_pass(self, key: Hashable, output: str) -> Tap | None:
         """A CPU convolves and pools images faster with their channels last in memory."""
 
         def tap(batch: Any) -> tuple[Array, Array] | None:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from .._arrays import Array, Features, Mask, block_spans, counted, finite_rows
-from .head import Head, Link, Reading, apply_link, decide, unsupported
+from .head import Head, LinkFunction, ModelOutput, apply_link, decide, unsupported
 
 # Of the sum of the products' sizes. float32 allows for GPUs, which multiply it with a 10-bit mantissa.
 _SUM_TOLERANCE = {"float64": 1e-9, "float32": 1e-3, "float16": 4e-3, "bfloat16": 3e-2}
@@ -17,10 +17,10 @@ _PROBE_SCALES = (1.0, 30.0, 0.02, 3000.0)
 
 
 @dataclass(frozen=True)
-class Tail:
+class OutputTransform:
     """What a model does after a linear layer: `link(z @ matrix + offset)`."""
 
-    link: Link
+    link: LinkFunction
     matrix: Array
     offset: Array
 
@@ -28,7 +28,7 @@ class Tail:
         return apply_link(self.link, logits @ self.matrix + self.offset)
 
 
-def find_tail(respond: Callable[[Array], Array], units: int, precision: str) -> Tail | None:
+def find_output_transform(respond: Callable[[Array], Array], units: int, precision: str) -> OutputTransform | None:
     """Feed chosen logits through the rest of the model, and name what it does to them, if it is a link.
 
     Real rows are not enough: a saturated sigmoid hides a temperature, and a ReLU whose inputs happen to be
@@ -43,32 +43,32 @@ def find_tail(respond: Callable[[Array], Array], units: int, precision: str) -> 
         logits = (steps * np.reshape(_PROBE_SCALES, (-1, 1, 1))).reshape(-1, units)
         return logits, np.asarray(respond(logits), np.float64)
 
-    def error(tail: Tail) -> float:
+    def error(transform: OutputTransform) -> float:
         with np.errstate(all="ignore"):
             # A fitted tail's error is shared among its entries, so even one that should be 0 holds some.
-            sizes = np.abs(tail.matrix)
-            reach = np.abs(logits) @ (sizes + _FIT_FLOOR * sizes.max()) + np.abs(tail.offset)
-            slack = _allowance(tail.link, logits @ tail.matrix + tail.offset, reach, _TAIL_TOLERANCE[precision])
-            return float(np.nan_to_num(np.abs(tail(logits) - outputs) / slack, nan=np.inf).max())
+            sizes = np.abs(transform.matrix)
+            reach = np.abs(logits) @ (sizes + _FIT_FLOOR * sizes.max()) + np.abs(transform.offset)
+            slack = _allowance(transform.link, logits @ transform.matrix + transform.offset, reach, _TAIL_TOLERANCE[precision])
+            return float(np.nan_to_num(np.abs(transform(logits) - outputs) / slack, nan=np.inf).max())
 
     logits, outputs = probe(6)
-    links: tuple[Link, ...] = ("identity", "softmax", "sigmoid") if outputs.shape[1] > 1 else ("identity", "sigmoid")
+    links: tuple[LinkFunction, ...] = ("identity", "softmax", "sigmoid") if outputs.shape[1] > 1 else ("identity", "sigmoid")
     if outputs.shape[1] == units:
         for link in links:
-            if error(plain := Tail(link, np.eye(units), np.zeros(units))) <= 1:
+            if error(plain := OutputTransform(link, np.eye(units), np.zeros(units))) <= 1:
                 return plain
 
     logits, outputs = probe(2 * units + 8)
     scales = list(zip(np.split(logits, len(_PROBE_SCALES)), np.split(outputs, len(_PROBE_SCALES)), strict=True))
     # Link by link, because a softmax over two outputs is also a pair of sigmoids.
     for link in links if np.ptp(outputs, axis=0).any() else ():
-        best = min((tail for pair in scales if (tail := _fit_tail(link, *pair))), key=error, default=None)
+        best = min((transform for pair in scales if (transform := _fit_transform(link, *pair))), key=error, default=None)
         if best and error(best) <= 1:
             return best
     return None
 
 
-def _fit_tail(link: Link, logits: Array, outputs: Array) -> Tail | None:
+def _fit_transform(link: LinkFunction, logits: Array, outputs: Array) -> OutputTransform | None:
     with np.errstate(all="ignore"):
         inverse = {"identity": outputs, "sigmoid": special.logit(outputs), "softmax": np.log(outputs)}[link]
         if link == "softmax":
@@ -80,10 +80,10 @@ def _fit_tail(link: Link, logits: Array, outputs: Array) -> Tail | None:
     # An output near 0 or 1 has few digits left, so it says little about its logit.
     trust = (outputs * (1 - outputs))[usable].min(axis=1, keepdims=True) if link == "sigmoid" else 1.0
     solution = np.linalg.lstsq(design * trust, inverse[usable] * trust, rcond=None)[0]
-    return Tail(link, solution[:-1], solution[-1])
+    return OutputTransform(link, solution[:-1], solution[-1])
 
 
-def _allowance(link: Link, logits: Array, reach: Array, tolerance: float) -> Array:
+def _allowance(link: LinkFunction, logits: Array, reach: Array, tolerance: float) -> Array:
     """How far an output may stray when its logit is off by `tolerance` times `reach`."""
     slack = tolerance * reach
     if link == "identity":
@@ -97,7 +97,7 @@ def _allowance(link: Link, logits: Array, reach: Array, tolerance: float) -> Arr
 
 def verified(
     name: str, features: Features, head: Head, outputs: Array, precision: str, usable: Mask, own: Array | None = None
-) -> Reading:
+) -> ModelOutput:
     """The reading of a model whose (N, K) `outputs` the head reproduces on every usable row.
 
     `own` holds the model's class codes, where it decides by more than its outputs.
@@ -123,10 +123,10 @@ def verified(
             f"of {len(logits):,} (outputs differ by up to {worst:.2g}), so its plot would be wrong."
         )
     if head.task == "regression":
-        return Reading(features, head, np.where(np.isnan(logits), np.nan, outputs))
+        return ModelOutput(features, head, np.where(np.isnan(logits), np.nan, outputs))
     if head.is_several:
         is_positive = outputs > 0.5
-        return Reading(
+        return ModelOutput(
             features, head, np.where((logits <= 0) & is_positive, 1e-30, logits * (is_positive | (logits < 0)))
         )
     if own is None:
@@ -134,10 +134,10 @@ def verified(
     return classified(features, head, logits, own)
 
 
-def classified(features: Features, head: Head, logits: Array, own: Array | None = None) -> Reading:
+def classified(features: Features, head: Head, logits: Array, own: Array | None = None) -> ModelOutput:
     """A classifier's reading: two logits become their difference, and rounding yields to its `own` decisions."""
     if head.outputs == 2 and not head.is_several:
-        link: Link = "sigmoid" if head.link == "softmax" else head.link
+        link: LinkFunction = "sigmoid" if head.link == "softmax" else head.link
         head = replace(head, weights=np.diff(head.weights), bias=np.diff(head.bias), link=link)
         logits = np.diff(logits)
     if own is not None:
@@ -147,7 +147,7 @@ def classified(features: Features, head: Head, logits: Array, own: Array | None 
             logits[tied, 0] = np.where(own[tied], 1e-30, 0.0)
         else:
             logits[tied, own[tied]] = np.nextafter(logits[tied].max(axis=1), np.inf)
-    return Reading(features, head, logits)
+    return ModelOutput(features, head, logits)
 
 
 def _shortfall(logits: Array, codes: Array) -> Array:

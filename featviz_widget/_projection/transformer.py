@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .._arrays import Array, Features, affine, finite_rows
-from .._models.head import read_weights
-from .._storage.blocks import collected, left_in_place, reduced
+from .._models.head import parse_weights
+from .._storage.blocks import collected, as_out_of_core, reduced
 from .._storage.dask_rows import DaskRows
 from .axes import AxesRule, Projected, check_rule, head_basis, project
 from .subspace import require_finite
@@ -102,7 +102,7 @@ class CompatibleProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
             raise ValueError(f"n_components must be a positive integer, not {self.n_components!r}.")
         if not features.shape[0]:
             raise ValueError("The features have no rows. Pass at least one.")
-        weights, bias = read_weights(self.weights, self.bias, features.shape[1])
+        weights, bias = parse_weights(self.weights, self.bias, features.shape[1])
         if weights.shape[1] > 1:
             weights = weights - weights.mean(axis=1, keepdims=True)
         basis = head_basis(weights)
@@ -127,7 +127,7 @@ class CompatibleProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         return projected
 
     def _validate(self, X: Any, reset: bool) -> Features:
-        if (stored := left_in_place(X)) is None:
+        if (stored := as_out_of_core(X)) is None:
             return validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
         validate_data(self, stored.no_rows, reset=reset, ensure_min_samples=0)
         return stored

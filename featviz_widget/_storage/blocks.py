@@ -20,7 +20,7 @@ RowFunction: TypeAlias = Callable[[Features], Array]
 """Gives a result for each row of a block, even of an empty one."""
 
 
-def left_in_place(data: Any) -> Stored | None:
+def as_out_of_core(data: Any) -> Stored | None:
     """An array of numbers that is not NumPy's, such as Dask's, Zarr's or HDF5's; None for anything else."""
     if isinstance(data, Stored):
         return data

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from featviz_widget._inputs.dataset import Dataset
-from featviz_widget._inputs.labels import Classes, Targets
-from featviz_widget._inputs.numbering import Numbering
-from featviz_widget._inputs.rows import read_rows
-from featviz_widget._models.given import read_given
+from featviz_widget._data.dataset import Dataset
+from featviz_widget._data.labels import Classes, Targets
+from featviz_widget._data.numbering import Numbering
+from featviz_widget._data.table import parse_table
+from featviz_widget._models.arrays import linear_output
 
 
 def blobs(random, rows=300, width=64, classes=2):
@@ -18,17 +18,17 @@ def blobs(random, rows=300, width=64, classes=2):
 
 def classifier(features, weights, labels, bias=0.0):
     """A reading and a dataset whose classes are 'a', 'b' and so on."""
-    reading = read_given(features, weights, bias, "softmax" if weights.ndim == 2 else "sigmoid")
-    names = tuple("abcde"[: reading.head.class_count])
+    model_output = linear_output(features, weights, bias, "softmax" if weights.ndim == 2 else "sigmoid")
+    names = tuple("abcde"[: model_output.head.class_count])
     codes = np.full(features.shape[0], -1) if labels is None else labels
-    return reading, _dataset(features, Classes(np.array(names), names, codes.astype(np.int32)))
+    return model_output, _dataset(features, Classes(np.array(names), names, codes.astype(np.int32)))
 
 
 def regressor(features, weights, targets):
-    return read_given(features, weights, 0.0, "identity"), _dataset(features, Targets(targets, "target"))
+    return linear_output(features, weights, 0.0, "identity"), _dataset(features, Targets(targets, "target"))
 
 
 def _dataset(features, labels):
     return Dataset(
-        read_rows(features), None, labels, np.zeros(features.shape[0], bool), (), Numbering(features.shape[0])
+        parse_table(features), None, labels, np.zeros(features.shape[0], bool), (), Numbering(features.shape[0])
     )

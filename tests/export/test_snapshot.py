@@ -12,8 +12,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 import featviz_widget as fv
-from featviz_widget._export.pictures import sheet
-from featviz_widget._widget.picturing import still_picture
+from featviz_widget._io.pictures import sheet
+from featviz_widget._jupyter.picturing import still_picture
 
 from .test_figure import (
     CLASSIFIERS,

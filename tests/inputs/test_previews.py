@@ -9,7 +9,7 @@ from PIL import Image
 from scipy import sparse
 
 import featviz_widget as fv
-from featviz_widget._inputs.previews import PREVIEW_BUDGET
+from featviz_widget._data.previews import PREVIEW_BUDGET
 
 BYTES = np.random.default_rng(0).integers(0, 256, (6, 9, 7, 3)).astype(np.uint8)
 BYTES[:, 0, 0], BYTES[:, 0, 1] = 0, 255

@@ -158,7 +158,7 @@ def test_other_estimators_are_refused(model, cause):
 def test_text_features_stay_sparse():
     texts = [" ".join(f"w{column}n{int(9 * abs(value))}" for column, value in enumerate(row)) for row in X]
     model = make_pipeline(TfidfVectorizer(), linear.LogisticRegression()).fit(texts, LABELS)
-    features = fv.explore(model, texts, LABELS)._run.reading.features
+    features = fv.explore(model, texts, LABELS)._run.model_output.features
     assert sparse.issparse(features)
     assert (features != model[0].transform(texts)).nnz == 0
 
@@ -174,7 +174,7 @@ def test_a_moved_threshold_is_stated_and_has_no_probability_scale():
 def test_the_features_of_support_vectors_have_the_fitted_kernel_as_their_products():
     model = SVC().fit(3 * X, LABELS)
     vectors = model.support_vectors_
-    features = fv.explore(model, vectors)._run.reading.features
+    features = fv.explore(model, vectors)._run.model_output.features
     assert_allclose(features @ features.T, rbf_kernel(vectors, gamma=1 / (5 * (3 * X).var())), atol=1e-8)
 
 
@@ -193,7 +193,7 @@ def test_leaves_are_sparse_features_and_their_share_of_variance_is_reported(fami
     model = family(n_estimators=8, max_depth=4, random_state=0).fit(X, LABELS)
     view = fv.explore(model, X, LABELS)
     leaves = OneHotEncoder(sparse_output=False).fit_transform(model.apply(X).reshape(len(X), -1))
-    features, weights = view._run.reading.features, view._run.reading.head.weights[:, 0]
+    features, weights = view._run.model_output.features, view._run.model_output.head.weights[:, 0]
     assert_array_equal(features.toarray(), leaves)
     sizes = [tree.get_n_leaves() for tree in np.ravel(model.estimators_)]
     assert_allclose([part.sum() for part in np.split(weights, np.cumsum(sizes)[:-1])], 0, atol=1e-12)

@@ -266,11 +266,11 @@ def test_the_plot_is_the_models_own_prediction(case):
 
     if case.across is values:
         for view.output, column in enumerate(predicted.reshape(len(X), -1).T):
-            reading = view._run.reading
+            model_output = view._run.model_output
             assert_allclose(view.predictions, column, rtol=1e-12)
             assert_allclose(view.predict_at(view.coords), column, rtol=1e-6)
             assert_allclose(
-                apply_link(reading.head.link, reading.head.logits(reading.features))[:, 0], column, 1e-4, 1e-6
+                apply_link(model_output.head.link, model_output.head.logits(model_output.features))[:, 0], column, 1e-4, 1e-6
             )
         return
 

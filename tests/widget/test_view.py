@@ -123,7 +123,7 @@ def test_no_point_lies_on_a_background_that_contradicts_its_logit():
 
 def test_close_frees_the_features(random):
     view = fv.explore_features(random.standard_normal((50, 3)), [1, 0, 0])
-    features = weakref.ref(view._run.reading.features)
+    features = weakref.ref(view._run.model_output.features)
     view.close()
     gc.collect()
     assert features() is None

@@ -9,11 +9,11 @@ import numpy as np
 from scipy import sparse
 
 from ..._arrays import Array, Features, Positions, dense, listed, spans
-from ..._inputs.rows import Rows
+from ..._data.table import Table
 from ..estimators import as_fitted
-from ..head import Reading, Task, unsupported
+from ..head import ModelOutput, Task, unsupported
 from ..verify import verified
-from .split import Method, Split
+from .split import Method, EstimatorSplit
 from .unwrap import split_estimator
 
 _BATCH_ROWS = 16384
@@ -23,13 +23,13 @@ _LEAST_LEAD = 1e-6  # of a row's largest score: a little more than float32 coord
 class SklearnAdapter:
     """The model is split anew for each reading, because further fitting adds trees and replaces support vectors."""
 
-    def __init__(self, model: Any, rows: Rows, task: Task | None) -> None:
-        self.model, self._rows, self._task = model, rows, task
+    def __init__(self, model: Any, table: Table, task: Task | None) -> None:
+        self.model, self._table, self._task = model, table, task
         self._name = type(model).__name__
         self.classes: Array | None = None  # known from the first reading
 
-    def read(self) -> Reading:
-        split = split_estimator(self.model, self._rows.count)
+    def read(self) -> ModelOutput:
+        split = split_estimator(self.model, self._table.count)
         head = split.decider or next(iter(split.heads.values()))
         if self._task not in (None, head.task):
             raise ValueError(f"task={self._task!r} contradicts the model: {self._name} does {head.task}.")
@@ -38,10 +38,10 @@ class SklearnAdapter:
             if self.classes is not None and not np.array_equal(classes, self.classes):
                 raise ValueError(f"The model's classes were {listed(self.classes)}, but are now {listed(classes)}.")
             self.classes = classes
-        return self._rows.where_accepted(partial(self._read, split))
+        return self._table.where_accepted(partial(self._read, split))
 
-    def _read(self, split: Split, positions: Positions) -> Reading:
-        usable = np.zeros(self._rows.count, bool)
+    def _read(self, split: EstimatorSplit, positions: Positions) -> ModelOutput:
+        usable = np.zeros(self._table.count, bool)
         usable[positions] = True
         method: Method = next(iter(split.heads), "predict")
         calls = {name: getattr(self.model, name) for name in ("predict", method)} | {"features": split.features}
@@ -57,17 +57,17 @@ class SklearnAdapter:
             outputs = outputs[:, 1:] if method == "predict_proba" and head.outputs == 1 else outputs
             if head.outputs != outputs.shape[1] or len(head.weights) != features.shape[1]:
                 raise unsupported(f"The weights of {self._name} do not match its features and outputs.")
-            reading = verified(self._name, features, head, outputs, precision, usable, None if split.decider else own)
+            model_output = verified(self._name, features, head, outputs, precision, usable, None if split.decider else own)
         if head := split.decider:
-            reading = verified(self._name, features, head, head.logits(features), precision, usable, own)
-        return _untied(reading) if own is not None and reading.head.outputs > 1 else reading
+            model_output = verified(self._name, features, head, head.logits(features), precision, usable, own)
+        return _untied(model_output) if own is not None and model_output.head.outputs > 1 else model_output
 
     def _call(self, calls: dict[str, Callable[[Any], Any]], positions: Positions) -> dict[str, Features]:
         parts: dict[str, list[Features]] = {name: [] for name in calls}
         for span in spans(len(positions), _BATCH_ROWS, "Computing features"):
             for name, call in calls.items():
                 # A copy for each call, because a step with copy=False changes what it is given.
-                parts[name].append(call(as_fitted(self.model, self._rows.take(positions[span]))))
+                parts[name].append(call(as_fitted(self.model, self._table.take(positions[span]))))
         return {name: _stacked(batches) for name, batches in parts.items()}
 
     def _codes(self, predicted: Array, classes: Array) -> Array:
@@ -85,11 +85,11 @@ def _stacked(batches: list[Features]) -> Features:
     return np.asarray(batches[0]) if len(batches) == 1 else np.concatenate(batches)
 
 
-def _untied(reading: Reading) -> Reading:
+def _untied(model_output: ModelOutput) -> ModelOutput:
     """Give each predicted class a lead that survives rounding. Votes tie often, and a tie lies on a boundary."""
-    scores, rows = reading.scores.copy(), np.flatnonzero(reading.drawn)
-    winners = rows, reading.predicted[rows]
+    scores, rows = model_output.scores.copy(), np.flatnonzero(model_output.drawn)
+    winners = rows, model_output.predicted[rows]
     best, lead = scores[winners], _LEAST_LEAD * np.abs(scores[rows]).max(axis=1)
     scores[winners] = -np.inf
     scores[winners] = np.maximum(best, scores[rows].max(axis=1) + lead)
-    return replace(reading, scores=scores)
+    return replace(model_output, scores=scores)

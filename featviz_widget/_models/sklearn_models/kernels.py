@@ -11,8 +11,8 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import pairwise_kernels
 
 from ..._arrays import Array, Features, dense, spans
-from ..head import Head, read_weights, unsupported
-from .split import Split, as_numbers, require_room
+from ..head import Head, parse_weights, unsupported
+from .split import EstimatorSplit, as_numbers, require_room
 
 _MOST_VECTORS = 4000  # the eigendecomposition is cubic in them
 _FLOOR = 1e-10  # of the largest eigenvalue
@@ -20,7 +20,7 @@ _INDEFINITE = -1e-6  # likewise
 _BLOCK_ROWS = 1024
 
 
-def split_kernel_machine(model: Any, rows: int) -> Split:
+def split_kernel_machine(model: Any, rows: int) -> EstimatorSplit:
     name, is_ridge = type(model).__name__, isinstance(model, KernelRidge)
     if is_classifier(model) and len(model.classes_) > 2:
         raise unsupported(f"{name} decides among three classes or more by votes between pairs, not by one head.")
@@ -38,11 +38,11 @@ def split_kernel_machine(model: Any, rows: int) -> Split:
         features, weights = as_numbers, vectors.T @ duals
     else:
         features, weights = _span(model, vectors, duals, rows)
-    weights, bias = read_weights(weights, 0.0 if is_ridge else model.intercept_, len(weights))
+    weights, bias = parse_weights(weights, 0.0 if is_ridge else model.intercept_, len(weights))
     # Even with probability=True, the class follows this score and not the probability, which is fitted apart.
     if is_classifier(model):
-        return Split(features, {"decision_function": Head(weights, bias, "identity", "classification")})
-    return Split(features, {"predict": Head(weights, bias, "identity", "regression")})
+        return EstimatorSplit(features, {"decision_function": Head(weights, bias, "identity", "classification")})
+    return EstimatorSplit(features, {"predict": Head(weights, bias, "identity", "regression")})
 
 
 def _span(model: Any, vectors: Features, duals: Array, rows: int) -> tuple[Callable[[Any], Array], Array]:

@@ -10,8 +10,8 @@ from sklearn.base import is_classifier
 from sklearn.naive_bayes import ComplementNB
 
 from ..._arrays import Array, Features, dense
-from ..head import Head, Link, apply_link, read_weights
-from .split import Split, as_numbers, unnamed
+from ..head import Head, LinkFunction, apply_link, parse_weights
+from .split import EstimatorSplit, as_numbers, unnamed
 
 _ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "identity": lambda values: values,
@@ -19,10 +19,10 @@ _ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "tanh": np.tanh,
     "relu": lambda values: np.maximum(values, 0),
 }
-_MLP_LINKS: dict[str, Link] = {"logistic": "sigmoid", "softmax": "softmax", "identity": "identity", "exp": "exp"}
+_MLP_LINKS: dict[str, LinkFunction] = {"logistic": "sigmoid", "softmax": "softmax", "identity": "identity", "exp": "exp"}
 
 
-def split_perceptron(model: Any) -> Split:
+def split_perceptron(model: Any) -> EstimatorSplit:
     """The features are the last hidden layer."""
 
     def features(batch: Any) -> Features:
@@ -31,30 +31,30 @@ def split_perceptron(model: Any) -> Split:
             values = _ACTIVATIONS[model.activation](values @ weights + bias)
         return values
 
-    weights, bias = read_weights(model.coefs_[-1], model.intercepts_[-1], len(model.coefs_[-1]))
+    weights, bias = parse_weights(model.coefs_[-1], model.intercepts_[-1], len(model.coefs_[-1]))
     link = _MLP_LINKS[model.out_activation_]
     if is_classifier(model):
-        return Split(features, {"predict_proba": Head(weights, bias, link, "classification")})
-    return Split(features, {"predict": Head(weights, bias, link, "regression")})
+        return EstimatorSplit(features, {"predict_proba": Head(weights, bias, link, "classification")})
+    return EstimatorSplit(features, {"predict": Head(weights, bias, link, "regression")})
 
 
-def split_bayes(model: Any) -> Split:
+def split_bayes(model: Any) -> EstimatorSplit:
     prior = 0.0 if isinstance(model, ComplementNB) else model.class_log_prior_
-    weights, bias = read_weights(model.feature_log_prob_.T, prior, model.n_features_in_)
-    return Split(as_numbers, {"predict_proba": Head(weights, bias, "softmax", "classification")})
+    weights, bias = parse_weights(model.feature_log_prob_.T, prior, model.n_features_in_)
+    return EstimatorSplit(as_numbers, {"predict_proba": Head(weights, bias, "softmax", "classification")})
 
 
-def split_linear(model: Any) -> Split:
+def split_linear(model: Any) -> EstimatorSplit:
     """The features are the input."""
     matrix = np.atleast_2d(dense(model.coef_)).T
-    weights, bias = read_weights(matrix, getattr(model, "intercept_", 0.0), len(matrix))
+    weights, bias = parse_weights(matrix, getattr(model, "intercept_", 0.0), len(matrix))
     if not is_classifier(model):
-        return Split(as_numbers, {"predict": _regression_head(model, weights)})
+        return EstimatorSplit(as_numbers, {"predict": _regression_head(model, weights)})
     scores = Head(weights, bias, "identity", "classification")
     logits = replace(scores, link="sigmoid" if scores.outputs == 1 else "softmax")
     if hasattr(model, "predict_proba") and _gives_probabilities(model, logits):
-        return Split(as_numbers, {"predict_proba": logits, "decision_function": scores})
-    return Split(as_numbers, {"decision_function": scores})
+        return EstimatorSplit(as_numbers, {"predict_proba": logits, "decision_function": scores})
+    return EstimatorSplit(as_numbers, {"decision_function": scores})
 
 
 def _regression_head(model: Any, weights: Array) -> Head:

@@ -17,7 +17,7 @@ _MOST_BYTES = 2 << 30
 
 
 @dataclass(frozen=True)
-class Split:
+class EstimatorSplit:
     features: Callable[[Any], Features]
     """Of a batch as the estimator takes it, which this may change."""
     heads: dict[Method, Head]

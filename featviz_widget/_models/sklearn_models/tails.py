@@ -8,13 +8,13 @@ import numpy as np
 from scipy import special
 
 from ..._arrays import Array
-from ..head import Head, Link, unsupported
-from .split import Method, Split, unnamed
+from ..head import Head, LinkFunction, unsupported
+from .split import Method, EstimatorSplit, unnamed
 
-_INVERSES: dict[Link, Callable[[Array], Array]] = {"identity": np.asarray, "exp": np.log, "expm1": np.log1p}
+_INVERSES: dict[LinkFunction, Callable[[Array], Array]] = {"identity": np.asarray, "exp": np.log, "expm1": np.log1p}
 
 
-def thresholded(model: Any, inner: Split) -> Split:
+def thresholded(model: Any, inner: EstimatorSplit) -> EstimatorSplit:
     """Move the boundary to the threshold. The axis is then no logit, so it loses its probability scale."""
     is_tuned = hasattr(model, "best_threshold_")
     threshold = model.best_threshold_ if is_tuned else model.threshold
@@ -61,7 +61,7 @@ def calibrated_member(model: Any) -> Any:
     return model.calibrated_classifiers_[0]
 
 
-def calibrated(member: Any, inner: Split) -> Split:
+def calibrated(member: Any, inner: EstimatorSplit) -> EstimatorSplit:
     """Platt scaling is a sigmoid of an affine map of the score, and temperature scaling a softmax of its multiple."""
     method: Method = "decision_function" if hasattr(member.estimator, "decision_function") else "predict_proba"
     head, is_platt = inner.heads.get(method), member.method == "sigmoid"
@@ -79,12 +79,12 @@ def calibrated(member: Any, inner: Split) -> Split:
     weights, bias = head.weights[:, kept] * slope, head.bias[kept] * slope + offset
     if is_platt and len(bias) > 1:
         # Normalised sigmoids keep the order of their logits, but are not their softmax.
-        return Split(inner.features, {}, Head(weights, bias, "identity", "classification"))
-    link: Link = "sigmoid" if len(bias) == 1 else "softmax"
-    return Split(inner.features, {"predict_proba": Head(weights, bias, link, "classification")})
+        return EstimatorSplit(inner.features, {}, Head(weights, bias, "identity", "classification"))
+    link: LinkFunction = "sigmoid" if len(bias) == 1 else "softmax"
+    return EstimatorSplit(inner.features, {"predict_proba": Head(weights, bias, link, "classification")})
 
 
-def retargeted(model: Any, inner: Split) -> Split:
+def retargeted(model: Any, inner: EstimatorSplit) -> EstimatorSplit:
     """Fold a TransformedTargetRegressor's inverse transform into the head, if it is a link of an affine map."""
     head = inner.heads["predict"]
     steps = np.outer([0.0, 1.0, -1.0, 0.25, 2.0], np.ones(head.outputs))
@@ -97,7 +97,7 @@ def retargeted(model: Any, inner: Split) -> Split:
             offset, slope = line[0], line[1] - line[0]
             if np.allclose((line - offset) / slope, steps, rtol=0, atol=1e-5):
                 folded = Head(head.weights * slope, head.bias * slope + offset, link, "regression")
-                return Split(inner.features, {"predict": folded})
+                return EstimatorSplit(inner.features, {"predict": folded})
     raise unsupported(
         "This TransformedTargetRegressor's inverse transform is not a link of its regressor's head: "
         "only a rescaling, exp and expm1 of a linear output are."

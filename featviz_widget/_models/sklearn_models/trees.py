@@ -11,13 +11,13 @@ from sklearn.base import is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from ..._arrays import Array, Features, Mask
-from ..head import Head, Link, unsupported
-from .split import Split, as_numbers, require_room, unnamed
+from ..head import Head, LinkFunction, unsupported
+from .split import EstimatorSplit, as_numbers, require_room, unnamed
 
 _ENTRY_BYTES = 12  # a float64 and its column
 
 
-def split_forest(model: Any, rows: int) -> Split:
+def split_forest(model: Any, rows: int) -> EstimatorSplit:
     """For a forest or a single tree."""
     if is_classifier(model) and model.n_outputs_ > 1:
         raise unsupported(f"This {type(model).__name__} is multi-label, which is drawn only for an MLPClassifier.")
@@ -27,12 +27,12 @@ def split_forest(model: Any, rows: int) -> Split:
     values = [tree.value[leaf].reshape(leaf.sum(), -1) / len(trees) for tree, leaf in zip(trees, leaves, strict=True)]
     weights, bias = _centred(values)
     if not is_classifier(model):
-        return Split(features, {"predict": Head(weights, bias, "identity", "regression")})
+        return EstimatorSplit(features, {"predict": Head(weights, bias, "identity", "regression")})
     note = "The scores are differences between the probabilities that the trees give the classes."
-    return Split(features, {"predict_proba": Head(weights, bias, "identity", "classification", note)})
+    return EstimatorSplit(features, {"predict_proba": Head(weights, bias, "identity", "classification", note)})
 
 
-def split_boosting(model: Any, rows: int) -> Split:
+def split_boosting(model: Any, rows: int) -> EstimatorSplit:
     if not isinstance(model.init_, str | DummyClassifier | DummyRegressor):
         raise unsupported(
             f"This {type(model).__name__} starts from the prediction of a {type(model.init_).__name__}, "
@@ -52,7 +52,7 @@ def split_boosting(model: Any, rows: int) -> Split:
     return _boosted(model, features, weights, np.ravel(start - features(origin) @ weights))
 
 
-def split_histogram_boosting(model: Any, rows: int) -> Split:
+def split_histogram_boosting(model: Any, rows: int) -> EstimatorSplit:
     """These trees are private, and have no `apply`. A copy whose leaves hold their own numbers stands in for it."""
     try:
         trees = [copy.copy(tree) for stage in model._predictors for tree in stage]
@@ -71,15 +71,15 @@ def split_histogram_boosting(model: Any, rows: int) -> Split:
     return _boosted(model, _indicators(model, apply, leaves, rows), weights, start + bias)
 
 
-def _boosted(model: Any, features: Callable[[Any], Features], weights: Array, bias: Array) -> Split:
+def _boosted(model: Any, features: Callable[[Any], Features], weights: Array, bias: Array) -> EstimatorSplit:
     if not is_classifier(model):
-        link: Link = "exp" if model.loss in ("poisson", "gamma") else "identity"
-        return Split(features, {"predict": Head(weights, bias, link, "regression")})
+        link: LinkFunction = "exp" if model.loss in ("poisson", "gamma") else "identity"
+        return EstimatorSplit(features, {"predict": Head(weights, bias, link, "regression")})
     scores = Head(weights, bias, "identity", "classification")
     logits = replace(scores, link="sigmoid" if scores.outputs == 1 else "softmax")
     if model.loss == "exponential":  # which fits half the logit
         logits = replace(logits, weights=2 * weights, bias=2 * bias)
-    return Split(features, {"predict_proba": logits, "decision_function": scores})
+    return EstimatorSplit(features, {"predict_proba": logits, "decision_function": scores})
 
 
 def _in_turn(values: list[Array], outputs: int) -> list[Array]:

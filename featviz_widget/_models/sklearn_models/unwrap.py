@@ -24,7 +24,7 @@ from ..estimators import require_fitted
 from ..head import unsupported
 from .kernels import split_kernel_machine
 from .linear import split_bayes, split_linear, split_perceptron
-from .split import Split
+from .split import EstimatorSplit
 from .tails import calibrated, calibrated_member, retargeted, thresholded
 from .trees import split_boosting, split_forest, split_histogram_boosting
 
@@ -38,7 +38,7 @@ _FORESTS = (
 )
 
 
-def split_estimator(model: Any, rows: int) -> Split:
+def split_estimator(model: Any, rows: int) -> EstimatorSplit:
     """`rows` is how many there will be features for, so that too many are refused before any work."""
     if isinstance(model, Pipeline):
         *steps, last = (step for _, step in model.steps)
@@ -72,7 +72,7 @@ def split_estimator(model: Any, rows: int) -> Split:
     return _split_family(model, rows)
 
 
-def _split_family(model: Any, rows: int) -> Split:
+def _split_family(model: Any, rows: int) -> EstimatorSplit:
     name = type(model).__name__
     if not (is_classifier(model) or is_regressor(model)):
         raise unsupported(f"{name} is neither a classifier nor a regressor.")
@@ -98,7 +98,7 @@ def _split_family(model: Any, rows: int) -> Split:
     )
 
 
-def _after(steps: Sequence[Any], inner: Split) -> Split:
+def _after(steps: Sequence[Any], inner: EstimatorSplit) -> EstimatorSplit:
     def features(batch: Any) -> Features:
         for step in steps:
             batch = step.transform(batch)

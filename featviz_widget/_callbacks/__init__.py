@@ -1,0 +1,1 @@
+"""Callbacks for training loops, written against the public API alone."""

@@ -1,0 +1,118 @@
+"""The caller's y, as it was given and as classes or targets."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from .._arrays import Array, Mask
+from .._storage.stored import Stored
+from .table import Table, parse_table
+
+_WIDEST = 32  # characters. In an array of strings, every row takes as much room as the longest
+NO_LABEL = (-1, -100, -999, -9999)
+"""The numbers that people put in place of a class."""
+
+
+@dataclass(frozen=True)
+class RawLabels:
+    """y as the caller gave it, before the model says what it means."""
+
+    table: Table
+    values: Array  # (N,) or (N, K); arbitrary where missing
+    missing: Mask
+    name: str | None
+    categories: list[Any] | None
+
+    @property
+    def likely_task(self) -> Literal["classification", "regression"] | None:
+        known = self.values[~self.missing]
+        if not known.size:
+            return None
+        if known.dtype.kind not in "iuf" or self.categories:
+            return "classification"
+        if (known != np.round(known)).any():
+            return "regression"
+        distinct = np.unique(known)
+        is_binary = len(distinct) <= 2 or np.isin(distinct, (0, 1, *NO_LABEL)).all()
+        return "classification" if is_binary else "regression"
+
+
+@dataclass(frozen=True)
+class Classes:
+    """A classifier's classes, in the order of its outputs, and each row's class."""
+
+    values: Array
+    names: tuple[str, ...]
+    codes: Array  # (N,) int32; -1 without a label that the model knows
+
+    @property
+    def known(self) -> Mask:
+        return self.codes >= 0
+
+    def decode(self, codes: Array) -> Array:
+        """The labels with these codes, and None for -1."""
+        if (codes >= 0).all():
+            return self.values[codes]
+        return np.array([*self.values.tolist(), None], object)[codes]
+
+
+@dataclass(frozen=True)
+class Targets:
+    """A regressor's target for each row."""
+
+    values: Array  # (N,) float64; NaN without one
+    name: str
+
+    @property
+    def known(self) -> Mask:
+        return ~np.isnan(self.values)
+
+
+def parse_labels(y: Any, count: int, name: str = "y") -> RawLabels:
+    """Read labels, or any other value for each row, from an array, a list, a series or a frame."""
+    table = parse_table(y, name)
+    if table.count != count:
+        raise ValueError(f"X has {count:,} rows but {name} has {table.count:,}. Pass one value for each row.")
+    column = nw.from_native(table.source, allow_series=True, pass_through=True)
+    if isinstance(column, nw.DataFrame) and len(column.columns) == 1:
+        column = column.get_column(column.columns[0])
+    title, categories = None, None
+    if isinstance(column, nw.Series):
+        title, missing = str(column.name or "") or None, column.is_null().to_numpy().astype(bool)
+        present = column.drop_nulls()
+        known = np.array(present.to_list(), object) if column.dtype == nw.String else present.to_numpy()
+        if column.dtype == nw.Enum or (column.dtype == nw.Categorical and column.implementation.is_pandas_like()):
+            categories = column.cat.get_categories().to_list()
+    elif isinstance(column, nw.DataFrame):
+        known, missing = table.to_numpy(), np.zeros(count, bool)
+    else:
+        categories = list(y.categories) if hasattr(y, "categories") else None
+        # As objects, or NumPy would spell a NaN among strings as the label "nan".
+        cells = column.toarray() if hasattr(column, "toarray") else column
+        cells = np.asarray(cells) if isinstance(cells, np.ndarray | Stored) else np.array(cells, object)
+        cells = cells[:, 0] if cells.shape[1:] == (1,) else cells
+        missing = np.zeros(count, bool)
+        if cells.dtype == object and cells.ndim == 1:
+            missing = np.array([_is_missing(cell) for cell in cells])
+        known = cells[~missing]
+    if known.dtype == object:
+        if len({isinstance(cell, str) for cell in known.flat}) > 1:
+            raise ValueError(f"{name} mixes text and numbers. Convert it to one or the other.")
+        if not any(isinstance(cell, str | bytes) and len(cell) > _WIDEST for cell in known.flat):
+            known = np.array(known.tolist())
+    if known.ndim > 2:
+        raise ValueError(f"{name} must have one value for each row, but has the shape {known.shape}.")
+    values = np.zeros((count, *known.shape[1:]), known.dtype)
+    if known.dtype == object and known.size:
+        values[missing] = known[:1]  # not 0, which could not be sorted with the others
+    values[~missing] = known
+    if values.dtype.kind == "f":
+        missing = missing | ~np.isfinite(values).reshape(count, -1).all(axis=1)
+    return RawLabels(table, values, missing, title, categories)
+
+
+def _is_missing(cell: Any) -> bool:
+    differs = cell != cell  # pandas' NA answers with itself
+    return cell is None or not isinstance(differs, bool | np.bool_) or bool(differs)

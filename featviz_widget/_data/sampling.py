@@ -1,0 +1,79 @@
+"""The limit on rows, and the stratified sample that gets under it."""
+
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._arrays import Array, Mask, Positions, frozen
+from .._storage.blocks import set_apart
+from .labels import RawLabels
+from .table import MultiInput, Table
+
+MOST_ROWS = 10_000_000
+_VALUE_STRATA = 20
+_MOST_NUMBERED_CLASSES = 100_000
+
+
+def check_count(count: int, sample: Any) -> int:
+    """How many of `count` rows a view will hold."""
+    if sample is not None:
+        if isinstance(sample, bool) or not isinstance(sample, Real) or not (float(sample) >= 1 and sample % 1 == 0):
+            raise ValueError(f"sample must be a whole number of rows, such as 1_000_000, not {sample!r}.")
+        count = min(count, int(float(sample)))
+    if count > MOST_ROWS:
+        raise ValueError(
+            f"A view holds at most {MOST_ROWS:,} rows, and this one would have {count:,}. Pass sample=1_000_000 "
+            "to draw a stratified sample; selections are still positions in the full data."
+        )
+    return count
+
+
+def draw_sample(size: int, y: RawLabels | None, held_out: Mask) -> Positions:
+    """`size` sorted positions, the same every time. Each class keeps its share on each side of the split.
+
+    A class too rare for its share to be a row still gets one.
+    """
+    strata = (_strata(y, size) if y else 0) * 2 + held_out.view(np.uint8)
+    sizes = np.bincount(strata)
+    least = np.minimum(sizes, int(np.count_nonzero(sizes) <= size))
+    shares = (sizes - least) * ((size - least.sum()) / (sizes - least).sum())
+    takes = least + shares.astype(np.int64)
+    takes[np.argsort(-(shares % 1), kind="stable")[: size - takes.sum()]] += 1
+    order = np.argsort(strata.astype(np.min_scalar_type(len(sizes))), kind="stable")
+    random = np.random.default_rng(0)
+    chosen = [
+        random.choice(members, take, replace=False, shuffle=False)
+        for members, take in zip(np.split(order, sizes.cumsum()[:-1]), takes, strict=True)
+    ]
+    return frozen(np.sort(np.concatenate(chosen)).astype(np.int64))
+
+
+def _strata(y: RawLabels, size: int) -> Array:
+    """A number for each class, or for each band of a target's values; 0 for a row with no label."""
+    values = y.values.argmax(axis=1) if y.values.ndim > 1 else y.values
+    is_number, codes = values.dtype.kind in "iuf", None
+    known = values[~y.missing]
+    if not (values.dtype.kind == "f" and (known % 1).any()):
+        codes, distinct = pd.factorize(values)
+        if is_number and len(distinct) > min(size // 2, _MOST_NUMBERED_CLASSES):
+            codes = None
+    if codes is None:
+        edges = np.quantile(known[:: max(1, len(known) // 100_000)], np.arange(1, _VALUE_STRATA) / _VALUE_STRATA)
+        codes = np.searchsorted(edges, values)
+    return np.where(y.missing, 0, codes + 1).astype(np.int32)
+
+
+def sampled_table(table: Table, positions: Positions) -> Table:
+    if isinstance(table, MultiInput):
+        parts = {name: sampled_table(part, positions) for name, part in table.source.items()}
+        return replace(table, source=parts, count=len(positions))
+    if table.is_numbers:
+        return replace(table, source=set_apart(table.source, positions), count=len(positions))
+    return replace(table, source=table.take(positions), count=len(positions)).copied()
+
+
+def sampled_labels(y: RawLabels, positions: Positions) -> RawLabels:
+    return replace(y, rows=sampled_table(y.table, positions), values=y.values[positions], missing=y.missing[positions])

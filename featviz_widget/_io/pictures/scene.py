@@ -1,0 +1,180 @@
+"""A scene: what one plot shows, however it is then drawn."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..._analysis.colours import Colours
+from ..._arrays import Array, Mask, Positions
+from ..._data.labels import Classes
+from ..._data.limits import Limits
+from ..._layouts.backgrounds import Background, Mesh
+from ..._layouts.camera import WINDOW, Camera
+from ..._layouts.frame import Frame
+from ..._session.run import Run
+from ..._session.timeline import Epoch
+from .colouring import Colouring, colourings
+
+_LOOKED_AT = 20  # rows for each one of a sample, so that a zoom or a pair of classes still has some
+_FEWEST_CELLS = 128  # of a mesh across the plot, below which its steps could be taken for the model's
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    """The settings of a view that change its picture."""
+
+    dims: int
+    zoom: Limits | None
+    camera: Camera
+    colours: Colours
+    hidden: list[int | str]  # class codes, "train" and "test"
+    selection: Positions
+    fade: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    frame: Frame
+    background: Background  # the frame's, unless a zoomed slice has a finer one
+    heading: str  # the epoch, if the run has several
+    limits: Limits
+    camera: Camera | None  # None in 2D
+    lanes: list[str] | None
+    fade: bool
+    sampled_from: int | None  # how many rows there are, if these are a sample
+    # The rest is about the rows in view.
+    rows: Positions
+    places: Array  # in the units of the limits
+    nearness: Array  # from 0 at the back to 1 at the front
+    classes: Colouring
+    prediction: Colouring
+    fill: Colouring
+    wrong: Mask
+    held_out: Mask
+    hollow: Mask  # the background is not the row's prediction
+    selected: Mask | None  # None when the view has no selection
+
+    @property
+    def scores(self) -> list[str]:
+        return [
+            f"{name} {value:.3f}".replace("-", "−") if name.endswith("R²") else f"{name} {_percent(value)}"
+            for name, value in self.frame.scores.items()
+        ]
+
+    @property
+    def sample(self) -> str | None:
+        return f"sample: {len(self.rows):,} of {self.sampled_from:,} rows" if self.sampled_from else None
+
+    @property
+    def caution(self) -> str | None:
+        """Why the background is not simply the model's prediction."""
+        if self.frame.background.kind == "blank":
+            return "No prediction on this plane" if self.frame.scores or len(self.rows) else "Training diverged"
+        tags = [self.frame.slice.tag] if self.frame.slice and not self.frame.slice.exact else []
+        if isinstance(mesh := self.background, Mesh):
+            share = (np.ptp(self.limits, axis=1) / np.ptp(mesh.window, axis=1)).min()
+            tags += ["Coarse mesh"] * bool(share * mesh.size < _FEWEST_CELLS)
+        return " · ".join(tags) or None
+
+    def pixels(self, places: Array, size: tuple[float, float]) -> Array:
+        """From the top left of a plot area of that size."""
+        (x0, x1), (y0, y1) = self.limits
+        return (places - [x0, y1]) / [x1 - x0, y0 - y1] * size
+
+    def places_of(self, pixels: Array, size: tuple[float, float]) -> Array:
+        (x0, x1), (y0, y1) = self.limits
+        return pixels / size * [x1 - x0, y0 - y1] + [x0, y1]
+
+
+def turned(coords: Array, frame: Frame, camera: Camera) -> Array:
+    """Across, up and towards the viewer. The first two are as `seen_from` gives them for the frame's own rows."""
+    low, high = np.transpose(frame.bounds)
+    (sin, sin_tilt), (cos, cos_tilt) = np.sin(np.radians(camera)), np.cos(np.radians(camera))
+    axes = [[cos, 0, sin], [sin_tilt * sin, cos_tilt, -sin_tilt * cos], [-cos_tilt * sin, sin_tilt, cos_tilt * cos]]
+    return (2 * coords - low - high) / (high - low) @ np.transpose(axes)
+
+
+def build_scenes(run: Run, look: Look, epochs: list[Epoch], most: int | None = None) -> list[Scene]:
+    """One for each epoch, on common colour scales. With `most`, of a sample, at a cost that ignores the run's size."""
+    dataset, labels = run.dataset, run.dataset.labels
+    frames = [epoch.blank or epoch.frames[run.layout] for epoch in epochs]
+    rows = _spread(dataset.count, most and most * _LOOKED_AT)
+    some_selected = look.selection[_spread(len(look.selection), most and most // 4)]
+    if len(rows) < dataset.count and len(some_selected):
+        rows = np.sort(np.concatenate([rows, some_selected[~_among(some_selected, rows)]]))
+    classes, prediction, fill = colourings(frames, labels, look.colours, rows)
+    total, held_out = dataset.numbering.total, dataset.held_out[rows]
+    on_shown_side = np.where(held_out, "test" not in look.hidden, "train" not in look.hidden)
+    hidden = [code if code < len(classes.names) else -1 for code in look.hidden if isinstance(code, int)]
+
+    scenes = []
+    for number, (epoch, frame) in enumerate(zip(epochs, frames, strict=True)):
+        camera = look.camera if look.dims == 3 else None
+        limits = look.zoom or (WINDOW if camera else (frame.bounds[0], frame.bounds[1]))
+        coords = frame.coords(look.dims, rows)
+        coords = turned(coords, frame, camera) if camera else coords
+        shown = on_shown_side & ~np.isin(classes.codes[number], hidden if classes.names else [])
+        for column, (low, high) in zip(coords.T, limits, strict=False):
+            shown &= (column >= low) & (column <= high)
+        kept = np.flatnonzero(shown)
+        if most and len(kept) > most:
+            kept = np.union1d(kept[_spread(len(kept), most)], kept[_among(rows[kept], some_selected)])
+        own, predicted = classes.of(number, kept), prediction.of(number, kept)
+        scenes.append(
+            Scene(
+                frame=frame,
+                background=frame.background,
+                heading=f"{run.unit} {epoch.number}" if len(run.epochs) > 1 else "",
+                limits=limits,
+                camera=camera,
+                lanes=list(classes.names) if run.layout.mode == "lanes" else None,
+                fade=look.fade,
+                sampled_from=total if len(rows) < total or len(kept) < shown.sum() else None,
+                rows=rows[kept],
+                places=coords[kept, :2],
+                nearness=(0.5 + coords[kept, 2] / 2.4).clip(0, 1) if camera else np.ones(len(kept)),
+                classes=own,
+                prediction=predicted,
+                fill=fill.of(number, kept),
+                wrong=(own.codes != predicted.codes) & (own.codes >= 0) & isinstance(labels, Classes),
+                held_out=held_out[kept],
+                hollow=_unmatched(run, frame, rows[kept]),
+                selected=_among(rows[kept], look.selection) if len(look.selection) else None,
+            )
+        )
+    return scenes
+
+
+def with_detail(scene: Scene, run: Run) -> Scene:
+    """With the model's prediction over a zoomed slice, where the model can still be asked."""
+    if run.slicer and scene.frame is run.frame and scene.limits != scene.frame.bounds:
+        try:
+            run.slicer.require_unchanged()
+            return replace(scene, background=run.slicer.zoomed(scene.frame, run.layout, scene.limits))
+        except Exception:  # the frame's own mesh stays, as it does in the page
+            return scene
+    return scene
+
+
+def _spread(count: int, most: int | None) -> Positions:
+    """One position from each of `most` even runs, at random, since rows often take their classes in turn."""
+    if most is None or count <= most:
+        return np.arange(count)
+    starts = np.arange(most + 1) * count // most
+    return starts[:-1] + (np.random.default_rng(0).random(most) * np.diff(starts)).astype(np.int64)
+
+
+def _among(rows: Positions, ordered: Positions) -> Mask:
+    return np.searchsorted(ordered, rows, "right") > np.searchsorted(ordered, rows)
+
+
+def _unmatched(run: Run, frame: Frame, rows: Positions) -> Mask:
+    if frame.slice and frame.slice.unmatched is not None:
+        return frame.slice.unmatched[rows]
+    if run.layout.mode == "pair" and run.layout.pair:
+        return ~np.isin(frame.predicted[rows], run.layout.pair)
+    return np.zeros(len(rows), bool)
+
+
+def _percent(share: float) -> str:
+    return ">99.9%" if 0.999 < share < 1 else "<0.1%" if 0 < share < 0.001 else f"{round(100 * share, 1):g}%"

@@ -1,0 +1,192 @@
+"""A run as the document of a run file, and back. docs/format.md describes it, and tests/export holds each version."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Positions
+from .._data.dataset import Dataset
+from .._data.labels import Classes, Targets
+from .._data.numbering import Numbering
+from .._data.table import Table
+from .._models.head import Head, ModelOutput
+from .._analysis.dynamics import Dynamics
+from .._session.run import History, Options, Run
+from .containers import SPARSE_TYPES, restore_container, store_container
+from .stored_frames import require_rows, restore_epoch, restore_layout, store_epoch, store_layout
+from .stored_rows import nbytes, no_previews, stand_in, stored_size
+
+
+class Budget:
+    """What may be spent on previews, features and X, in that order; and notes of what is not kept."""
+
+    def __init__(self, size: float) -> None:
+        self._left = size
+        self._kept: dict[int, dict[str, Any]] = {}
+        self.left_out: list[str] = []
+        self.losses: set[str] = set()
+
+    def keep(self, source: Any, size: float) -> dict[str, Any] | None:
+        if id(source) not in self._kept and self.spend(size):
+            self._kept[id(source)] = store_container(source, self.losses)
+        return self._kept.get(id(source))
+
+    def spend(self, size: float) -> bool:
+        fits = size <= self._left and size < float("inf")
+        self._left -= size if fits else 0
+        return fits
+
+
+@dataclass(frozen=True)
+class _StandIn(Table):
+    """Previews in place of an X that was not saved, under that X's index."""
+
+    labels: Any = None
+
+    def index(self, positions: Positions) -> Any:
+        return positions if self.labels is None else self.labels[positions]
+
+
+def store_run(run: Run, budget: Budget) -> dict[str, Any]:
+    dataset, history = run.dataset, run.history
+    previews = dataset.previews
+    has_previews = budget.spend(previews.size())
+    features = [
+        budget.keep(each.features, nbytes(each.features)) if each.features is not None else None
+        for each in run.model_outputs
+    ]
+    rows = None if dataset.stand_in else budget.keep(dataset.table.source, size := stored_size(dataset.table))
+    if not dataset.stand_in and size == np.inf:
+        budget.losses.add("X is left out, being several inputs or images that are not arrays")
+    given_as = getattr(dataset.table.restore, "__name__", None)
+    display = dataset.display and budget.keep(dataset.display.source, stored_size(dataset.display))
+    if not display and (dataset.display or not rows):
+        display = store_container(stand_in(previews) if has_previews else no_previews(dataset.count), budget.losses)
+        budget.left_out += ["the previews"] * (not has_previews)
+    budget.left_out += ["the features"] * any(
+        kept is None and model_output.features is not None for kept, model_output in zip(features, run.model_outputs, strict=True)
+    )
+    full = None if dataset.numbering.sample is None else dataset.numbering.index
+    return {
+        "count": dataset.count,
+        "total": dataset.numbering.total,
+        "sample": dataset.numbering.sample,
+        "full_index": None if full is None else budget.keep(full, full.memory_usage(deep=True)),
+        "held_out": dataset.held_out,
+        "X": rows,
+        "sparse_type": given_as if given_as in SPARSE_TYPES else None,
+        "index": None if rows else _store_index(dataset.table, budget.losses),
+        "display": display,
+        "outputs": [_store_output(each, budget) for each in run.datasets],
+        "readings": [_store_model_output(model_output, kept) for kept, model_output in zip(features, run.model_outputs, strict=True)],
+        "read_at": history.read_at,
+        "layout": store_layout(run.layout),
+        "axes": run.options.rule,
+        "history_bytes": run.options.history_bytes,
+        "unit": history.unit,
+        "metrics": [[number, list(values.items())] for number, values in history.metrics.items()],
+        "epochs": list(map(store_epoch, history.epochs)),
+        "dynamics": history.dynamics
+        and [
+            {
+                "mean_margin": each.mean_margin,
+                "learned_at": each.learned_at,
+                "forgotten": each.forgotten,
+                "seen": each._seen,
+            }
+            for each in history.dynamics
+        ],
+    }
+
+
+def _store_index(table: Table, losses: set[str]) -> Any:
+    index = table.index(everything := np.arange(table.count))
+    return None if index is everything else store_container(index, losses)
+
+
+def _store_model_output(model_output: ModelOutput, features: dict[str, Any] | None) -> dict[str, Any]:
+    head = model_output.head
+    stored = {"weights": head.weights, "bias": head.bias, "link": head.link, "task": head.task, "note": head.note}
+    return stored | {"features": features, "scores": model_output.scores, "own": model_output.own}
+
+
+def _store_output(dataset: Dataset, budget: Budget) -> dict[str, Any]:
+    labels = dataset.labels
+    if isinstance(labels, Classes):
+        values = store_container(labels.values, budget.losses)
+        stored = {"kind": "classes", "values": values, "names": labels.names, "codes": labels.codes}
+    else:
+        stored = {"kind": "targets", "values": labels.values, "name": labels.name}
+    y = dataset.y and budget.keep(dataset.y.source, 0)
+    return {"name": dataset.output, "notes": dataset.notes, "labels": stored, "y": y}
+
+
+def restore_run(stored: dict[str, Any]) -> Run:
+    count = stored["count"]
+    require_rows(count, stored["held_out"], stored["sample"])
+    table = _restore_table(stored["X"], count, SPARSE_TYPES.get(stored["sparse_type"]))
+    display = _restore_table(stored["display"], count)
+    if not (shown := table or display):
+        raise ValueError("it has neither X nor previews")
+    index = None
+    if not table:
+        index = stored["index"] and restore_container(stored["index"])
+        require_rows(count, index)
+        shown = _StandIn(shown.source, count, labels=index)
+    ys = [_restore_table(output["y"], count) for output in stored["outputs"]]
+    if stored["sample"] is not None:
+        index = stored.get("full_index") and restore_container(stored["full_index"])
+    elif index is None:
+        indexes = (each.pandas_index for each in (table, display, *ys) if each)
+        index = next((each for each in indexes if each is not None), None)
+    numbering = Numbering(stored["total"], stored["sample"], index)
+    datasets = [
+        Dataset(
+            shown,
+            y,
+            _restore_labels(output["labels"], count),
+            stored["held_out"],
+            tuple(output["notes"]),
+            numbering,
+            display,
+            output["name"],
+            table is None,
+        )
+        for output, y in zip(stored["outputs"], ys, strict=True)
+    ]
+    metrics = {number: dict(values) for number, values in stored["metrics"]}
+    epochs = tuple(restore_epoch(epoch, metrics, count) for epoch in stored["epochs"])
+    dynamics = stored["dynamics"] and [
+        Dynamics(each["mean_margin"], each["learned_at"], each["forgotten"], each["seen"])
+        for each in stored["dynamics"]
+    ]
+    return Run(
+        datasets,
+        [_restore_model_output(model_output, count) for model_output in stored["readings"]],
+        [],
+        restore_layout(stored["layout"]),
+        Options(stored["axes"], stored["history_bytes"]),
+        History(epochs, metrics, stored["unit"], stored["read_at"], dynamics),
+    )
+
+
+def _restore_table(stored: dict[str, Any] | None, count: int, given_as: Any = None) -> Table | None:
+    source = stored and restore_container(stored)
+    require_rows(count, source)
+    return None if source is None else Table(source, count, given_as)
+
+
+def _restore_labels(stored: dict[str, Any], count: int) -> Classes | Targets:
+    if stored["kind"] == "classes":
+        require_rows(count, stored["codes"])
+        return Classes(restore_container(stored["values"]), tuple(stored["names"]), stored["codes"])
+    require_rows(count, stored["values"])
+    return Targets(stored["values"], stored["name"])
+
+
+def _restore_model_output(stored: dict[str, Any], count: int) -> ModelOutput:
+    features = stored["features"] and restore_container(stored["features"])
+    require_rows(count, features, stored["scores"], stored["own"])
+    head = Head(stored["weights"], stored["bias"], stored["link"], stored["task"], stored["note"])
+    return ModelOutput(features, head, stored["scores"], stored["own"])

@@ -1,0 +1,108 @@
+"""The epochs of a run as arrays and JSON, and back."""
+
+from typing import Any
+
+from .._layouts.backgrounds import Background, Blank, Lanes, Mesh, Regions, Values
+from .._layouts.frame import Frame, Slice
+from .._layouts.layout import Layout
+from .._session.timeline import Epoch
+
+
+def store_epoch(epoch: Epoch) -> dict[str, Any]:
+    frames = [{"layout": store_layout(layout), **_store_frame(frame)} for layout, frame in epoch.frames.items()]
+    return {"number": epoch.number, "frames": frames, "blank": epoch.blank and _store_frame(epoch.blank)}
+
+
+def store_layout(layout: Layout) -> dict[str, Any]:
+    return {
+        "mode": layout.mode,
+        "pair": layout.pair,
+        "output": layout.output,
+        "plane": layout.plane,
+        "through": layout.through,
+    }
+
+
+def _store_frame(frame: Frame) -> dict[str, Any]:
+    cut = frame.slice
+    return {
+        "columns": frame.columns,
+        "predicted": frame.predicted,
+        "confidence": frame.confidence,
+        "margins": frame.margins,
+        "background": _store_background(frame.background),
+        "bounds": frame.bounds,
+        "titles": frame.titles,
+        "odds": frame.odds,
+        "caption": frame.caption,
+        "scores": [*frame.scores.items()],
+        "notes": frame.notes,
+        "slice": cut and {"tag": cut.tag, "exact": cut.exact, "unmatched": cut.unmatched, "levels": cut.levels},
+        "depth_step": frame.depth_step,
+    }
+
+
+def _store_background(shown: Background) -> dict[str, Any]:
+    match shown:
+        case Regions(classes, slopes, offsets, softmax):
+            return {"kind": "regions", "classes": classes, "slopes": slopes, "offsets": offsets, "softmax": softmax}
+        case Mesh(window, size, starts, runs, certainty, nearness):
+            grids = {"starts": starts, "runs": runs, "certainty": certainty, "nearness": nearness}
+            return {"kind": "mesh", "window": window, "size": size, **grids}
+        case Lanes(count):
+            return {"kind": "lanes", "count": count}
+        case Values():
+            return {"kind": "values"}
+        case Blank():
+            return {"kind": "blank"}
+
+
+def restore_epoch(stored: dict[str, Any], metrics: dict[int, dict[str, float]], count: int) -> Epoch:
+    frames = {restore_layout(frame["layout"]): _restore_frame(frame, count) for frame in stored["frames"]}
+    blank = stored["blank"] and _restore_frame(stored["blank"], count)
+    return Epoch(stored["number"], metrics[stored["number"]], frames, blank)
+
+
+def restore_layout(stored: dict[str, Any]) -> Layout:
+    pair, plane = (stored[name] and tuple(stored[name]) for name in ("pair", "plane"))
+    return Layout(stored["mode"], pair, stored["output"], plane, stored["through"])
+
+
+def _restore_frame(stored: dict[str, Any], count: int) -> Frame:
+    require_rows(count, *stored["columns"], stored["predicted"], stored["confidence"], stored["margins"])
+    cut = stored["slice"]
+    return Frame(
+        columns=tuple(stored["columns"]),
+        predicted=stored["predicted"],
+        confidence=stored["confidence"],
+        margins=stored["margins"],
+        background=_restore_background(stored["background"]),
+        bounds=tuple(map(tuple, stored["bounds"])),
+        titles=tuple(stored["titles"]),
+        odds=stored["odds"],
+        caption=stored["caption"],
+        scores=dict(stored["scores"]),
+        notes=tuple(stored["notes"]),
+        slice=cut and Slice(cut["tag"], cut["exact"], cut["unmatched"], cut["levels"]),
+        depth_step=stored["depth_step"],
+    )
+
+
+def _restore_background(stored: dict[str, Any]) -> Background:
+    match stored["kind"]:
+        case "regions":
+            return Regions(stored["classes"], stored["slopes"], stored["offsets"], stored["softmax"])
+        case "mesh":
+            (left, right), (bottom, top) = stored["window"]
+            grids = stored["starts"], stored["runs"], stored["certainty"], stored["nearness"]
+            return Mesh(((left, right), (bottom, top)), stored["size"], *grids)
+        case "lanes":
+            return Lanes(stored["count"])
+    return {"values": Values(), "blank": Blank()}[stored["kind"]]  # type: ignore[return-value]
+
+
+def require_rows(count: int, *arrays: Any) -> None:
+    """A short array would pair rows with their neighbours' values."""
+    for array in arrays:
+        if array is not None and (found := array.shape[0] if hasattr(array, "shape") else len(array)) != count:
+            raise ValueError(f"an array has {found:,} rows, not {count:,}")

@@ -1,0 +1,61 @@
+"""How much room rows take in a file, and what stands in for those that are left out."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from .._arrays import Array, evenly
+from .._data.previews import ImagePreviews, Previews, TextPreviews, parse_previews
+from .._data.table import MultiInput, Table
+from .containers import store_container
+
+_SIZED_ROWS = 200
+
+
+def nbytes(matrix: Any) -> int:
+    """Of an array of any kind, in memory or not."""
+    if sparse.issparse(matrix):
+        return int(matrix.data.nbytes + matrix.indices.nbytes + matrix.indptr.nbytes)
+    return int(np.prod(matrix.shape, dtype=np.int64)) * matrix.dtype.itemsize
+
+
+def stored_size(table: Table) -> float:
+    """About how many bytes they take; infinite for several inputs, and for images that are not arrays."""
+    if isinstance(table, MultiInput):
+        return np.inf
+    if sparse.issparse(table.source) or table.is_numbers:
+        return nbytes(table.source)
+    some, losses = evenly(table.count, _SIZED_ROWS), set[str]()
+    # Less one row's size, so that what does not grow with the rows, such as a column's categories, counts once.
+    many, one = (_size(store_container(table.take(part), losses)) for part in (some, some[:1]))
+    if losses and isinstance(parse_previews(table), ImagePreviews):
+        return np.inf
+    return one + max(many - one, 0) * (table.count - 1) / max(len(some) - 1, 1)
+
+
+def _size(item: Any) -> int:
+    if isinstance(item, dict | list):
+        return sum(map(_size, item.values() if isinstance(item, dict) else item))
+    return item.nbytes if isinstance(item, np.ndarray) else len(item if isinstance(item, bytes) else str(item))
+
+
+def stand_in(previews: Previews) -> Any:
+    """A container that previews as these rows do: their thumbnails, their texts cut short, or their first columns."""
+    everything = np.arange(previews.table.count)
+    if isinstance(previews, ImagePreviews):
+        return previews.thumbnails(everything)
+    described = previews.describe(everything)
+    if isinstance(previews, TextPreviews):
+        return described["texts"]
+    columns = dict(zip(described["names"], described["columns"], strict=True))
+    index = previews.table.index(everything)
+    if index is not everything and len(columns) > len(previews.names) - described["more"]:
+        del columns["index"]
+    return pd.DataFrame(columns, None if index is everything else index)
+
+
+def no_previews(count: int) -> Array:
+    """Rows that preview as nothing."""
+    return np.zeros(count, "S1")

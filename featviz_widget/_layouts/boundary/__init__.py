@@ -1,0 +1,1 @@
+"""A model's prediction over a plane through its inputs."""

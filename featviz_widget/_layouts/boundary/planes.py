@@ -1,0 +1,118 @@
+"""A plane through a model's input space: where rows fall on it, and which input each place on it stands for."""
+
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+from sklearn.decomposition import PCA
+
+from ..._arrays import Array, Mask, finite_rows, listed
+from ..._data.columns import MOST_LEVELS, Columns
+
+Chosen: TypeAlias = tuple[int, int] | None
+"""Two columns' numbers, or None for the first two principal components."""
+
+_DOMINANT = 0.99
+_JITTER = 0.3  # rows of one level are spread this far either side of it
+
+
+@dataclass(frozen=True)
+class Plane:
+    """The place (x, y) stands for the input `origin + (x, y) @ directions`."""
+
+    origin: Array
+    directions: Array  # (2, D)
+    coords: Array  # (N, 2); NaN for a row with a gap
+    titles: list[str]
+    levels: list[list[str] | None]  # the names along an axis that is categorical
+    whole: bool  # the plane holds every row, so nothing is held fixed
+    remark: str = ""  # for the caption
+    reach: tuple[float, ...] = (0, 0)  # how far the band of a code extends beyond its value, on each axis
+
+    def lift(self, places: Array) -> Array:
+        return self.origin + self.snapped(places) @ self.directions
+
+    def snapped(self, places: Array) -> Array:
+        """On a categorical axis, a place stands for the nearest level."""
+        places = places.astype(np.float64)
+        for axis, names in enumerate(self.levels):
+            if names is not None:
+                places[:, axis] = places[:, axis].round().clip(0, len(names) - 1)
+        return places
+
+    def through(self, columns: Columns, row: int, keeps_gaps: bool) -> "Plane":
+        """The parallel plane that holds a row. Its gaps take this plane's own values, unless the model takes gaps."""
+        values, place = columns.values[row], self.snapped(np.nan_to_num(self.coords[[row]]))[0]
+        filled = np.isnan(values) & (self.directions.any(axis=0) | (not keeps_gaps))
+        origin = np.where(filled, self.origin, values) - place @ self.directions
+        if np.count_nonzero(self.directions) <= 2:  # two named columns, which the row's own values must not shift
+            origin[self.directions.any(axis=0)] = 0
+        remark = " Its gaps hold typical values." if (filled & ~self.directions.any(axis=0)).any() else ""
+        return replace(self, origin=origin, remark=self.remark + remark)
+
+
+def parse_plane(plane: Any, columns: Columns) -> Chosen:
+    width = len(columns.names)
+    if plane is None:
+        return (0, width - 1) if width <= 2 else None
+    if isinstance(plane, str) or not hasattr(plane, "__len__") or len(plane) != 2:
+        raise ValueError(f"plane must be two columns of X, or None for principal components, not {plane!r}.")
+    numbers = []
+    for name in plane:
+        if name not in columns.names and not (isinstance(name, Integral) and 0 <= int(name) < width):
+            raise ValueError(f"X has no column {name!r}. Its columns are {listed(columns.names, 12)}.")
+        numbers.append(columns.names.index(name) if name in columns.names else int(name))
+    if numbers[0] == numbers[1]:
+        raise ValueError(f"plane must be two different columns, not {plane!r}.")
+    return numbers[0], numbers[1]
+
+
+def build_plane(columns: Columns, chosen: Chosen, training: Mask, standardize: bool, keeps_gaps: bool = False) -> Plane:
+    """With `keeps_gaps`, a row that lacks a value still has a place among principal components."""
+    if chosen is None:
+        return _principal(columns, training, standardize, keeps_gaps)
+    origin, directions = columns.typical(training), np.zeros((2, len(columns.names)))
+    origin[list(chosen)], directions[[0, 1], chosen] = 0, 1
+    coords, titles = columns.values[:, chosen].astype(np.float64), [columns.title(number) for number in chosen]
+    levels = [columns.levels[number].names if number in columns.levels else None for number in chosen]
+    if chosen[0] == chosen[1]:  # the only column
+        directions[1], coords[:, 1], titles[1], levels[1] = 0, 0, "rows, spread at random", [""]
+    for axis, names in enumerate(levels):
+        if names and len(names) > MOST_LEVELS:
+            raise ValueError(
+                f"{titles[axis]} is not numeric and has {len(names):,} values, but an axis holds {MOST_LEVELS}. "
+                "Choose other columns with plane=, or use explore()."
+            )
+        if names:
+            coords[:, axis] += np.random.default_rng(axis).uniform(-_JITTER, _JITTER, len(coords))
+    coords[~finite_rows(coords)] = np.nan
+    gaps = (np.diff(columns.codes.get(number, [])) for number in chosen)
+    reach = tuple(float(gap.min() / 2) if len(gap) else 0.0 for gap in gaps)
+    return Plane(origin, directions, coords, titles, levels, len(columns.names) <= 2, reach=reach)
+
+
+def _principal(columns: Columns, training: Mask, standardize: bool, keeps_gaps: bool) -> Plane:
+    numeric = columns.numeric
+    values = columns.values[:, numeric]
+    fitted = values[training & finite_rows(values)].astype(np.float64)
+    if min(fitted.shape) < 2:
+        raise ValueError(
+            "Principal components need two numeric columns and two training rows without gaps. "
+            "Choose two columns with plane=, or use explore()."
+        )
+    spread = fitted.std(axis=0)
+    scale = np.where(spread > 0, spread, 1) if standardize else np.ones(len(numeric))
+    mean = fitted.mean(axis=0)
+    with np.errstate(invalid="ignore"):  # when every column is constant
+        pca = PCA(2, random_state=0).fit((fitted - mean) / scale)
+    origin, directions = columns.typical(training), np.zeros((2, len(columns.names)))
+    origin[numeric], directions[:, numeric] = mean, pca.components_ * scale
+    shares = np.nan_to_num(pca.explained_variance_ratio_)
+    titles = [f"principal component {number} ({share:.0%} of the variance)" for number, share in enumerate(shares, 1)]
+    centred, remark = values - mean, ""
+    if keeps_gaps and (gaps := np.isnan(centred)).any():
+        centred[gaps], remark = 0, " A missing value is placed at its column's mean."
+    if not standardize and spread.max() ** 2 > _DOMINANT * (spread**2).sum():
+        remark += f" Nearly all the variance is in {columns.title(numeric[spread.argmax()])}: try standardize=True."
+    return Plane(origin, directions, centred @ (pca.components_ / scale).T, titles, [None, None], False, remark)

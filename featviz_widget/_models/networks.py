@@ -1,0 +1,83 @@
+"""Which of a network's outputs are drawn, and with which labels."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._arrays import listed
+from .._data.labels import RawLabels
+from .._data.table import Table
+from .head import Adapter, Task, UnsupportedModelError
+from .network import Network
+from .network_adapter import NetworkAdapter
+from .splitting import NetworkSplit, Splitter
+
+
+@dataclass(frozen=True)
+class Branch:
+    """An output of a model that has a head of its own."""
+
+    adapter: Adapter
+    y: RawLabels | None
+    name: str = "output"
+    class_names: list[str] | None = None  # where the model knows them
+    notes: tuple[str, ...] = ()
+
+
+def branches_of(
+    network: Network, table: Table, targets: dict[Any, RawLabels], task: Task | None, layer: Any, output: Any
+) -> list[Branch]:
+    """Every output that has a head; but only one, if there is one y that does not say what it is for."""
+    table = network.prepared(table)
+    splits: dict[str, NetworkSplit] = {}
+    refusals: dict[str, UnsupportedModelError] = {}
+    with network.inference_mode():
+        splitter = Splitter(network, table, np.flatnonzero(table.complete()), layer)
+        names = list(splitter.outputs)
+        labels = {_named(key, names): y for key, y in targets.items() if key is not None}
+        wanted = [_named(output, names)] if len(names) > 1 and None in targets and output is not None else names
+        for name in wanted:
+            try:
+                splits[name] = splitter.split(name)
+            except UnsupportedModelError as refusal:
+                refusals[name] = refusal
+    if not splits:
+        raise next(iter(refusals.values()), UnsupportedModelError(f"{network.name} returns no tensor."))
+    if None in targets:
+        chosen = _fitting(splits, targets[None])
+        splits, labels = {chosen: splits[chosen]}, {chosen: targets[None]}
+    notes = tuple(f"The output {name!r} has no linear head, and is left out." for name in refusals if layer is None)
+    return [
+        Branch(
+            NetworkAdapter(network, table, name, split, labels.get(name), task, layer),
+            labels.get(name),
+            name if len(names) > 1 else "output",
+            network.class_names,
+            notes,
+        )
+        for name, split in splits.items()
+    ]
+
+
+def _named(key: Any, names: list[str]) -> str:
+    if key in names or len(names) == 1:
+        return key if key in names else names[0]
+    if isinstance(key, int) and 0 <= key < len(names):
+        return names[key]
+    raise ValueError(f"The model has no output {key!r}. Its outputs are {listed(names, 12)}.")
+
+
+def _fitting(splits: dict[str, NetworkSplit], y: RawLabels) -> str:
+    if y.values.ndim > 1:
+        widths = {y.values.shape[1]}
+    else:
+        distinct = len(np.unique(y.values[~y.missing]))
+        widths = {distinct, 1} if distinct == 2 else {1} if y.values.dtype.kind == "f" and distinct > 20 else {distinct}
+    fitting = [name for name, split in splits.items() if len(splits) == 1 or len(split.transform.offset) in widths]
+    if len(fitting) != 1:
+        raise ValueError(
+            f"The model has the outputs {listed(list(splits), 12)}, and y does not say which it is for. "
+            "Pass output=, or a y for each in a dict."
+        )
+    return fitting[0]
