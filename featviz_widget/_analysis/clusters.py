@@ -13,9 +13,9 @@ from .._arrays import Array, Positions, counted, frozen, spans
 from .._data.dataset import Dataset
 from .._data.labels import Classes
 from .._models.head import ModelOutput
+from .._projection.space import FAR, check_reducible, measure, principal_coordinates, sample
 from .._storage.blocks import collected
 from .ranking import chosen_rows, parse_count
-from .space import FAR, check_reducible, measure, principal_coordinates, sample
 
 _SAMPLE = 6000  # HDBSCAN's cost is quadratic in its rows
 _AXES = 32
@@ -83,13 +83,15 @@ class Clusters:
         return pd.DataFrame(map(asdict, self.table), columns=[field.name for field in fields(Cluster)])
 
 
-def clusters(model_output: ModelOutput, dataset: Dataset, count: int | None = None, within: Positions | None = None) -> Clusters:
+def clusters(
+    model_output: ModelOutput, dataset: Dataset, count: int | None = None, within: Positions | None = None
+) -> Clusters:
     """Cluster the rows by density, or into `count` groups by k-means."""
     rows = chosen_rows(model_output, within)
     if count is not None and parse_count(count, "count") > len(rows):
         raise ValueError(f"{counted(len(rows), 'row')} cannot make {count:,} clusters. Ask for {len(rows):,} or fewer.")
     check_reducible(rows, "Clustering", "Pass within= with fewer, or make the view with sample=.")
-    points = principal_coordinates(measure(model_output), rows, _AXES)
+    points = principal_coordinates(measure(model_output.features, model_output.drawn), rows, _AXES)
     found = _by_density(points) if count is None else _by_k_means(points, int(count))
     members = [np.flatnonzero(found == number) for number in np.unique(found[found >= 0])]
     lines = [_describe(model_output, dataset, rows[places], points[places]) for places in members]

@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from .._arrays import Array, Features, Mask, Positions, dense, evenly
 from .._data.previews import TablePreviews, TextPreviews
-from .scales import reach
+from .._projection.scales import reach
 
 _BINS = 14
 _MOST_LEVELS = 50

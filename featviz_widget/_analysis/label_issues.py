@@ -9,10 +9,11 @@ from .._arrays import Array, Positions, counted, frozen, spans
 from .._data.dataset import Dataset
 from .._data.labels import Classes, Targets
 from .._models.head import ModelOutput
+from .._projection.search import nearest
+from .._projection.space import Space, check_reducible, principal_coordinates, searchable
 from .._storage.blocks import reduced
-from .neighbours import in_batches, nearest, screened
-from .ranking import Ranking, chosen_rows, rank, parse_count
-from .space import Space, check_reducible, principal_coordinates, searchable
+from .neighbours import in_batches, screened
+from .ranking import Ranking, chosen_rows, parse_count, rank
 
 _PROGRESS = "Checking labels"
 _NEIGHBOURS = 10  # whose targets are compared
@@ -47,7 +48,7 @@ def label_issues(
         )
     check_reducible(pool, "Checking labels", "Make the view with sample=.")
     if isinstance(labels, Targets):
-        return _odd_targets(searchable(model_output), labels, rows, pool, k)
+        return _odd_targets(searchable(model_output.features, model_output.drawn), labels, rows, pool, k)
     return _odd_classes(model_output, labels, rows, pool, k, mean_margin)
 
 
@@ -68,7 +69,7 @@ def _odd_targets(space: Space, targets: Targets, rows: Positions, pool: Position
 def _odd_classes(
     model_output: ModelOutput, classes: Classes, rows: Positions, pool: Positions, k: int, mean_margin: Array | None
 ) -> Ranking:
-    space, codes = _whitened(searchable(model_output), pool), classes.codes
+    space, codes = _whitened(searchable(model_output.features, model_output.drawn), pool), classes.codes
     margins = np.zeros(len(codes))
     margins[pool] = np.concatenate(
         [_margins(_logits(model_output, pool[s]), codes[pool[s]]) for s in spans(len(pool), 8192)]

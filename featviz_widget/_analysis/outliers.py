@@ -9,9 +9,10 @@ from sklearn.utils.extmath import row_norms
 from .._arrays import Array, Positions
 from .._data.dataset import Dataset
 from .._models.head import ModelOutput
-from .neighbours import nearest, screened
-from .ranking import Ranking, chosen_rows, rank, parse_count
-from .space import Space, searchable
+from .._projection.search import nearest
+from .._projection.space import Space, searchable
+from .neighbours import screened
+from .ranking import Ranking, chosen_rows, parse_count, rank
 
 _NEIGHBOURS = 10
 
@@ -23,7 +24,9 @@ def outliers(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: P
     if len(pool) < 2:
         raise ValueError("Outliers need at least two rows to compare, but only one is drawn.")
     scores = np.full(dataset.count, np.nan)
-    scores[rows] = screened(partial(_isolation, searchable(model_output)), rows, pool, k, "Finding outliers")
+    scores[rows] = screened(
+        partial(_isolation, searchable(model_output.features, model_output.drawn)), rows, pool, k, "Finding outliers"
+    )
     return rank(scores, k)
 
 
@@ -56,6 +59,6 @@ def novelty(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: Po
     rows, pool = chosen_rows(model_output, within), np.flatnonzero(model_output.drawn & ~dataset.held_out)
     if len(pool) < 2:
         raise ValueError(f"Novelty needs at least two training rows, but test= leaves {len(pool)}.")
-    space, scores = searchable(model_output), np.full(dataset.count, np.nan)
+    space, scores = searchable(model_output.features, model_output.drawn), np.full(dataset.count, np.nan)
     scores[rows] = screened(lambda rows, pool: nearest(space, rows, pool, 1)[0][:, 0], rows, pool, k, "Finding novelty")
     return rank(scores if space.cosine else np.sqrt(2 * scores), k)

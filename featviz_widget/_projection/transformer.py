@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .._arrays import Array, Features, affine, finite_rows
 from .._models.head import parse_weights
-from .._storage.blocks import collected, as_out_of_core, reduced
+from .._storage.blocks import as_out_of_core, collected, reduced
 from .._storage.dask_rows import DaskRows
 from .axes import AxesRule, Projected, check_rule, head_basis, project
 from .subspace import require_finite

@@ -7,6 +7,7 @@ from featviz_widget._analysis import neighbours
 from featviz_widget._analysis.label_issues import label_issues
 from featviz_widget._analysis.neighbours import neighbors
 from featviz_widget._analysis.outliers import outliers
+from featviz_widget._projection import search
 from tests.analysis import blobs, classifier, regressor
 
 
@@ -30,7 +31,7 @@ def test_outlier_scores_match_a_full_distance_matrix(random, form):
 
 def test_a_pool_of_many_tiles_gives_the_same_scores(random, monkeypatch):
     features, labels, weights = blobs(random, rows=515)
-    monkeypatch.setattr(neighbours, "_TILE_VALUES", 1)
+    monkeypatch.setattr(search, "_TILE_VALUES", 1)
     np.testing.assert_allclose(
         outliers(*classifier(features, weights, labels)).scores, exact_outlier_scores(features), rtol=1e-4
     )

@@ -7,8 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd, row_norms
 
-from .._arrays import Array, Features, Positions, dense
-from .._models.head import ModelOutput
+from .._arrays import Array, Features, Mask, Positions, dense
 from .._storage.blocks import collected, subset
 from .._storage.stored import Stored
 from .scales import column_scales
@@ -65,30 +64,29 @@ def _lengths(block: Features) -> Array:
         return row_norms(block.astype(np.float64, copy=False))
 
 
-def measure(model_output: ModelOutput) -> Space:
+def measure(features: Features, drawn: Mask) -> Space:
     """Cosine distance for activations, counts and embeddings; else Euclidean distance on scaled columns."""
-    features, drawn = model_output.features, np.flatnonzero(model_output.drawn)
-    width = features.shape[1]
+    rows, width = np.flatnonzero(drawn), features.shape[1]
     if width < _WIDE:
-        some = dense(features[sample(drawn, _SAMPLE)], np.float64)
+        some = dense(features[sample(rows, _SAMPLE)], np.float64)
         if width < _NARROW or not _rectified(some):
-            return Space(features, False, *column_scales(subset(features, drawn), some))
-    lengths = _lengths(features[drawn[:256]])
+            return Space(features, False, *column_scales(subset(features, rows), some))
+    lengths = _lengths(features[rows[:256]])
     usual = np.quantile(lengths[lengths > 0], 0.9, method="lower") if lengths.any() else np.inf
     return Space(features, True, np.zeros(width), np.ones(width), min(1e6 * float(usual), 1e150))
 
 
-def searchable(model_output: ModelOutput) -> Space:
+def searchable(features: Features, drawn: Mask) -> Space:
     """The same space, for a search that comes back to any row many times."""
-    if isinstance(features := model_output.features, Stored):
+    if isinstance(features, Stored):
         if features.nbytes > _MOST_LOADED_BYTES:
             raise ValueError(
                 f"This search reads rows in any order, so it loads features from a file or a cluster, up to "
                 f"{_MOST_LOADED_BYTES >> 20} MiB; these take {features.nbytes >> 20:,} MiB. "
                 "Make the view with sample=, or from a NumPy memory map."
             )
-        model_output = replace(model_output, features=collected(np.asarray, features))
-    return measure(model_output)
+        features = collected(np.asarray, features)
+    return measure(features, drawn)
 
 
 def check_reducible(rows: Positions, task: str, remedy: str) -> None:

@@ -1,0 +1,89 @@
+"""The exact search for each row's nearest others."""
+
+import math
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import row_norms
+
+from .._arrays import Array, Features, Positions, dense, spans
+from .space import Space, sample
+
+_NEVER = -1e300  # a closeness below any other
+_TILE_VALUES = 1 << 21
+
+
+def nearest(space: Space, rows: Positions, pool: Positions, k: int) -> tuple[Array, Positions]:
+    """Each row's `k` nearest others in a pool of two or more, in no order: their distances, and their positions.
+
+    A distance is half the squared length between two points, which for unit vectors is the cosine distance.
+    """
+    k = min(k, len(pool) - 1)
+    closest, found = np.full((len(rows), k), _NEVER), np.zeros((len(rows), k), np.int64)
+    # Single precision is twice as fast, and measuring from a typical point keeps its digits for the differences.
+    origin = None if sparse.issparse(space.features) else np.median(space.points(sample(pool, 64)), axis=0)
+    queries, own = _lifted(space, rows, origin, query=True)
+    for tile in spans(len(pool), _block_rows(space)):
+        members = pool[tile]
+        columns = _lifted(space, members, origin, query=False)[0].T
+        columns = columns.tocsr() if sparse.issparse(columns) else columns
+        for span in spans(len(rows), max(256, _TILE_VALUES // 4 // len(members))):
+            product = dense(queries[span] @ columns)
+            places = _shortlist(product, k + 1)
+            others = np.hstack([found[span], members[places]])
+            closeness = np.hstack([closest[span], _pick(product, places)])
+            closeness[others == rows[span, None]] = _NEVER
+            best = _largest(closeness, k)
+            closest[span], found[span] = _pick(closeness, best), _pick(others, best)
+    return np.maximum(own[:, None] - closest, 0), found
+
+
+def _block_rows(space: Space) -> int:
+    """How many rows to turn into points at once."""
+    return 4096 if sparse.issparse(space.features) else int(np.clip(_TILE_VALUES // len(space.centre), 256, 16384))
+
+
+def _lifted(space: Space, rows: Positions, origin: Array | None, query: bool) -> tuple[Features, Array]:
+    """Points with a column that makes a query's product with a member q·m − |m|²/2; and half their squared lengths."""
+    points = space.points(rows)
+    if sparse.issparse(points):
+        return points, np.ones(len(rows))  # unit vectors: the distance is one minus the product
+    points -= 0 if origin is None else origin
+    halves = row_norms(points, squared=True) / 2
+    lifted = np.empty((len(rows), points.shape[1] + 1), np.float32 if space.cosine else np.float64)
+    lifted[:, :-1], lifted[:, -1] = points, 1 if query else -halves
+    return lifted, halves
+
+
+def largest(values: Array, k: int) -> Positions:
+    """The columns of each row's `k` largest finite values, in no order."""
+    places = _shortlist(values, k)
+    return _pick(places, _largest(_pick(values, places), k))
+
+
+def _shortlist(values: Array, k: int) -> Positions:
+    """Some columns for each row that include its `k` largest values, found faster than by partitioning them all."""
+    count, width = values.shape
+    if width <= 4 * k:
+        return np.broadcast_to(np.arange(width), values.shape)
+    # The largest values lie in the `k` groups of columns with the largest maxima, or in the columns left over.
+    depth = math.isqrt(width // k) // 2 + 1
+    groups = width // depth
+    leading = _largest(values[:, : depth * groups].reshape(count, depth, groups).max(axis=1), k)
+    columns = (leading[:, :, None] + groups * np.arange(depth)).reshape(count, -1)
+    return np.hstack([columns, np.tile(np.arange(depth * groups, width), (count, 1))])
+
+
+def _largest(values: Array, k: int) -> Positions:
+    """The columns of each row's `k` largest finite values, among at most 4,096."""
+    # `partition` is several times as fast as `argpartition`, so each value carries its column in its last 12 bits.
+    tagged = np.add(values, 1e-300, dtype=np.float64)  # a tagged zero would be subnormal, which may be read as zero
+    bits = tagged.view(np.int64)
+    bits &= ~0xFFF
+    bits |= np.arange(values.shape[1])
+    tagged.partition(-k, axis=1)
+    return bits[:, -k:] & 0xFFF
+
+
+def _pick(values: Array, columns: Positions) -> Array:
+    return values.take(columns + values.shape[1] * np.arange(len(values))[:, None])
