@@ -1,4 +1,4 @@
-"""The plot without a browser. Only `figure` and `panel` need matplotlib; `snapshot` draws with Pillow.
+"""The plot without a browser, drawn by matplotlib. Lengths are in CSS pixels, as in the page.
 
-Lengths are in CSS pixels, as in the page, and colours are red, green and blue from 0 to 255.
+Importing `scene` or `snapshot` does not import matplotlib, so that making a view does not.
 """

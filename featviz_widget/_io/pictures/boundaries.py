@@ -10,7 +10,7 @@ from ..._layouts.backgrounds import ANOTHER, Background, Lanes, Regions, either_
 from ..._layouts.frame import Interval
 
 
-def meetings(background: Background, box: Sequence[Interval]) -> Iterator[tuple[list[int], Array]]:
+def boundaries(background: Background, box: Sequence[Interval]) -> Iterator[tuple[list[int], Array]]:
     """The classes of each two regions that meet inside the box, and the vertices of where they do."""
     regions = either_side(ANOTHER, ANOTHER, False) if isinstance(background, Lanes) else background
     if not isinstance(regions, Regions):
@@ -20,11 +20,11 @@ def meetings(background: Background, box: Sequence[Interval]) -> Iterator[tuple[
     slopes = np.array(regions.slopes)[:, : len(box)]
     slopes, offsets = slopes * (high - low), slopes @ low + regions.offsets
     for first, second in combinations(range(len(slopes)), 2):
-        shape = _section(slopes[second] - slopes[first], offsets[second] - offsets[first])
+        polygon = _section(slopes[second] - slopes[first], offsets[second] - offsets[first])
         for rival in set(range(len(slopes))) - {first, second}:
-            shape = _clip(shape, shape @ (slopes[first] - slopes[rival]) + offsets[first] - offsets[rival])
-        if len(shape) >= len(box):
-            yield [regions.classes[first], regions.classes[second]], low + shape * (high - low)
+            polygon = _clip(polygon, polygon @ (slopes[first] - slopes[rival]) + offsets[first] - offsets[rival])
+        if len(polygon) >= len(box):
+            yield [regions.classes[first], regions.classes[second]], low + polygon * (high - low)
 
 
 def _section(slope: Array, offset: float) -> Array:
@@ -39,10 +39,10 @@ def _section(slope: Array, offset: float) -> Array:
     return cuts[np.argsort(np.arctan2(*np.delete(cuts - cuts.mean(axis=0), np.abs(slope).argmax(), axis=1).T))]
 
 
-def _clip(shape: Array, sides: Array) -> Array:
-    """The part of a convex shape where `sides`, given at its vertices, is not negative."""
+def _clip(polygon: Array, sides: Array) -> Array:
+    """The part of a convex polygon where `sides`, given at its vertices, is not negative."""
     kept = []
-    for a, b, u, v in zip(shape, np.roll(shape, -1, axis=0), sides, np.roll(sides, -1), strict=True):
+    for a, b, u, v in zip(polygon, np.roll(polygon, -1, axis=0), sides, np.roll(sides, -1), strict=True):
         kept += [a] if u >= 0 else []
         kept += [a + (b - a) * u / (u - v)] if (u >= 0) != (v >= 0) else []
-    return np.reshape(kept, (-1, shape.shape[1]))
+    return np.reshape(kept, (-1, polygon.shape[1]))

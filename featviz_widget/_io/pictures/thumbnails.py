@@ -1,10 +1,15 @@
-"""Thumbnails round the border of each class, none over another. js/geometry/border.ts places them the same way."""
+"""Thumbnails round the border of each class, none over another. js/geometry/thumbnails.ts places them the same way."""
 
+from collections.abc import Callable
 from itertools import product
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
 
-from ..._arrays import Array
+from ..._arrays import Array, Positions
+from .axes import draw_image, size_of
+from .scene import Scene
 
 _SECTORS = 28
 _CELL = 6
@@ -14,10 +19,24 @@ _MOST_COST = 6
 _DISTANCES, _TURNS = np.transpose(list(product([0.95, 1.4, 1.9], [0, 0.6, -0.6, 1.2, -1.2, 2, -2])))
 
 
-def border_thumbnails(
-    points: Array, codes: Array, size: tuple[float, float], side: float, lettered: Array
-) -> dict[int, Array]:
-    """For some of the points, the centre of a square nearby: in the plot, off the lettering, and over few points."""
+def draw_thumbnails(ax: Axes, scene: Scene, thumbnails: Callable[[Positions], Array], text_pixels: Array) -> None:
+    """In the units of the axes, so that they stay apart if the figure is resized."""
+    size = size_of(ax)
+    side = float(np.clip(min(size) / 12, 14, 32))
+    codes = scene.classes.codes if scene.classes.names else np.zeros(len(scene.rows), int)
+    if not (placed := _place(scene.pixels(scene.places, size), codes, size, side, text_pixels)):
+        return
+    for (which, centre), image in zip(placed.items(), thumbnails(scene.rows[list(placed)]), strict=True):
+        reach = np.array(image.shape[1::-1]) / max(image.shape[:2]) * side / 2
+        (left, top), middle, (right, bottom) = scene.places_of(np.array([centre - reach, centre, centre + reach]), size)
+        colour = scene.classes.ink(which)
+        ax.plot(*np.transpose([scene.places[which], middle]), "-", color=colour, linewidth=0.6, zorder=2.5)
+        draw_image(ax, np.broadcast_to(image, (*image.shape[:2], 3)), ((left, right), (bottom, top)), 5)
+        ax.add_patch(Rectangle((left, bottom), right - left, top - bottom, fill=False, color=colour, lw=1, zorder=6))
+
+
+def _place(points: Array, codes: Array, size: tuple[float, float], side: float, text_pixels: Array) -> dict[int, Array]:
+    """For some of the points, the centre of a square nearby: in the plot, off the text, and over few points."""
     half, placed = side / 2, dict[int, Array]()
     if not len(points) or min(size) < 2 * side:
         return placed
@@ -31,7 +50,7 @@ def border_thumbnails(
         centres = np.vstack([point + steps, point]).clip(half + 1, np.array(size) - half - 1)
         corners = np.hstack([centres - half, centres + half + _CELL]).astype(int) // _CELL
         costs = [filled[x0:x1, y0:y1].sum() for x0, y0, x1, y1 in corners[:-1]] + _DISTANCES + np.abs(_TURNS) / 2
-        free = _apart(centres, taken, side + _GAP) & _apart(centres, lettered, half + 2 * _GAP)
+        free = _apart(centres, taken, side + _GAP) & _apart(centres, text_pixels, half + 2 * _GAP)
         good = free[:-1] & _apart(centres[:-1], np.vstack([marked, point]), half + _GAP) & (costs < _MOST_COST)
         if good.any():
             placed[int(which)] = centres[np.where(good, costs, np.inf).argmin()]

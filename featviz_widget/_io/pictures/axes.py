@@ -1,0 +1,68 @@
+"""What is written round a plot: titles, ticks and notes."""
+
+import textwrap
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from ..._arrays import Array
+from .palette import GREY, INK, MUTED, PAPER, RULE
+from .scene import Scene
+from .ticks import Ticks, axis_ticks, probability_ticks, shorten
+
+POINT = 0.75  # the points in a CSS pixel
+SEPARATOR = "   ·   "  # between the parts of an axis's title
+_NARROW = 300
+
+
+def text_style(colour: Array = INK, size: float = 8.5) -> dict[str, Any]:
+    """For text that is shown as it is written, whatever dollar signs it has."""
+    return {"color": colour, "fontsize": size, "parse_math": False, "usetex": False}
+
+
+def size_of(ax: Axes) -> tuple[float, float]:
+    return ax.bbox.width / ax.figure.dpi * 72 / POINT, ax.bbox.height / ax.figure.dpi * 72 / POINT
+
+
+def draw_axes(ax: Axes, scene: Scene, titled: tuple[bool, bool] = (True, True)) -> None:
+    """All that takes room round the plot. `titled` says which of the two axes are named."""
+    size = size_of(ax)
+    narrow = size[0] < _NARROW
+    ax.set(xlim=scene.limits[0], ylim=scene.limits[1], facecolor=PAPER)
+    ax.grid(False)
+    if scene.heading:
+        ax.set_title(scene.heading, loc="left", fontweight="bold", **text_style())
+    ax.set_title("   ".join(scene.scores[-1:] if narrow else scene.scores), loc="right", **text_style(MUTED, 7.5))
+    if notes := " · ".join(filter(None, [scene.caution, scene.sample])):
+        box = {"boxstyle": "round,pad=0.35", "facecolor": "#fdf1d8", "edgecolor": "#e0b25a", "linewidth": 0.5}
+        corner: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "top", "zorder": 9}
+        ax.annotate(notes, (0, 1), (7, -7), bbox=box, **corner, **text_style(size=7.5)).set_in_layout(False)
+    if scene.camera:
+        ax.set_axis_off()
+        return
+    for number, axis in enumerate((ax.xaxis, ax.yaxis)):
+        title = _wrap(scene.frame.titles[number], size[number]) if titled[number] else ""
+        draw_axis(axis, axis_ticks(scene, number, scene.limits[number], size[number]), title, text_style())
+    if scene.frame.odds and scene.frame.background.kind != "blank":
+        ticks, title = probability_ticks(scene.limits[0], size[0]), "probability" if narrow else scene.frame.odds
+        draw_axis(ax.secondary_xaxis("top").xaxis, ticks, _wrap(title, size[0]), text_style(MUTED, 7.5))
+
+
+def draw_axis(axis: Any, ticks: Ticks, title: str, style: dict[str, Any]) -> None:
+    axis.set_tick_params(color=GREY, labelcolor=MUTED, labelsize=7.5, length=2.5, width=0.6, pad=2)
+    axis.set_ticks(list(ticks), list(ticks.values()), parse_math=False, usetex=False)
+    if title:
+        axis.set_label_text(title, **style)
+    axis.axes.spines[:].set(edgecolor=RULE, linewidth=0.6)
+
+
+def draw_image(ax: Axes, image: Array, limits: Any, zorder: float) -> None:
+    # Without interpolation, a PDF or an SVG holds the image's own pixels.
+    ax.imshow(
+        image, extent=(*limits[0], *limits[1]), origin="upper", aspect="auto", interpolation="none", zorder=zorder
+    )
+
+
+def _wrap(title: str, length: float) -> str:
+    most = max(24, int(length / 5.2))
+    return textwrap.fill(shorten(title if len(title) <= most else title.replace(SEPARATOR, " · "), 160), most)

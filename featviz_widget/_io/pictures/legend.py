@@ -1,0 +1,127 @@
+"""The legend and the colour bars. js/ui/panel/Legend.tsx uses the same words, and a browser test compares the two."""
+
+from dataclasses import replace
+from math import ceil
+from typing import Any, TypeAlias
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from ..._arrays import Array
+from ..._layouts.backgrounds import ANOTHER, Lanes, Mesh, Regions
+from .axes import draw_axis, size_of, text_style
+from .colouring import Colouring
+from .palette import MUTED, PAPER, RULE
+from .points import ringed
+from .scene import Scene
+from .ticks import linear_ticks, shorten
+
+Entry: TypeAlias = tuple[str, Any]  # its text and its handle
+
+
+def legend_entries(scenes: list[Scene], most: int) -> list[Entry]:
+    """With at most that many for each set of categories."""
+    fill, prediction = scenes[0].fill, scenes[0].prediction
+    filled = {code for scene in scenes for code in _distinct(scene.fill.codes)}
+    behind = {code for scene in scenes if prediction.names for code in _background_classes(scene)}
+    in_rings = {code for scene in scenes if prediction.names for code in _ring_classes(scene)}
+    own_scale = fill.same_scale(prediction)
+
+    def predicted(code: int) -> Entry:
+        text = "predicted " + ("another class" if code == ANOTHER else shorten(prediction.names[code]))
+        patch = Patch(fc=prediction.pale[code], ec=RULE, lw=0.5)
+        return text, patch if code in behind else _dot(PAPER, prediction.palette[code])
+
+    def cut(codes: list[int]) -> tuple[list[int], list[Entry]]:
+        more = (f"and {len(codes) - most + 1:,} more", Patch(visible=False))
+        return (codes, []) if len(codes) <= most else (codes[: most - 1], [more])
+
+    entries: list[Entry] = []
+    if fill.names and not (own_scale and scenes[0].lanes and len(fill.names) > most):
+        prefix = "" if fill.title in ("label", "error") else "predicted " if own_scale else f"{shorten(fill.title)} "
+        codes, more = cut(sorted(filled - {-1}))
+        entries += [(prefix + shorten(fill.names[code]), _dot(fill.palette[code])) for code in codes] + more
+    if -1 in filled:
+        entries.append(("no label" if fill.title == "label" else "no value", _dot(fill.palette[-1])))
+    if not scenes[0].lanes:  # lanes are named on their axis
+        named = behind | in_rings if len(filled | in_rings) <= most else behind
+        codes, more = cut(sorted(named - {ANOTHER} - (filled if own_scale else set())))
+        entries += [*map(predicted, codes), *more]
+    return entries + [predicted(ANOTHER) for _ in behind & {ANOTHER}] + _ring_entries(scenes)
+
+
+def _ring_entries(scenes: list[Scene]) -> list[Entry]:
+    split = any(ringed(scene)[1].any() for scene in scenes)
+    entries = [("training", _dot(MUTED)), ("held out", _dot(MUTED, MUTED))] if split else []
+    if any(scene.hollow.any() for scene in scenes):
+        entries.append(("off the slice" if scenes[0].frame.slice else "third class", _dot(MUTED, MUTED, hollow=True)))
+    mistakes = [(scene, row) for scene in scenes for row in np.flatnonzero(ringed(scene)[0] & ~scene.hollow)[:1]]
+    entries += [("misclassified", _dot(scene.fill.ink(row), scene.prediction.ink(row))) for scene, row in mistakes[:1]]
+    return entries[:-1] + [(f"{text} (ring: prediction)", handle) for text, handle in entries[-1:]]
+
+
+def draw_legend(ax: Axes, entries: list[Entry], loc: str | None) -> Legend:
+    """At `loc` in the whole figure; with none, inside the Axes, since the rest of the figure is the caller's."""
+    # The words come later, because matplotlib drops a label that starts with an underscore.
+    (texts, handles), labels = zip(*entries, strict=True), ["entry"] * len(entries)
+    style: dict[str, Any] = {"fontsize": 8, "handlelength": 1.1, "handletextpad": 0.45, "columnspacing": 1.4}
+    if loc:
+        columns = _columns(list(map(len, texts)), ax.figure.bbox.width / ax.figure.dpi)
+        legend = ax.figure.legend(handles, labels, **style | {"loc": loc, "ncols": columns, "frameon": False})
+    else:
+        style |= {"facecolor": tuple(PAPER), "edgecolor": tuple(RULE), "framealpha": 0.85}
+        legend = ax.legend(handles, labels, loc="best", ncols=ceil(len(entries) / 12), **style)
+        legend.set(in_layout=False, zorder=8)
+    for artist, text in zip(legend.get_texts(), texts, strict=True):
+        artist.set(text=text, **text_style(size=8))
+    return legend
+
+
+def colour_bars(scene: Scene) -> list[Colouring]:
+    fill, prediction = scene.fill, scene.prediction
+    if fill.domain and fill.title != "prediction" and fill.same_scale(prediction):
+        return [replace(fill, title=f"{shorten(fill.title, 32)} and prediction")]
+    is_own = not fill.same_scale(prediction) and (fill.codes >= 0).any()
+    return [
+        ramp for ramp in [*[replace(fill, title=shorten(fill.title, 32))] * bool(is_own), prediction] if ramp.domain
+    ]
+
+
+def draw_colour_bar(figure: Any, ramp: Colouring, **where: Any) -> None:
+    scale = ScalarMappable(Normalize(*ramp.domain or ()), ListedColormap(ramp.palette[:-1]))
+    ax = figure.colorbar(scale, extend="both" if ramp.clipped else "neither", **where).ax
+    draw_axis(ax.yaxis, linear_ticks(ax.get_ylim(), size_of(ax)[1], vertical=True), ramp.title, text_style())
+
+
+def _columns(letters: list[int], inches: float) -> int:
+    """As many as fit, in as few lines as that takes."""
+    splits = (np.array_split(letters, ceil(len(letters) / lines)) for lines in range(1, len(letters)))
+    return next((len(split) for split in splits if sum(0.33 + 0.062 * part.max() for part in split) < inches), 1)
+
+
+def _dot(colour: Array, ring: Array | None = None, hollow: bool = False) -> Any:
+    def circle(size: float, face: Array, edge: Array) -> Line2D:
+        return Line2D([], [], ls="", marker="o", ms=size, mfc=tuple(face), mec=tuple(edge), mew=0.9)
+
+    dot = circle(4.5 if ring is None else 3.5, PAPER if hollow else colour, colour)
+    return dot if ring is None else (circle(7.5, PAPER, ring), dot)
+
+
+def _ring_classes(scene: Scene) -> list[int]:
+    return _distinct(scene.prediction.codes[np.logical_or(*ringed(scene)) | scene.hollow])
+
+
+def _background_classes(scene: Scene) -> list[int]:
+    background = None if scene.camera else scene.background
+    if isinstance(background, Mesh):
+        return _distinct(background.runs)
+    return background.classes if isinstance(background, Regions) else [ANOTHER] * isinstance(background, Lanes)
+
+
+def _distinct(codes: Array) -> list[int]:
+    return (np.flatnonzero(np.bincount(codes.astype(np.intp) + 1)) - 1).tolist()
