@@ -8,8 +8,8 @@ interface WidgetModel {
   _handle_comm_msg(message: unknown): Promise<void>;
 }
 
-/** Keeps the model hearing the kernel, and tells `onLive` whether there is one, now and after each change. */
-export function attend(model: AnyModel, onLive: (live: boolean) => void): void {
+/** Keeps the model receiving the kernel's messages, and tells `onLive` whether there is one, now and after each change. */
+export function watchComm(model: AnyModel, onLive: (live: boolean) => void): void {
   // Backbone's `set` returns the model that anywidget wraps.
   const inner = model.set("_gesture", model.get("_gesture")) as unknown as WidgetModel | undefined;
   if (typeof inner?.comm_live !== "boolean") return;

@@ -1,7 +1,7 @@
-/** The same view, fed from data in the page. featviz_widget/_export/page.py writes that page. */
+/** The same view, fed from data in the page. featviz_widget/_io/page.py writes that page. */
 
 import { signal } from "@preact/signals";
-import type { Host, Wire } from "./state/host";
+import type { Host, TraitName } from "./state/host";
 import { createStore } from "./state/store";
 import type { Frame } from "./state/types";
 import { mount } from "./ui/App";
@@ -15,7 +15,7 @@ function decoded(element: Element): Uint8Array {
   return bytes;
 }
 
-const data = unpack<Record<Wire, never> & { older: Frame[] }>({
+const data = unpack<Record<TraitName, never> & { older: Frame[] }>({
   json: JSON.parse(document.getElementById("data")?.textContent ?? ""),
   buffers: [...document.querySelectorAll("script.buffer")].map(decoded),
 });
@@ -24,8 +24,8 @@ const listeners: ((message: never) => void)[] = [];
 const host: Host = {
   author: "page",
   live: false,
-  gone: signal(false),
-  watch: (wire, listener) => listener(data[wire]),
+  disconnected: signal(false),
+  watch: (trait, listener) => listener(data[trait]),
   listen: (listener) => listeners.push(listener),
   send(message) {
     if (!("question" in message) || message.question !== "frames") return;

@@ -2,12 +2,12 @@
 
 import type { AnyWidget } from "@anywidget/types";
 import { signal } from "@preact/signals";
-import { attend } from "./model";
+import { watchComm } from "./model";
 import type { Host } from "./state/host";
-import type { Stamped } from "./state/shared";
 import { createStore, type Store } from "./state/store";
+import type { Stamped } from "./state/synced";
 import { mount } from "./ui/App";
-import { cut, type Packed, unpack } from "./wire";
+import { chunk, type Packed, unpack } from "./wire";
 
 const widget: AnyWidget<Record<`_wire_${string}`, Packed> & { _gesture: string }> = () => {
   // One store for the model, so that every view of it agrees.
@@ -15,33 +15,33 @@ const widget: AnyWidget<Record<`_wire_${string}`, Packed> & { _gesture: string }
   return {
     initialize({ model }) {
       const author = Math.random().toString(36).slice(2);
-      const gone = signal(false);
-      attend(model, (live) => {
-        gone.value = !live;
+      const disconnected = signal(false);
+      watchComm(model, (live) => {
+        disconnected.value = !live;
       });
       const host: Host = {
         author,
         live: true,
-        gone,
-        watch(wire, listener) {
+        disconnected,
+        watch(trait, listener) {
           const read = () => {
-            const packed = model.get(`_wire_${wire}`);
+            const packed = model.get(`_wire_${trait}`);
             if (packed.json) listener(unpack(packed));
           };
-          model.on(`change:_wire_${wire}`, read);
+          model.on(`change:_wire_${trait}`, read);
           read();
         },
         listen(listener) {
           model.on("msg:custom", (json, buffers) => listener(unpack({ json, buffers })));
         },
         send(message, bytes) {
-          const pieces = bytes?.length ? cut(bytes) : [undefined];
+          const pieces = bytes?.length ? chunk(bytes) : [undefined];
           try {
             pieces.forEach((buffer, piece) => {
               model.send({ ...message, author, piece, pieces: pieces.length }, undefined, buffer && [buffer]);
             });
           } catch {
-            gone.value = true; // Jupyter tells a widget of a restart, but not of a shutdown or a crash
+            disconnected.value = true; // Jupyter tells a widget of a restart, but not of a shutdown or a crash
           }
         },
       };

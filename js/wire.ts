@@ -1,4 +1,4 @@
-/** The wire format. featviz_widget/_widget/wire.py is the other end. */
+/** The wire format. featviz_widget/_protocol/wire.py is the other end. */
 
 export interface Packed {
   json?: unknown;
@@ -26,14 +26,14 @@ export function unpack<T>({ json, buffers = [] }: Packed): T {
     }
     if ("$steps" in item) {
       const { $steps, step } = item as { $steps: unknown; step: number };
-      return fromSteps(visit($steps) as Int16Array, step);
+      return dequantise(visit($steps) as Int16Array, step);
     }
     return Object.fromEntries(Object.entries(item).map(([key, member]) => [key, visit(member)]));
   };
   return visit(json) as T;
 }
 
-function fromSteps(steps: Int16Array, step: number): Float32Array {
+function dequantise(steps: Int16Array, step: number): Float32Array {
   const values = new Float32Array(steps.length);
   for (let i = 0; i < steps.length; i++) values[i] = steps[i] === -32768 ? Number.NaN : steps[i] * step;
   return values;
@@ -76,7 +76,7 @@ export function decodeRows({ encoding, bytes }: EncodedRows, count: number): Uin
 const PIECE_BYTES = 512 * 1024;
 
 /** At least one piece, each with a buffer of its own: some hosts send a view's whole buffer. */
-export function cut(bytes: Uint8Array): ArrayBuffer[] {
+export function chunk(bytes: Uint8Array): ArrayBuffer[] {
   const count = Math.max(1, Math.ceil(bytes.length / PIECE_BYTES));
   return Array.from({ length: count }, (_, k) => bytes.slice(k * PIECE_BYTES, (k + 1) * PIECE_BYTES).buffer);
 }

@@ -1,7 +1,7 @@
-/** How three dimensions are seen. featviz_widget/_projection/camera.py does the same sums. */
+/** How three dimensions are seen. featviz_widget/_layouts/camera.py does the same sums. */
 
 import type { Camera, Interval, Limits, Regions } from "../state/types";
-import { type Affine, flat, type Transform } from "./placement";
+import { type Affine, flatTransform, type Transform } from "./placement";
 import { regionWithin, scoreAt, type Vertex } from "./regions";
 
 export const DEFAULT_CAMERA: Camera = [28, 18];
@@ -12,7 +12,7 @@ export const WINDOW: Limits = [
 ];
 
 /** The box scaled to -1..1, turned, and seen without perspective. Depth grows towards the viewer. */
-export function turned(
+export function orthographic(
   camera: Camera,
   bounds: Interval[],
   limits: Limits,
@@ -26,7 +26,7 @@ export function turned(
     const centre = [a, b, c].reduce((sum, weight, axis) => sum + (weight * (bounds[axis][0] + bounds[axis][1])) / 2, 0);
     return [a, b, c, offset - centre];
   };
-  const { across, down } = flat(limits, width, height);
+  const { across, down } = flatTransform(limits, width, height);
   return {
     across: along([Math.cos(turn), 0, Math.sin(turn)], across[0], across[3]),
     down: along([-Math.sin(tilt) * towards[0], Math.cos(tilt), -Math.sin(tilt) * towards[2]], down[1], down[3]),
@@ -34,7 +34,7 @@ export function turned(
   };
 }
 
-export function orbited([turn, tilt]: Camera, right: number, down: number): Camera {
+export function orbit([turn, tilt]: Camera, right: number, down: number): Camera {
   return [(turn + right) % 360, Math.max(-90, Math.min(90, tilt + down))];
 }
 

@@ -2,14 +2,14 @@
 
 import type { Mesh } from "../state/types";
 
-export function expand({ size, starts, runs }: Mesh): Float64Array {
+export function decodeRuns({ size, starts, runs }: Mesh): Float64Array {
   const nodes = new Float64Array(size * size);
   for (let k = 0; k < starts.length; k++) nodes.fill(runs[k], starts[k], starts[k + 1]);
   return nodes;
 }
 
 /** Segments `x0, y0, x1, y1`, in nodes, through the middle of each edge whose ends differ. */
-export function borders(nodes: Float64Array, size: number): number[] {
+export function contours(nodes: Float64Array, size: number): number[] {
   const segments: number[] = [];
   for (let y = 0; y < size - 1; y++) {
     for (let x = 0, k = y * size; x < size - 1; x++, k++) {

@@ -19,7 +19,7 @@ export interface Placement extends Transform {
   visible: Uint8Array | null;
 }
 
-export function flat([[x0, x1], [y0, y1]]: Limits, width: number, height: number): Transform {
+export function flatTransform([[x0, x1], [y0, y1]]: Limits, width: number, height: number): Transform {
   const sx = width / (x1 - x0);
   const sy = height / (y1 - y0);
   return { across: [sx, 0, 0, -x0 * sx], down: [0, -sy, 0, y1 * sy] };
@@ -85,7 +85,7 @@ function fill(block: Block, placement: Placement, start: number, end: number, st
 }
 
 /** The limits after moving the picture by a share of the plot's size, then scaling it about a point in it. */
-export function moved(limits: Limits, [dx, dy]: Point, scale = 1, [u, v]: Point = [0.5, 0.5]): Limits {
+export function panZoom(limits: Limits, [dx, dy]: Point, scale = 1, [u, v]: Point = [0.5, 0.5]): Limits {
   const move = ([low, high]: Interval, by: number, about: number): Interval => {
     const span = (high - low) / scale;
     const start = low + (about - by) * (high - low) - about * span;

@@ -1,6 +1,6 @@
-/** Where axes are marked, and how numbers are written. */
+/** Where axes are marked, and how numbers are written. featviz_widget/_io/pictures/ticks.py marks the same. */
 
-import { tickStep, ticks } from "d3-array";
+import { ticks } from "d3-array";
 import type { Interval } from "../state/types";
 
 export interface Tick {
@@ -9,36 +9,52 @@ export interface Tick {
   text: string;
 }
 
-const minus = (text: string) => text.replace(/^-/, "−");
+const LETTER = 7; // about the width of one
+const FULL_LENGTH = 450; // a longer axis gets no more numbers, so that a page and a figure of another size agree
+const MOST_LETTERS = 18;
 
-export function linearTicks([low, high]: Interval, length: number, spacing: number): Tick[] {
-  const write = (count: number) => {
-    const place = Math.floor(Math.log10(tickStep(low, high, count)) + 1e-9);
-    const size = Math.floor(Math.log10(Math.max(Math.abs(low), Math.abs(high))));
-    return ticks(low, high, count).map((value) => {
-      const plain = size < 6 && size > -5;
-      const text = plain
-        ? value.toFixed(Math.min(20, Math.max(0, -place)))
-        : value.toExponential(Math.min(15, Math.max(0, size - place))).replace(/\.?0*e\+?/, "e");
-      return { at: (value - low) / (high - low), text: value === 0 ? "0" : minus(text) };
-    });
+const minus = (text: string) => text.replaceAll("-", "−");
+const longest = (texts: string[]) => texts.reduce((most, text) => Math.max(most, text.length), 0);
+
+export function linearTicks([low, high]: Interval, length: number, vertical: boolean): Tick[] {
+  const spaced = (room: number) => {
+    // As matplotlib's MaxNLocator: the least round step that gives no more bins, unless that leaves too few ticks.
+    const bins = Math.max(2, Math.min(9, Math.floor(Math.min(length, FULL_LENGTH) / room)));
+    const power = 10 ** Math.floor(Math.log10((high - low) / bins));
+    const steps = [10, 5, 2, 1, 0.5].map((multiple) => multiple * power);
+    const valuesAt = (step: number) => ticks(low, high, (high - low) / step + 1e-9);
+    const least = steps.findLast((step) => step >= (high - low) / bins) ?? power;
+    const step = steps.find((step) => step <= least && valuesAt(step).length >= Math.min(3, bins)) ?? least;
+    const last = Math.floor(Math.log10(step) + 0.1);
+    const first = Math.floor(Math.log10(Math.max(Math.abs(low), Math.abs(high))));
+    return valuesAt(step).map((value) => ({ at: (value - low) / (high - low), text: formatTick(value, first, last) }));
   };
-  const first = write(Math.max(2, length / spacing));
-  const widest = Math.max(...first.map(({ text }) => text.length)) * 9;
-  return widest > spacing ? write(Math.max(1, length / widest / 1.4)) : first;
+  const found = spaced(vertical ? 30 : 40);
+  return vertical ? found : spaced(Math.max(40, 12 + LETTER * longest(found.map(({ text }) => text))));
+}
+
+/** With the digits from one power of ten down to another. */
+function formatTick(value: number, first: number, last: number): string {
+  if (value === 0) return "0";
+  if (first > -5 && first < 6) return minus(value.toFixed(Math.min(20, Math.max(0, -last))));
+  return minus(value.toExponential(Math.min(15, Math.max(0, first - last))).replace(/\.?0*e\+?/, "e"));
 }
 
 /** The names at 0, 1, 2 and so on that are in view, or as many of them as fit. */
-export function levelTicks([low, high]: Interval, length: number, names: string[], spacing: number): Tick[] {
-  const every = Math.ceil(((high - low) * spacing) / length);
-  return names.flatMap((text, level) =>
-    level % every || level < low || level > high ? [] : { at: (level - low) / (high - low), text },
+export function levelTicks([low, high]: Interval, length: number, names: string[], vertical: boolean): Tick[] {
+  const room = vertical ? 14 : LETTER * (Math.min(MOST_LETTERS, longest(names)) + 1);
+  const every = Math.ceil(((high - low) * room) / length);
+  // Beside a vertical axis, the stylesheet cuts a name to fit.
+  const shorten = (name: string) =>
+    vertical || name.length <= MOST_LETTERS ? name : `${name.slice(0, MOST_LETTERS - 1)}…`;
+  return names.flatMap((name, level) =>
+    level % every || level < low || level > high ? [] : { at: (level - low) / (high - low), text: shorten(name) },
   );
 }
 
 /** Lanes count downwards. */
 export function laneTicks([low, high]: Interval, length: number, names: string[]): Tick[] {
-  return levelTicks([-high, -low], length, names, 15).map(({ at, text }) => ({ at: 1 - at, text }));
+  return levelTicks([-high, -low], length, names, true).map(({ at, text }) => ({ at: 1 - at, text }));
 }
 
 // In order of preference; each is given with its mirror image.
@@ -47,10 +63,11 @@ const PROBABILITIES = [0.01, 0.1, 1e-4, 0.25, 0.001, 1e-6, 0.4, 0.05, 0.45, 0.49
 /** Round probabilities on an axis of logits, as many as fit. */
 export function probabilityTicks([low, high]: Interval, length: number): Tick[] {
   const chosen: Tick[] = [];
-  const room = (text: string) => text.length * 3.4 + 9;
+  const room = (text: string) => (text.length * LETTER) / 2 + 6;
+  const span = Math.min(length, FULL_LENGTH);
   for (const p of [0.5, ...PROBABILITIES.flatMap((small) => [small, 1 - small])]) {
     const tick = { at: (Math.log(p / (1 - p)) - low) / (high - low), text: String(Number(p.toFixed(6))) };
-    const clear = chosen.every(({ at, text }) => Math.abs(at - tick.at) * length > room(text) + room(tick.text));
+    const clear = chosen.every(({ at, text }) => Math.abs(at - tick.at) * span > room(text) + room(tick.text));
     if (tick.at >= 0 && tick.at <= 1 && clear) chosen.push(tick);
   }
   return chosen;

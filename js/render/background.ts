@@ -4,11 +4,11 @@ import { apply } from "../geometry/placement";
 import { certainty, regionWithin, type Vertex } from "../geometry/regions";
 import { rampCode } from "../state/colouring";
 import type { Interval, Regions } from "../state/types";
-import { MOST_FADE, strokeBoundary, toCanvas, VALUE_INK } from "./ink";
+import { drawBox } from "./box";
+import { MOST_FADE, strokeBoundary, toCanvas, VALUE_ALPHA } from "./canvas";
 import { drawMesh } from "./mesh";
 import { css, mix, pale, paletteOf } from "./palette";
 import type { Scene } from "./scene";
-import { drawSpace } from "./space";
 import { drawTrails } from "./trails";
 
 type Context = CanvasRenderingContext2D;
@@ -19,13 +19,13 @@ const FADE_CELLS = 96;
 export function drawBackground(context: Context, scene: Scene): void {
   context.fillStyle = css(scene.theme.paper);
   context.fillRect(0, 0, scene.width, scene.height);
-  const { background, prediction, space } = scene;
-  if (space) drawSpace(context, scene, space);
+  const { background, prediction, box3d } = scene;
+  if (box3d) drawBox(context, scene, box3d);
   else if (background.kind === "regions") drawRegions(context, scene, background);
   else if (background.kind === "lanes") drawLanes(context, scene, background.count);
   else if (background.kind === "values" && prediction.kind === "ramp") drawValues(context, scene, prediction.domain);
   else if (background.kind === "mesh") drawMesh(context, scene, background);
-  if (scene.detail) drawMesh(context, scene, scene.detail);
+  if (scene.zoomMesh) drawMesh(context, scene, scene.zoomMesh);
   drawTrails(context, scene);
 }
 
@@ -93,7 +93,7 @@ function drawValues(context: Context, scene: Scene, domain: Interval): void {
   const strip = new ImageData(Math.ceil(scene.width), 1);
   for (let column = 0; column < strip.width; column++) {
     const value = x0 + ((column + 0.5) / strip.width) * (x1 - x0);
-    const colour = mix(scene.theme.paper, palette[rampCode(value, domain)], VALUE_INK);
+    const colour = mix(scene.theme.paper, palette[rampCode(value, domain)], VALUE_ALPHA);
     strip.data.set([colour >> 16, (colour >> 8) & 255, colour & 255, 255], column * 4);
   }
   context.drawImage(toCanvas(strip), 0, 0, scene.width, scene.height);

@@ -15,13 +15,13 @@ export class Density {
   readonly width: number;
   readonly height: number;
   private readonly sums: Uint32Array;
-  private readonly spread: Float32Array;
+  private readonly blurred: Float32Array;
 
   constructor(scene: Scene) {
     this.width = Math.ceil(scene.width);
     this.height = Math.ceil(scene.height);
     this.sums = new Uint32Array((this.width + 3) * (this.height + 3) * 4);
-    this.spread = new Float32Array(this.sums.length);
+    this.blurred = new Float32Array(this.sums.length);
   }
 
   fits(scene: Scene): boolean {
@@ -50,12 +50,12 @@ export class Density {
 
   /** Lay the sums over an image of the same size. Each row that was added stands for `stride` rows. */
   shade(image: Pixels, scene: Scene, stride: number, opacity: number): void {
-    const { spread, width, height } = this;
-    const most = Math.log(Math.max(this.spreadOut() * stride, 40));
+    const { blurred, width, height } = this;
+    const most = Math.log(Math.max(this.blur() * stride, 40));
     const towards = scene.theme.dark ? 255 : 0;
     for (let row = 0; row < height; row++) {
       for (let column = 0, k = ((row + 1) * (width + 3) + 1) * 4; column < width; column++, k += 4) {
-        const weight = spread[k];
+        const weight = blurred[k];
         if (weight === 0) continue;
         const level = weight <= 1 ? 0 : Math.min(1, Math.log(1 + (weight - 1) * stride) / most);
         const alpha = weight <= 1 ? weight * LONE_ALPHA : Math.min(1, LONE_ALPHA + level * 0.7);
@@ -65,19 +65,19 @@ export class Density {
         blend(
           image.data,
           (row * width + column) * 4,
-          spread[k + 1] * scale + tint,
-          spread[k + 2] * scale + tint,
-          spread[k + 3] * scale + tint,
+          blurred[k + 1] * scale + tint,
+          blurred[k + 2] * scale + tint,
+          blurred[k + 3] * scale + tint,
           alpha * opacity,
         );
       }
     }
   }
 
-  /** Fills `spread`, and returns about its greatest weight. */
-  private spreadOut(): number {
+  /** Fills `blurred`, and returns about its greatest weight. */
+  private blur(): number {
     const { sums } = this;
-    const spread = this.spread.fill(0);
+    const blurred = this.blurred.fill(0);
     const line = (this.width + 3) * 4;
     const offsets = Int32Array.of(0, -4, 4, -line, line, -line - 4, -line + 4, line - 4, line + 4);
     const weights = Float32Array.of(1, SIDE, SIDE, SIDE, SIDE, CORNER, CORNER, CORNER, CORNER);
@@ -88,10 +88,10 @@ export class Density {
       if (count > most) most = count;
       for (let n = 0; n < 9; n++) {
         const to = k + offsets[n];
-        spread[to] += weights[n] * count;
-        spread[to + 1] += weights[n] * sums[k + 1];
-        spread[to + 2] += weights[n] * sums[k + 2];
-        spread[to + 3] += weights[n] * sums[k + 3];
+        blurred[to] += weights[n] * count;
+        blurred[to + 1] += weights[n] * sums[k + 1];
+        blurred[to + 2] += weights[n] * sums[k + 2];
+        blurred[to + 3] += weights[n] * sums[k + 3];
       }
     }
     return most * 4;

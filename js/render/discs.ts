@@ -48,19 +48,19 @@ export function radiusFor(count: number, { width, height }: Scene): number {
 
 /** Draw these rows: dimmed ones first, mistakes last, and otherwise by depth or shuffled, so that no class buries another. */
 export function drawDiscs(image: Pixels, scene: Scene, rows: Uint32Array, radius: number, rings: boolean): void {
-  const { selected, wrong, heldOut, hollow, theme, space } = scene;
+  const { selected, wrong, heldOut, hollow, theme, box3d } = scene;
   const [xs, ys, zs] = scene.columns;
   /** From 0 at the back to 1 at the front. */
-  const nearness = (row: number) =>
-    space ? Math.max(0, Math.min(1, 0.5 + apply(space.depth, xs[row], ys[row], zs[row]) / 2.4)) : 1;
+  const depthOf = (row: number) =>
+    box3d ? Math.max(0, Math.min(1, 0.5 + apply(box3d.depth, xs[row], ys[row], zs[row]) / 2.4)) : 1;
   const fills = paletteOf(scene.fill, theme);
   const predictions = paletteOf(scene.prediction, theme);
   const [sx, sy] = [image.width / scene.width, image.height / scene.height];
   const [gap, band] = [Math.min(1.3, radius * 0.38) * sx, Math.min(1.5, 0.5 + radius * 0.28) * sx];
 
   const order = Float64Array.from(rows, (row) => {
-    const layer = (selected?.[row] ? 2 : 0) + (space ? 0 : (wrong?.[row] ?? 0));
-    const rank = space ? Math.floor(nearness(row) * 65535) : Math.imul(row, 0x9e3779b1) >>> 16;
+    const layer = (selected?.[row] ? 2 : 0) + (box3d ? 0 : (wrong?.[row] ?? 0));
+    const rank = box3d ? Math.floor(depthOf(row) * 65535) : Math.imul(row, 0x9e3779b1) >>> 16;
     return (layer * 65536 + rank) * 2 ** 32 + row;
   }).sort();
   for (const key of order) {
@@ -69,8 +69,8 @@ export function drawDiscs(image: Pixels, scene: Scene, rows: Uint32Array, radius
     const [x, y] = [px * sx, py * sy];
     const dimmed = selected !== null && !selected[row];
     // In 3D, far points are smaller and hazier.
-    const near = nearness(row);
-    const r = radius * sx * (space ? 0.65 + 0.55 * near : 1);
+    const near = depthOf(row);
+    const r = radius * sx * (box3d ? 0.65 + 0.55 * near : 1);
     const fill = mix(fills[scene.fill.codes[row]], theme.paper, Math.max(0, 0.75 - near) * 0.7);
     if (hollow?.[row] || (rings && (wrong?.[row] || heldOut?.[row]))) {
       if (!dimmed) stamp(image, x, y, 0, r + gap, theme.paper, 0.85);

@@ -1,14 +1,14 @@
 /** A background that was sampled from the model. */
 
-import { borders, expand } from "../geometry/mesh";
+import { contours, decodeRuns } from "../geometry/mesh";
 import { apply } from "../geometry/placement";
 import { rampCode } from "../state/colouring";
 import type { Mesh } from "../state/types";
-import { MOST_FADE, strokeBoundary, toCanvas, VALUE_INK } from "./ink";
+import { MOST_FADE, strokeBoundary, toCanvas, VALUE_ALPHA } from "./canvas";
 import { mix, pale, paletteOf } from "./palette";
 import type { Scene } from "./scene";
 
-interface Painted {
+interface MeshImage {
   mesh: Mesh;
   key: string;
   regions: OffscreenCanvas;
@@ -19,10 +19,10 @@ interface Painted {
 
 const MOST_FAR_FADE = 0.88;
 const MOST_KEPT = 12; // each is 4 MB, and a timeline has many
-let kept: Painted[] = [];
+let kept: MeshImage[] = [];
 
 export function drawMesh(context: CanvasRenderingContext2D, scene: Scene, mesh: Mesh): void {
-  const { regions, lines, unsure, far } = painted(scene, mesh);
+  const { regions, lines, unsure, far } = cachedImage(scene, mesh);
   const [[x0, x1], [y0, y1]] = mesh.window;
   const [left, bottom] = [apply(scene.across, x0, 0), apply(scene.down, 0, y0)];
   const [width, height] = [apply(scene.across, x1, 0) - left, apply(scene.down, 0, y1) - bottom];
@@ -50,7 +50,7 @@ export function drawMesh(context: CanvasRenderingContext2D, scene: Scene, mesh: 
   context.restore();
 }
 
-function painted(scene: Scene, mesh: Mesh): Painted {
+function cachedImage(scene: Scene, mesh: Mesh): MeshImage {
   const { prediction, theme } = scene;
   const key = `${theme.dark} ${prediction.kind === "ramp" && prediction.domain}`;
   const found = kept.find((each) => each.mesh === mesh && each.key === key) ?? paint(scene, mesh, key);
@@ -58,11 +58,11 @@ function painted(scene: Scene, mesh: Mesh): Painted {
   return found;
 }
 
-function paint({ prediction, theme }: Scene, mesh: Mesh, key: string): Painted {
+function paint({ prediction, theme }: Scene, mesh: Mesh, key: string): MeshImage {
   const { size, starts, runs } = mesh;
   const isRamp = prediction.kind === "ramp";
   const inks = paletteOf(prediction, theme).map((ink) =>
-    isRamp ? mix(theme.paper, ink, VALUE_INK) : pale(ink, theme),
+    isRamp ? mix(theme.paper, ink, VALUE_ALPHA) : pale(ink, theme),
   );
   const image = new ImageData(size, size);
   const pixels = new Uint32Array(image.data.buffer);
@@ -71,7 +71,7 @@ function paint({ prediction, theme }: Scene, mesh: Mesh, key: string): Painted {
     pixels.fill(rgba(ink, 255), starts[k], starts[k + 1]);
   }
   const lines = new Path2D();
-  const segments = isRamp ? [] : borders(expand(mesh), size);
+  const segments = isRamp ? [] : contours(decodeRuns(mesh), size);
   for (let k = 0; k < segments.length; k += 4) {
     lines.moveTo(segments[k], segments[k + 1]);
     lines.lineTo(segments[k + 2], segments[k + 3]);

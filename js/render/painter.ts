@@ -14,14 +14,14 @@ const OFF_SCREEN_MS = 400;
 export interface Drawn {
   scene: Scene;
   complete: boolean;
-  ringsLeftOut: boolean;
+  ringsOmitted: boolean;
 }
 
 export type Canvases = Record<"background" | "density" | "discs", HTMLCanvasElement>;
 
 export class Painter {
   /** A plot that is scrolled out of sight is drawn rarely. */
-  inSight = true;
+  inViewport = true;
   private readonly points = new PointRenderer();
   private next: Scene | null = null;
   private shown: Scene | null = null;
@@ -38,7 +38,7 @@ export class Painter {
     this.next = scene;
     if (this.frame) return;
     clearTimeout(this.timer);
-    const wait = this.inSight ? 0 : this.lastDrawn + OFF_SCREEN_MS - performance.now();
+    const wait = this.inViewport ? 0 : this.lastDrawn + OFF_SCREEN_MS - performance.now();
     if (wait > 0) this.timer = setTimeout(() => this.draw(), wait);
     else this.frame = requestAnimationFrame(() => this.draw());
   }
@@ -73,7 +73,7 @@ export class Painter {
     else this.timer = setTimeout(() => this.finish(scene, job));
   }
 
-  private present(scene: Scene, { density, discs, ringsLeftOut }: Layers, complete: boolean): void {
+  private present(scene: Scene, { density, discs, ringsOmitted }: Layers, complete: boolean): void {
     if (scene !== this.shown) {
       const [width, height] = [Math.ceil(scene.width * scene.pixelRatio), Math.ceil(scene.height * scene.pixelRatio)];
       const context = sized(this.canvases.background, width, height);
@@ -83,7 +83,7 @@ export class Painter {
     put(this.canvases.density, density);
     put(this.canvases.discs, discs);
     this.shown = scene;
-    this.onDrawn({ scene, complete, ringsLeftOut });
+    this.onDrawn({ scene, complete, ringsOmitted });
   }
 }
 

@@ -14,11 +14,11 @@ export interface Layers {
   density: Pixels | null;
   /** At the screen's resolution. */
   discs: Pixels | null;
-  ringsLeftOut: boolean;
+  ringsOmitted: boolean;
 }
 
 /** Keeps the rows of each block that are marked in any of some masks, until there are too many. */
-class Shortlist {
+class BoundedRowList {
   private readonly kept: Uint32Array;
   private count = 0;
 
@@ -47,11 +47,11 @@ export class PointRenderer {
 
   /** With a `stride`, draws a fair sample. Yields between blocks of rows. */
   *draw(scene: Scene, stride: number): Generator<void, Layers> {
-    const all = new Shortlist(MOST_DISCS / stride);
-    const ringed = new Shortlist(MOST_MARKS / stride, [scene.wrong, scene.heldOut]);
-    const wrong = new Shortlist(MOST_MARKS / stride, [scene.wrong]);
-    const third = new Shortlist(MOST_DISCS / stride, [scene.hollow]);
-    const chosen = new Shortlist(MOST_MARKS / stride, [scene.selected]);
+    const all = new BoundedRowList(MOST_DISCS / stride);
+    const ringed = new BoundedRowList(MOST_MARKS / stride, [scene.wrong, scene.heldOut]);
+    const wrong = new BoundedRowList(MOST_MARKS / stride, [scene.wrong]);
+    const third = new BoundedRowList(MOST_DISCS / stride, [scene.hollow]);
+    const chosen = new BoundedRowList(MOST_MARKS / stride, [scene.selected]);
     const add = scene.columns[0].length > MOST_DISCS ? this.densityFor(scene).begin(scene, null) : null;
     for (const block of onScreen(scene, stride)) {
       for (const list of [all, ringed, wrong, third, chosen]) list.add(block);
@@ -65,7 +65,7 @@ export class PointRenderer {
     if (all.rows) {
       const discs = blank(scene, scene.pixelRatio);
       drawDiscs(discs, marking, all.rows, radiusFor(all.rows.length, scene), marked !== null);
-      return { density: null, discs, ringsLeftOut: !ringed.rows };
+      return { density: null, discs, ringsOmitted: !ringed.rows };
     }
 
     const density = this.densityFor(scene);
@@ -81,7 +81,7 @@ export class PointRenderer {
     const discs = picked?.length || chosen.rows?.length ? blank(scene, scene.pixelRatio) : null;
     if (discs && picked) drawDiscs(discs, marking, picked, 1.4, true);
     if (discs && chosen.rows) drawDiscs(discs, marking, chosen.rows, chosen.rows.length > 200 ? 1.6 : 3, !!marked);
-    return { density: shaded, discs, ringsLeftOut: !ringed.rows };
+    return { density: shaded, discs, ringsOmitted: !ringed.rows };
   }
 
   private densityFor(scene: Scene): Density {

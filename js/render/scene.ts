@@ -10,7 +10,7 @@ export interface Scene extends Placement {
   limits: Limits;
   background: Background;
   /** A finer mesh, laid over the background. */
-  detail: Mesh | null;
+  zoomMesh: Mesh | null;
   fade: boolean;
   fill: Colouring;
   /** Colours the rings and the background. */
@@ -21,11 +21,11 @@ export interface Scene extends Placement {
   /** Rows whose prediction is not the one behind them. */
   hollow: Uint8Array | null;
   trails: { rows: Uint32Array; past: Frame[] } | null;
-  space: Space | null;
+  box3d: Box3d | null;
 }
 
 /** What only a 3D scene has. */
-export interface Space {
+export interface Box3d {
   /** From about -1.7 at the back to 1.7 at the front. */
   depth: Affine;
   bounds: Interval[];

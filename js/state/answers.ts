@@ -1,6 +1,6 @@
-/** What the kernel answers. featviz_widget/_widget/panel.py has the same shapes. */
+/** What the kernel answers. featviz_widget/_protocol/ has the same shapes. */
 
-import type { Codes, Frame, Images, Mesh, Previews } from "./types";
+import type { Codes, Frame, ImagePreviews, Mesh, Previews } from "./types";
 
 export interface Ranking {
   rows: number[];
@@ -14,7 +14,7 @@ export interface Clusters {
   table: { size: number; mix: [string, number][]; error: number | null; typical: number }[];
 }
 
-export interface Trait {
+export interface FeatureEffect {
   name: string;
   level: string | null;
   effect: number;
@@ -25,9 +25,9 @@ export interface Trait {
 export interface Explanation {
   against: string;
   errors: [inside: number | null, outside: number | null];
-  traits: Trait[];
+  traits: FeatureEffect[];
   /** The mean, then the difference. */
-  images: Images | null;
+  images: ImagePreviews | null;
 }
 
 export interface Answers {

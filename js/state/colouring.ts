@@ -39,7 +39,7 @@ export function extent(values: Column): Interval | null {
 }
 
 /** The extent, unless a few wild values would leave all the rest one colour. */
-export function usualExtent(values: Column): Interval | null {
+export function robustExtent(values: Column): Interval | null {
   const whole = extent(values);
   const step = Math.ceil(values.length / 10_000);
   const some = values.filter((value, row) => row % step === 0 && !Number.isNaN(value)).sort();
@@ -64,7 +64,7 @@ export function ramp(title: string, values: Column, domain: Interval): Ramp {
 /** Colouring by label or target; null when no row has one. */
 export function byLabel({ labels }: Rows): Colouring | null {
   if (labels.kind === "targets") {
-    const domain = usualExtent(labels.values);
+    const domain = robustExtent(labels.values);
     return domain && ramp(labels.name, labels.values, domain);
   }
   const labelled = labels.codes.some((code: number) => code < labels.names.length);
@@ -99,7 +99,8 @@ export function byConfidence({ count }: Rows, frame: Frame): Colouring {
   const values = new Float32Array(count);
   for (let row = 0; row < count; row++)
     values[row] = probabilityOf(frame, row) ?? (frame.slice ? Number.NaN : Math.abs(frame.columns[0][row]));
-  return ramp(probabilityOf(frame, 0) === null ? "size of the score" : "confidence", values, extent(values) ?? [0, 1]);
+  const isScore = probabilityOf(frame, 0) === null && !frame.slice;
+  return ramp(isScore ? "size of the score" : "confidence", values, extent(values) ?? [0, 1]);
 }
 
 export function fromKernel({ title, values, names, codes }: Colours["current"]): Colouring | null {
@@ -107,13 +108,20 @@ export function fromKernel({ title, values, names, codes }: Colours["current"]):
   return names && codes && { kind: "categories", title, names, codes, palette: "other" };
 }
 
+/** What a legend calls a colouring. A ramp of targets is also that of the predictions behind them. */
+export function legendTitle(colouring: Colouring, prediction: Colouring): string {
+  const isShared = colouring.kind === "ramp" && prediction.kind === "ramp" && colouring.domain === prediction.domain;
+  return isShared && colouring !== prediction ? `${colouring.title} and prediction` : colouring.title;
+}
+
 export function rowsWithCode(codes: Codes, code: number): Uint32Array {
   return toPositions(Uint8Array.from(codes, (own) => (own === code ? 1 : 0)));
 }
 
 /** How many rows have each code. The last entry counts those with none. */
-export function tally({ names, codes }: Categories, among?: Uint32Array): Uint32Array {
-  const counts = new Uint32Array(names.length + 1);
+export function countCodes(colouring: Colouring, among?: Uint32Array): Uint32Array {
+  const { codes } = colouring;
+  const counts = new Uint32Array((colouring.kind === "ramp" ? RAMP_STEPS : colouring.names.length) + 1);
   if (among) for (let j = 0; j < among.length; j++) counts[codes[among[j]]]++;
   else for (let i = 0; i < codes.length; i++) counts[codes[i]]++;
   return counts;

@@ -1,6 +1,6 @@
 import type { ReadonlySignal } from "@preact/signals";
 
-export type Wire = "rows" | "labels" | "frame" | "selection" | "settings" | "colours" | "groups";
+export type TraitName = "rows" | "labels" | "frame" | "selection" | "settings" | "colours" | "groups";
 
 /** Whatever feeds the view, and hears what the user changes. */
 export interface Host {
@@ -9,9 +9,9 @@ export interface Host {
   /** False in an exported page, which can be asked only for frames. */
   live: boolean;
   /** Whether the kernel that made the view has stopped. */
-  gone: ReadonlySignal<boolean>;
-  /** Calls `listener` with a wire's value now, and after each change. */
-  watch<T>(wire: Wire, listener: (value: T) => void): void;
+  disconnected: ReadonlySignal<boolean>;
+  /** Calls `listener` with a trait's value now, and after each change. */
+  watch<T>(trait: TraitName, listener: (value: T) => void): void;
   send(message: object, bytes?: Uint8Array): void;
   /** Calls `listener` with each message from the kernel. */
   listen<T>(listener: (message: T) => void): void;

@@ -11,7 +11,7 @@ interface Reply {
   error?: string;
 }
 
-const GONE = "Python is gone.";
+const DISCONNECTED = "Python is gone.";
 
 /** Questions for the kernel. There is no time limit: it answers when the running cell ends. */
 export class Kernel {
@@ -30,17 +30,17 @@ export class Kernel {
       else this.waiting.get(reply.serial)?.(reply);
     });
     effect(() => {
-      if (host.gone.value) for (const settle of this.waiting.values()) settle({ error: GONE });
+      if (host.disconnected.value) for (const settle of this.waiting.values()) settle({ error: DISCONNECTED });
     });
   }
 
   get live(): boolean {
-    return this.host.live && !this.host.gone.value;
+    return this.host.live && !this.host.disconnected.value;
   }
 
   /** `rows`, if the question is about some, must be sorted. */
   ask<Q extends keyof Answers>(question: Q, value: object = {}, rows?: Uint32Array): Promise<Answers[Q]> {
-    if (this.host.gone.peek()) return Promise.reject(new Error(GONE));
+    if (this.host.disconnected.peek()) return Promise.reject(new Error(DISCONNECTED));
     const serial = ++this.serial;
     const encoded = rows && encodeRows(rows, this.count);
     return new Promise((resolve, reject) => {

@@ -27,7 +27,7 @@ export function probabilityOf(frame: Frame, row: number): number | null {
 }
 
 /** 1 where a row has a label and is predicted as another. */
-export function mistakes(rows: Rows, predicted: Codes | null): Uint8Array | null {
+export function misclassified(rows: Rows, predicted: Codes | null): Uint8Array | null {
   if (rows.labels.kind !== "classes" || !predicted) return null;
   const { codes, names } = rows.labels;
   const none = names.length;

@@ -3,14 +3,14 @@ import type { Kernel } from "./kernel";
 import type { Previews, Rows } from "./types";
 
 /** A row's preview: a batch of them, and its place in that batch. */
-export type Found = [Previews, number];
+export type PreviewRef = [Previews, number];
 
 const MOST_KEPT = 1500;
 const MOST_ASKED = 200;
 
 /** Previews that came with the view, or else those fetched so far. */
 export class PreviewCache {
-  private readonly fetched = new Map<number, Found | null>();
+  private readonly fetched = new Map<number, PreviewRef | null>();
   private readonly version = signal(0);
   private wanted = new Set<number>();
   private asking = false;
@@ -21,7 +21,7 @@ export class PreviewCache {
   ) {}
 
   /** Null until it arrives. A component that calls this is drawn again then. */
-  get(row: number): Found | null {
+  get(row: number): PreviewRef | null {
     if (this.rows.previews) return [this.rows.previews, row];
     this.version.value;
     if (!this.fetched.has(row)) {
@@ -40,8 +40,8 @@ export class PreviewCache {
     const previews = await this.kernel.ask("previews", {}, rows).catch((error: Error) => {
       this.kernel.failure.value = error.message;
     });
-    rows.forEach((row, place) => {
-      this.fetched.set(row, previews ? [previews, place] : null);
+    rows.forEach((row, index) => {
+      this.fetched.set(row, previews ? [previews, index] : null);
     });
     for (const row of this.fetched.keys()) if (this.fetched.size > MOST_KEPT) this.fetched.delete(row);
     // Whatever is still on screen asks again.

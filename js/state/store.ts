@@ -4,52 +4,52 @@ import { batch, computed, type Signal, signal } from "@preact/signals";
 import { DEFAULT_CAMERA, WINDOW } from "../geometry/camera";
 import { decodeRows, type EncodedRows, encodeRows } from "../wire";
 import { byConfidence, byError, byLabel, byPrediction, fromKernel } from "./colouring";
-import { createDetail } from "./detail";
-import type { Host, Wire } from "./host";
+import type { Host, TraitName } from "./host";
 import { Kernel } from "./kernel";
-import { createMotion } from "./motion";
-import { mistakes, predictedClasses, unmatched } from "./outcomes";
+import { misclassified, predictedClasses, unmatched } from "./outcomes";
 import { PreviewCache } from "./previews";
 import { type Combine, combine, NO_ROWS, toMask } from "./selection";
-import { Shared, type Stamped } from "./shared";
+import { type Stamped, Synced } from "./synced";
 import { createTimeline } from "./timeline";
-import type { Camera, Colours, Limits, Newest, Rows } from "./types";
+import { createTransition } from "./transition";
+import type { Camera, Colours, FrameMessage, Limits, Rows } from "./types";
 import { type Hideable, visibleRows } from "./visibility";
+import { createZoomMesh } from "./zoomMesh";
 
 export type Store = ReturnType<typeof createStore>;
 
-const GLIDE_MS = 320;
+const TRANSITION_MS = 320;
 
 export interface Group extends EncodedRows {
   name: string;
   size: number;
 }
 
-/** A signal that follows a wire. Without `initial`, the wire must have a value from the start. */
-function follow<T>(host: Host, wire: Wire, initial?: T): Signal<T> {
+/** A signal that follows a trait. Without `initial`, the trait must have a value from the start. */
+function traitSignal<T>(host: Host, trait: TraitName, initial?: T): Signal<T> {
   const value = signal(initial as T);
-  host.watch<T>(wire, (next) => {
+  host.watch<T>(trait, (next) => {
     value.value = next;
   });
   return value;
 }
 
 export function createStore(host: Host) {
-  const labels = follow<Rows["labels"]>(host, "labels");
+  const labels = traitSignal<Rows["labels"]>(host, "labels");
   const rows: Rows = {
-    ...follow<Rows>(host, "rows").value,
+    ...traitSignal<Rows>(host, "rows").value,
     // They change with the output that is chosen, so whatever reads them follows.
     get labels() {
       return labels.value;
     },
   };
-  const newest = follow<Newest>(host, "frame");
-  const colours = follow<Colours>(host, "colours");
-  const groups = follow<{ groups: Group[] }>(host, "groups", { groups: [] });
+  const frameMessage = traitSignal<FrameMessage>(host, "frame");
+  const colours = traitSignal<Colours>(host, "colours");
+  const groups = traitSignal<{ groups: Group[] }>(host, "groups", { groups: [] });
   const kernel = new Kernel(host, rows.count);
 
   const setting = <T>(name: string, initial: T) =>
-    new Shared(initial, host.author, (value, serial) => host.send({ name, value, serial }));
+    new Synced(initial, host.author, (value, serial) => host.send({ name, value, serial }));
   const settings = {
     limits: setting<Limits | null>("limits", null),
     hidden: setting<Hideable[]>("hidden", []),
@@ -68,7 +68,7 @@ export function createStore(host: Host) {
     }),
   );
 
-  const selection = new Shared(NO_ROWS, host.author, (positions, serial) => {
+  const selection = new Synced(NO_ROWS, host.author, (positions, serial) => {
     const { encoding, bytes } = encodeRows(positions, rows.count);
     host.send({ name: "selection", value: { encoding }, serial }, bytes);
   });
@@ -76,22 +76,24 @@ export function createStore(host: Host) {
     selection.receive(stamp, () => decodeRows(value, rows.count)),
   );
 
-  const timeline = createTimeline(host, kernel, newest, settings.epoch);
+  const timeline = createTimeline(host, kernel, frameMessage, settings.epoch);
   const { frame } = timeline;
-  const { picture, moving } = createMotion(frame, () => (timeline.playing.value ? timeline.stepMs() : GLIDE_MS));
+  const { geometry, moving } = createTransition(frame, () =>
+    timeline.playing.value ? timeline.stepMs() : TRANSITION_MS,
+  );
   const classCount = () => (rows.labels.kind === "classes" ? rows.labels.names.length : 0);
   // Whatever order the updates come in, the plane of four classes is never drawn flat.
   const dims = computed(() => {
     if (frame.value.columns.length < 3) return 2;
-    return classCount() === 4 && newest.value.layout.mode === "plane" ? 3 : settings.dims.value;
+    return classCount() === 4 && frameMessage.value.layout.mode === "plane" ? 3 : settings.dims.value;
   });
-  const layingOut = signal(0);
+  const pendingLayouts = signal(0);
   const redraws = computed(() => rows.redraws && kernel.live && timeline.shown.value === timeline.epochs.value.at(-1));
 
   const label = computed(() => byLabel(rows));
   const predicted = computed(() => predictedClasses(rows, frame.value));
   const prediction = computed(() => byPrediction(rows, frame.value, predicted.value, label.value));
-  const wrong = computed(() => mistakes(rows, predicted.value));
+  const wrong = computed(() => misclassified(rows, predicted.value));
   const classes = computed(() => label.value ?? prediction.value);
   const sent = computed(() => fromKernel(colours.value.current));
   /** Null while the kernel has yet to send what was chosen. */
@@ -118,36 +120,37 @@ export function createStore(host: Host) {
     get live() {
       return kernel.live;
     },
-    gone: host.gone,
+    disconnected: host.disconnected,
     /** A row's number in the user's data. */
     position: (row: number) => rows.positions?.[row] ?? row,
     get classCount() {
       return classCount();
     },
     timeline,
-    picture,
+    geometry,
     moving,
     dims,
     chosenDims: settings.dims,
     camera: settings.camera,
-    layout: computed(() => newest.value.layout),
-    layingOut,
-    /** Ask the kernel for another mode, pair, output or number of dimensions. */
-    async layOut(change: object) {
-      layingOut.value++;
-      await kernel.ask("lay_out", change).catch((error: Error) => {
-        kernel.failure.value = error.message;
-      });
-      layingOut.value--;
+    layout: computed(() => frameMessage.value.layout),
+    pendingLayouts,
+    /** Ask the kernel for another mode, pair, output, plane or number of dimensions, or for an epoch's own layout. */
+    async setLayout(change: object) {
+      pendingLayouts.value++;
+      kernel.failure.value = await kernel.ask("lay_out", change).then(
+        () => null,
+        (error: Error) => error.message,
+      );
+      pendingLayouts.value--;
     },
     unmatched: computed(() => unmatched(frame.value)),
     fade: settings.fade,
-    detail: createDetail(kernel, frame, redraws, settings.limits),
+    zoomMesh: createZoomMesh(kernel, frame, redraws, settings.limits),
     predicted,
     prediction,
     classes,
     colouring: computed(() => chosen.value ?? classes.value),
-    awaitingColours: computed(() => !chosen.value && !host.gone.value),
+    awaitingColours: computed(() => !chosen.value && !host.disconnected.value),
     colourBy: settings.color_by,
     colourChoices: computed(() => colours.value.choices),
     thumbnails: settings.thumbnails,
@@ -156,7 +159,7 @@ export function createStore(host: Host) {
     previews: new PreviewCache(rows, kernel),
     wrong,
     limits: computed<Limits>(
-      () => settings.limits.value ?? (dims.value === 3 ? WINDOW : [picture.value.bounds[0], picture.value.bounds[1]]),
+      () => settings.limits.value ?? (dims.value === 3 ? WINDOW : [geometry.value.bounds[0], geometry.value.bounds[1]]),
     ),
     visible: computed(() => visibleRows(rows, classes.value, settings.hidden.value)),
     selected: computed(() => (selection.value.length ? toMask(selection.value, rows.count) : null)),

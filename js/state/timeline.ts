@@ -3,8 +3,8 @@
 import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
 import type { Host } from "./host";
 import type { Kernel } from "./kernel";
-import type { Shared } from "./shared";
-import type { Epoch, Frame, Newest } from "./types";
+import type { Synced } from "./synced";
+import type { Epoch, Frame, FrameMessage } from "./types";
 
 const ASK_BYTES = 16e6;
 const PLAY_MS = 8000;
@@ -12,8 +12,8 @@ const PLAY_MS = 8000;
 export function createTimeline(
   host: Host,
   kernel: Kernel,
-  newest: ReadonlySignal<Newest>,
-  pinned: Shared<number | null>,
+  frameMessage: ReadonlySignal<FrameMessage>,
+  pinned: Synced<number | null>,
 ) {
   const frames = new Map<number, Frame>();
   const arrived = signal(0);
@@ -24,14 +24,17 @@ export function createTimeline(
   host.listen<{ frames?: Frame[] }>((message) => message.frames && keep(message.frames));
 
   /** The epochs that were recorded in the current layout. */
-  const available = computed(() => newest.value.epochs.filter(({ serial }) => serial !== null));
+  const available = computed(() => frameMessage.value.epochs.filter(({ serial }) => serial !== null));
   const wanted = computed(() => {
     const number = pinned.value ?? Number.MAX_SAFE_INTEGER;
     return available.value.reduce((a, b) => (Math.abs(b.number - number) < Math.abs(a.number - number) ? b : a));
   });
   const frameOf = ({ serial }: Epoch): Frame | undefined => {
     arrived.value;
-    return frames.get(serial as number) ?? (serial === newest.value.frame.serial ? newest.value.frame : undefined);
+    return (
+      frames.get(serial as number) ??
+      (serial === frameMessage.value.frame.serial ? frameMessage.value.frame : undefined)
+    );
   };
 
   // Until a wanted frame arrives, the last one stays up under its own number.
@@ -50,7 +53,7 @@ export function createTimeline(
       .filter(({ serial }) => !frames.has(serial as number) && !asked.has(serial as number));
     if (asking || !missing.length) return;
     const away = ({ number }: Epoch) => Math.abs(number - wanted.peek().number);
-    const most = Math.ceil(ASK_BYTES / 12 / newest.peek().frame.columns[0].length);
+    const most = Math.ceil(ASK_BYTES / 12 / frameMessage.peek().frame.columns[0].length);
     const serials = missing
       .sort((a, b) => away(a) - away(b))
       .slice(0, most)
@@ -62,7 +65,7 @@ export function createTimeline(
     fetchMissing();
   };
   effect(() => {
-    const { frame, epochs } = newest.value;
+    const { frame, epochs } = frameMessage.value;
     const listed = new Set(epochs.map(({ serial }) => serial));
     // A later serial belongs to a list that is still on its way.
     const latest = Math.max(...epochs.map(({ serial }) => serial ?? 0));
@@ -75,9 +78,9 @@ export function createTimeline(
   const playing = signal(false);
   let timer: ReturnType<typeof setInterval> | undefined;
   /** The newest epoch is held as null, which follows training. */
-  const numberAt = (place: number) =>
-    place >= available.value.length - 1 ? null : available.value[Math.max(0, place)].number;
-  const place = computed(() => available.value.indexOf(wanted.value));
+  const numberAt = (index: number) =>
+    index >= available.value.length - 1 ? null : available.value[Math.max(0, index)].number;
+  const index = computed(() => available.value.indexOf(wanted.value));
   const stepMs = () => Math.max(50, Math.min(450, PLAY_MS / available.value.length));
   const pause = () => {
     clearInterval(timer);
@@ -86,10 +89,10 @@ export function createTimeline(
   };
 
   return {
-    epochs: computed(() => newest.value.epochs),
-    unit: computed(() => newest.value.unit),
+    epochs: computed(() => frameMessage.value.epochs),
+    unit: computed(() => frameMessage.value.unit),
     available,
-    place,
+    index,
     shown,
     frame: computed(() => frameOf(shown.value) as Frame),
     waiting: computed(() => shown.value !== wanted.value),
@@ -106,11 +109,11 @@ export function createTimeline(
       pinned.set(numberAt(to));
     },
     play() {
-      if (place.value === available.value.length - 1) pinned.show(numberAt(0));
+      if (index.value === available.value.length - 1) pinned.show(numberAt(0));
       playing.value = true;
       // The kernel hears where playback stops, not of every step.
       timer = setInterval(() => {
-        pinned.show(numberAt(place.value + 1));
+        pinned.show(numberAt(index.value + 1));
         if (pinned.value === null) pause();
       }, stepMs());
     },

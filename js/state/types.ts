@@ -1,4 +1,4 @@
-/** What Python sends. featviz_widget/_widget/messages.py has the same shapes. */
+/** What Python sends. featviz_widget/_protocol/messages.py has the same shapes. */
 
 export type Column = Float32Array | Float64Array;
 export type Codes = Uint8Array | Uint16Array | Uint32Array;
@@ -37,13 +37,13 @@ export interface Rows {
   previews: Previews | null;
 }
 
-export interface Images {
+export interface ImagePreviews {
   kind: "image";
   shape: [height: number, width: number, channels: number];
   pixels: Uint8Array;
 }
 
-export interface Table {
+export interface TablePreviews {
   kind: "table";
   names: string[];
   columns: (Column | string[])[];
@@ -51,7 +51,12 @@ export interface Table {
   more: number;
 }
 
-export type Previews = Images | Table | { kind: "text"; texts: string[] } | { kind: "none" };
+export interface TextPreviews {
+  kind: "text";
+  texts: string[];
+}
+
+export type Previews = ImagePreviews | TablePreviews | TextPreviews | { kind: "none" };
 
 /** The kernel's colouring: values for a ramp, named codes, or neither when the page works it out. */
 export interface Colours {
@@ -120,7 +125,7 @@ export interface Epoch {
   metrics: [name: string, value: number | null][];
 }
 
-export interface Newest {
+export interface FrameMessage {
   frame: Frame;
   layout: {
     mode: Mode;

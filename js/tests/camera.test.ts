@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { boundaries, camerasAlong, turned, WINDOW } from "../geometry/camera";
+import { boundaries, camerasAlong, orthographic, WINDOW } from "../geometry/camera";
 import { apply } from "../geometry/placement";
 import { scoreAt } from "../geometry/regions";
 import type { Interval, Regions } from "../state/types";
@@ -21,7 +21,7 @@ test("a boundary lies where two classes tie for the lead, and some camera sees i
         for (const region of between) assert.ok(best - scoreAt(regions, region, vertex) < 1e-9);
       }
       const isLine = camerasAlong(regions, bounds).some((camera) => {
-        const { across, down } = turned(camera, bounds, WINDOW, 1, 1);
+        const { across, down } = orthographic(camera, bounds, WINDOW, 1, 1);
         const [a, b, c] = polygon.map(([x, y, z]) => [apply(across, x, y, z), apply(down, x, y, z)]);
         return Math.abs((b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])) < 1e-9;
       });

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { borderThumbnails } from "../geometry/border";
 import { nearestRow, rowsInside } from "../geometry/pick";
-import { flat, moved, onScreen, type Placement, type Point } from "../geometry/placement";
+import { flatTransform, onScreen, type Placement, type Point, panZoom } from "../geometry/placement";
+import { placeThumbnails } from "../geometry/thumbnails";
 import { formatShare, linearTicks, probabilityTicks } from "../geometry/ticks";
 import type { Limits } from "../state/types";
 import { seeded } from "./random";
@@ -14,7 +14,7 @@ const UNIT: Limits = [
 
 function placed(x: number[], y: number[]): Placement {
   const [xs, ys] = [Float64Array.from(x), Float64Array.from(y)];
-  return { ...flat(UNIT, 200, 100), width: 200, height: 100, columns: [xs, ys, ys], visible: null };
+  return { ...flatTransform(UNIT, 200, 100), width: 200, height: 100, columns: [xs, ys, ys], visible: null };
 }
 
 test("a lasso holds the points that its edges wind round", () => {
@@ -61,7 +61,7 @@ test("a sample is fair to rows that alternate", () => {
 });
 
 test("zooming keeps the place under the pointer", () => {
-  assert.deepEqual(moved(UNIT, [0, 0], 2, [0.5, 1]), [
+  assert.deepEqual(panZoom(UNIT, [0, 0], 2, [0.5, 1]), [
     [0.25, 0.75],
     [0, 0.5],
   ]);
@@ -75,10 +75,10 @@ test("ticks are distinct at any scale and sit at their values", () => {
     [-4e20, 1e21],
     [0.99991, 0.99997],
   ]) {
-    const ticks = linearTicks([low, high], 700, 80);
+    const ticks = linearTicks([low, high], 700, false);
     assert.ok(ticks.length >= 2);
     for (const { at, text } of ticks)
-      assert.ok(Math.abs((Number(text.replace("−", "-")) - low) / (high - low) - at) < 1e-4);
+      assert.ok(Math.abs((Number(text.replaceAll("−", "-")) - low) / (high - low) - at) < 1e-4);
   }
   for (const { at, text } of probabilityTicks([-8, 8], 700)) {
     assert.ok(Math.abs(1 / (1 + Math.exp(8 - 16 * at)) - Number(text)) < 1e-9);
@@ -93,7 +93,7 @@ test("border thumbnails lie inside the plot and apart", () => {
   for (let seed = 0; seed < 20; seed++) {
     const random = seeded(seed);
     const [x, y] = [0, 1].map(() => Array.from({ length: 1 + seed * 20 }, () => (random() + random()) / 2));
-    const centres = borderThumbnails(
+    const centres = placeThumbnails(
       placed(x, y),
       x.map((at) => Math.round(at)),
       12,

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Shared } from "../state/shared";
-import { cut, decodeRows, encodeRows, unpack } from "../wire";
+import { Synced } from "../state/synced";
+import { chunk, decodeRows, encodeRows, unpack } from "../wire";
 import { seeded } from "./random";
 
 test("an array is read from wherever its buffer starts", () => {
@@ -23,19 +23,19 @@ test("a set of rows survives in the smaller encoding", () => {
 
 test("a large buffer travels in pieces under a megabyte", () => {
   assert.deepEqual(
-    cut(new Uint8Array(1_250_000)).map((piece) => piece.byteLength),
+    chunk(new Uint8Array(1_250_000)).map((piece) => piece.byteLength),
     [524_288, 524_288, 201_424],
   );
 });
 
 test("a late echo does not undo a newer gesture, and both sides end on the same value", () => {
-  const shared = new Shared("none", "page", () => {});
-  shared.set("first");
-  shared.set("second");
-  shared.receive(["page", 1], () => "first");
-  assert.equal(shared.value, "second");
-  shared.receive(["kernel", 1], () => "from a cell");
-  assert.equal(shared.value, "from a cell");
-  shared.receive(["page", 2], () => "second");
-  assert.equal(shared.value, "second");
+  const synced = new Synced("none", "page", () => {});
+  synced.set("first");
+  synced.set("second");
+  synced.receive(["page", 1], () => "first");
+  assert.equal(synced.value, "second");
+  synced.receive(["kernel", 1], () => "from a cell");
+  assert.equal(synced.value, "from a cell");
+  synced.receive(["page", 2], () => "second");
+  assert.equal(synced.value, "second");
 });

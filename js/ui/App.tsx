@@ -50,7 +50,7 @@ function App({ view }: ViewProps) {
       style={{ "--featviz-height": `${store.rows.height}px` }}
       onKeyDown={onKeyDown}
     >
-      {store.gone.value && (
+      {store.disconnected.value && (
         <p class="featviz-note featviz-gone" role="alert">
           Python is gone, so a selection made here reaches no cell. Run this view's cell again.
         </p>
@@ -71,7 +71,7 @@ function App({ view }: ViewProps) {
 
 function Notes({ view }: ViewProps) {
   const { caption, notes } = view.store.frame.value;
-  const { waiting, error } = view.store.detail;
+  const { waiting, error } = view.store.zoomMesh;
   return (
     <div class="featviz-notes">
       <p class="featviz-hint">

@@ -3,7 +3,7 @@ import type { ViewProps } from "./view";
 
 export function Axes({ view }: ViewProps) {
   const scene = view.drawn.value?.scene;
-  if (!scene || scene.space) return null;
+  if (!scene || scene.box3d) return null;
   const { limits, width, height, background } = scene;
   const { titles, odds, slice } = view.store.frame.value;
   const lanes = view.laneNames.value;
@@ -13,7 +13,7 @@ export function Axes({ view }: ViewProps) {
       <Axis
         side="bottom"
         title={titles[0]}
-        ticks={across ? levelTicks(limits[0], width, across, 70) : linearTicks(limits[0], width, 80)}
+        ticks={across ? levelTicks(limits[0], width, across, false) : linearTicks(limits[0], width, false)}
       />
       <Axis
         side="left"
@@ -22,8 +22,8 @@ export function Axes({ view }: ViewProps) {
           lanes
             ? laneTicks(limits[1], height, lanes)
             : up
-              ? levelTicks(limits[1], height, up, 15)
-              : linearTicks(limits[1], height, 64)
+              ? levelTicks(limits[1], height, up, true)
+              : linearTicks(limits[1], height, true)
         }
         named={!!(lanes ?? up)}
       />

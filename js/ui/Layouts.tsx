@@ -21,7 +21,7 @@ export function Dimensions({ view }: ViewProps) {
   const choose = (next: 2 | 3) => () => {
     if (next === dims) return;
     // Four classes have a plane only in 3D, so the kernel may have to change the mode, or to send the third axis.
-    if (store.live && (store.classCount === 4 || store.frame.value.columns.length < 3)) store.layOut({ dims: next });
+    if (store.live && (store.classCount === 4 || store.frame.value.columns.length < 3)) store.setLayout({ dims: next });
     else {
       batch(() => {
         store.zoom.set(null);
@@ -71,12 +71,12 @@ export function Layouts({ view }: ViewProps) {
     const next = [...(pair as number[])];
     next[side] = code;
     if (next[0] === next[1]) next[1 - side] = (pair as number[])[side];
-    store.layOut({ mode, pair: next });
+    store.setLayout({ mode, pair: next });
   };
   return (
     <div class="featviz-toolbar featviz-layouts">
       {store.live && outputs.length > 1 && (
-        <Chooser label="Output" names={outputs} value={output} onChoose={(output) => store.layOut({ output })} />
+        <Chooser label="Output" names={outputs} value={output} onChoose={(output) => store.setLayout({ output })} />
       )}
       {store.live && names.length > 2 && (
         <fieldset class="featviz-segments" aria-label="Mode">
@@ -86,7 +86,7 @@ export function Layouts({ view }: ViewProps) {
               type="button"
               title={hint}
               aria-pressed={mode === key}
-              onClick={() => store.layOut({ mode: key, ...(key === "plane" && names.length === 4 && { dims: 3 }) })}
+              onClick={() => store.setLayout({ mode: key, ...(key === "plane" && names.length === 4 && { dims: 3 }) })}
             >
               {name}
             </button>
@@ -96,7 +96,7 @@ export function Layouts({ view }: ViewProps) {
       {store.live && pair && <Chooser label="Class" names={names} value={pair[0]} onChoose={choosePair(0)} />}
       {store.live && pair && <Chooser label="against" names={names} value={pair[1]} onChoose={choosePair(1)} />}
       {view.scrollsLanes.value && <LaneSearch view={view} names={names} />}
-      {store.layingOut.value > 0 && <span class="featviz-hint featviz-waiting">Waiting for the kernel…</span>}
+      {store.pendingLayouts.value > 0 && <span class="featviz-hint featviz-waiting">Waiting for the kernel…</span>}
     </div>
   );
 }

@@ -12,7 +12,7 @@ export function Planes({ view: { store } }: ViewProps) {
     const before = next[side];
     next[side] = column;
     if (next[0] === next[1]) next[1 - side] = before;
-    store.layOut({ plane: column < 0 ? null : next });
+    store.setLayout({ plane: column < 0 ? null : next });
   };
   return (
     <div class="featviz-toolbar featviz-layouts">
@@ -24,18 +24,18 @@ export function Planes({ view: { store } }: ViewProps) {
       />
       {plane && <Chooser label="Up" names={columns} value={plane[1]} onChoose={(column) => choose(1, column)} />}
       {selection.length === 1 && selection[0] !== through ? (
-        <button type="button" class="featviz-button" onClick={() => store.layOut({ through: selection[0] })}>
+        <button type="button" class="featviz-button" onClick={() => store.setLayout({ through: selection[0] })}>
           Slice through row {store.position(selection[0])}
         </button>
       ) : (
         through === null && <span class="featviz-hint">Click a point to slice through its row.</span>
       )}
       {through !== null && (
-        <button type="button" class="featviz-button" onClick={() => store.layOut({ through: null })}>
+        <button type="button" class="featviz-button" onClick={() => store.setLayout({ through: null })}>
           Back to typical values
         </button>
       )}
-      {store.layingOut.value > 0 && <span class="featviz-hint featviz-waiting">Waiting for the kernel…</span>}
+      {store.pendingLayouts.value > 0 && <span class="featviz-hint featviz-waiting">Waiting for the kernel…</span>}
     </div>
   );
 }

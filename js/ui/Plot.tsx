@@ -17,7 +17,7 @@ export function Plot({ view }: ViewProps) {
   const { bounds, titles } = view.store.frame.value;
   // Once for each axis: a margin that followed the zoom or the epoch would move the plot under the pointer.
   const digits = useMemo(
-    () => Math.max(0, ...linearTicks(bounds[1], 440, 64).map(({ text }) => text.length)),
+    () => Math.max(0, ...linearTicks(bounds[1], 440, true).map(({ text }) => text.length)),
     [titles[1]],
   );
   const left = wide ? 128 : Math.max(56, 24 + 7 * digits);
@@ -58,11 +58,11 @@ function run(plot: HTMLElement, view: View): () => void {
     const { width, height } = contentRect;
     view.size.value = { width, height, pixelRatio: Math.min(2, devicePixelRatio) };
   });
-  const sighted = new IntersectionObserver((entries) => {
-    painter.inSight = entries[entries.length - 1].isIntersecting;
+  const intersected = new IntersectionObserver((entries) => {
+    painter.inViewport = entries[entries.length - 1].isIntersecting;
   });
   resized.observe(plot);
-  sighted.observe(plot);
+  intersected.observe(plot);
 
   const stopDrawing = effect(() => {
     const scene = view.scene.value;
@@ -72,8 +72,8 @@ function run(plot: HTMLElement, view: View): () => void {
   });
   const stopReporting = effect(() => {
     const drawn = view.drawn.value;
-    const { moving, timeline, layingOut, detail } = view.store;
-    const coming = moving.value || detail.waiting.value || timeline.waiting.value || layingOut.value > 0;
+    const { moving, timeline, pendingLayouts, zoomMesh } = view.store;
+    const coming = moving.value || zoomMesh.waiting.value || timeline.waiting.value || pendingLayouts.value > 0;
     plot.setAttribute("aria-busy", String(coming || !drawn?.complete || drawn.scene !== view.scene.value));
   });
   const listeners = new AbortController();
@@ -85,6 +85,6 @@ function run(plot: HTMLElement, view: View): () => void {
     stopReporting();
     painter.stop();
     resized.disconnect();
-    sighted.disconnect();
+    intersected.disconnect();
   };
 }

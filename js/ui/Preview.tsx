@@ -3,60 +3,60 @@
 import { useMemo } from "preact/hooks";
 import { formatNumber } from "../geometry/ticks";
 import type { Store } from "../state/store";
-import type { Images, Table } from "../state/types";
+import type { ImagePreviews, TablePreviews } from "../state/types";
 
 export function Preview({ store, row, large }: { store: Store; row: number; large?: boolean }) {
   const found = store.previews.get(row);
   const kind = `featviz-preview featviz-${store.rows.previewKind}${large ? " featviz-large" : ""}`;
   if (!found) return <span class={`${kind} featviz-hint`}>{large ? "Waiting for the kernel…" : "…"}</span>;
-  const [previews, place] = found;
+  const [previews, index] = found;
   if (previews.kind === "none") return large ? null : <span class={kind}>Row {store.position(row)}</span>;
   if (previews.kind === "image")
-    return <Picture class={kind} images={previews} place={place} alt={`Row ${store.position(row)}`} />;
-  if (previews.kind === "text") return <span class={kind}>{previews.texts[place]}</span>;
-  const cells = cellsOf(previews, place);
+    return <PreviewImage class={kind} images={previews} index={index} alt={`Row ${store.position(row)}`} />;
+  if (previews.kind === "text") return <span class={kind}>{previews.texts[index]}</span>;
+  const cells = cellsOf(previews, index);
   if (!large) return <span class={kind}>{cells.map(([, value]) => value).join(" · ")}</span>;
   const more = previews.more + Math.max(0, cells.length - 8);
   return (
     <div class={kind}>
-      <Facts facts={[...cells.slice(0, 8), ...(more ? [[`and ${more} more`, ""] as [string, string]] : [])]} />
+      <Fields fields={[...cells.slice(0, 8), ...(more ? [[`and ${more} more`, ""] as [string, string]] : [])]} />
     </div>
   );
 }
 
-export function cellsOf({ names, columns }: Table, place: number): [string, string][] {
+export function cellsOf({ names, columns }: TablePreviews, index: number): [string, string][] {
   return names.map((name, k) => {
-    const cell = columns[k][place];
+    const cell = columns[k][index];
     return [name, typeof cell === "string" ? cell : Number.isInteger(cell) ? String(cell) : formatNumber(cell)];
   });
 }
 
-interface PictureProps {
-  images: Images;
-  place: number;
+interface PreviewImageProps {
+  images: ImagePreviews;
+  index: number;
   alt: string;
   class?: string;
 }
 
-export function Picture({ images, place, alt, class: className }: PictureProps) {
+export function PreviewImage({ images, index, alt, class: className }: PreviewImageProps) {
   const source = useMemo(() => {
     const [height, width, channels] = images.shape;
     const image = new ImageData(width, height);
-    for (let pixel = 0, k = place * height * width * channels; pixel < height * width; pixel++, k += channels) {
+    for (let pixel = 0, k = index * height * width * channels; pixel < height * width; pixel++, k += channels) {
       for (let c = 0; c < 3; c++) image.data[pixel * 4 + c] = images.pixels[k + (c % channels)];
       image.data[pixel * 4 + 3] = 255;
     }
     const canvas = Object.assign(document.createElement("canvas"), { width, height });
     canvas.getContext("2d", { willReadFrequently: true })?.putImageData(image, 0, 0);
     return canvas.toDataURL();
-  }, [images, place]);
+  }, [images, index]);
   return <img class={className} src={source} alt={alt} data-coarse={images.shape[0] < 20} />;
 }
 
-export function Facts({ facts }: { facts: [string, string][] }) {
+export function Fields({ fields }: { fields: [string, string][] }) {
   return (
     <div class="featviz-facts">
-      {facts.map(([name, value], k) => (
+      {fields.map(([name, value], k) => (
         <div key={k}>
           <span>{name}</span>
           <span>{value}</span>

@@ -1,5 +1,5 @@
 import { useComputed } from "@preact/signals";
-import { borderThumbnails } from "../geometry/border";
+import { placeThumbnails } from "../geometry/thumbnails";
 import { css, paletteOf } from "../render/palette";
 import { Preview } from "./Preview";
 import type { ViewProps } from "./view";
@@ -14,7 +14,7 @@ export function Thumbnails({ view }: ViewProps) {
     const drawn = view.drawn.value;
     if (!store.thumbnails.value || !drawn?.complete) return [];
     const { kind, codes } = store.classes.value;
-    return borderThumbnails(drawn.scene, kind === "categories" ? codes : new Uint8Array(codes.length), SIZE);
+    return placeThumbnails(drawn.scene, kind === "categories" ? codes : new Uint8Array(codes.length), SIZE);
   }).value;
   if (!placed.length) return null;
   const palette = paletteOf(classes, view.theme.value);

@@ -35,7 +35,7 @@ export function Timeline({ view: { store } }: ViewProps) {
           title="Step with the arrow keys, or with , and . over the plot"
           min={0}
           max={available.length - 1}
-          value={timeline.place.value}
+          value={timeline.index.value}
           onInput={(event) => timeline.go(event.currentTarget.valueAsNumber)}
         />
       </div>
@@ -56,7 +56,9 @@ export function Timeline({ view: { store } }: ViewProps) {
         {metrics
           .slice(0, MOST_METRICS)
           .map(([name, value]) => ` · ${name} ${value === null ? "NaN" : formatNumber(value)}`)}
-        {timeline.waiting.value && <i> · {store.gone.value ? "Python had the others" : "waiting for the kernel…"}</i>}
+        {timeline.waiting.value && (
+          <i> · {store.disconnected.value ? "Python had the others" : "waiting for the kernel…"}</i>
+        )}
       </p>
       {absent.length > 0 && (
         <p class="featviz-note">
@@ -64,6 +66,24 @@ export function Timeline({ view: { store } }: ViewProps) {
             ? `One ${unit} was`
             : `${absent.length} earlier ${unit}${unit === "batch" ? "es" : "s"} were`}{" "}
           not recorded in {store.layout.value.name}, and cannot be shown in it.
+          {store.live && (
+            <select
+              aria-label="Go to"
+              title={`Show one in the layout that it was recorded in`}
+              onChange={({ currentTarget: menu }) => {
+                timeline.pause();
+                store.setLayout({ epoch: Number(menu.value) });
+                menu.selectedIndex = 0;
+              }}
+            >
+              <option hidden>Go to…</option>
+              {absent.map(({ number }) => (
+                <option key={number} value={number}>
+                  {unit} {number}
+                </option>
+              ))}
+            </select>
+          )}
         </p>
       )}
     </section>
@@ -74,10 +94,10 @@ export function Timeline({ view: { store } }: ViewProps) {
 function Sparkline({ epochs }: { epochs: Epoch[] }) {
   const names = epochs.flatMap(({ metrics }) => metrics.map(([name]) => name));
   const name = names.includes("loss") ? "loss" : names[0];
-  const across = (place: number) => (100 * place) / Math.max(1, epochs.length - 1);
-  const points = epochs.flatMap(({ metrics }, place) => {
+  const across = (index: number) => (100 * index) / Math.max(1, epochs.length - 1);
+  const points = epochs.flatMap(({ metrics }, index) => {
     const value = metrics.find(([own]) => own === name)?.[1];
-    return value == null ? [] : [[across(place), value]];
+    return value == null ? [] : [[across(index), value]];
   });
   const values = points.map(([, value]) => value);
   const [low, high] = [Math.min(...values), Math.max(...values)];
@@ -87,7 +107,7 @@ function Sparkline({ epochs }: { epochs: Epoch[] }) {
       {points.length > 1 && <polygon points={`${points[0][0]},24 ${line} ${points[points.length - 1][0]},24`} />}
       <polyline points={line} />
       {epochs.map(
-        ({ diverged }, place) => diverged && <path key={place} class="featviz-diverged" d={`M${across(place)} 0v24`} />,
+        ({ diverged }, index) => diverged && <path key={index} class="featviz-diverged" d={`M${across(index)} 0v24`} />,
       )}
     </svg>
   );

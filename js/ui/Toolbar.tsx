@@ -4,7 +4,7 @@ import { download } from "./download";
 import { resetView } from "./gestures";
 import { COMMAND_KEY } from "./keyboard";
 import { Dimensions } from "./Layouts";
-import { pictureOf } from "./picture";
+import { renderPng } from "./png";
 import type { Tool, ViewProps } from "./view";
 
 const TOOLS: [tool: Tool, name: string, hint: string, icon: string][] = [
@@ -35,14 +35,14 @@ export function Toolbar({ view }: ViewProps) {
   const { store } = view;
   const { scores, caption, slice } = store.frame.value;
   const coarse = coarseTag(store.frame.value);
-  const isCoarse = coarse !== null && !store.detail.sharp.value;
+  const isCoarse = coarse !== null && !store.zoomMesh.sharp.value;
   const tag = isCoarse ? coarse : (slice?.tag ?? "Exact");
   const isExact = !isCoarse && slice?.exact !== false;
-  const savePicture = async (event: MouseEvent) => {
+  const savePng = async (event: MouseEvent) => {
     const figure = (event.currentTarget as Element).closest(".featviz")?.querySelector<HTMLElement>(".featviz-figure");
     const scene = view.drawn.value?.scene;
     const { timeline, rows } = store;
-    const remarks = [
+    const captions = [
       ...(timeline.epochs.value.length > 1 ? [`At ${timeline.unit.value} ${timeline.shown.value.number}.`] : []),
       ...(scores.length ? [scores.map(([name, value]) => `${name} ${formatScore(name, value)}`).join(" · ")] : []),
       ...(scene?.wrong?.includes(1) || scene?.heldOut?.includes(1)
@@ -51,7 +51,7 @@ export function Toolbar({ view }: ViewProps) {
       ...(isExact ? [] : [`${tag}. ${caption}`]),
       ...(rows.positions ? [`A sample of ${formatCount(rows.count)} rows.`] : []),
     ];
-    if (figure && scene) download("featviz.png", await pictureOf(figure, scene, remarks));
+    if (figure && scene) download("featviz.png", await renderPng(figure, scene, captions));
   };
   return (
     <div class="featviz-toolbar">
@@ -101,7 +101,7 @@ export function Toolbar({ view }: ViewProps) {
           Thumbnails
         </button>
       )}
-      <button type="button" class="featviz-button" title="Save the plot as a picture" onClick={savePicture}>
+      <button type="button" class="featviz-button" title="Save the plot as a picture" onClick={savePng}>
         Save PNG
       </button>
       <p class="featviz-scores">
@@ -133,8 +133,8 @@ function formatScore(name: string, value: number): string {
 
 function ColourChooser({ view: { store } }: ViewProps) {
   const { slice, confidence } = store.frame.value;
-  const isSure = slice ? confidence : store.predicted.value;
-  const own = [store.label && "label", "prediction", store.label && "error", isSure && "confidence"];
+  const hasConfidence = slice ? confidence : store.predicted.value;
+  const own = [store.label && "label", "prediction", store.label && "error", hasConfidence && "confidence"];
   const choices = [
     ...own.flatMap((key) => (key ? [[key, key]] : [])),
     ...store.colourChoices.value.filter(([key]) => store.label || key !== "label_issues"),

@@ -2,7 +2,7 @@ import { place } from "../geometry/placement";
 import { formatNumber, formatShare } from "../geometry/ticks";
 import { predictedValues, probabilityOf } from "../state/outcomes";
 import type { Store } from "../state/store";
-import { Facts, Preview } from "./Preview";
+import { Fields, Preview } from "./Preview";
 import type { ViewProps } from "./view";
 
 export function Tooltip({ view }: ViewProps) {
@@ -22,23 +22,24 @@ export function Tooltip({ view }: ViewProps) {
       <strong>Row {view.store.position(row)}</strong>
       {view.store.rows.heldOut?.[row] ? <span class="featviz-tag">held out</span> : null}
       {view.store.wrong.value?.[row] ? <span class="featviz-tag featviz-bad">misclassified</span> : null}
-      <Facts facts={factsOf(view.store, row)} />
+      <Fields fields={fieldsOf(view.store, row)} />
       <Preview store={view.store} row={row} large />
     </div>
   );
 }
 
-export function factsOf(store: Store, row: number): [string, string][] {
+export function fieldsOf(store: Store, row: number): [string, string][] {
   const { labels } = store.rows;
   const frame = store.frame.value;
-  const facts: [string, string][] = [];
+  const fields: [string, string][] = [];
   if (labels.kind === "targets") {
-    if (store.label) facts.push(["target", formatNumber(labels.values[row])]);
-    return [...facts, ["prediction", formatNumber(predictedValues(frame)[row])]];
+    if (store.label) fields.push(["target", formatNumber(labels.values[row])]);
+    return [...fields, ["prediction", formatNumber(predictedValues(frame)[row])]];
   }
-  if (store.label) facts.push(["label", labels.names[labels.codes[row]] ?? "none"]);
-  facts.push(["prediction", labels.names[store.prediction.value.codes[row]]]);
+  if (store.label) fields.push(["label", labels.names[labels.codes[row]] ?? "none"]);
+  fields.push(["prediction", labels.names[store.prediction.value.codes[row]]]);
   const probability = probabilityOf(frame, row);
-  if (probability === null) return frame.predicted ? facts : [...facts, ["score", formatNumber(frame.columns[0][row])]];
-  return [...facts, ["probability", formatShare(Math.min(probability, 0.9999))]];
+  if (probability === null)
+    return frame.predicted ? fields : [...fields, ["score", formatNumber(frame.columns[0][row])]];
+  return [...fields, ["probability", formatShare(Math.min(probability, 0.9999))]];
 }

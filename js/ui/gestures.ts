@@ -1,8 +1,8 @@
 /** Mouse, touch, pen and keys over the plot area. */
 
-import { DEFAULT_CAMERA, orbited } from "../geometry/camera";
+import { DEFAULT_CAMERA, orbit } from "../geometry/camera";
 import { box, nearestRow, rowsInside } from "../geometry/pick";
-import { moved, type Point } from "../geometry/placement";
+import { type Point, panZoom } from "../geometry/placement";
 import type { Combine } from "../state/selection";
 import { isForHost, isTyping } from "./keyboard";
 import type { Tool, View } from "./view";
@@ -56,7 +56,7 @@ export function attachGestures(plot: HTMLElement, view: View, signal: AbortSigna
   const share = ([x, y]: Point): Point => [x / view.size.value.width, y / view.size.value.height];
   const move = (from: Point, to: Point, scale = 1) => {
     hovered.value = null;
-    store.zoom.drag(moved(store.limits.value, share([to[0] - from[0], to[1] - from[1]]), scale, share(to)));
+    store.zoom.drag(panZoom(store.limits.value, share([to[0] - from[0], to[1] - from[1]]), scale, share(to)));
   };
   const rowNear = (event: PointerEvent) => {
     const scene = view.drawn.value?.scene;
@@ -100,7 +100,7 @@ export function attachGestures(plot: HTMLElement, view: View, signal: AbortSigna
       hovered.value = null;
       if (drag.tool === "pan") move(from, to);
       else if (drag.tool === "orbit")
-        store.camera.drag(orbited(store.camera.value, (to[0] - from[0]) * 0.4, (to[1] - from[1]) * 0.4));
+        store.camera.drag(orbit(store.camera.value, (to[0] - from[0]) * 0.4, (to[1] - from[1]) * 0.4));
       else outline.value = drag.tool === "box" ? box(drag.path[0], to) : [...drag.path];
     }
   });
@@ -147,7 +147,7 @@ export function attachGestures(plot: HTMLElement, view: View, signal: AbortSigna
     const [, all] = store.frame.value.bounds;
     const zooms = event.ctrlKey || event.metaKey || lanes[1] - lanes[0] > SCROLLED_LANES;
     const by: Point = zooms ? [0, 0] : share([0, -pixels]);
-    const [low, high] = moved([across, lanes], by, zooms ? scale : 1, share(pointOf(event)))[1];
+    const [low, high] = panZoom([across, lanes], by, zooms ? scale : 1, share(pointOf(event)))[1];
     const span = Math.min(high - low, all[1] - all[0]);
     const start = Math.max(all[0], Math.min(all[1] - span, low));
     store.zoom.drag([across, [start, start + span]]);
@@ -171,11 +171,11 @@ export function attachGestures(plot: HTMLElement, view: View, signal: AbortSigna
       store.select(rowsInside(scene, box([-1, -1], [scene.width + 1, scene.height + 1])), combineFor(event));
     } else if (event.key === "0") resetView(view);
     else if (event.key === "," || event.key === ".")
-      store.timeline.go(store.timeline.place.value + (event.key === "." ? 1 : -1));
+      store.timeline.go(store.timeline.index.value + (event.key === "." ? 1 : -1));
     else if (event.key.startsWith("Arrow") && store.dims.value === 3 && !drag) {
       const [[right, down]] = KEY_MOVES[event.key];
-      store.camera.set(orbited(store.camera.value, -100 * right, -100 * down));
-    } else if (event.key in KEY_MOVES && !drag) store.zoom.set(moved(store.limits.value, ...KEY_MOVES[event.key]));
+      store.camera.set(orbit(store.camera.value, -100 * right, -100 * down));
+    } else if (event.key in KEY_MOVES && !drag) store.zoom.set(panZoom(store.limits.value, ...KEY_MOVES[event.key]));
     else return;
     event.preventDefault();
     event.stopPropagation();

@@ -35,15 +35,16 @@ export function shareKeyboard(root: HTMLElement): () => void {
   root.addEventListener("keydown", (event) => isForHost(event) || event.stopPropagation(), { signal });
 
   // On any key Jupyter moves the focus to the active cell, and then misses the shortcuts that need it on the target.
-  const follow = (event: KeyboardEvent) => {
+  const redispatch = (event: KeyboardEvent) => {
     const { target, key, code, keyCode, altKey, ctrlKey, metaKey, shiftKey } = event;
     const active = document.activeElement;
     if (!(target instanceof HTMLElement) || !root.contains(target) || root.contains(active)) return;
     const copy = { key, code, keyCode, altKey, ctrlKey, metaKey, shiftKey, bubbles: true, cancelable: true };
     if (key.toLowerCase() === "s") target.focus({ preventScroll: true });
-    else if (!event.defaultPrevented && !active?.dispatchEvent(new KeyboardEvent("keydown", copy))) event.preventDefault();
+    else if (!event.defaultPrevented && !active?.dispatchEvent(new KeyboardEvent("keydown", copy)))
+      event.preventDefault();
   };
-  document.addEventListener("keydown", follow, { signal });
+  document.addEventListener("keydown", redispatch, { signal });
 
   // On these Jupyter would go back to the view's own cell, and Shift+Enter would then replace the view.
   for (const type of ["mousedown", "focusin"]) root.addEventListener(type, (e) => e.stopPropagation(), { signal });

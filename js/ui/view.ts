@@ -1,8 +1,8 @@
 /** The state of one view of a model: its size, its theme and what the pointer is doing. */
 
 import { computed, signal } from "@preact/signals";
-import { turned } from "../geometry/camera";
-import { flat, type Point } from "../geometry/placement";
+import { orthographic } from "../geometry/camera";
+import { flatTransform, type Point } from "../geometry/placement";
 import type { Drawn } from "../render/painter";
 import { LIGHT } from "../render/palette";
 import type { Scene } from "../render/scene";
@@ -13,6 +13,10 @@ export type View = ReturnType<typeof createView>;
 
 export interface ViewProps {
   view: View;
+}
+
+export interface TabProps extends ViewProps {
+  open: boolean;
 }
 
 const MOST_PLAIN_LANES = 24;
@@ -28,19 +32,25 @@ export function createView(store: Store) {
   const scene = computed((): Scene | null => {
     const { width, height } = size.value;
     if (!width || !height) return null;
-    const { columns, background, bounds } = store.picture.value;
-    const seen = store.dims.value === 3 ? turned(store.camera.value, bounds, store.limits.value, width, height) : null;
+    const { columns, background, bounds } = store.geometry.value;
+    const projection =
+      store.dims.value === 3 ? orthographic(store.camera.value, bounds, store.limits.value, width, height) : null;
     const [rows, past] = [
       store.selection.value,
       store.selection.value.length && !store.frame.value.slice ? store.timeline.past.value : [],
     ];
     return {
       ...size.value,
-      ...(seen ?? flat(store.limits.value, width, height)),
-      space: seen && { depth: seen.depth, bounds, titles: store.frame.value.titles, laneNames: laneNames.value },
-      columns: [columns[0], columns[1], columns[seen ? 2 : 1] ?? columns[1]],
+      ...(projection ?? flatTransform(store.limits.value, width, height)),
+      box3d: projection && {
+        depth: projection.depth,
+        bounds,
+        titles: store.frame.value.titles,
+        laneNames: laneNames.value,
+      },
+      columns: [columns[0], columns[1], columns[projection ? 2 : 1] ?? columns[1]],
       hollow: store.unmatched.value,
-      detail: store.detail.mesh.value,
+      zoomMesh: store.zoomMesh.mesh.value,
       fade: store.fade.value,
       trails: past.length ? { rows, past } : null,
       visible: store.visible.value,

@@ -1,7 +1,7 @@
 import { useRef } from "preact/hooks";
 import { formatCount, formatNumber, formatShare } from "../../geometry/ticks";
 import { css, otherColour } from "../../render/palette";
-import type { Clusters as Found } from "../../state/answers";
+import type { Clusters as Clustering } from "../../state/answers";
 import { rowsWithCode } from "../../state/colouring";
 import type { Store } from "../../state/store";
 import { combineFor } from "../gestures";
@@ -12,12 +12,12 @@ import { Scope } from "./Scope";
 
 export function Clusters({ view }: ViewProps) {
   const { store } = view;
-  const question = useQuestion<Found>();
+  const question = useQuestion<Clustering>();
   const field = useRef<HTMLInputElement>(null);
   const scope = useRef<Uint32Array | undefined>(undefined);
   const ask = (within?: Uint32Array) => {
     scope.current = within;
-    question.follow(store.kernel.ask("clusters", { count: field.current?.valueAsNumber || null }, within));
+    question.track(store.kernel.ask("clusters", { count: field.current?.valueAsNumber || null }, within));
   };
   const found = question.answer;
   const selectNoise = (event: MouseEvent) => {

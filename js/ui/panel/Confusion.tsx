@@ -3,7 +3,7 @@ import { formatCount } from "../../geometry/ticks";
 import { confusions, rowsOfCell } from "../../state/confusion";
 import type { Classes, Codes } from "../../state/types";
 import { combineFor } from "../gestures";
-import type { TabProps } from "./Panel";
+import type { TabProps } from "../view";
 
 const MOST_IN_MATRIX = 12;
 const MOST_IN_LIST = 50;
@@ -24,7 +24,7 @@ export function Confusion({ view: { store }, open }: TabProps) {
   const choose = (label: number, prediction: number) => (event: MouseEvent) => {
     store.select(rowsOfCell(labels, predicted, label, prediction), combineFor(event));
     if (store.live && label !== prediction && !store.frame.value.slice)
-      store.layOut({ mode: "pair", pair: [label, prediction].sort((a, b) => a - b) });
+      store.setLayout({ mode: "pair", pair: [label, prediction].sort((a, b) => a - b) });
   };
 
   if (size > MOST_IN_MATRIX) {

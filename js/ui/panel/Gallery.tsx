@@ -14,10 +14,10 @@ const PAGE = 24;
 interface GalleryProps extends ViewProps {
   rows: Uint32Array | number[];
   /** A few words on the row at each place in `rows`. */
-  remarks?: { title: string; texts: string[] };
+  captions?: { title: string; texts: string[] };
 }
 
-export function Gallery({ view, rows, remarks }: GalleryProps) {
+export function Gallery({ view, rows, captions }: GalleryProps) {
   const { store } = view;
   const page = useSignal(0);
   useLayoutEffect(() => {
@@ -40,7 +40,7 @@ export function Gallery({ view, rows, remarks }: GalleryProps) {
           <table class="featviz-cells">
             <tr>
               <th>row</th>
-              {remarks && <th>{remarks.title}</th>}
+              {captions && <th>{captions.title}</th>}
               {header?.kind === "table" ? (
                 header.names.map((name, k) => <th key={k}>{name}</th>)
               ) : (
@@ -51,13 +51,13 @@ export function Gallery({ view, rows, remarks }: GalleryProps) {
             {shown.map((row, k) => {
               const [previews, place] = table[k] ?? [];
               return (
-                <tr key={row} style={colour(row)} {...pointing(view, row)}>
+                <tr key={row} style={colour(row)} {...rowHandlers(view, row)}>
                   <td>
                     <button type="button" aria-label={`Select row ${store.position(row)}`}>
                       {store.position(row)}
                     </button>
                   </td>
-                  {remarks && <td>{remarks.texts[start + k]}</td>}
+                  {captions && <td>{captions.texts[start + k]}</td>}
                   {previews?.kind === "table" &&
                     cellsOf(previews, place ?? 0).map(([, cell], c) => <td key={c}>{cell}</td>)}
                 </tr>
@@ -68,9 +68,9 @@ export function Gallery({ view, rows, remarks }: GalleryProps) {
       ) : (
         <div class={`featviz-scroll featviz-gallery featviz-of-${store.rows.previewKind}`}>
           {shown.map((row, k) => (
-            <button key={row} type="button" style={colour(row)} {...pointing(view, row)}>
+            <button key={row} type="button" style={colour(row)} {...rowHandlers(view, row)}>
               <Preview store={store} row={row} />
-              {remarks && <small title={remarks.title}>{remarks.texts[start + k]}</small>}
+              {captions && <small title={captions.title}>{captions.texts[start + k]}</small>}
             </button>
           ))}
         </div>
@@ -87,7 +87,7 @@ export function Gallery({ view, rows, remarks }: GalleryProps) {
 }
 
 /** Pointing at a row finds it in the plot, and a click selects it. */
-function pointing(view: View, row: number) {
+function rowHandlers(view: View, row: number) {
   const hover = (over: number | null) => () => {
     view.hovered.value = over;
   };

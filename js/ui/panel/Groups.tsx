@@ -12,9 +12,9 @@ export function Groups({ view: { store } }: ViewProps) {
   const { kernel, rows } = store;
   const change = useQuestion<null>();
   const renaming = useSignal<string | null>(null);
-  const save = (name: string) => change.follow(kernel.ask("save_group", { name }, store.selection.value));
+  const save = (name: string) => change.track(kernel.ask("save_group", { name }, store.selection.value));
   const rename = (to: string) => {
-    change.follow(kernel.ask("rename_group", { name: renaming.value, to }));
+    change.track(kernel.ask("rename_group", { name: renaming.value, to }));
     renaming.value = null;
   };
   return (
@@ -49,7 +49,7 @@ export function Groups({ view: { store } }: ViewProps) {
                 <IconButton
                   name={`Delete ${group.name}`}
                   icon="m4.5 4.5 7 7m0-7-7 7"
-                  onClick={() => change.follow(kernel.ask("delete_group", { name: group.name }))}
+                  onClick={() => change.track(kernel.ask("delete_group", { name: group.name }))}
                 />
               </>
             )}

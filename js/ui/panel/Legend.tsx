@@ -1,9 +1,11 @@
+/** What the legend says. featviz_widget/_io/pictures/legend.py uses the same words. */
+
 import { useComputed } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import { formatCount, formatNumber } from "../../geometry/ticks";
-import { css, paletteOf, rampColour } from "../../render/palette";
-import { type Colouring, type Ramp, rowsWithCode, tally } from "../../state/colouring";
+import { css, pale, paletteOf, rampColour } from "../../render/palette";
+import { type Colouring, countCodes, legendTitle, type Ramp, rowsWithCode } from "../../state/colouring";
 import { countOf } from "../../state/outcomes";
 import { toPositions } from "../../state/selection";
 import type { Hideable } from "../../state/visibility";
@@ -12,42 +14,64 @@ import type { View, ViewProps } from "../view";
 
 export function Legend({ view }: ViewProps) {
   const { store } = view;
-  const [classes, colouring] = [store.classes.value, store.colouring.value];
-  const ownScale = colouring !== classes && (colouring !== store.prediction.value || colouring.kind === "categories");
+  const colouring = store.colouring.value;
+  // A ramp that colours no point by its target still colours the background and the rings.
+  const classes = store.classes.value;
+  const first = classes.kind === "ramp" && colouring !== classes ? store.prediction.value : classes;
   return (
     <section class="featviz-legend" aria-label="Legend">
-      <Scale view={view} colouring={classes} hides />
-      <Marks view={view} />
-      {ownScale && <Scale view={view} colouring={colouring} />}
+      <Scale view={view} colouring={first} hides={first.kind === "categories"} />
+      <AnotherClass view={view} />
+      <RingEntries view={view} />
+      {colouring !== first && <Scale view={view} colouring={colouring} />}
     </section>
   );
 }
 
-/** The keys of the classes hide their rows; those of any other categories select them. */
+/** The entries of the classes hide their rows; any others select them. */
 function Scale({ view, colouring, hides }: ViewProps & { colouring: Colouring; hides?: boolean }) {
-  const counts = useMemo(() => (colouring.kind === "categories" ? [...tally(colouring)] : []), [colouring]);
+  const counts = useMemo(() => [...countCodes(colouring)], [colouring]);
   const palette = paletteOf(colouring, view.theme.value);
+  const names = colouring.kind === "categories" ? colouring.names : [];
+  const isBehind = colouring.kind === "ramp" && colouring !== view.store.colouring.value;
+  const missing = colouring.title === "label" ? "no label" : "no value";
   const select = (code: number) => (event: MouseEvent) =>
     view.store.select(rowsWithCode(colouring.codes, code), combineFor(event));
+  const entries = counts.flatMap((count, code) => {
+    const name = names[code] ?? (count && code === counts.length - 1 && !isBehind ? missing : null);
+    const action = hides ? toggleHidden(view, code) : { verb: "Select", onClick: select(code) };
+    if (name === null) return [];
+    return (
+      <LegendEntry key={code} name={name} count={count} {...action}>
+        <i class="featviz-dot" style={{ background: css(palette[code]) }} />
+      </LegendEntry>
+    );
+  });
   return (
     <>
-      <h4>{colouring.title}</h4>
-      {colouring.kind === "ramp" ? (
-        <ColourBar view={view} ramp={colouring} />
-      ) : (
-        <div class="featviz-keys">
-          {counts.map((count, code) => {
-            const name = colouring.names[code] ?? (count ? "none" : null);
-            const action = hides ? hiding(view, code) : { verb: "Select", onClick: select(code) };
-            return name === null ? null : (
-              <Key key={code} name={name} count={count} {...action}>
-                <i class="featviz-dot" style={{ background: css(palette[code]) }} />
-              </Key>
-            );
-          })}
-        </div>
-      )}
+      <h4>{legendTitle(colouring, view.store.prediction.value)}</h4>
+      {colouring.kind === "ramp" && <ColourBar view={view} ramp={colouring} />}
+      {entries.length > 0 && <div class="featviz-keys">{entries}</div>}
     </>
+  );
+}
+
+/** What a grey background means. */
+function AnotherClass({ view }: ViewProps) {
+  const { store } = view;
+  const isShown = useComputed(() => {
+    const { background } = store.frame.value;
+    if (store.dims.value === 3 || !store.classCount) return false;
+    if (background.kind === "mesh") return background.runs.includes(-1);
+    return background.kind === "lanes" || (background.kind === "regions" && background.classes.includes(-1));
+  }).value;
+  if (!isShown) return null;
+  const theme = view.theme.value;
+  return (
+    <p class="featviz-swatch">
+      <i style={{ background: css(pale(theme.grey, theme)) }} />
+      <span>predicted another class</span>
+    </p>
   );
 }
 
@@ -69,59 +93,59 @@ function ColourBar({ view, ramp }: ViewProps & { ramp: Ramp }) {
 }
 
 /** What the rings mean. */
-function Marks({ view }: ViewProps) {
+function RingEntries({ view }: ViewProps) {
   const { store } = view;
   const heldOut = useComputed(() => countOf(store.rows.heldOut)).value;
   const wrong = useComputed(() => countOf(store.wrong.value)).value;
   const unmatched = useComputed(() => countOf(store.unmatched.value)).value;
-  const leftOut = useComputed(() => view.drawn.value?.ringsLeftOut).value;
+  const ringsOmitted = useComputed(() => view.drawn.value?.ringsOmitted).value;
   if (!heldOut && !wrong && !unmatched) return null;
   return (
     <>
       <div class="featviz-keys featviz-marks">
         {heldOut > 0 && (
           <>
-            <Key {...hiding(view, "train")} name="training" count={store.rows.count - heldOut}>
+            <LegendEntry {...toggleHidden(view, "train")} name="training" count={store.rows.count - heldOut}>
               <i class="featviz-dot" />
-            </Key>
-            <Key {...hiding(view, "test")} name="held out" count={heldOut}>
+            </LegendEntry>
+            <LegendEntry {...toggleHidden(view, "test")} name="held out" count={heldOut}>
               <i class="featviz-dot featviz-ringed" />
-            </Key>
+            </LegendEntry>
           </>
         )}
         {unmatched > 0 && (
-          <Key
+          <LegendEntry
             name={store.frame.value.slice ? "off the slice" : "third class"}
             count={unmatched}
             verb={store.frame.value.slice ? "Select rows" : "Select rows predicted as a"}
             onClick={(event) => store.select(toPositions(store.unmatched.value as Uint8Array), combineFor(event))}
           >
             <i class="featviz-dot featviz-ringed featviz-hollow" />
-          </Key>
+          </LegendEntry>
         )}
         {wrong > 0 && (
-          <Key
+          <LegendEntry
             name="misclassified"
             count={wrong}
             verb="Select"
             onClick={(event) => store.select(toPositions(store.wrong.value as Uint8Array), combineFor(event))}
           >
             <i class="featviz-dot featviz-ringed featviz-mistaken" />
-          </Key>
+          </LegendEntry>
         )}
       </div>
-      <p class="featviz-hint">{leftOut ? "Too many rings to draw: zoom in." : "A ring shows the prediction."}</p>
+      <p class="featviz-hint">{ringsOmitted ? "Too many rings to draw: zoom in." : "A ring shows the prediction."}</p>
     </>
   );
 }
 
-function hiding({ store: { hidden } }: View, what: Hideable) {
+function toggleHidden({ store: { hidden } }: View, what: Hideable) {
   const shown = !hidden.value.includes(what);
   const onClick = () => hidden.set(shown ? [...hidden.value, what] : hidden.value.filter((other) => other !== what));
   return { verb: shown ? "Hide" : "Show", shown, onClick };
 }
 
-interface KeyProps {
+interface LegendEntryProps {
   name: string;
   count: number;
   verb: string;
@@ -130,7 +154,7 @@ interface KeyProps {
   children: ComponentChildren;
 }
 
-function Key({ name, count, verb, shown, onClick, children }: KeyProps) {
+function LegendEntry({ name, count, verb, shown, onClick, children }: LegendEntryProps) {
   return (
     <button type="button" class="featviz-key" aria-pressed={shown} title={`${verb} ${name}`} onClick={onClick}>
       {children}

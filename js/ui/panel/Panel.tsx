@@ -1,6 +1,6 @@
 import { useSignal, useSignalEffect } from "@preact/signals";
 import type { ComponentType } from "preact";
-import type { ViewProps } from "../view";
+import type { TabProps, ViewProps } from "../view";
 import { Clusters } from "./Clusters";
 import { Confusion } from "./Confusion";
 import { Groups } from "./Groups";
@@ -9,10 +9,6 @@ import { Progress } from "./question";
 import { LabelIssues, Novel, Outliers, SelectedRows } from "./Rankings";
 import { Selection } from "./Selection";
 import { Why } from "./Why";
-
-export interface TabProps extends ViewProps {
-  open: boolean;
-}
 
 /** All but the first two ask the kernel. */
 const TABS: [name: string, hint: string, content: ComponentType<TabProps>][] = [

@@ -12,7 +12,7 @@ export function SelectedRows({ view }: ViewProps) {
   const { store } = view;
   const rows = store.selection.value;
   const nearest = useQuestion<Ranking>();
-  useLayoutEffect(() => nearest.follow(null), [rows]);
+  useLayoutEffect(() => nearest.track(null), [rows]);
   if (!rows.length) {
     return (
       <p class="featviz-hint">
@@ -33,7 +33,7 @@ export function SelectedRows({ view }: ViewProps) {
         <button
           type="button"
           class="featviz-button"
-          onClick={() => nearest.follow(store.kernel.ask("neighbors", { row: rows[0] }))}
+          onClick={() => nearest.track(store.kernel.ask("neighbors", { row: rows[0] }))}
         >
           Find its neighbours
         </button>
@@ -59,7 +59,7 @@ function Scoped({ view, ask, title }: ViewProps & { ask: "outliers" | "novelty" 
   const question = useQuestion<Ranking>();
   return (
     <>
-      <Scope view={view} ask={(within) => question.follow(view.store.kernel.ask(ask, {}, within))} />
+      <Scope view={view} ask={(within) => question.track(view.store.kernel.ask(ask, {}, within))} />
       <Ranked view={view} question={question} title={title} />
     </>
   );
@@ -68,7 +68,7 @@ function Scoped({ view, ask, title }: ViewProps & { ask: "outliers" | "novelty" 
 function Ranked({ view, question, title }: ViewProps & { question: Question<Ranking>; title: string }) {
   if (!question.answer) return <Progress of={question} />;
   const { rows, scores, likelier } = question.answer;
-  const remarks = likelier
+  const captions = likelier
     ? { title: "likelier", texts: likelier.map((label) => `→ ${label}`) }
     : { title: "score", texts: scores.map((score) => score.toPrecision(3)) };
   return (
@@ -83,7 +83,7 @@ function Ranked({ view, question, title }: ViewProps & { question: Question<Rank
           Select these {rows.length}
         </button>
       </div>
-      <Gallery view={view} rows={rows} remarks={remarks} />
+      <Gallery view={view} rows={rows} captions={captions} />
     </>
   );
 }

@@ -1,10 +1,10 @@
 import { useLayoutEffect } from "preact/hooks";
 import { formatNumber, formatShare } from "../../geometry/ticks";
-import type { Explanation, Trait } from "../../state/answers";
+import type { Explanation, FeatureEffect } from "../../state/answers";
 import { combineFor } from "../gestures";
-import { Picture } from "../Preview";
+import { PreviewImage } from "../Preview";
+import type { TabProps } from "../view";
 import { formatError } from "./Clusters";
-import type { TabProps } from "./Panel";
 import { Progress, useQuestion } from "./question";
 
 /** What sets the selection apart. While it is open, it follows the selection. */
@@ -13,14 +13,14 @@ export function Why({ view: { store }, open }: TabProps) {
   const question = useQuestion<Explanation>();
   const alike = useQuestion<void>();
   useLayoutEffect(
-    () => question.follow(open && rows.length ? store.kernel.ask("explain", {}, rows) : null),
+    () => question.track(open && rows.length ? store.kernel.ask("explain", {}, rows) : null),
     [open, rows],
   );
   if (!rows.length) return <p class="featviz-hint">Select some points to see what sets them apart.</p>;
   if (!question.answer) return <Progress of={question} />;
   const { against, errors, traits, images } = question.answer;
   const selectAlike = (rank: number) => (event: MouseEvent) =>
-    alike.follow(store.kernel.ask("rows_like", { rank }, rows).then((found) => store.select(found, combineFor(event))));
+    alike.track(store.kernel.ask("rows_like", { rank }, rows).then((found) => store.select(found, combineFor(event))));
   return (
     <>
       <p class="featviz-hint">
@@ -30,16 +30,16 @@ export function Why({ view: { store }, open }: TabProps) {
       <Progress of={alike} />
       {images && (
         <div class="featviz-means">
-          {["Mean", "Difference"].map((name, place) => (
+          {["Mean", "Difference"].map((name, index) => (
             <div key={name}>
-              <Picture images={images} place={place} alt={`${name} image`} />
-              <small>{place ? "Difference: red is brighter" : name}</small>
+              <PreviewImage images={images} index={index} alt={`${name} image`} />
+              <small>{index ? "Difference: red is brighter" : name}</small>
             </div>
           ))}
         </div>
       )}
       <div class="featviz-scroll featviz-list">
-        {traits.map((trait, rank) => (
+        {traits.map((feature, rank) => (
           <button
             key={rank}
             type="button"
@@ -47,12 +47,14 @@ export function Why({ view: { store }, open }: TabProps) {
             title="Select all rows like this"
             onClick={selectAlike(rank)}
           >
-            <b>{trait.level && trait.level !== "present" ? `${trait.name}: ${trait.level}` : trait.name}</b>
-            <Histogram trait={trait} />
+            <b>{feature.level && feature.level !== "present" ? `${feature.name}: ${feature.level}` : feature.name}</b>
+            <Histogram feature={feature} />
             <small>
-              {trait.effect > 0 ? "+" : "−"}
-              {Math.abs(trait.effect).toFixed(1)} sd ·{" "}
-              {trait.means.map((mean) => (trait.level ? formatShare : formatNumber)(mean ?? Number.NaN)).join(" vs ")}
+              {feature.effect > 0 ? "+" : "−"}
+              {Math.abs(feature.effect).toFixed(1)} sd ·{" "}
+              {feature.means
+                .map((mean) => (feature.level ? formatShare : formatNumber)(mean ?? Number.NaN))
+                .join(" vs ")}
             </small>
           </button>
         ))}
@@ -62,7 +64,7 @@ export function Why({ view: { store }, open }: TabProps) {
 }
 
 /** The two sides' distributions, or for a level or a word the two shares. */
-function Histogram({ trait: { histogram, means } }: { trait: Trait }) {
+function Histogram({ feature: { histogram, means } }: { feature: FeatureEffect }) {
   const bars = (shares: number[]) => {
     const [width, most] = [70 / shares.length, Math.max(...shares, 1e-9)];
     return `M0 26${shares.map((share) => `V${26 - (25 * share) / most}h${width}`).join("")}V26z`;

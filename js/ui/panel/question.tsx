@@ -7,17 +7,17 @@ export interface Question<T> {
   waiting: boolean;
   error: string | null;
   answer: T | null;
-  /** Follow a new question, forgetting the last. */
-  follow(promise: Promise<T> | null): void;
+  /** Track a new question, forgetting the last. */
+  track(promise: Promise<T> | null): void;
 }
 
 export function useQuestion<T>(): Question<T> {
   const idle = { waiting: false, error: null, answer: null };
-  const state = useSignal<Omit<Question<T>, "follow">>(idle);
+  const state = useSignal<Omit<Question<T>, "track">>(idle);
   const latest = useRef<Promise<T> | null>(null);
   return {
     ...state.value,
-    follow(promise) {
+    track(promise) {
       latest.current = promise;
       state.value = { ...idle, waiting: promise !== null };
       const settle = (outcome: object) => {

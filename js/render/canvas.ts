@@ -4,7 +4,7 @@ import { css, mix } from "./palette";
 import type { Scene } from "./scene";
 
 export const MOST_FADE = 0.62; // an unsure region keeps enough of its colour to be named
-export const VALUE_INK = 0.32;
+export const VALUE_ALPHA = 0.32;
 
 export function strokeBoundary(context: CanvasRenderingContext2D, { theme }: Scene, path: Path2D, width = 1.5): void {
   context.strokeStyle = css(mix(theme.ink, theme.paper, 0.15));

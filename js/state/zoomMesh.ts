@@ -2,17 +2,17 @@
 
 import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
 import type { Kernel } from "./kernel";
-import type { Shared } from "./shared";
+import type { Synced } from "./synced";
 import type { Frame, Limits, Mesh } from "./types";
 
 const SETTLE_MS = 150;
 
 /** `redraws` is whether the kernel has the model behind the frame shown. */
-export function createDetail(
+export function createZoomMesh(
   kernel: Kernel,
   frame: ReadonlySignal<Frame>,
   redraws: ReadonlySignal<boolean>,
-  zoom: Shared<Limits | null>,
+  zoom: Synced<Limits | null>,
 ) {
   const wanted = computed(() => {
     const { slice, serial } = frame.value;

@@ -11,12 +11,12 @@ export interface Stamped<T> {
 const THROTTLE_MS = 250;
 
 /** A value that both the page and the kernel may write. The page shows its own writes at once. */
-export class Shared<T> {
+export class Synced<T> {
   private readonly current: Signal<T>;
   private serial = 0;
   private sent = 0;
-  private heard = "";
-  private overruled = false;
+  private lastStamp = "";
+  private overwritten = false;
   private timer?: ReturnType<typeof setTimeout>;
 
   constructor(
@@ -46,7 +46,7 @@ export class Shared<T> {
   flush(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
-    if (this.sent === this.serial || this.overruled) return;
+    if (this.sent === this.serial || this.overwritten) return;
     this.sent = this.serial;
     this.send(this.current.peek(), this.serial);
   }
@@ -54,18 +54,18 @@ export class Shared<T> {
   /** Take the kernel's value, unless it only echoes a write of ours. */
   receive([author, serial]: Stamp, read: () => T): void {
     const stamp = `${author} ${serial}`;
-    if (stamp === this.heard) return;
-    this.heard = stamp;
+    if (stamp === this.lastStamp) return;
+    this.lastStamp = stamp;
     // A busy kernel handles our write after its own, so then our echo is the last word.
-    if (author === this.author && (serial < this.serial || !this.overruled)) return;
-    this.overruled = author !== this.author;
+    if (author === this.author && (serial < this.serial || !this.overwritten)) return;
+    this.overwritten = author !== this.author;
     this.current.value = read();
   }
 
   /** Change the value in the page alone, until the next flush. */
   show(value: T): void {
     this.serial++;
-    this.overruled = false;
+    this.overwritten = false;
     this.current.value = value;
   }
 }

@@ -2,20 +2,21 @@
 
 import { formatNumber } from "../geometry/ticks";
 import { drawBackground } from "../render/background";
-import { toCanvas } from "../render/ink";
+import { toCanvas } from "../render/canvas";
 import { css, mix, paletteOf, rampColour } from "../render/palette";
 import { PointRenderer } from "../render/points";
 import type { Scene } from "../render/scene";
+import { legendTitle } from "../state/colouring";
 
 type Context = CanvasRenderingContext2D;
 
 const SCALE = 2;
 const MARGIN = 10;
 const LINE = 20;
-const MOST_KEYS = 30;
+const MOST_ENTRIES = 30;
 
-/** `remarks` go under the key: what the picture does not say for itself, such as that it is a slice. */
-export function pictureOf(figure: HTMLElement, scene: Scene, remarks: string[]): Promise<Blob> {
+/** `captions` go under the legend: what the picture does not say for itself, such as that it is a slice. */
+export function renderPng(figure: HTMLElement, scene: Scene, captions: string[]): Promise<Blob> {
   const canvas = document.createElement("canvas");
   const context = canvas.getContext("2d") as Context;
   const font = `11.5px ${getComputedStyle(figure).fontFamily}`;
@@ -27,9 +28,9 @@ export function pictureOf(figure: HTMLElement, scene: Scene, remarks: string[]):
   const area = boxOf(figure.querySelector(".featviz-plot") as Element);
 
   context.font = font;
-  const keyHeight = drawKey(context, scene, remarks, area.x, 0, area.width);
+  const legendHeight = drawLegend(context, scene, captions, area.x, 0, area.width);
   canvas.width = Math.ceil((outer.width + 2 * MARGIN) * SCALE);
-  canvas.height = Math.ceil((outer.height + keyHeight + 2 * MARGIN) * SCALE);
+  canvas.height = Math.ceil((outer.height + legendHeight + 2 * MARGIN) * SCALE);
   context.fillStyle = css(scene.theme.paper);
   context.fillRect(0, 0, canvas.width, canvas.height);
   context.setTransform(SCALE, 0, 0, SCALE, MARGIN * SCALE, MARGIN * SCALE);
@@ -57,7 +58,7 @@ export function pictureOf(figure: HTMLElement, scene: Scene, remarks: string[]):
   context.strokeStyle = css(mix(scene.theme.paper, scene.theme.ink, 0.3));
   context.strokeRect(area.x, area.y, area.width, area.height);
   for (const label of figure.querySelectorAll(".featviz-axis > span")) drawLabel(context, label, boxOf(label), area);
-  drawKey(context, scene, remarks, area.x, outer.height, area.width);
+  drawLegend(context, scene, captions, area.x, outer.height, area.width);
   return new Promise((resolve) => canvas.toBlob((blob) => resolve(blob as Blob)));
 }
 
@@ -91,8 +92,15 @@ function drawLabel(context: Context, label: Element, box: DOMRect, area: DOMRect
   context.restore();
 }
 
-/** The colours and the remarks, flowing over as many lines as they need. Returns their height. */
-function drawKey(context: Context, scene: Scene, remarks: string[], left: number, top: number, width: number): number {
+/** The colours and the captions, flowing over as many lines as they need. Returns their height. */
+function drawLegend(
+  context: Context,
+  scene: Scene,
+  captions: string[],
+  left: number,
+  top: number,
+  width: number,
+): number {
   const { fill, theme } = scene;
   let [x, y] = [left, top + LINE / 2];
   const write = (text: string, lead = 0, drawLead?: () => void, gap = 14) => {
@@ -103,7 +111,7 @@ function drawKey(context: Context, scene: Scene, remarks: string[], left: number
     context.fillText(text, x + lead, y, width - lead);
     x += length + gap;
   };
-  write(`${fill.title}:`);
+  write(`${legendTitle(fill, scene.prediction)}:`);
   if (fill.kind === "ramp") {
     write(`${fill.clipped ? "≤ " : ""}${formatNumber(fill.domain[0])}`, 0, undefined, 6);
     write(`${fill.clipped ? "≥ " : ""}${formatNumber(fill.domain[1])}`, 126, () => {
@@ -114,17 +122,17 @@ function drawKey(context: Context, scene: Scene, remarks: string[], left: number
     });
   } else {
     const palette = paletteOf(fill, theme);
-    fill.names.slice(0, MOST_KEYS).forEach((name, code) => {
+    fill.names.slice(0, MOST_ENTRIES).forEach((name, code) => {
       write(name, 13, () => {
         context.fillStyle = css(palette[code]);
         context.fill(new Path2D(`M${x} ${y}a4.5 4.5 0 1 0 0-.01z`));
       });
     });
-    if (fill.names.length > MOST_KEYS) write(`and ${fill.names.length - MOST_KEYS} more`);
+    if (fill.names.length > MOST_ENTRIES) write(`and ${fill.names.length - MOST_ENTRIES} more`);
   }
-  for (const remark of remarks) {
+  for (const caption of captions) {
     [x, y] = [left, y + LINE];
-    for (const word of remark.split(" ")) write(word, 0, undefined, 3.5);
+    for (const word of caption.split(" ")) write(word, 0, undefined, 3.5);
   }
   return y + LINE / 2 - top;
 }

@@ -61,7 +61,7 @@ function outermost(placement: Placement, codes: ArrayLike<number>) {
 }
 
 /** Squares of `size` pixels, inside the plot, each near its row and over as few points as may be. */
-export function borderThumbnails(placement: Placement, codes: ArrayLike<number>, size: number): Thumbnail[] {
+export function placeThumbnails(placement: Placement, codes: ArrayLike<number>, size: number): Thumbnail[] {
   const { candidates, covered } = outermost(placement, codes);
   const half = size / 2;
   const clamp = (value: number, length: number) => Math.max(half + 1, Math.min(length - half - 1, value));

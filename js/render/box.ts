@@ -6,11 +6,11 @@ import type { Vertex } from "../geometry/regions";
 import { linearTicks } from "../geometry/ticks";
 import type { Regions } from "../state/types";
 import { css, mix, paletteOf } from "./palette";
-import type { Scene, Space } from "./scene";
+import type { Box3d, Scene } from "./scene";
 
 type Context = CanvasRenderingContext2D;
 
-const LANES_DIVIDE: Regions = {
+const LANES_BOUNDARY: Regions = {
   kind: "regions",
   classes: [-1, -1],
   slopes: [
@@ -21,9 +21,9 @@ const LANES_DIVIDE: Regions = {
   softmax: false,
 };
 
-export function drawSpace(context: Context, scene: Scene, space: Space): void {
+export function drawBox(context: Context, scene: Scene, box3d: Box3d): void {
   const { theme, background } = scene;
-  const { bounds } = space;
+  const { bounds } = box3d;
   const see = ([x, y, z]: Vertex): Point => [apply(scene.across, x, y, z), apply(scene.down, x, y, z)];
   const trace = (polygon: Vertex[]) => {
     const path = new Path2D();
@@ -33,9 +33,9 @@ export function drawSpace(context: Context, scene: Scene, space: Space): void {
   };
   /** A place given along `axis` and the two after it. */
   const at = (axis: number, values: number[]) => [0, 1, 2].map((k) => values[(k - axis + 3) % 3]);
-  const far = bounds.map((ends, axis) => ends[space.depth[axis] >= 0 ? 0 : 1]);
+  const far = bounds.map((ends, axis) => ends[box3d.depth[axis] >= 0 ? 0 : 1]);
   const ticks = bounds.map(([low, high]) =>
-    linearTicks([low, high], 320, 64).map(({ at, text }) => ({ value: low + at * (high - low), text })),
+    linearTicks([low, high], 240, true).map(({ at, text }) => ({ value: low + at * (high - low), text })),
   );
 
   context.lineWidth = 1;
@@ -50,7 +50,7 @@ export function drawSpace(context: Context, scene: Scene, space: Space): void {
     for (const { value } of ticks[v]) context.stroke(trace(bounds[u].map((end) => at(axis, [far[axis], end, value]))));
   }
 
-  const regions = background.kind === "lanes" ? LANES_DIVIDE : background.kind === "regions" ? background : null;
+  const regions = background.kind === "lanes" ? LANES_BOUNDARY : background.kind === "regions" ? background : null;
   const palette = paletteOf(scene.prediction, theme);
   context.strokeStyle = css(mix(theme.ink, theme.paper, 0.25));
   context.lineWidth = 1.25;
@@ -81,7 +81,7 @@ export function drawSpace(context: Context, scene: Scene, space: Space): void {
       (edge(half)[0] - middle[0]) * out[0] + (edge(half)[1] - middle[1]) * out[1];
     const edge = edges.reduce((best, other) => (reach(other) > reach(best) ? other : best));
     const beside = (value: number, by: number): Point => [edge(value)[0] + out[0] * by, edge(value)[1] + out[1] * by];
-    const named = axis === 1 && space.laneNames?.map((text, lane) => ({ value: -lane, text }));
+    const named = axis === 1 && box3d.laneNames?.map((text, lane) => ({ value: -lane, text }));
     const labels = named || ticks[axis];
     const every = Math.ceil((labels.length * (named ? 14 : 26)) / length);
     const gap = 10 + 8 * Math.abs(out[0]);
@@ -93,7 +93,7 @@ export function drawSpace(context: Context, scene: Scene, space: Space): void {
     context.rotate(Math.abs(to[0] - from[0]) < 1 ? -Math.PI / 2 : Math.atan((to[1] - from[1]) / (to[0] - from[0])));
     context.fillStyle = css(theme.ink);
     // A title names the two ends of its axis, so it turns round when the axis runs right to left.
-    const title = to[0] < from[0] - 1 ? reversed(space.titles[axis]) : space.titles[axis];
+    const title = to[0] < from[0] - 1 ? reversed(box3d.titles[axis]) : box3d.titles[axis];
     context.fillText(title, 0, 0);
     context.restore();
   }
