@@ -83,6 +83,23 @@ def test_the_plane_and_the_row_are_chosen_in_the_page(lab):
     assert plot.colours_at((0.03, 0.03)).sum() > before
 
 
+def test_a_failed_change_of_plane_is_reported_until_one_succeeds(lab):
+    plot = lab.show("""
+        faults = []
+        def flaky(at):
+            if faults:
+                raise faults.pop()
+            return at[:, 0] > 0
+        view = fv.decision_boundary(flaky, np.random.default_rng(0).standard_normal((40, 3)), resolution=64)
+        view""")
+    lab.do("faults.append(OSError('not now'))")
+    plot.root.get_by_label("Across").select_option("column 2")
+    expect(plot.root.get_by_role("alert")).to_contain_text("not now")
+    plot.root.get_by_label("Across").select_option("column 1")
+    expect(plot.root.locator(".featviz-bottom")).to_contain_text("column 1")
+    expect(plot.root.get_by_role("alert")).to_have_count(0)
+
+
 MESH = "Mesh of 1,024 × 1,024 cells"
 
 

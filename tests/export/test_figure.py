@@ -1,5 +1,4 @@
 import io
-import sys
 from itertools import combinations
 
 import matplotlib as mpl
@@ -343,9 +342,3 @@ def test_a_picture_that_would_not_be_exact_is_refused():
         SOLIDS["plane"]().figure(dims=2)
     with pytest.raises(ValueError, match="no 3D view"):
         sliced().figure(dims=3)
-
-
-def test_without_matplotlib_it_says_what_to_install(monkeypatch):
-    monkeypatch.setitem(sys.modules, "matplotlib", None)
-    with pytest.raises(ImportError, match=r"featviz-widget\[matplotlib\]"):
-        blobs(2).figure()

@@ -5,19 +5,20 @@ import sys
 import tracemalloc
 
 import ipywidgets
+import matplotlib as mpl
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import RendererAgg
+from PIL import Image
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 import featviz_widget as fv
-from featviz_widget._io.pictures import sheet
 from featviz_widget._jupyter.picturing import still_picture
 
 from .test_figure import (
     CLASSIFIERS,
-    HEIGHTS,
     MOONS,
     REGRESSORS,
     SOLIDS,
@@ -39,22 +40,32 @@ def pixels_of(png):
 
 
 def plot_area(pixels):
-    """What is inside the frame, whose sides are the outermost lines that are mostly not white."""
+    """The first block of lines that are mostly not white."""
     inked = pixels.min(axis=2) < 250
     rows, columns = (np.flatnonzero(inked.mean(axis=axis) > 0.6) for axis in (1, 0))
-    return pixels[rows[0] + 1 : rows[-1], columns[0] + 1 : columns[-1]]
+    columns = np.split(columns, np.flatnonzero(np.diff(columns) > 5) + 1)[0]  # without a colour bar
+    return pixels[rows[0] : rows[-1], columns[0] : columns[-1]]
+
+
+def peak_memory(view):
+    tracemalloc.start()
+    try:
+        png_of(view)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.fixture
 def written(monkeypatch):
-    """The text that Pillow is given to draw."""
-    texts, draw = [], ImageDraw.ImageDraw.text
+    """The text that is drawn."""
+    texts, draw = [], RendererAgg.draw_text
 
-    def listen(pen, at, text, *others):
+    def listen(renderer, context, x, y, text, *others, **options):
         texts.append(text)
-        draw(pen, at, text, *others)
+        draw(renderer, context, x, y, text, *others, **options)
 
-    monkeypatch.setattr(ImageDraw.ImageDraw, "text", listen)
+    monkeypatch.setattr(RendererAgg, "draw_text", listen)
     return texts
 
 
@@ -76,7 +87,7 @@ def test_the_background_is_the_prediction(name):
 def test_a_regressions_background_is_its_prediction(name, written):
     view = REGRESSORS[name]()
     check_values(view, plot_area(pixels_of(png_of(view))), 14)  # a PNG this small has 256 colours
-    assert f"{HEIGHTS.max():.4g}" in written
+    assert "target and prediction" in written
 
 
 def test_points_are_at_their_coords_in_their_labels_colours(written):
@@ -85,10 +96,14 @@ def test_points_are_at_their_coords_in_their_labels_colours(written):
     assert not any("sample" in text for text in written)
 
 
-def test_3d_points_are_seen_from_the_views_camera():
+def test_3d_points_are_seen_from_the_views_camera(monkeypatch):
     X, y = MOONS
     view = fv.explore(LogisticRegression().fit(np.hstack([X, X**2]), y), np.hstack([X, X**2]), y, dims=3)
-    check_points(view, pixels_of(png_of(view))[22:-24, 10:-10], y)
+    boxes, draw = [], Axes.draw  # no frame shows where a 3D plot is
+    monkeypatch.setattr(Axes, "draw", lambda ax, renderer: (boxes.append(ax.bbox.extents), draw(ax, renderer)))
+    pixels = pixels_of(png_of(view))
+    left, bottom, right, top = boxes[0].round().astype(int)
+    check_points(view, pixels[-top:-bottom, left:right], y)
 
 
 def test_it_shows_the_epoch_that_the_view_does(random, written):
@@ -111,12 +126,9 @@ def test_a_large_view_gives_a_labelled_sample_at_a_cost_that_ignores_its_size(ra
     png = png_of(view)
     assert len(png) < 40_000
     assert "sample: 1,500 of 1,000,000 rows" in written
-    tracemalloc.start()
-    try:
-        assert png_of(view) == png
-        assert tracemalloc.get_traced_memory()[1] < 4_000_000  # less than one float32 for each row
-    finally:
-        tracemalloc.stop()
+    assert png_of(view) == png
+    small = fv.explore_features(features[:30_000], [1, 0], 0.0, features[:30_000, 0] > 0)
+    assert peak_memory(view) - peak_memory(small) < 1_000_000  # less than a byte for each row
 
 
 def test_a_sample_keeps_a_small_selection(random):
@@ -143,7 +155,7 @@ def test_named_views_stand_side_by_side_and_closed_ones_are_left_out(written):
     assert still_picture([("gone", views["gone"])]) == {}
 
 
-@pytest.mark.skipif(ipywidgets.version_info < (8,), reason="ipywidgets 7 makes a widget's output itself")
+@pytest.mark.skipif(ipywidgets.__version__.startswith("7."), reason="ipywidgets 7 makes a widget's output itself")
 def test_a_dashboard_and_a_comparison_carry_pictures_too(random):
     X = random.standard_normal((40, 2))
     models = {"left": lambda X: X[:, 0] > 0, "up": lambda X: X[:, 1] > 0}
@@ -151,18 +163,30 @@ def test_a_dashboard_and_a_comparison_carry_pictures_too(random):
         assert box._repr_mimebundle_().keys() > {"image/png", "application/vnd.jupyter.widget-view+json"}
 
 
-def test_any_names_can_be_drawn_without_a_system_font(random, monkeypatch):
-    monkeypatch.setattr(sheet, "_FONTS", ())
-    monkeypatch.setattr(sheet, "_font", sheet._font.__wrapped__)
+def test_any_names_can_be_drawn_without_a_warning(random):
     names = ["two\nlines\0" * 99, "猫 \ud800"]
     view = fv.explore_features(random.standard_normal((9, 2)), [1, 0], 0.0, np.arange(9) % 2, class_names=names)
     check_classes(view, plot_area(pixels_of(png_of(view))))
 
 
-def test_it_does_not_load_matplotlib():
+def test_the_users_settings_neither_change_it_nor_are_changed():
+    view = blobs(2)
+    plain = png_of(view)
+    with mpl.rc_context({"text.usetex": True, "figure.facecolor": "black", "font.family": "nonesuch", "font.size": 40}):
+        before = mpl.rcParams.copy()
+        assert png_of(view) == plain
+        assert mpl.rcParams.copy() == before
+
+
+def test_matplotlib_is_loaded_only_to_draw_and_never_starts_a_backend():
     code = """
-import sys, featviz_widget as fv
-assert fv.explore_features([[0, 1], [1, 0], [-1, 2]], [1, 0])._repr_mimebundle_()[0]["image/png"]
+import os, sys
+os.environ["MPLBACKEND"] = "module://nonesuch"
+import featviz_widget as fv
+view = fv.explore_features([[0, 1], [1, 0], [-1, 2]], [1, 0], 0.0, [0.5, 1.5, 2.5], link="identity")
 assert "matplotlib" not in sys.modules
+assert view._repr_mimebundle_()[0]["image/png"]
+assert "matplotlib.pyplot" not in sys.modules
+assert sys.modules["matplotlib"].get_backend() == "module://nonesuch"
 """
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -35,7 +35,9 @@ def draw_background(ax: Axes, scene: Scene, draft: bool) -> None:
     domain = scene.prediction.domain
     codes = ramp_codes(shown, domain) if domain else np.nan_to_num(shown, nan=-1).astype(np.intp)
     strength = (~np.isnan(shown)).astype(np.float32)
-    lines = np.reshape([ends for _, line in boundaries(background, scene.limits) for ends in pairwise(line)], (-1, 2, 2))
+    lines = np.reshape(
+        [ends for _, line in boundaries(background, scene.limits) for ends in pairwise(line)], (-1, 2, 2)
+    )
     colours = np.tile(_BOUNDARY, (len(lines), 1))
 
     if isinstance(background, Regions) and background.softmax:
@@ -48,7 +50,7 @@ def draw_background(ax: Axes, scene: Scene, draft: bool) -> None:
         colours = np.vstack([np.tile(PAPER, (len(parts), 1)), colours])
     elif isinstance(background, Mesh):
         if not domain:
-            lines = scene.places_of(_contours(shown.reshape(height, width)) + 0.5, (width, height))
+            lines = scene.to_coords(_contours(shown.reshape(height, width)) + 0.5, (width, height))
             colours = np.tile(_BOUNDARY, (len(lines), 1))
         if background.certainty is not None:
             strength *= 1 - _MOST_FADE * _fade(background, background.certainty, across, up[:, None]).ravel()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 from math import ceil
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -37,10 +38,10 @@ def draw_box(ax: Axes, scene: Scene, camera: Camera) -> Array:
         shift = ScaledTranslation(offset[0] * POINT / 72, -offset[1] * POINT / 72, ax.figure.dpi_scale_trans)
         text = ax.text(anchor[0], anchor[1], label, ha="center", va="center", zorder=4, **style)
         text.set_transform(ax.transData + shift)
-        middle, run = scene.pixels(anchor, size), np.array([1, 0])
+        middle, run = scene.to_pixels(anchor, size), np.array([1, 0])
         if along is not None:
             text.set(rotation=np.degrees(np.arctan2(*along[::-1])), rotation_mode="anchor", transform_rotates_text=True)
-            run = scene.pixels(anchor + along, size) - middle
+            run = scene.to_pixels(anchor + along, size) - middle
         steps = np.linspace(-0.5, 0.5, 2 + len(label) // 2) * len(label) * _LETTER
         text_pixels.append(middle + offset + np.outer(steps, run) / np.hypot(*run))
     return np.vstack(text_pixels)
@@ -48,7 +49,7 @@ def draw_box(ax: Axes, scene: Scene, camera: Camera) -> Array:
 
 def _polygons(scene: Scene, camera: Camera, ticks: list[Ticks]) -> PolyCollection:
     """The far walls, their grid lines and the boundaries, from back to front."""
-    bounds, walls, lines = scene.frame.bounds, [], []
+    bounds, walls, lines = scene.frame.bounds, list[Any](), list[Any]()
     low, high = np.transpose(bounds)
     depths = turned(np.vstack([low, low + np.diag(high - low)]), scene.frame, camera)[:, 2]
     for axis, far in enumerate(np.where(depths[1:] >= depths[0], low, high)):
@@ -57,7 +58,7 @@ def _polygons(scene: Scene, camera: Camera, ticks: list[Ticks]) -> PolyCollectio
         grid = [[(far, at, end) for end in bounds[v]] for at in ticks[u]]
         grid += [[(far, end, at) for end in bounds[u]] for at in ticks[v]]
         walls.append((np.roll(corners, axis, axis=1), (*WALL, 1), RULE))
-        lines += [(np.roll(line, axis, axis=1), (*WALL, 0), RULE) for line in grid]
+        lines += [(np.roll(np.array(line), axis, axis=1), (*WALL, 0), RULE) for line in grid]
     planes = [
         (polygon, (*scene.prediction.palette[classes].mean(axis=0), 0.19), mix(INK, PAPER, 0.25))
         for classes, polygon in boundaries(scene.frame.background, bounds)
@@ -76,7 +77,7 @@ def _labels(
         others = product(bounds[(axis + 1) % 3], bounds[(axis + 2) % 3])
         coords = np.roll([[(low, *other), (high, *other)] for other in others], axis, axis=2)
         edges = turned(coords, scene.frame, camera)[..., :2]
-        pixels = scene.pixels(edges, size)
+        pixels = scene.to_pixels(edges, size)
         run = pixels[0, 1] - pixels[0, 0]
         if (length := float(np.hypot(*run))) < _SHORTEST_NAMED:
             continue

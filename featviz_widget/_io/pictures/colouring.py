@@ -24,7 +24,7 @@ class Colouring:
     domain: Interval | None = None
     clipped: bool = False  # some values lie beyond the domain
 
-    def ink(self, rows: Any) -> Array:
+    def colours(self, rows: Any) -> Array:
         return self.palette[self.codes[rows]]
 
     @property
@@ -83,8 +83,8 @@ def colourings(
     return classes, prediction, fill
 
 
-def _categories(title: str, names: Sequence[str], codes: Array, inks: Array | None = None) -> Colouring:
-    palette = class_colours(np.arange(len(names)) if inks is None else inks)
+def _categories(title: str, names: Sequence[str], codes: Array, colours: Array | None = None) -> Colouring:
+    palette = class_colours(np.arange(len(names)) if colours is None else colours)
     return Colouring(title, np.vstack([palette, GREY]), codes, names)
 
 

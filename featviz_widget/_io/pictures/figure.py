@@ -7,6 +7,7 @@ from math import ceil
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -24,7 +25,7 @@ from .ticks import axis_ticks, shorten
 
 _MOST_COLUMNS = 5
 _MOST_ENTRIES = 24
-_BAR_WIDTH = 76  # of a still's colour bar, with its text
+_BAR_WIDTH = 84  # of a still's colour bar, with its text
 
 
 class NotebookFigure(Figure):
@@ -69,20 +70,23 @@ def draw_figure(
 
 
 def draw_still(name: str, scene: Scene, width: int, height: int) -> Array:
-    """RGBA pixels. The margins are reckoned here, since a layout engine would lay out all the text twice more."""
+    """RGBA pixels. Margins and titles are placed by hand, since matplotlib would measure every tick again to do it."""
     scene = replace(scene, heading=" · ".join(filter(None, [shorten(name, 20), scene.heading])))
     canvas = FigureCanvasAgg(figure := Figure((width / 96, height / 96), dpi=96))
-    ax, ramps, bottom = figure.add_subplot(), colour_bars(scene), 4.0
-    if entries := legend_entries([scene], width // 50):
-        bottom = draw_legend(ax, entries, "lower center").get_window_extent().y1
-    left, right, top = 8.0, width - 16 - _BAR_WIDTH * len(ramps), height - 24
+    ax, ramps, entries = figure.add_subplot(), colour_bars(scene), legend_entries([scene], width // 50)
+    left, bottom = 8.0, 10 + (draw_legend(ax, entries, "lower center").get_window_extent().y1 if entries else 0)
+    right, above = width - 16 - _BAR_WIDTH * len(ramps), 32 * bool(scene.frame.odds and not scene.camera)
     if not scene.camera:
         letters = max(map(len, axis_ticks(scene, 1, scene.limits[1], height).values()), default=0)
-        left, bottom, top = 42 + 6.5 * letters, bottom + 48, top - 32 * bool(scene.frame.odds)
-    ax.set_position((left / width, bottom / height, (right - left) / width, (top - bottom) / height))
-    draw_axes(ax, scene)
+        left, bottom = 42 + 6.5 * letters, bottom + 40
+    wide, high = right - left, height - 24 - above - bottom
+    ax.set_position((left / width, bottom / height, wide / width, high / height))
+    ax.xaxis.set_label_coords(0.5, -22 / high)
+    ax.yaxis.set_label_coords((31 - left) / wide, 0.5)
+    with rc_context({"axes.titley": 1 + above / high}):
+        draw_axes(ax, scene)
     for number, ramp in enumerate(ramps):
-        box = ((right + 12 + _BAR_WIDTH * number) / width, bottom / height, 10 / width, (top - bottom) / height)
+        box = ((right + 12 + _BAR_WIDTH * number) / width, bottom / height, 10 / width, high / height)
         draw_colour_bar(figure, ramp, cax=figure.add_axes(box))
     draw_scene(ax, scene, draft=True)
     canvas.draw()

@@ -17,7 +17,7 @@ from ..._layouts.backgrounds import ANOTHER, Lanes, Mesh, Regions
 from .axes import draw_axis, size_of, text_style
 from .colouring import Colouring
 from .palette import MUTED, PAPER, RULE
-from .points import ringed
+from .points import ring_masks
 from .scene import Scene
 from .ticks import linear_ticks, shorten
 
@@ -56,12 +56,14 @@ def legend_entries(scenes: list[Scene], most: int) -> list[Entry]:
 
 
 def _ring_entries(scenes: list[Scene]) -> list[Entry]:
-    split = any(ringed(scene)[1].any() for scene in scenes)
+    split = any(ring_masks(scene)[1].any() for scene in scenes)
     entries = [("training", _dot(MUTED)), ("held out", _dot(MUTED, MUTED))] if split else []
     if any(scene.hollow.any() for scene in scenes):
         entries.append(("off the slice" if scenes[0].frame.slice else "third class", _dot(MUTED, MUTED, hollow=True)))
-    mistakes = [(scene, row) for scene in scenes for row in np.flatnonzero(ringed(scene)[0] & ~scene.hollow)[:1]]
-    entries += [("misclassified", _dot(scene.fill.ink(row), scene.prediction.ink(row))) for scene, row in mistakes[:1]]
+    mistakes = [(scene, row) for scene in scenes for row in np.flatnonzero(ring_masks(scene)[0] & ~scene.hollow)[:1]]
+    entries += [
+        ("misclassified", _dot(scene.fill.colours(row), scene.prediction.colours(row))) for scene, row in mistakes[:1]
+    ]
     return entries[:-1] + [(f"{text} (ring: prediction)", handle) for text, handle in entries[-1:]]
 
 
@@ -72,7 +74,8 @@ def draw_legend(ax: Axes, entries: list[Entry], loc: str | None) -> Legend:
     style: dict[str, Any] = {"fontsize": 8, "handlelength": 1.1, "handletextpad": 0.45, "columnspacing": 1.4}
     if loc:
         columns = _columns(list(map(len, texts)), ax.figure.bbox.width / ax.figure.dpi)
-        legend = ax.figure.legend(handles, labels, **style | {"loc": loc, "ncols": columns, "frameon": False})
+        style |= {"loc": loc, "ncols": columns, "frameon": False}
+        legend = ax.figure.legend(handles, labels, **style)
     else:
         style |= {"facecolor": tuple(PAPER), "edgecolor": tuple(RULE), "framealpha": 0.85}
         legend = ax.legend(handles, labels, loc="best", ncols=ceil(len(entries) / 12), **style)
@@ -113,7 +116,7 @@ def _dot(colour: Array, ring: Array | None = None, hollow: bool = False) -> Any:
 
 
 def _ring_classes(scene: Scene) -> list[int]:
-    return _distinct(scene.prediction.codes[np.logical_or(*ringed(scene)) | scene.hollow])
+    return _distinct(scene.prediction.codes[np.logical_or(*ring_masks(scene)) | scene.hollow])
 
 
 def _background_classes(scene: Scene) -> list[int]:

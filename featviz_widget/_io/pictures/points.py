@@ -17,7 +17,7 @@ _KERNEL = np.array([[0.3, 0.7, 0.3], [0.7, 1, 0.7], [0.3, 0.7, 0.3]])
 _LONE_ALPHA = 0.7
 
 
-def ringed(scene: Scene) -> tuple[Mask, Mask]:
+def ring_masks(scene: Scene) -> tuple[Mask, Mask]:
     """The misclassified and the held-out rows that get a ring; the latter are the first to go without."""
     none = np.zeros(len(scene.rows), bool)
     if (scene.wrong | scene.held_out).sum() <= _MOST_RINGS:
@@ -27,7 +27,7 @@ def ringed(scene: Scene) -> tuple[Mask, Mask]:
 
 def draw_points(ax: Axes, scene: Scene) -> None:
     count, size = len(scene.rows), size_of(ax)
-    rings = np.logical_or(*ringed(scene)) | scene.hollow
+    rings = np.logical_or(*ring_masks(scene)) | scene.hollow
     selected = np.ones(count, bool) if scene.selected is None else scene.selected
     radius = float(np.clip(0.9 * (size[0] * size[1] / max(count, 1)) ** 0.185, 1.3, 3.6))
     which = np.arange(count)
@@ -41,11 +41,11 @@ def draw_points(ax: Axes, scene: Scene) -> None:
 
     near, hollow, lit, rings = scene.nearness[which], scene.hollow[which], selected[which], rings[which]
     radii = radius * (0.65 + 0.55 * near if scene.camera else near)
-    fill = mix(scene.fill.ink(which), PAPER, (0.75 - near).clip(0) * 0.7)
+    fill = mix(scene.fill.colours(which), PAPER, (0.75 - near).clip(0) * 0.7)
     fill = with_alpha(mix(fill, GREY, 0.35 * ~lit), np.where(lit, 0.92 if radius > 2 else 0.75, _DIMMED))
     halo = with_alpha(PAPER, 0.7 * (lit & ~rings) * (radius > 2))
     gap, band = min(1.3, radius * 0.38), min(1.4, 0.4 + radius * 0.28)
-    ring_colours = with_alpha(scene.prediction.ink(which), np.where(lit, 1, _DIMMED))
+    ring_colours = with_alpha(scene.prediction.colours(which), np.where(lit, 1, _DIMMED))
     # Of each circle: its radius, the width of its edge, and the colours of its face and of its edge.
     ring = np.column_stack([radii + gap + band / 2, band + 0 * radii, with_alpha(PAPER, 0.85 * lit), ring_colours])
     outline = np.column_stack([0.825 * radii, 0.35 * radii, halo, fill])
@@ -60,8 +60,8 @@ def draw_points(ax: Axes, scene: Scene) -> None:
 
 def _draw_density(ax: Axes, scene: Scene, width: int, height: int) -> None:
     """Images that do not depend on the order of the rows."""
-    across, down = np.minimum(scene.pixels(scene.places, (width, height)), [width - 1, height - 1]).astype(np.intp).T
-    cells, colours, selected = down * width + across, scene.fill.ink(slice(None)), scene.selected
+    across, down = np.minimum(scene.to_pixels(scene.places, (width, height)), [width - 1, height - 1]).astype(np.intp).T
+    cells, colours, selected = down * width + across, scene.fill.colours(slice(None)), scene.selected
     draw_image(ax, _density(cells, colours, width, height, 1 if selected is None else _DIMMED), scene.limits, 2)
     if selected is not None and selected.sum() > _MOST_RINGS:
         draw_image(ax, _density(cells[selected], colours[selected], width, height, 1), scene.limits, 2)

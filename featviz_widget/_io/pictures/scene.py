@@ -76,12 +76,12 @@ class Scene:
             tags += ["Coarse mesh"] * bool(share * mesh.size < _FEWEST_CELLS)
         return " · ".join(tags) or None
 
-    def pixels(self, places: Array, size: tuple[float, float]) -> Array:
+    def to_pixels(self, coords: Array, size: tuple[float, float]) -> Array:
         """From the top left of a plot area of that size."""
         (x0, x1), (y0, y1) = self.limits
-        return (places - [x0, y1]) / [x1 - x0, y0 - y1] * size
+        return (coords - [x0, y1]) / [x1 - x0, y0 - y1] * size
 
-    def places_of(self, pixels: Array, size: tuple[float, float]) -> Array:
+    def to_coords(self, pixels: Array, size: tuple[float, float]) -> Array:
         (x0, x1), (y0, y1) = self.limits
         return pixels / size * [x1 - x0, y0 - y1] + [x0, y1]
 

@@ -24,12 +24,12 @@ def draw_thumbnails(ax: Axes, scene: Scene, thumbnails: Callable[[Positions], Ar
     size = size_of(ax)
     side = float(np.clip(min(size) / 12, 14, 32))
     codes = scene.classes.codes if scene.classes.names else np.zeros(len(scene.rows), int)
-    if not (placed := _place(scene.pixels(scene.places, size), codes, size, side, text_pixels)):
+    if not (placed := _place(scene.to_pixels(scene.places, size), codes, size, side, text_pixels)):
         return
     for (which, centre), image in zip(placed.items(), thumbnails(scene.rows[list(placed)]), strict=True):
         reach = np.array(image.shape[1::-1]) / max(image.shape[:2]) * side / 2
-        (left, top), middle, (right, bottom) = scene.places_of(np.array([centre - reach, centre, centre + reach]), size)
-        colour = scene.classes.ink(which)
+        (left, top), middle, (right, bottom) = scene.to_coords(np.array([centre - reach, centre, centre + reach]), size)
+        colour = scene.classes.colours(which)
         ax.plot(*np.transpose([scene.places[which], middle]), "-", color=colour, linewidth=0.6, zorder=2.5)
         draw_image(ax, np.broadcast_to(image, (*image.shape[:2], 3)), ((left, right), (bottom, top)), 5)
         ax.add_patch(Rectangle((left, bottom), right - left, top - bottom, fill=False, color=colour, lw=1, zorder=6))
