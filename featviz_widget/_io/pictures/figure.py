@@ -74,7 +74,7 @@ def draw_still(name: str, scene: Scene, width: int, height: int) -> Array:
     scene = replace(scene, heading=" · ".join(filter(None, [shorten(name, 20), scene.heading])))
     canvas = FigureCanvasAgg(figure := Figure((width / 96, height / 96), dpi=96))
     ax, ramps, entries = figure.add_subplot(), colour_bars(scene), legend_entries([scene], width // 50)
-    left, bottom = 8.0, 10 + (draw_legend(ax, entries, "lower center").get_window_extent().y1 if entries else 0)
+    left, bottom = 20.0, 10 + (draw_legend(ax, entries, "lower center").get_window_extent().y1 if entries else 0)
     right, above = width - 16 - _BAR_WIDTH * len(ramps), 32 * bool(scene.frame.odds and not scene.camera)
     if not scene.camera:
         letters = max(map(len, axis_ticks(scene, 1, scene.limits[1], height).values()), default=0)
