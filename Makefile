@@ -26,6 +26,7 @@ lint: $(VENV)/dev.stamp node_modules/.package-lock.json
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	npm run lint
 	npm run types
 

@@ -12,19 +12,21 @@ from featviz_widget._analysis.clusters import clusters
 from featviz_widget._analysis.label_issues import label_issues
 from featviz_widget._analysis.outliers import outliers
 from featviz_widget._data.dataset import Dataset
-from featviz_widget._data.labels import Classes
 from featviz_widget._data.numbering import Numbering
 from featviz_widget._data.table import parse_table
+from featviz_widget._data.tasks import Classes
 from featviz_widget._models.arrays import linear_output
-from featviz_widget._models.head import ModelOutput
+from featviz_widget._models.model_output import ModelOutput
 
 ROWS, WIDTH = 100_000, 128
 
 
-def classifier(features: np.ndarray, weights: np.ndarray, bias: object, labels: np.ndarray) -> tuple[ModelOutput, Dataset]:
+def classifier(
+    features: np.ndarray, weights: np.ndarray, bias: object, labels: np.ndarray
+) -> tuple[ModelOutput, Dataset]:
     """What the analyses take, for labels that count from 0."""
     model_output = linear_output(features, weights, bias, "softmax" if weights.size > len(weights) else "sigmoid")
-    values = np.arange(model_output.head.class_count)
+    values = np.arange(model_output.class_count)
     classes = Classes(values, tuple(map(str, values)), labels.astype(np.int32))
     return model_output, Dataset(
         parse_table(features), None, classes, np.zeros(len(labels), bool), (), Numbering(features.shape[0])

@@ -28,7 +28,7 @@ def compare(report: Report, model: object) -> None:
     report.at_least(f"{name}: times as fast ({ours:.3f} s, {peer:.3f} s)", peer / ours, 8)
     dense = display()
     # From the mesh that the page draws. predict_at would ask the model itself.
-    drawn = view._run.frame.background.at(np.column_stack([dense.xx0.ravel(), dense.xx1.ravel()]))
+    drawn = view._session.state.frame.background.at(np.column_stack([dense.xx0.ravel(), dense.xx1.ravel()]))
     report.at_least(f"{name}: share of equal pixels", np.mean(drawn == dense.response.ravel()), 0.999)
 
 

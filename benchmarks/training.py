@@ -18,7 +18,7 @@ def recording(report: Report) -> None:
     model.fit(X, y, batch_size=128, verbose=0)
     view = fv.explore(model, X, y)
     peer = best_time(lambda: model.predict(X, verbose=0), 15)
-    ours = best_time(lambda: (view.record(loss=0), view._stream.settle()), 15)
+    ours = best_time(lambda: (view.record(loss=0), view.flush()), 15)
     report.at_most(f"record over model.predict ({ours:.3f} s, {peer:.3f} s)", ours / peer, 1.3)
 
 

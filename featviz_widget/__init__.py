@@ -1,20 +1,46 @@
 """See what a trained model sees: its feature space, with its exact prediction behind the points."""
 
+from importlib import import_module
 from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
 
-from ._entry.boundary import compare, decision_boundary
-from ._entry.explore import dashboard, explore, explore_features
-from ._entry.load import load
+from ._analysis.clusters import Cluster, Clusters
+from ._analysis.dynamics import Dynamics
+from ._analysis.explain import Explanation
+from ._analysis.ranking import Ranking
+from ._callbacks.keras import KerasCallback
 from ._models.head import UnsupportedModelError
 from ._projection.transformer import CompatibleProjection
-from ._callbacks.keras import KerasCallback
-from ._jupyter.linking import link
-from ._jupyter.view import FeatureView
+from ._session.groups import Groups
+from ._session.link import Link
+from ._session.selected import Selected
+
+if TYPE_CHECKING:
+    from ._entry.widgets import (
+        Comparison,
+        FeatureView,
+        compare,
+        dashboard,
+        decision_boundary,
+        explore,
+        explore_features,
+        link,
+        load,
+    )
 
 __all__ = [
+    "Cluster",
+    "Clusters",
+    "Comparison",
     "CompatibleProjection",
+    "Dynamics",
+    "Explanation",
     "FeatureView",
+    "Groups",
     "KerasCallback",
+    "Link",
+    "Ranking",
+    "Selected",
     "UnsupportedModelError",
     "compare",
     "dashboard",
@@ -25,3 +51,14 @@ __all__ = [
     "load",
 ]
 __version__ = version("featviz-widget")
+
+
+def __getattr__(name: str) -> Any:
+    """The names that make a widget are imported at first use, so that the rest needs no widget library."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("._entry.widgets", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -2,17 +2,17 @@
 
 import warnings
 from dataclasses import asdict, dataclass, fields, replace
-from typing import Any
+from functools import partial
 
 import numpy as np
+import pandas as pd
 from sklearn.cluster import HDBSCAN, KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neighbors import NearestNeighbors
 
 from .._arrays import Array, Positions, counted, frozen, spans
 from .._data.dataset import Dataset
-from .._data.labels import Classes
-from .._models.head import ModelOutput
+from .._models.model_output import ModelOutput
 from .._projection.space import FAR, check_reducible, measure, principal_coordinates, sample
 from .._storage.blocks import collected
 from .ranking import chosen_rows, parse_count
@@ -76,10 +76,14 @@ class Clusters:
             lines.append(f"{line.cluster:7} {line.size:9,} {line.error:9.3g} {line.typical:9}  {mix}".rstrip())
         return "\n".join(lines + ["..."] * (len(self) > _SHOWN))
 
-    def to_frame(self) -> Any:
-        """The table as a pandas frame."""
-        import pandas as pd
+    def to_frame(self) -> pd.DataFrame:
+        """The table.
 
+        Returns
+        -------
+        pandas.DataFrame
+            A line for each cluster, with the attributes of `Cluster` as columns.
+        """
         return pd.DataFrame(map(asdict, self.table), columns=[field.name for field in fields(Cluster)])
 
 
@@ -94,16 +98,15 @@ def clusters(
     points = principal_coordinates(measure(model_output.features, model_output.drawn), rows, _AXES)
     found = _by_density(points) if count is None else _by_k_means(points, int(count))
     members = [np.flatnonzero(found == number) for number in np.unique(found[found >= 0])]
-    lines = [_describe(model_output, dataset, rows[places], points[places]) for places in members]
+    describe = partial(_describe, model_output, dataset, dataset.labels.errors(model_output.predicted))
+    lines = [describe(rows[places], points[places]) for places in members]
     order = np.lexsort(([-line.size for line in lines], [-line.error for line in lines]))  # NaN sorts last
     labels = np.full(dataset.count, -1, np.int32)
     for number, index in enumerate(order):
         labels[rows[members[index]]] = number
     table = [replace(lines[index], cluster=number) for number, index in enumerate(order)]
     left = found < 0
-    return Clusters(
-        frozen(labels), table, _describe(model_output, dataset, rows[left], points[left]) if left.any() else None
-    )
+    return Clusters(frozen(labels), table, describe(rows[left], points[left]) if left.any() else None)
 
 
 def _by_k_means(points: Array, count: int) -> Array:
@@ -132,15 +135,14 @@ def _by_density(points: Array) -> Array:
     return labels
 
 
-def _describe(model_output: ModelOutput, dataset: Dataset, rows: Positions, points: Array) -> Cluster:
-    labels, mix = dataset.labels, {}
-    known = rows[labels.known[rows]]
-    if isinstance(labels, Classes):
-        errors = model_output.predicted[known] != labels.codes[known]
-        counts = np.bincount(labels.codes[known] if labels.known.any() else model_output.predicted[rows])
-        mix = {labels.names[code]: int(counts[code]) for code in np.argsort(-counts, kind="stable") if counts[code]}
-    else:
-        errors = np.abs(model_output.predicted[known] - labels.values[known])
+def _describe(model_output: ModelOutput, dataset: Dataset, errors: Array, rows: Positions, points: Array) -> Cluster:
+    errors = errors[rows][~np.isnan(errors[rows])]
     centre = points.mean(axis=0, dtype=np.float64)
     typical = rows[collected(lambda block: np.linalg.norm(block - centre, axis=1), points).argmin()]
-    return Cluster(-1, len(rows), mix, float(errors.mean()) if len(known) else np.nan, int(typical))
+    return Cluster(
+        -1,
+        len(rows),
+        dataset.labels.mix(model_output.predicted, rows),
+        float(errors.mean()) if len(errors) else np.nan,
+        int(typical),
+    )

@@ -6,6 +6,7 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
@@ -79,6 +80,7 @@ def contrast_columns(previews: TablePreviews, sides: Sides) -> Contrasts:
     """Numbers by their means; any other column by the level that differs most."""
     names = previews.names
     levels: list[Any] = [None] * len(names)
+    by_gap = np.zeros(len(names), bool)  # the level is a gap, not a word that reads like one
     matrix = previews.matrix(sides.rows) if previews.table.frame is None else None
     numbers: Features = matrix if matrix is not None and matrix.dtype.kind in "iuf" else None
     if numbers is not None:
@@ -95,6 +97,7 @@ def contrast_columns(previews: TablePreviews, sides: Sides) -> Contrasts:
             sizes, averages = effect_sizes(indicators, sides)
             best = int(np.argmax(np.abs(sizes) + 1e-9 * (sizes > 0)))
             levels[number], effects[number], means[:, number] = candidates[best], sizes[best], averages[:, best]
+            by_gap[number] = pd.isna(columns[number][indicators[:, best] > 0]).all()
 
     def histogram(number: int) -> Array | None:
         if levels[number] is not None:
@@ -115,7 +118,8 @@ def contrast_columns(previews: TablePreviews, sides: Sides) -> Contrasts:
     def alike(number: int) -> Mask:
         (column,) = previews.measures(np.arange(previews.table.count), [number])
         if levels[number] is not None:
-            return (_spelled(column) == levels[number]) == (effects[number] > 0)
+            gaps = pd.isna(column)
+            return (gaps if by_gap[number] else ~gaps & (_spelled(column) == levels[number])) == (effects[number] > 0)
         return (column - means[:, number].mean()) * effects[number] > 0
 
     return Contrasts(names, effects, means, levels, histogram, alike)
@@ -124,7 +128,8 @@ def contrast_columns(previews: TablePreviews, sides: Sides) -> Contrasts:
 def _spelled(column: Array) -> Array:
     if column.dtype != object:
         return np.where(np.isnan(column), "missing", "")
-    return np.array(["missing" if cell is None else str(cell) for cell in column], object)
+    gap = "(missing)" if "missing" in column.tolist() else "missing"
+    return np.array([gap if cell is None else str(cell) for cell in column], object)
 
 
 def _candidates(column: Array, sides: Sides) -> tuple[list[Any], Array]:

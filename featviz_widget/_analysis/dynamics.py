@@ -1,41 +1,42 @@
 """Running statistics of how each row fared in training. They cover every epoch, whether or not it is still held."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from .._arrays import Array, frozen
-from .._data.labels import Classes, Targets
-from .._models.head import ModelOutput
-
-if TYPE_CHECKING:
-    import pandas as pd
+from .._data.tasks import Labels
+from .._models.model_output import ModelOutput
 
 
 @dataclass(frozen=True, repr=False)
 class Dynamics:
-    """An array over the rows for each statistic. A row with no label has NaN."""
+    """How each row fared in training. A row with no label has NaN.
+
+    Attributes
+    ----------
+    mean_margin : array of shape (N,)
+        The mean lead of its label's logit over the best other; for a regression, minus the mean absolute error.
+    learned_at : array of shape (N,)
+        The epoch since which it has always been right. NaN if it is wrong now, and for a regression.
+    forgotten : array of shape (N,)
+        How often it went from right to wrong, not counting lucky guesses at epoch 0.
+    """
 
     mean_margin: Array
-    """The mean lead of its label's logit over the best other; for a regression, minus the mean absolute error."""
     learned_at: Array
-    """The epoch since which it has always been right. NaN if it is wrong now, and for a regression."""
     forgotten: Array
-    """How often it went from right to wrong, not counting lucky guesses at epoch 0."""
     _seen: Array
 
     @classmethod
-    def empty(cls, count: int) -> "Dynamics":
+    def _empty(cls, count: int) -> "Dynamics":
         nothing = np.full(count, np.nan, np.float32)
         return cls(nothing, nothing, np.zeros(count, np.int32), np.zeros(count, np.int32))
 
-    def after(self, epoch: int, model_output: ModelOutput, labels: Classes | Targets) -> "Dynamics":
+    def _after(self, epoch: int, model_output: ModelOutput, labels: Labels) -> "Dynamics":
         counts = labels.known & model_output.drawn
-        if isinstance(labels, Classes):
-            margin, right = model_output.margins(labels)[2], model_output.predicted == labels.codes
-        else:
-            margin, right = -np.abs(model_output.predicted - labels.values), np.zeros(len(counts), bool)
+        margin, right = model_output.margins(labels), labels.correct(model_output.predicted)
         seen = self._seen + counts
         mean, learned = self.mean_margin.copy(), np.fmin(self.learned_at, epoch)
         mean[self._seen == 0] = 0
@@ -48,9 +49,14 @@ class Dynamics:
         forgotten = self.forgotten + (counts & was_right & ~right & (self._seen > 1))
         return Dynamics(frozen(mean), frozen(learned), frozen(forgotten), seen)
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
+    def to_frame(self) -> pd.DataFrame:
+        """The statistics side by side.
 
+        Returns
+        -------
+        pandas.DataFrame
+            A line for each row, and a column for each attribute.
+        """
         return pd.DataFrame({name: getattr(self, name) for name in ("mean_margin", "learned_at", "forgotten")})
 
     def __repr__(self) -> str:

@@ -1,21 +1,18 @@
 """What sets a selection apart from the rest of its class."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from .._arrays import Array, Mask, Positions, counted, listed, spans
 from .._data.dataset import Dataset
-from .._data.labels import Classes
 from .._data.numbering import Numbering
 from .._data.previews import ImagePreviews, Previews, TextPreviews
-from .._models.head import ModelOutput
+from .._models.model_output import ModelOutput
 from .contrast import Contrasts, Sides, contrast_columns, contrast_words, effect_sizes
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _MOST_ROWS = 50_000  # on each side
 _MOST_VALUES = 10_000_000
@@ -23,40 +20,72 @@ _MOST_VALUES = 10_000_000
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """The columns, words or pixels that most set some rows apart, strongest first."""
+    """The columns, words or pixels that most set some rows apart, strongest first.
+
+    Attributes
+    ----------
+    columns : list
+        Column names, words, or pixels as (row, column, channel).
+    effects : array
+        For each, the mean inside less the mean outside, in standard deviations.
+    against : str
+        What the outside is, in words.
+    error_inside, error_outside : float
+        The error rate, or a regression's mean absolute error; NaN without labels.
+    mean_image, difference_image : array of shape (height, width, channels) or None
+        For images: the mean inside, from 0 to 1, and that less the mean outside.
+    """
 
     columns: list[Any]
-    """Column names, words, or pixels as (row, column, channel)."""
     effects: Array
-    """Inside less outside, in standard deviations."""
     against: str
-    """What the outside is, in words."""
     error_inside: float
-    """The error rate, or a regression's mean absolute error; NaN without labels."""
     error_outside: float
     mean_image: Array | None
-    """For images: the mean inside, (height, width, channels), from 0 to 1."""
     difference_image: Array | None
-    """For images: the mean inside less the mean outside."""
     _contrasts: Contrasts = field(repr=False)
     _order: Array = field(repr=False)
     _numbering: Numbering = field(repr=False)
 
     def histogram(self, column: Any) -> Array | None:
-        """A numeric column's distribution inside and outside, as (2, bins) shares on the same bins."""
+        """A numeric column's distribution inside and outside.
+
+        Parameters
+        ----------
+        column : one of `columns`
+
+        Returns
+        -------
+        array of shape (2, bins) or None
+            Shares of each side, on the same bins. None for a category, a word or a pixel.
+        """
         return self._contrasts.histogram(self._contrasts.names.index(column))
 
     def rows_like(self, column: Any) -> Positions:
-        """All rows that share this trait: the word, the level, or a value nearer the inside's mean."""
+        """All rows that share a trait: the word, the level, or a value nearer the inside's mean.
+
+        Parameters
+        ----------
+        column : one of `columns`
+
+        Returns
+        -------
+        array of int
+            Their positions.
+        """
         return self._numbering.to_caller_rows(self._held_rows_like(column))
 
     def _held_rows_like(self, column: Any) -> Positions:
         return np.flatnonzero(self._contrasts.alike(self._contrasts.names.index(column)))
 
-    def to_frame(self) -> "pd.DataFrame":
-        """Indexed by column: the effect, the means inside and outside, and the level where those are shares."""
-        import pandas as pd
+    def to_frame(self) -> pd.DataFrame:
+        """The traits, strongest first.
 
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed by column: the "effect", the means "inside" and "outside", and the "level" where those are shares.
+        """
         inside, outside = self._contrasts.means[:, self._order]
         levels = [self._contrasts.levels[number] for number in self._order]
         index = pd.Index(self.columns, name="column", tupleize_cols=False)
@@ -75,7 +104,7 @@ def explain(model_output: ModelOutput, dataset: Dataset, source: Previews, selec
     if len(selection) == dataset.count:
         raise ValueError("Every row is selected, which leaves none to compare with. Select fewer.")
     weights, against = _weigh(model_output, dataset, selection)
-    errors = _errors(model_output, dataset)
+    errors = dataset.labels.errors(model_output.predicted)
     known = ~np.isnan(errors)
     with np.errstate(invalid="ignore"):
         inside, outside = weights[:, known] @ errors[known] / weights[:, known].sum(axis=1)
@@ -89,7 +118,9 @@ def explain(model_output: ModelOutput, dataset: Dataset, source: Previews, selec
         mean, other = contrasts.means.reshape(2, *source.shape)
         difference = mean - other
     else:
-        contrasts = contrast_words(source, sides) if isinstance(source, TextPreviews) else contrast_columns(source, sides)
+        contrasts = (
+            contrast_words(source, sides) if isinstance(source, TextPreviews) else contrast_columns(source, sides)
+        )
     order = np.argsort(-np.abs(contrasts.effects), kind="stable")
     columns = [contrasts.names[number] for number in order]
     effects, rates = contrasts.effects[order], (float(inside), float(outside))
@@ -101,7 +132,7 @@ def _weigh(model_output: ModelOutput, dataset: Dataset, selection: Positions) ->
     inside = np.zeros(dataset.count, bool)
     inside[selection] = True
     outside, against, labels = (~inside).astype(float), "all other rows", dataset.labels
-    if isinstance(labels, Classes):
+    if labels.task == "classification":
         codes = np.where(labels.known, labels.codes, model_output.predicted) + 1
         wanted, spare = (np.bincount(codes[side], minlength=len(labels.names) + 1) for side in (inside, ~inside))
         if wanted[spare > 0].sum() >= len(selection) / 2:
@@ -109,13 +140,6 @@ def _weigh(model_output: ModelOutput, dataset: Dataset, selection: Positions) ->
             present = np.flatnonzero(wanted[1:] * spare[1:])
             against = f"the rest of {labels.names[present[0]]}" if len(present) == 1 else "the rest of their classes"
     return np.stack([inside / len(selection), outside / outside.sum()]), against
-
-
-def _errors(model_output: ModelOutput, dataset: Dataset) -> Array:
-    labels = dataset.labels
-    if isinstance(labels, Classes):
-        return np.where(labels.known & model_output.drawn, model_output.predicted != labels.codes, np.nan)
-    return np.abs(model_output.predicted - labels.values)
 
 
 def _most_rows(source: Previews) -> int:

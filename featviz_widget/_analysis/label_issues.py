@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from .._arrays import Array, Positions, counted, frozen, spans
+from .._arrays import Array, Positions, counted, frozen
 from .._data.dataset import Dataset
-from .._data.labels import Classes, Targets
-from .._models.head import ModelOutput
+from .._data.tasks import Classes, Targets, class_margins
+from .._models.model_output import ModelOutput
 from .._projection.search import nearest
 from .._projection.space import Space, check_reducible, principal_coordinates, searchable
 from .._storage.blocks import reduced
@@ -47,7 +47,7 @@ def label_issues(
             f"but has the shape {np.shape(mean_margin)}."
         )
     check_reducible(pool, "Checking labels", "Make the view with sample=.")
-    if isinstance(labels, Targets):
+    if labels.task == "regression":
         return _odd_targets(searchable(model_output.features, model_output.drawn), labels, rows, pool, k)
     return _odd_classes(model_output, labels, rows, pool, k, mean_margin)
 
@@ -70,10 +70,7 @@ def _odd_classes(
     model_output: ModelOutput, classes: Classes, rows: Positions, pool: Positions, k: int, mean_margin: Array | None
 ) -> Ranking:
     space, codes = _whitened(searchable(model_output.features, model_output.drawn), pool), classes.codes
-    margins = np.zeros(len(codes))
-    margins[pool] = np.concatenate(
-        [_margins(_logits(model_output, pool[s]), codes[pool[s]]) for s in spans(len(pool), 8192)]
-    )
+    margins = model_output.margins(classes)
     unit = _typical_size(margins[pool])
     # The last margin counts for less than the mean one, because the model may have learnt a wrong label by heart.
     trust = margins / unit / 2
@@ -82,7 +79,7 @@ def _odd_classes(
 
     def doubt(rows: Positions, pool: Positions) -> Array:
         votes = _votes(space, classes, rows, pool)
-        return special.expit(-_margins(votes, codes[rows]) - trust[rows])
+        return special.expit(-class_margins(votes, codes[rows])[0] - trust[rows])
 
     def likelier(rows: Positions, pool: Positions) -> Array:
         support = _votes(space, classes, rows, pool) + _logits(model_output, rows) / unit / 2
@@ -135,8 +132,3 @@ def _logits(model_output: ModelOutput, rows: Positions) -> Array:
     """A column for each class, even for two."""
     scores = model_output.scores[rows]
     return scores if scores.shape[1] > 1 else np.hstack([np.zeros_like(scores), scores])
-
-
-def _margins(logits: Array, codes: Array) -> Array:
-    own = np.arange(logits.shape[1]) == codes[:, None]
-    return logits[own] - np.where(own, -np.inf, logits).max(axis=1)

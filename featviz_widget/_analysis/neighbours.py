@@ -8,7 +8,7 @@ import numpy as np
 
 from .._arrays import Array, Positions, dense, spans
 from .._data.dataset import Dataset
-from .._models.head import ModelOutput
+from .._models.model_output import ModelOutput
 from .._projection.space import measure, sample
 from .ranking import Ranking, chosen_rows, parse_count, rank
 

@@ -8,7 +8,7 @@ from sklearn.utils.extmath import row_norms
 
 from .._arrays import Array, Positions
 from .._data.dataset import Dataset
-from .._models.head import ModelOutput
+from .._models.model_output import ModelOutput
 from .._projection.search import nearest
 from .._projection.space import Space, searchable
 from .neighbours import screened

@@ -5,9 +5,10 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._arrays import Array, Positions, counted, frozen, listed
-from .._models.head import ModelOutput
+from .._models.model_output import ModelOutput
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +40,14 @@ class Ranking:
             f"scoring [{listed(scores)}]{likelier}>"
         )
 
-    def to_frame(self) -> Any:
-        """A pandas frame of the ranked rows: position, score and, for label issues, the likelier label."""
-        import pandas as pd
+    def to_frame(self) -> pd.DataFrame:
+        """The ranked rows, strongest first.
 
+        Returns
+        -------
+        pandas.DataFrame
+            The columns are "position", "score" and, for label issues, "likelier".
+        """
         likelier = {} if self.likelier is None else {"likelier": self.likelier}
         return pd.DataFrame({"position": self.indices, "score": self.scores[self.indices], **likelier})
 

@@ -1,30 +1,25 @@
 """Results about a sample, told in the positions of the full data."""
 
 from dataclasses import replace
+from typing import Any
 
 from .._arrays import frozen
 from .._data.numbering import Numbering
-from .dynamics import Dynamics
 from .clusters import Cluster, Clusters
+from .dynamics import Dynamics
 from .ranking import Ranking
 
 
-def ranking_in(numbering: Numbering, ranking: Ranking) -> Ranking:
-    return replace(ranking, indices=numbering.to_caller_rows(ranking.indices), scores=frozen(numbering.to_caller_values(ranking.scores)))
+def in_caller_rows(numbering: Numbering, result: Ranking | Clusters | Dynamics) -> Any:
+    def full(name: str, fill: float = float("nan")) -> dict[str, Any]:
+        return {name: frozen(numbering.to_caller_values(getattr(result, name), fill))}
 
-
-def clusters_in(numbering: Numbering, found: Clusters) -> Clusters:
     def line(cluster: Cluster) -> Cluster:
         return replace(cluster, typical=numbering.position(cluster.typical))
 
-    labels = frozen(numbering.to_caller_values(found.labels, -1))
-    return Clusters(labels, list(map(line, found.table)), found.noise and line(found.noise))
-
-
-def dynamics_in(numbering: Numbering, dynamics: Dynamics) -> Dynamics:
-    return replace(
-        dynamics,
-        mean_margin=frozen(numbering.to_caller_values(dynamics.mean_margin)),
-        learned_at=frozen(numbering.to_caller_values(dynamics.learned_at)),
-        forgotten=frozen(numbering.to_caller_values(dynamics.forgotten, 0)),
-    )
+    match result:
+        case Ranking(indices):
+            return replace(result, indices=numbering.to_caller_rows(indices), **full("scores"))
+        case Clusters(_, table, noise):
+            return replace(result, table=list(map(line, table)), noise=noise and line(noise), **full("labels", -1))
+    return replace(result, **full("mean_margin"), **full("learned_at"), **full("forgotten", 0))

@@ -1,6 +1,5 @@
 """Everything about the rows that does not change as the model trains."""
 
-import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, Mask
-from .labels import NO_LABEL, Classes, RawLabels, Targets
+from .._warn import warn
+from .labels import NO_LABEL, RawLabels
 from .matching import listed_names, match_classes, match_targets
 from .numbering import Numbering
-from .previews import Previews, parse_previews
-from .table import Table, parse_table
+from .previews import Previews, TablePreviews, parse_previews
 from .sampling import check_count, draw_sample, sampled_labels, sampled_table
 from .sources import parse_targets
+from .table import Table, parse_table
+from .tasks import Labels
 
 _REORDERED = "y has the index of X in another order, but is matched by position. Pass y.loc[X.index]."
 
@@ -23,13 +24,13 @@ _REORDERED = "y has the index of X in another order, but is matched by position.
 class Dataset:
     table: Table
     y: Table | None
-    labels: Classes | Targets
+    labels: Labels
     held_out: Mask
     notes: tuple[str, ...]
     numbering: Numbering
     display: Table | None = None
     output: str = "output"  # its name, among a model's several
-    stand_in: bool = False  # loaded from a file that does not hold X, so `rows` only previews it
+    stand_in: bool = False  # loaded from a file that does not hold X, so `table` only previews it
 
     @property
     def count(self) -> int:
@@ -42,7 +43,15 @@ class Dataset:
     @cached_property
     def inputs(self) -> Previews:
         """What explains a row: its image, else a frame's named columns, else whatever is shown for it."""
-        return self.previews if self.table.frame is None or self.previews.kind == "image" else parse_previews(self.table)
+        return (
+            self.previews if self.table.frame is None or self.previews.kind == "image" else parse_previews(self.table)
+        )
+
+    @cached_property
+    def named_columns(self) -> dict[str, tuple[TablePreviews, int]]:
+        """Where each column of X and of the display is, if they are frames."""
+        frames = [TablePreviews(each) for each in (self.table, self.display) if each and each.frame is not None]
+        return {str(name): (frame, number) for frame in frames for number, name in enumerate(frame.names)}
 
 
 @dataclass(frozen=True)
@@ -58,7 +67,7 @@ class Inputs:
 
     def matched(self, class_count: int | None, classes: Array | None, predicted: Array) -> tuple[Dataset, list[str]]:
         """The dataset for a model with that many classes, or None for a regression; and what to warn of."""
-        labels: Classes | Targets
+        labels: Labels
         problems: list[str] = []
         remarks: list[str] = []
         if class_count:
@@ -125,11 +134,13 @@ def parse_inputs(
     numbering = Numbering(table.count, index=next((index for index in indexes if index is not None), None))
     held_out[numbering.from_caller_rows(test, "test")] = True
     if size == table.count:
-        targets = {name: replace(given, rows=given.table.copied()) for name, given in targets.items()}
+        targets = {name: replace(given, table=given.table.copied()) for name, given in targets.items()}
         return Inputs(table.copied(), None, held_out, shown and shown.copied(), class_names, numbering), targets
     if any(is_reordered(table, given.table) for given in targets.values()):
-        warnings.warn(_REORDERED, stacklevel=3)
+        warn(_REORDERED)
     kept = draw_sample(size, next(iter(targets.values()), None), held_out)
     shown = shown and sampled_table(shown, kept)
-    inputs = Inputs(sampled_table(table, kept), None, held_out[kept], shown, class_names, replace(numbering, sample=kept))
+    inputs = Inputs(
+        sampled_table(table, kept), None, held_out[kept], shown, class_names, replace(numbering, sample=kept)
+    )
     return inputs, {name: sampled_labels(given, kept) for name, given in targets.items()}

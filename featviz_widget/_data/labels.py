@@ -1,4 +1,4 @@
-"""The caller's y, as it was given and as classes or targets."""
+"""The caller's y, as it was given."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -37,37 +37,6 @@ class RawLabels:
         distinct = np.unique(known)
         is_binary = len(distinct) <= 2 or np.isin(distinct, (0, 1, *NO_LABEL)).all()
         return "classification" if is_binary else "regression"
-
-
-@dataclass(frozen=True)
-class Classes:
-    """A classifier's classes, in the order of its outputs, and each row's class."""
-
-    values: Array
-    names: tuple[str, ...]
-    codes: Array  # (N,) int32; -1 without a label that the model knows
-
-    @property
-    def known(self) -> Mask:
-        return self.codes >= 0
-
-    def decode(self, codes: Array) -> Array:
-        """The labels with these codes, and None for -1."""
-        if (codes >= 0).all():
-            return self.values[codes]
-        return np.array([*self.values.tolist(), None], object)[codes]
-
-
-@dataclass(frozen=True)
-class Targets:
-    """A regressor's target for each row."""
-
-    values: Array  # (N,) float64; NaN without one
-    name: str
-
-    @property
-    def known(self) -> Mask:
-        return ~np.isnan(self.values)
 
 
 def parse_labels(y: Any, count: int, name: str = "y") -> RawLabels:

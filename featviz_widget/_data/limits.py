@@ -1,4 +1,4 @@
-"""Reading places in the plot: a window to zoom to, and points to look up."""
+"""Parsing places in the plot: a window to zoom to, and points to look up."""
 
 from typing import Any, TypeAlias
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, Mask, counted, listed
-from .labels import NO_LABEL, Classes, RawLabels, Targets
+from .labels import NO_LABEL, RawLabels
+from .tasks import Classes, Targets
 
 
 def match_targets(given: RawLabels | None, count: int) -> Targets:

@@ -1,15 +1,15 @@
-"""Reading a class or an output by its label or its name."""
+"""Parsing a class or an output by its label or its name."""
 
 from numbers import Integral
 from typing import Any
 
 from .._arrays import listed
-from .labels import Classes, Targets
+from .tasks import Labels
 
 
-def parse_pair(pair: Any, labels: Classes | Targets) -> tuple[int, int]:
+def parse_pair(pair: Any, labels: Labels) -> tuple[int, int]:
     """Two different classes' codes."""
-    if isinstance(pair, str) or not hasattr(pair, "__len__") or len(pair) != 2 or not isinstance(labels, Classes):
+    if isinstance(pair, str) or not hasattr(pair, "__len__") or len(pair) != 2 or not labels.names:
         raise ValueError(f"pair must be two class labels, not {pair!r}.")
     codes = {key: code for keys in (labels.names, labels.values.tolist()) for code, key in enumerate(keys)}
     if unknown := [label for label in pair if label not in codes]:

@@ -1,4 +1,4 @@
-"""Reading a choice of rows, given as positions or as a mask."""
+"""Parsing a choice of rows, given as positions or as a mask."""
 
 from collections.abc import Iterator, Set
 from typing import Any

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from .labels import RawLabels, parse_labels
-from .table import Table, parse_multi_input, parse_table
 from .streams import Signature, is_stream, read_stream
+from .table import Table, parse_multi_input, parse_table
 from .tensors import to_array
 
 

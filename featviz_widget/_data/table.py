@@ -15,7 +15,7 @@ from sklearn.utils import _safe_indexing  # documented, despite its name
 from sklearn.utils.validation import check_array
 
 from .._arrays import Array, Mask, Positions, finite_rows, listed, spans
-from .._storage.blocks import collected, as_out_of_core, local_copy
+from .._storage.blocks import as_out_of_core, collected, local_copy
 from .._storage.dask_rows import DaskRows
 from .._storage.scratch import is_mapped, scratch_copy
 from .._storage.stored import Stored
@@ -49,7 +49,7 @@ class Table:
         """None for any other container."""
         return self.source.index if isinstance(self.source, pd.DataFrame | pd.Series) else None
 
-    def copied(self) -> "Rows":
+    def copied(self) -> "Table":
         """Safe from what the caller does to theirs. Only a large file or a cluster's array stays where it is."""
         source = self.source
         if isinstance(source, Stored):
@@ -81,11 +81,11 @@ class Table:
         return self.restore(taken) if self.restore else taken
 
     @property
-    def shown(self) -> "Rows":
+    def shown(self) -> "Table":
         """What stands for a row in a preview."""
         return self
 
-    def as_arrays(self) -> "Rows":
+    def as_arrays(self) -> "Table":
         """The same rows as a network takes them: an array of numbers or of text, or a sparse matrix."""
         if sparse.issparse(self.source) or isinstance(self.source, Stored):
             return self
@@ -141,7 +141,7 @@ class Table:
 
 @dataclass(frozen=True)
 class MultiInput(Table):
-    """Several inputs with the same rows. `source` maps each one's name or number to its `Rows`."""
+    """Several inputs with the same rows. `source` maps each one's name or number to its `Table`."""
 
     kind: Any = dict
 
@@ -182,7 +182,8 @@ class MultiInput(Table):
 def parse_multi_input(data: Mapping[Any, Any] | list[Any] | tuple[Any, ...], name: str = "X") -> MultiInput:
     items = data.items() if isinstance(data, Mapping) else enumerate(data)
     parts = {
-        key: (parse_multi_input if isinstance(part, Mapping) else parse_table)(part, f"{name}[{key!r}]") for key, part in items
+        key: (parse_multi_input if isinstance(part, Mapping) else parse_table)(part, f"{name}[{key!r}]")
+        for key, part in items
     }
     counts = {key: part.count for key, part in parts.items()}
     if len(set(counts.values())) != 1:

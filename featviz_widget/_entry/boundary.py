@@ -2,30 +2,15 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
-from sklearn.base import BaseEstimator, clone, is_classifier
-
-from .._arrays import Mask, finite_rows
-from .explore import Look
-from .._data.columns import parse_columns
-from .._data.dataset import parse_inputs
-from .._data.labels import RawLabels
-from .._data.table import MultiInput, Table, parse_table
-from .._data.sources import parse_source
-from .._models import as_network, as_predictor, only_target
-from .._models.black_box import BlackBox
-from .._models.head import Task
-from .._layouts.boundary.codes import with_codes
-from .._layouts.layout import Layout
-from .._layouts.boundary.planes import build_plane, parse_plane
-from .._layouts.boundary.slices import Grid, Slicer
-from .._session.run import Options, Run
-from .._session.timeline import HISTORY_BYTES
-from .._jupyter.linking import Comparison
-from .._jupyter.slicing import parse_row
+from .._data.tasks import Task
+from .._jupyter.comparison import Comparison
 from .._jupyter.view import FeatureView
+from .._layouts.boundary.surface import Grid
+from .._session.timeline import HISTORY_BYTES
+from .boundary_session import boundary_session
+from .sessions import Options
 
 
 def decision_boundary(
@@ -68,58 +53,51 @@ def decision_boundary(
         The least number of cells along each side of the mesh; half as many for a regression.
     fade : bool, default False
         Fade the background where no training row is near.
+    X, y, test, class_names, display, task, sample, height, history_bytes
+        As in `explore`.
 
-    The other parameters are those of `explore`.
+    Returns
+    -------
+    FeatureView
 
     Examples
     --------
-    >>> decision_boundary(forest, frame, y, test=held_out, plane=("age", "income"))  # doctest: +SKIP
+    >>> import featviz_widget as fv
+    >>> from sklearn.datasets import make_moons
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> X, y = make_moons(200, noise=0.1, random_state=0)
+    >>> view = fv.decision_boundary(DecisionTreeClassifier(random_state=0).fit(X, y), X, y)
+    >>> view.predict_at([[0, 1], [1, -0.5]])
+    array([0, 1])
     """
-    look, grid = Look(height=height, history_bytes=history_bytes), Grid(padding, resolution, standardize)
-    network = as_network(model, task)
-    table, y = parse_source(X, y, network.signature if network else None, display is not None)
-    if isinstance(table, MultiInput):
-        raise ValueError("A boundary needs X as one array or frame. Pass a function that splits it into the inputs.")
-    inputs, targets = parse_inputs(table, y, test, display, class_names, sample)
-    inputs, table = replace(inputs, y=only_target(targets)), inputs.table
-    columns = parse_columns(table)
-    training = ~inputs.held_out | inputs.held_out.all()
-    layout = Layout(plane=parse_plane(plane, columns), through=parse_row(through, inputs.numbering))
-    fixed = None
-    if refit:
-        if layout.through is not None:
-            raise ValueError("A refitted model sees only the two axes, so through= would change nothing. Drop one.")
-        fixed = build_plane(columns, layout.plane, training, standardize)
-        table = parse_table(fixed.snapped(fixed.coords))
-        model = _refitted(model, table, inputs.y, ~inputs.held_out)
-
-    box = BlackBox(model, as_predictor(model, network, table, task, inputs.y), table, columns.features(training))
-    model_output = box.read()
-    head = model_output.head
-    dataset, problems = inputs.matched(
-        head.outputs if head.task == "classification" else None, box.classes, model_output.predicted
-    )
-    options = Options(
-        look.axes,
-        look.history_bytes,
-        Slicer(box, columns if fixed else with_codes(columns, box), training, grid, fixed),
-    )
-    run = Run([dataset], [model_output], [box], layout, options)
-    for problem in (*problems, *run.frame.notes):
-        warnings.warn(problem, stacklevel=2)
-    view = FeatureView(run, int(look.height), 2)
-    view.fade = fade
-    return view
+    options = Options(test, class_names, display, sample, task, height=height, history_bytes=history_bytes)
+    session = boundary_session(model, X, y, options, Grid(padding, resolution, standardize), plane, through, refit)
+    session.set("fade", fade)
+    return FeatureView(session)
 
 
 def compare(models: Mapping[Any, Any], X: Any, y: Any = None, **options: Any) -> Comparison:
     """Show models' decision boundaries side by side, with one zoom and one selection.
 
-    `options` are those of `decision_boundary`. The result has `.views`, `.selection` and `.disagreements`.
+    Parameters
+    ----------
+    models : mapping
+        Two or more, by name.
+    X, y, **options
+        As in `decision_boundary`.
+
+    Returns
+    -------
+    Comparison
+        With `.views`, `.selection`, `.plane` and `.disagreements`.
 
     Examples
     --------
-    >>> compare({"forest": forest, "k-NN": neighbours}, X, y).disagreements  # doctest: +SKIP
+    >>> import featviz_widget as fv
+    >>> import numpy as np
+    >>> models = {"left": lambda X: X[:, 0] > 0, "right": lambda X: X[:, 0] > 2}
+    >>> fv.compare(models, np.array([[-1.0, 0], [1, 1], [3, 0]])).disagreements
+    array([1])
     """
     if not isinstance(models, Mapping) or len(models) < 2:
         raise TypeError("compare() takes two models or more by name, as in compare({'a': a, 'b': b}, X, y).")
@@ -131,7 +109,7 @@ def compare(models: Mapping[Any, Any], X: Any, y: Any = None, **options: Any) ->
                 views[name] = decision_boundary(model, X, y, **options)
         for warning in {str(each.message): each.message for each in caught}.values():
             warnings.warn(warning, stacklevel=2)
-        if len({view._run.model_output.head.task for view in views.values()}) > 1:
+        if len({view._session.state.model_output.task for view in views.values()}) > 1:
             raise ValueError("These models mix classifiers and regressors, whose predictions cannot be compared.")
     except Exception as error:
         error.add_note(f"While drawing {name!r}.")
@@ -139,19 +117,3 @@ def compare(models: Mapping[Any, Any], X: Any, y: Any = None, **options: Any) ->
             view.close()
         raise
     return Comparison(views)
-
-
-def _refitted(model: Any, table: Table, y: RawLabels | None, training: Mask) -> Any:
-    if not isinstance(model, BaseEstimator):
-        raise ValueError(f"refit=True needs a scikit-learn estimator to clone, not a {type(model).__name__}.")
-    if y is None:
-        raise ValueError("refit=True needs y, to fit the clone on.")
-    usable = training & ~y.missing & finite_rows(table.source)
-    targets = y.values.argmax(axis=1) if y.values.ndim > 1 and is_classifier(model) else y.values
-    try:
-        return clone(model).fit(table.source[usable], targets[usable])
-    except Exception as error:
-        raise ValueError(
-            f"A clone of the model could not be fitted on two unnamed columns ({error}). "
-            "Pass its last step alone, or drop refit=True."
-        ) from error

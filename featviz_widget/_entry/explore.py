@@ -1,28 +1,16 @@
-"""The entry points, which join the parts."""
+"""The entry points for a model's feature space."""
 
-import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, Literal
 
-import ipywidgets
-
-from .._arrays import Array
-from .._data.dataset import Dataset, Inputs, parse_inputs
-from .._data.labels import Classes
-from .._data.names import parse_output, parse_pair
-from .._data.table import parse_table
-from .._data.sources import parse_source
-from .._models import adapt, as_network, only_target
-from .._models.arrays import parse_features, linear_output
-from .._models.head import Adapter, ModelOutput, Task
-from .._projection.axes import AxesRule, check_rule
-from .._layouts.frame import undrawn_note
-from .._layouts.layout import Layout, Mode, check_dims, check_mode, default_mode, most_confused
-from .._session.run import Options, Run
-from .._session.timeline import HISTORY_BYTES
+from .._data.tasks import Task
+from .._files import PathLike
+from .._io.run_file import load_run
 from .._jupyter.view import FeatureView
+from .._projection.axes import AxesRule
+from .._session.session import Session
+from .._session.timeline import HISTORY_BYTES
+from .sessions import Options, features_session, model_session
 
 
 def explore(
@@ -37,7 +25,7 @@ def explore(
     layer: Any = None,
     dims: int = 2,
     axes: AxesRule = "residual",
-    mode: Mode | None = None,
+    mode: str | None = None,
     pair: Any = None,
     output: int | str | None = None,
     sample: int | None = None,
@@ -77,6 +65,10 @@ def explore(
     history_bytes : int, default 128 MiB
         What recorded epochs may take, in Python and again in the browser. Past it, older ones are thinned out.
 
+    Returns
+    -------
+    FeatureView
+
     Raises
     ------
     UnsupportedModelError
@@ -84,34 +76,19 @@ def explore(
 
     Examples
     --------
-    >>> view = explore(model, X, y)  # doctest: +SKIP
-    >>> view.selected.X  # after a lasso  # doctest: +SKIP
+    >>> import featviz_widget as fv
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> X, y = load_iris(return_X_y=True)
+    >>> view = fv.explore(LogisticRegression(max_iter=500).fit(X, y), X, y)
+    >>> view.selection = view.predictions != y  # or drag a lasso
+    >>> view.selected.X.shape
+    (4, 4)
     """
-    look = Look(dims, axes, mode, pair, output, height, history_bytes)
-    network = as_network(model, task)
-    table, y = parse_source(X, y, network.signature if network else None, display is not None)
-    inputs, targets = parse_inputs(table, y, test, display, class_names, sample)
-    branches = adapt(model, network, inputs.table, targets, task, layer, output)
-    if len(branches) == 1 and branches[0].name != "output":
-        look = replace(look, output=None)  # it chose that branch
-    model_outputs = [branch.adapter.read() for branch in branches]
-    datasets, problems = [], []
-    for branch, model_output in zip(branches, model_outputs, strict=True):
-        names = class_names if len(branches) == 1 else _names_for(branch.name, class_names)
-        if names is None and model_output.head.task == "classification":
-            names = branch.class_names
-        found, more = _datasets(
-            replace(inputs, y=branch.y, class_names=names), model_output, branch.adapter.classes, branch.name
-        )
-        datasets += [replace(dataset, notes=dataset.notes + branch.notes) for dataset in found]
-        problems += more
-    return _view(datasets, problems, model_outputs, [branch.adapter for branch in branches], look)
-
-
-def _names_for(output: str, class_names: Any) -> Any:
-    if class_names is not None and not isinstance(class_names, Mapping):
-        raise ValueError("The model has several outputs, so class_names must map an output's name to its classes.")
-    return (class_names or {}).get(output)
+    options = Options(
+        test, class_names, display, sample, task, layer, dims, axes, mode, pair, output, height, history_bytes
+    )
+    return FeatureView(model_session(model, X, y, options))
 
 
 def explore_features(
@@ -126,7 +103,7 @@ def explore_features(
     display: Any = None,
     dims: int = 2,
     axes: AxesRule = "residual",
-    mode: Mode | None = None,
+    mode: str | None = None,
     pair: Any = None,
     output: int | str | None = None,
     sample: int | None = None,
@@ -140,79 +117,55 @@ def explore_features(
     features : array of shape (N, D)
     weights : array of shape (D,) or (D, K)
     bias : float or array of shape (K,), default 0
+    y : optional
+        The labels or targets.
     link : {"sigmoid", "softmax", "identity"}, default "sigmoid"
         "identity" is a regression.
+    test, class_names, display, dims, axes, mode, pair, output, sample, height, history_bytes
+        As in `explore`.
 
-    The other parameters are those of `explore`.
+    Returns
+    -------
+    FeatureView
+
+    Examples
+    --------
+    >>> import featviz_widget as fv
+    >>> view = fv.explore_features([[-2, 1], [3, 0], [-1, 2]], [1, 0], 0.5, y=[0, 1, 1])
+    >>> view.coords[:, 0]  # the logits
+    array([-1.5,  3.5, -0.5])
     """
-    look = Look(dims, axes, mode, pair, output, height, history_bytes)
-    inputs, targets = parse_inputs(parse_table(features, "features"), y, test, display, class_names, sample)
-    inputs = replace(inputs, y=only_target(targets))
-    model_output = linear_output(parse_features(inputs.table.source), weights, bias, link)
-    return _view(*_datasets(inputs, model_output, None, "output"), [model_output], [], look)
+    options = Options(
+        test, class_names, display, sample, None, None, dims, axes, mode, pair, output, height, history_bytes
+    )
+    return FeatureView(features_session(features, weights, bias, y, link, options))
 
 
-def dashboard(view: FeatureView) -> ipywidgets.VBox:
-    """The view above linked charts: metrics, the selection's margin over time, and a histogram whose brush selects."""
-    from .._jupyter.dashboard import Dashboard
+def load(path: PathLike, *, max_bytes: float = 2 << 30) -> FeatureView:
+    """The view that `view.save` or `KerasCallback(save=...)` wrote. It needs no model and no framework.
 
-    if not isinstance(view, FeatureView):
-        raise TypeError(f"dashboard() takes the view that explore() returns, not a {type(view).__name__}.")
-    return Dashboard(view)
+    Parameters
+    ----------
+    path : str or path
+    max_bytes : int, default 2 GiB
+        A file that unpacks to more is refused before it is read.
 
+    Returns
+    -------
+    FeatureView
 
-@dataclass(frozen=True)
-class Look:
-    """The options that both entry points share, checked before any work is done."""
+    Raises
+    ------
+    ValueError
+        If the file is cut short, is not a run file, is from a newer release, or unpacks past `max_bytes`.
 
-    dims: int = 2
-    axes: AxesRule = "residual"
-    mode: Mode | None = None
-    pair: Any = None
-    output: int | str | None = None
-    height: int = 440
-    history_bytes: int = HISTORY_BYTES
-
-    def __post_init__(self) -> None:
-        check_dims(self.dims)
-        check_rule(self.axes)
-        if not isinstance(self.height, Integral) or not 120 <= int(self.height) <= 4000:
-            raise ValueError(f"height must be a whole number of pixels from 120 to 4000, not {self.height!r}.")
-        if not isinstance(self.history_bytes, Real) or not float(self.history_bytes) >= 0:
-            raise ValueError(f"history_bytes must be a number of bytes, not {self.history_bytes!r}.")
-
-    def layout(self, datasets: list[Dataset], parts: list[ModelOutput]) -> Layout:
-        output = parse_output(self.output or 0, [dataset.output for dataset in datasets])
-        model_output, labels = parts[output], datasets[output].labels
-        mode = self.mode or (default_mode(model_output.head.outputs, self.dims) if self.pair is None else "pair")
-        check_mode(mode, model_output.head.outputs, self.dims)
-        if mode not in ("pair", "rest") or not isinstance(labels, Classes):
-            return Layout(mode, None, output)
-        return Layout(
-            mode, most_confused(model_output, labels) if self.pair is None else parse_pair(self.pair, labels), output
-        )
-
-
-def _datasets(inputs: Inputs, model_output: ModelOutput, classes: Array | None, name: str) -> tuple[list[Dataset], list[str]]:
-    """One for each of a reading's predictions, and what to warn of."""
-    head = model_output.head
-    if not model_output.drawn.any():
-        raise ValueError("Every row gives NaN or infinity, so there is nothing to draw. Check X and the weights.")
-    is_classifier = head.task == "classification"
-    if head.is_several:
-        datasets, problems = inputs.for_each_output(head.outputs, is_classifier, name)
-    else:
-        dataset, problems = inputs.matched(head.class_count if is_classifier else None, classes, model_output.predicted)
-        datasets = [replace(dataset, output=name)]
-    undrawn = int((~model_output.drawn).sum())
-    return datasets, problems + ([undrawn_note(undrawn)] if undrawn else [])
-
-
-def _view(
-    datasets: list[Dataset], problems: list[str], model_outputs: list[ModelOutput], adapters: list[Adapter], look: Look
-) -> FeatureView:
-    for problem in dict.fromkeys(problems):
-        warnings.warn(problem, stacklevel=3)
-    layout = look.layout(datasets, [part for model_output in model_outputs for part in model_output.parts()])
-    run = Run(datasets, model_outputs, adapters, layout, Options(look.axes, look.history_bytes))
-    return FeatureView(run, int(look.height), int(look.dims))
+    Examples
+    --------
+    >>> import featviz_widget as fv
+    >>> view = fv.explore_features([[-2, 1], [3, 0], [-1, 2]], [1, 0])
+    >>> view.groups["left"] = [0, 2]
+    >>> view.save("run.fv")
+    >>> fv.load("run.fv").groups["left"]
+    array([0, 2])
+    """
+    return FeatureView(Session(load_run(Path(path).expanduser(), max_bytes)))

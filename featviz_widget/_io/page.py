@@ -7,7 +7,21 @@ import json
 from pathlib import Path
 from typing import Any
 
-from .files import replacing
+import numpy as np
+
+from .._files import replacing
+from .._protocol.messages import (
+    describe_colours,
+    describe_frame,
+    describe_groups,
+    describe_labels,
+    describe_newest,
+    describe_rows,
+    describe_settings,
+)
+from .._protocol.wire import encode_rows, pack
+from .._session.state import State
+from .epochs import parse_epochs
 
 MOST_PAGE_BYTES = 200 << 20
 
@@ -19,7 +33,35 @@ h1 { font-size: 20px; font-weight: 600; margin: 0 0 16px; }
 """
 
 
-def write_page(target: Path, title: str, document: Any, buffers: list[memoryview]) -> None:
+def save_page(state: State, target: Path, title: Any, epochs: Any, previews: bool) -> None:
+    dataset, held = state.dataset, state.timeline.epochs
+    if previews and (size := dataset.previews.size()) > MOST_PAGE_BYTES:
+        raise ValueError(
+            f"The previews alone would take {size >> 20:,} MiB, and a page holds {MOST_PAGE_BYTES >> 20}. "
+            "Pass previews=False, or make the view with sample=."
+        )
+    if epochs is not None:
+        chosen = parse_epochs(epochs, state)
+        held = tuple(epoch for epoch in held if epoch.number in chosen)
+    frames = [state.frames[epoch.number] for epoch in held if epoch.number in state.frames]
+    every = dataset.previews.describe(np.arange(dataset.count)) if previews else {"kind": "none"}
+    stamp = ["kernel", 0]
+    packed = pack(
+        {
+            "rows": describe_rows(state, every),
+            "labels": describe_labels(dataset),
+            "frame": describe_newest(state, held, 3),
+            "older": [describe_frame(frame, dataset, 3) for frame in frames[:-1]],
+            "selection": {"value": encode_rows(state.view.selection, dataset.count), "stamp": stamp},
+            "settings": {name: {"value": value, "stamp": stamp} for name, value in describe_settings(state).items()},
+            "colours": describe_colours(state, live=False),
+            "groups": describe_groups(state),
+        }
+    )
+    _write_page(target, target.stem if title is None else str(title), packed["json"], packed["buffers"])
+
+
+def _write_page(target: Path, title: str, document: Any, buffers: list[memoryview]) -> None:
     """js/standalone.ts reads it. The page's own policy forbids every request, and any script but that one."""
     # With no "<" in it, users' text cannot end the element that holds it.
     data = json.dumps(document).replace("<", "\\u003c")

@@ -5,14 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from .._analysis.dynamics import Dynamics
 from .._arrays import Positions
 from .._data.dataset import Dataset
-from .._data.labels import Classes, Targets
 from .._data.numbering import Numbering
 from .._data.table import Table
-from .._models.head import Head, ModelOutput
-from .._analysis.dynamics import Dynamics
-from .._session.run import History, Options, Run
+from .._data.tasks import Classes, Labels, Targets
+from .._layouts import LAYOUTS
+from .._layouts.boundary.layout import Boundary
+from .._models.head import Head
+from .._models.model_output import ModelOutput
+from .._projection.axes import check_rule
+from .._session.state import Source, State, ViewState
+from .._session.timeline import Epoch, Timeline
 from .containers import SPARSE_TYPES, restore_container, store_container
 from .stored_frames import require_rows, restore_epoch, restore_layout, store_epoch, store_layout
 from .stored_rows import nbytes, no_previews, stand_in, stored_size
@@ -48,13 +53,13 @@ class _StandIn(Table):
         return positions if self.labels is None else self.labels[positions]
 
 
-def store_run(run: Run, budget: Budget) -> dict[str, Any]:
-    dataset, history = run.dataset, run.history
+def store_run(state: State, budget: Budget) -> dict[str, Any]:
+    dataset, timeline = state.dataset, state.timeline
     previews = dataset.previews
     has_previews = budget.spend(previews.size())
     features = [
         budget.keep(each.features, nbytes(each.features)) if each.features is not None else None
-        for each in run.model_outputs
+        for each in timeline.model_outputs
     ]
     rows = None if dataset.stand_in else budget.keep(dataset.table.source, size := stored_size(dataset.table))
     if not dataset.stand_in and size == np.inf:
@@ -65,7 +70,8 @@ def store_run(run: Run, budget: Budget) -> dict[str, Any]:
         display = store_container(stand_in(previews) if has_previews else no_previews(dataset.count), budget.losses)
         budget.left_out += ["the previews"] * (not has_previews)
     budget.left_out += ["the features"] * any(
-        kept is None and model_output.features is not None for kept, model_output in zip(features, run.model_outputs, strict=True)
+        kept is None and model_output.features is not None
+        for kept, model_output in zip(features, timeline.model_outputs, strict=True)
     )
     full = None if dataset.numbering.sample is None else dataset.numbering.index
     return {
@@ -78,16 +84,19 @@ def store_run(run: Run, budget: Budget) -> dict[str, Any]:
         "sparse_type": given_as if given_as in SPARSE_TYPES else None,
         "index": None if rows else _store_index(dataset.table, budget.losses),
         "display": display,
-        "outputs": [_store_output(each, budget) for each in run.datasets],
-        "readings": [_store_model_output(model_output, kept) for kept, model_output in zip(features, run.model_outputs, strict=True)],
-        "read_at": history.read_at,
-        "layout": store_layout(run.layout),
-        "axes": run.options.rule,
-        "history_bytes": run.options.history_bytes,
-        "unit": history.unit,
-        "metrics": [[number, list(values.items())] for number, values in history.metrics.items()],
-        "epochs": list(map(store_epoch, history.epochs)),
-        "dynamics": history.dynamics
+        "outputs": [_store_output(each, budget) for each in state.source.datasets],
+        "readings": [
+            _store_model_output(model_output, kept)
+            for kept, model_output in zip(features, timeline.model_outputs, strict=True)
+        ],
+        "read_at": timeline.evaluated_at,
+        "layout": store_layout(state.view.key),
+        "axes": state.source.axes,
+        "history_bytes": state.source.history_bytes,
+        "unit": timeline.unit,
+        "metrics": [[number, list(values.items())] for number, values in timeline.metrics.items()],
+        "epochs": list(map(store_epoch, timeline.epochs)),
+        "dynamics": timeline.dynamics
         and [
             {
                 "mean_margin": each.mean_margin,
@@ -95,7 +104,7 @@ def store_run(run: Run, budget: Budget) -> dict[str, Any]:
                 "forgotten": each.forgotten,
                 "seen": each._seen,
             }
-            for each in history.dynamics
+            for each in timeline.dynamics
         ],
     }
 
@@ -106,14 +115,22 @@ def _store_index(table: Table, losses: set[str]) -> Any:
 
 
 def _store_model_output(model_output: ModelOutput, features: dict[str, Any] | None) -> dict[str, Any]:
-    head = model_output.head
-    stored = {"weights": head.weights, "bias": head.bias, "link": head.link, "task": head.task, "note": head.note}
-    return stored | {"features": features, "scores": model_output.scores, "own": model_output.own}
+    head, width = model_output.head, model_output.width
+    return {
+        "weights": head.weights if head else np.zeros((0, width)),
+        "bias": head.bias if head else np.zeros(width),
+        "link": model_output.link,
+        "task": model_output.task,
+        "note": head.note if head else "",
+        "features": features,
+        "scores": model_output.scores,
+        "own": model_output.decisions,
+    }
 
 
 def _store_output(dataset: Dataset, budget: Budget) -> dict[str, Any]:
     labels = dataset.labels
-    if isinstance(labels, Classes):
+    if labels.task == "classification":
         values = store_container(labels.values, budget.losses)
         stored = {"kind": "classes", "values": values, "names": labels.names, "codes": labels.codes}
     else:
@@ -122,7 +139,7 @@ def _store_output(dataset: Dataset, budget: Budget) -> dict[str, Any]:
     return {"name": dataset.output, "notes": dataset.notes, "labels": stored, "y": y}
 
 
-def restore_run(stored: dict[str, Any]) -> Run:
+def restore_run(stored: dict[str, Any]) -> State:
     count = stored["count"]
     require_rows(count, stored["held_out"], stored["sample"])
     table = _restore_table(stored["X"], count, SPARSE_TYPES.get(stored["sparse_type"]))
@@ -161,14 +178,23 @@ def restore_run(stored: dict[str, Any]) -> Run:
         Dynamics(each["mean_margin"], each["learned_at"], each["forgotten"], each["seen"])
         for each in stored["dynamics"]
     ]
-    return Run(
-        datasets,
-        [_restore_model_output(model_output, count) for model_output in stored["readings"]],
-        [],
-        restore_layout(stored["layout"]),
-        Options(stored["axes"], stored["history_bytes"]),
-        History(epochs, metrics, stored["unit"], stored["read_at"], dynamics),
-    )
+    outputs = [_restore_model_output(output, count) for output in stored["readings"]]
+    timeline = Timeline(epochs, outputs, stored["read_at"], stored["unit"], dynamics, [*metrics.items()], len(metrics))
+    key, view = restore_layout(stored["layout"]), stored["view"]
+    layouts = LAYOUTS
+    if any(frame.levels for epoch in epochs for frame in epoch.frames.values()):
+        named = zip(key.plane or (), restore_container(view["plane"]) if view["plane"] else (), strict=False)
+        layouts = {"plane": Boundary(_column_names(epochs) | dict(named))}
+    check_rule(stored["axes"])
+    source = Source(datasets, [], layouts, stored["axes"], stored["history_bytes"], int(view["height"]))
+    return State(numbering, source, timeline, ViewState(key))
+
+
+def _column_names(epochs: tuple[Epoch, ...]) -> dict[int, Any]:
+    """Of the planes that a boundary was drawn on, from the titles of their axes."""
+    frames = (each for epoch in epochs for each in epoch.frames.items())
+    titled = [pair for key, frame in frames for pair in zip(key.plane or (), frame.titles, strict=False)]
+    return {number: number if title == f"column {number}" else title for number, title in reversed(titled)}
 
 
 def _restore_table(stored: dict[str, Any] | None, count: int, given_as: Any = None) -> Table | None:
@@ -177,7 +203,7 @@ def _restore_table(stored: dict[str, Any] | None, count: int, given_as: Any = No
     return None if source is None else Table(source, count, given_as)
 
 
-def _restore_labels(stored: dict[str, Any], count: int) -> Classes | Targets:
+def _restore_labels(stored: dict[str, Any], count: int) -> Labels:
     if stored["kind"] == "classes":
         require_rows(count, stored["codes"])
         return Classes(restore_container(stored["values"]), tuple(stored["names"]), stored["codes"])
@@ -189,4 +215,6 @@ def _restore_model_output(stored: dict[str, Any], count: int) -> ModelOutput:
     features = stored["features"] and restore_container(stored["features"])
     require_rows(count, features, stored["scores"], stored["own"])
     head = Head(stored["weights"], stored["bias"], stored["link"], stored["task"], stored["note"])
-    return ModelOutput(features, head, stored["scores"], stored["own"])
+    return ModelOutput(
+        features, stored["scores"], head.link, head.task, head if len(head.weights) else None, stored["own"]
+    )

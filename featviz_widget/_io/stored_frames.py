@@ -3,8 +3,8 @@
 from typing import Any
 
 from .._layouts.backgrounds import Background, Blank, Lanes, Mesh, Regions, Values
-from .._layouts.frame import Frame, Slice
-from .._layouts.layout import Layout
+from .._layouts.frame import Frame, Tag
+from .._layouts.layout import LayoutKey
 from .._session.timeline import Epoch
 
 
@@ -13,7 +13,7 @@ def store_epoch(epoch: Epoch) -> dict[str, Any]:
     return {"number": epoch.number, "frames": frames, "blank": epoch.blank and _store_frame(epoch.blank)}
 
 
-def store_layout(layout: Layout) -> dict[str, Any]:
+def store_layout(layout: LayoutKey) -> dict[str, Any]:
     return {
         "mode": layout.mode,
         "pair": layout.pair,
@@ -24,7 +24,7 @@ def store_layout(layout: Layout) -> dict[str, Any]:
 
 
 def _store_frame(frame: Frame) -> dict[str, Any]:
-    cut = frame.slice
+    tag = frame.tag
     return {
         "columns": frame.columns,
         "predicted": frame.predicted,
@@ -37,7 +37,7 @@ def _store_frame(frame: Frame) -> dict[str, Any]:
         "caption": frame.caption,
         "scores": [*frame.scores.items()],
         "notes": frame.notes,
-        "slice": cut and {"tag": cut.tag, "exact": cut.exact, "unmatched": cut.unmatched, "levels": cut.levels},
+        "slice": tag and {"tag": tag.text, "exact": tag.exact, "unmatched": frame.unmatched, "levels": frame.levels},
         "depth_step": frame.depth_step,
     }
 
@@ -63,9 +63,9 @@ def restore_epoch(stored: dict[str, Any], metrics: dict[int, dict[str, float]], 
     return Epoch(stored["number"], metrics[stored["number"]], frames, blank)
 
 
-def restore_layout(stored: dict[str, Any]) -> Layout:
+def restore_layout(stored: dict[str, Any]) -> LayoutKey:
     pair, plane = (stored[name] and tuple(stored[name]) for name in ("pair", "plane"))
-    return Layout(stored["mode"], pair, stored["output"], plane, stored["through"])
+    return LayoutKey(stored["mode"], pair, stored["output"], plane, stored["through"])
 
 
 def _restore_frame(stored: dict[str, Any], count: int) -> Frame:
@@ -83,7 +83,9 @@ def _restore_frame(stored: dict[str, Any], count: int) -> Frame:
         caption=stored["caption"],
         scores=dict(stored["scores"]),
         notes=tuple(stored["notes"]),
-        slice=cut and Slice(cut["tag"], cut["exact"], cut["unmatched"], cut["levels"]),
+        tag=cut and Tag(cut["tag"], cut["exact"]),
+        unmatched=cut and cut["unmatched"],
+        levels=cut and cut["levels"],
         depth_step=stored["depth_step"],
     )
 

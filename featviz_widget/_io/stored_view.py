@@ -1,60 +1,40 @@
 """What the user set in a view, as the `view` of a run file, and back."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 from .._analysis.clusters import Cluster, Clusters
 from .._analysis.colours import Colours
 from .._analysis.ranking import Ranking
-from .._arrays import Positions, frozen
-from .._data.limits import Limits, parse_limits
+from .._arrays import frozen
 from .._data.positions import parse_positions
-from .._layouts.camera import Camera, parse_camera
+from .._layouts import check_dims
+from .._session.commands import SETTERS
+from .._session.state import Finding, State
 from .containers import restore_container, store_container
 from .stored_frames import require_rows
 
 
-@dataclass(frozen=True)
-class ViewState:
-    """Rows are places among those held. A setting that was never touched is None."""
-
-    dims: int
-    height: int
-    epoch: int | None
-    limits: Limits | None
-    camera: Camera | None
-    hidden: list[Any] | None
-    fade: bool | None
-    thumbnails: bool | None
-    plane: tuple[Any, Any] | None  # the columns' names
-    mode_chosen: bool
-    last_pair: tuple[int, int] | None
-    selection: Positions
-    groups: dict[str, Positions]
-    colours: Colours
-    custom: Colours | None
-    results: dict[str, Any]  # the latest of each analysis, by the key of its colouring
-
-
-def store_view(state: ViewState, losses: set[str]) -> dict[str, Any]:
+def store_view(state: State, losses: set[str]) -> dict[str, Any]:
+    view = state.view
     rankings = {key: result for key, result in state.results.items() if key != "cluster"}
     found = state.results.get("cluster")
     return {
-        "dims": state.dims,
-        "height": state.height,
-        "epoch": state.epoch,
-        "limits": state.limits,
-        "camera": state.camera,
-        "hidden": state.hidden,
-        "fade": state.fade,
-        "thumbnails": state.thumbnails,
+        "dims": view.dims,
+        "height": state.source.height,
+        "epoch": view.epoch,
+        "limits": view.limits,
+        "camera": view.camera,
+        "hidden": view.hidden,
+        "fade": view.fade,
+        "thumbnails": view.thumbnails,
         "plane": state.plane and store_container(state.plane, losses),
-        "mode_chosen": state.mode_chosen,
-        "last_pair": state.last_pair,
-        "selection": state.selection,
-        "groups": list(state.groups.items()),
+        "mode_chosen": view.mode_chosen,
+        "last_pair": view.last_pair,
+        "selection": view.selection,
+        "groups": list(view.groups.items()),
         "colours": _store_colours(state.colours),
-        "custom": state.custom and _store_colours(state.custom),
+        "custom": view.custom and _store_colours(view.custom),
         "rankings": [
             {
                 "key": key,
@@ -85,27 +65,23 @@ def _store_clusters(found: Clusters) -> dict[str, Any]:
     return {"labels": found.labels, "table": list(map(line, found.table)), "noise": found.noise and line(found.noise)}
 
 
-def restore_view(stored: dict[str, Any], count: int) -> ViewState:
+def restore_view(state: State, stored: dict[str, Any]) -> State:
+    count = state.dataset.count
     results: dict[str, Any] = {ranking["key"]: _restore_ranking(ranking, count) for ranking in stored["rankings"]}
     if stored["clusters"]:
         results["cluster"] = _restore_clusters(stored["clusters"], count)
-    return ViewState(
+    for name in ("epoch", "limits", "camera", "hidden", "fade"):
+        state = state if stored[name] is None else SETTERS[name](state, stored[name])
+    check_dims(stored["dims"])
+    return replace(state, findings={key: Finding(result, state.basis) for key, result in results.items()}).with_view(
         dims=stored["dims"],
-        height=stored["height"],
-        epoch=stored["epoch"],
-        limits=stored["limits"] and parse_limits(stored["limits"]),
-        camera=stored["camera"] and parse_camera(stored["camera"]),
-        hidden=stored["hidden"],
-        fade=stored["fade"],
-        thumbnails=stored["thumbnails"],
-        plane=stored["plane"] and restore_container(stored["plane"]),
+        thumbnails=bool(stored["thumbnails"]),
         mode_chosen=stored["mode_chosen"],
         last_pair=stored["last_pair"] and tuple(stored["last_pair"]),
-        selection=parse_positions(stored["selection"], count, "The selection"),
+        selection=frozen(parse_positions(stored["selection"], count, "The selection")),
         groups={name: frozen(parse_positions(rows, count, name)) for name, rows in stored["groups"]},
         colours=_restore_colours(stored["colours"], count),
         custom=stored["custom"] and _restore_colours(stored["custom"], count),
-        results=results,
     )
 
 

@@ -21,7 +21,11 @@ _CELLS: dict[str, Any] = {
 
 
 def upgrade(document: dict[str, Any]) -> None:
-    holders = [(document, "X"), (document, "display"), *((model_output, "features") for model_output in document["readings"])]
+    holders = [
+        (document, "X"),
+        (document, "display"),
+        *((model_output, "features") for model_output in document["readings"]),
+    ]
     for output in document["outputs"]:
         holders += [(output, "y")] + [(output["labels"], "values")] * (output["labels"]["kind"] == "classes")
     for holder, key in holders:

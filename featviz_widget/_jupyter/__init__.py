@@ -1,1 +1,1 @@
-"""The anywidget and its wire format: the only code that knows about Jupyter."""
+"""The widgets: the only code that imports a widget library."""

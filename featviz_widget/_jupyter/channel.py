@@ -1,12 +1,11 @@
-"""The anywidget under the view: what is synced, and how a change in the browser comes back.
+"""The anywidget under the view: it sends what changed in a session, and hands it the page's messages.
 
 The kernel writes traits, which survive a reload. The browser only sends messages, which are never merged or
 held back, so a cell that runs after a gesture sees its result. Each shared value carries the stamp of the
 write that made it: a browser that has changed the value again since then ignores the echo.
 """
 
-import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,14 +13,31 @@ from typing import Any
 import anywidget
 import traitlets
 
-from .._protocol.wire import pack
+from .._layouts.boundary.surface import GridError
+from .._protocol.messages import (
+    describe_colours,
+    describe_frame,
+    describe_groups,
+    describe_labels,
+    describe_newest,
+    describe_rows,
+    describe_settings,
+    page_serial,
+)
+from .._protocol.requests import accept, answer
+from .._protocol.wire import encode_rows, pack
+from .._session.session import Change, Session
+from .throttle import Throttle
 
-STATIC = Path(__file__).parent.parent / "static"
+_STATIC = Path(__file__).parent.parent / "static"
+_LEAST_SECONDS = 0.1
+_BYTES_A_SECOND = 30e6
 
 
 class Channel(anywidget.AnyWidget):
-    _esm = STATIC / "widget.js"
-    _css = STATIC / "widget.css"
+    # As text: anywidget watches a path for changes, and so keeps every widget alive.
+    _esm = (_STATIC / "widget.js").read_text("utf-8")
+    _css = (_STATIC / "widget.css").read_text("utf-8")
 
     _wire_rows = traitlets.Dict().tag(sync=True)
     _wire_labels = traitlets.Dict().tag(sync=True)
@@ -32,29 +48,86 @@ class Channel(anywidget.AnyWidget):
     _wire_groups = traitlets.Dict().tag(sync=True)
     _gesture = traitlets.Unicode().tag(sync=True, echo_update=False)  # only for marimo to notice; see js/widget.ts
 
-    def __init__(self, settings: dict[str, Any], **wires: Any) -> None:
-        self._lock = threading.RLock()  # some kernels handle messages on a thread of their own
+    def __init__(self, session: Session) -> None:
+        self._session, self._sent = session, (state := session.state)
         self._serials = count(1)
-        self._settings = {name: {"value": value, "stamp": ["kernel", 0]} for name, value in settings.items()}
-        self._browser_stamps: dict[str, Any] = {}
+        self._settings = {
+            name: {"value": value, "stamp": ["kernel", 0]} for name, value in describe_settings(state).items()
+        }
+        self._due: dict[str, Any] = {}  # the stamps of what the page has just written, which it waits to hear back
         self._pieces: dict[str, list[bytes]] = {}
-        super().__init__(
-            **{f"_wire_{name}": pack(value) for name, value in (wires | {"settings": self._settings}).items()}
-        )
+        # Each frame goes once: a page that has missed some asks for them.
+        self._sent_frames = {page_serial(state.frames[max(state.frames)], state.dims)}
+        self._frames = Throttle(session.lock, self._send_frames)
+        self._groups = Throttle(session.lock, self._send_groups)
+        self._frame_listeners: list[Callable[[], None]] = []  # for charts that should keep the same pace
+        wires = {
+            "rows": describe_rows(state),
+            "labels": describe_labels(state.dataset),
+            "frame": describe_newest(state, state.timeline.epochs, state.dims),
+            "selection": {"value": encode_rows(state.view.selection, state.dataset.count), "stamp": ["kernel", 0]},
+            "settings": self._settings,
+            "colours": describe_colours(state),
+            "groups": describe_groups(state),
+        }
+        super().__init__(**{f"_wire_{name}": pack(value) for name, value in wires.items()})
         self.on_msg(self._receive)
+        session.listeners.append(self._send_changes)
 
-    def _shared(self, name: str) -> Any:
-        return self._settings.get(name, {}).get("value")
+    def _send_changes(self, _: Change | None = None) -> None:
+        """Send whatever differs from what the page has, as one update."""
+        with self._session.lock, self.hold_sync():
+            if self._session.closed:
+                return
+            sent, state = self._sent, self._session.state
+            self._sent = state
+            if state.dataset.labels is not sent.dataset.labels:
+                self._wire_labels = pack(describe_labels(state.dataset))
+            if state.view.selection is not sent.view.selection or "selection" in self._due:
+                self._wire_selection = pack(
+                    self._stamped("selection", encode_rows(state.view.selection, state.dataset.count))
+                )
+            for name, value in describe_settings(state).items():
+                if value != self._settings[name]["value"] or name in self._due:
+                    self._settings[name] = self._stamped(name, value)
+                    self._wire_settings = pack(self._settings)
+            if state.view.groups is not sent.view.groups:
+                self._groups.request()
+            if (state.view.key, state.dims) != (sent.view.key, sent.dims):
+                self._frames.flush()
+            elif state.timeline is not sent.timeline:
+                self._frames.request()
+            elif state.view.colours is not sent.view.colours or state.findings is not sent.findings:
+                self._wire_colours = pack(describe_colours(state))
+            if state.view.epoch != sent.view.epoch:
+                self._frames.settle()
 
-    def _share(self, name: str, value: Any) -> None:
-        """Show a value in every browser."""
-        with self._lock:
-            shared = {"value": value, "stamp": self._browser_stamps.pop(name, ["kernel", next(self._serials)])}
-            if name == "selection":
-                self._wire_selection = pack(shared)
-            else:
-                self._settings[name] = shared
-                self._wire_settings = pack(self._settings)
+    def _stamped(self, name: str, value: Any) -> dict[str, Any]:
+        return {"value": value, "stamp": self._due.pop(name, None) or ["kernel", next(self._serials)]}
+
+    def _send_frames(self) -> float:
+        state = self._session.state
+        frames = {page_serial(frame, state.dims): frame for frame in state.frames.values()}
+        *older, newest = frames
+        if lacking := [frames[serial] for serial in older if serial not in self._sent_frames]:
+            self._tell(frames=[describe_frame(frame, state.dataset, state.dims) for frame in lacking])
+        with self.hold_sync():
+            self._wire_frame = pack(describe_newest(state, state.timeline.epochs, state.dims))
+            self._wire_colours = pack(describe_colours(state))
+        self._sent_frames = set(frames)
+        for listener in self._frame_listeners:
+            listener()
+        return max(_LEAST_SECONDS, sum(frame.nbytes for frame in (*lacking, frames[newest])) / _BYTES_A_SECOND)
+
+    def _send_groups(self) -> float:
+        self._wire_groups = pack(describe_groups(self._session.state))
+        return _LEAST_SECONDS
+
+    def _flush(self) -> None:
+        with self._session.lock:
+            self._groups.settle()
+            self._frames.flush()
+            self.send_state("_wire_frame")  # again, because a server under load drops messages
 
     def _receive(self, _: Any, message: dict[str, Any], buffers: Sequence[memoryview]) -> None:
         author = message["author"]
@@ -70,37 +143,37 @@ class Channel(anywidget.AnyWidget):
                 raise RuntimeError("Part of a message from the browser was lost. Repeat the gesture.")
             reply = {"value": self._handle(message, b"".join(pieces))}
         except (Exception, KeyboardInterrupt) as error:  # a handler has no cell to fail in, so the panel shows it
-            reply = {"error": str(error) if type(error) is ValueError else f"{type(error).__name__}: {error}"}
+            reply = {
+                "error": str(error) if type(error) in (ValueError, GridError) else f"{type(error).__name__}: {error}"
+            }
         if "question" in message or "error" in reply:
             self._tell(author=author, serial=message["serial"], question=message.get("question"), **reply)
 
     def _handle(self, message: dict[str, Any], data: bytes) -> Any:
-        if "question" in message:
-            with self._lock:
-                return self._answer(message["question"], message["value"], data)
-        name = message["name"]
-        with self._lock:
-            self._browser_stamps[name] = [message["author"], message["serial"]]
+        with self._session.lock:
+            if "question" in message:
+                reply = answer(self._session, message["question"], message["value"], data)
+                self._groups.settle()
+                return reply
+            self._due[name := message["name"]] = [message["author"], message["serial"]]
             try:
-                return self._accept(name, message["value"], data)
+                self._session.apply(accept, name, message["value"], data)
             finally:
-                if self._browser_stamps.pop(name, None) and name in self._settings:
-                    self._share(name, self._settings[name]["value"])  # refused, so put the page back
+                if name in self._due:  # it was refused, so put the page back
+                    self._due[name] = None
+                    self._send_changes()
 
     def _tell(self, **message: Any) -> None:
         packed = pack(message)
         self.send(packed["json"], packed["buffers"])
 
-    def _answer(self, question: str, asked: dict[str, Any], data: bytes) -> Any:
-        """Answer a question from the side panel."""
-        raise NotImplementedError
-
-    def _accept(self, name: str, value: Any, data: bytes) -> None:
-        """Take a value that the browser changed."""
-        raise NotImplementedError
-
     def close(self) -> None:
-        """Remove the view from the page, and free what it holds."""
+        """Remove the view from the page, and free its rows, features and frames."""
+        if "_frames" in vars(self):
+            self._frames.close()
+            self._groups.close()
+            self._session.close()
+            self._sent, self._frame_listeners = self._session.state, []
         # JupyterLab keeps a closed model, and the values before its last change, so that change is a small one.
         for name in ("rows", "labels", "frame", "selection", "colours", "groups", "settings"):
             setattr(self, f"_wire_{name}", {})

@@ -1,5 +1,6 @@
 """bqplot charts that are linked with a view, both ways."""
 
+from contextlib import suppress
 from typing import Any
 
 import bqplot as bq
@@ -7,7 +8,10 @@ import ipywidgets as widgets
 import numpy as np
 
 from .._arrays import Array, extent
-from .picturing import still_picture
+from .._io.figures import still_picture
+from .._session.commands import show_nearest
+from .._session.findings import analyse
+from .._session.session import Change, Session
 from .view import FeatureView
 
 _ACCENT, _SECOND, _GREY = "#2a72d4", "#ee7f1b", "#8b93a1"
@@ -40,8 +44,8 @@ def _span(scale: Any, low: float, high: float) -> None:
 class _OverEpochs:
     """Curves against the epoch, with a rule at the one shown. A click anywhere shows the nearest."""
 
-    def __init__(self, view: FeatureView, colours: list[str], up: str, legend: str) -> None:
-        self._view = view
+    def __init__(self, session: Session, colours: list[str], up: str, legend: str) -> None:
+        self._session = session
         scales = {"x": bq.LinearScale(), "y": bq.LinearScale()}
         tall = {"x": scales["x"], "y": bq.LinearScale(min=0, max=1)}
         self.lines = bq.Lines(scales=scales, colors=colours, stroke_width=2, display_legend=True)
@@ -55,7 +59,7 @@ class _OverEpochs:
         self.figure = _figure([self.lines, self._rule, self._targets], scales, "epoch", up, legend_location=legend)
 
     def _clicked(self, _: Any, event: dict[str, Any]) -> None:
-        self._view._accept("epoch", event["data"]["x"], b"")  # as it was drawn, however long the click has waited
+        self._session.apply(show_nearest, event["data"]["x"])  # as it was drawn, however long the click has waited
 
     def plot(self, epochs: list[int], curves: dict[str, Any]) -> None:
         values = np.array(list(curves.values()) or [[np.nan] * len(epochs)], float)
@@ -69,11 +73,11 @@ class _OverEpochs:
         for mark in (self.lines, self._targets):
             _span(across := mark.scales["x"], epochs[0], epochs[-1])
         self._targets.x = np.linspace(across.min, across.max, _STRIPS)
-        self.figure.axes[0].label = self._view._run.unit
+        self.figure.axes[0].label = self._session.state.timeline.unit
         self.mark()
 
     def mark(self) -> None:
-        self._rule.x = [self._view.epoch] * 2
+        self._rule.x = [self._session.state.epoch] * 2
 
 
 class _Histogram:
@@ -83,8 +87,8 @@ class _Histogram:
     histogram n spans 2n to 2n + 1, and its ends tell which one the user saw.
     """
 
-    def __init__(self, view: FeatureView) -> None:
-        self._view = view
+    def __init__(self, session: Session) -> None:
+        self._session = session
         self._number = 0
         self._drawn: dict[int, tuple[Array, Array]] = {}  # values and edges
         self._brushed: Array | None = None
@@ -109,9 +113,9 @@ class _Histogram:
 
     def mark(self) -> None:
         values, edges = self._drawn[self._number]
-        counts = np.histogram(values[self._view._selection], edges)[0]
+        counts = np.histogram(values[self._session.state.view.selection], edges)[0]
         self._count(self._chosen, 2 * self._number + np.linspace(0, 1, _BINS + 1), counts)
-        if self._brushed is not None and not np.array_equal(self._brushed, self._view._selection):
+        if self._brushed is not None and not np.array_equal(self._brushed, self._session.state.view.selection):
             self._brushed = None
             self.brush.reset()
 
@@ -132,20 +136,21 @@ class _Histogram:
         values, edges = self._drawn[number]
         low, high = edges[0] + (np.sort(ends) - 2 * number) * (edges[-1] - edges[0])
         self._brushed = np.flatnonzero((values >= low) & (values <= high))
-        self._view.selection = self._view._numbering.to_caller_rows(self._brushed)
+        self._session.set("selection", self._session.state.numbering.to_caller_rows(self._brushed))
 
 
 class Dashboard(widgets.VBox):
+    """A view above charts that are linked with it. `dashboard` makes one."""
+
     def __init__(self, view: FeatureView) -> None:
-        self._view = view
-        self._watching: dict[str, Any] = {}
-        self._curves = _OverEpochs(view, [_ACCENT, _SECOND], "", "top-right")
-        self._margins = _OverEpochs(view, [_GREY, _ACCENT], "mean margin", "top-left")
-        self._histogram = _Histogram(view)
-        self._scored_at = self._state()
+        self._view, self._session = view, (session := view._session)
+        self._curves = _OverEpochs(session, [_ACCENT, _SECOND], "", "top-right")
+        self._margins = _OverEpochs(session, [_GREY, _ACCENT], "mean margin", "top-left")
+        self._histogram = _Histogram(session)
+        self._scored_at = self._session.state.basis
         self._means: dict[int, list[float]] = {}
         self._metric = widgets.Dropdown(description="Metric", layout={"width": "95%"})
-        scores = _SCORES if view._run.dataset.labels.known.any() else ("first axis", "outlier score")
+        scores = _SCORES if session.state.dataset.labels.known.any() else ("first axis", "outlier score")
         self._score = widgets.Dropdown(description="Histogram", options=scores, layout={"width": "95%"})
         title = widgets.Label("The selection against the rest", layout={"margin": "2px auto"})
         parts = [
@@ -156,24 +161,26 @@ class Dashboard(widgets.VBox):
         columns = [widgets.VBox(part, layout={"flex": "1 1 260px", "overflow": "hidden"}) for part in parts]
         super().__init__([view, widgets.HBox(columns, layout={"flex_flow": "row wrap"})])
 
-        self._watching = {"_revision": self._recorded, "selection": self._selected, "epoch": self._moved}
-        for name, handler in self._watching.items():
-            view.observe(handler, name)
+        view._frame_listeners.append(self._recorded)
+        session.listeners.append(self._changed)
         self._metric.observe(self._plot_metric, "value")
         self._score.observe(self._plot_score, "value")
-        self._recorded(None)
+        self._recorded()
 
     def close(self) -> None:
-        for name, handler in self._watching.items():
-            self._view.unobserve(handler, name)
-        self._watching = {}
+        """Remove the charts. The view stays."""
+        with suppress(ValueError):  # the view was closed first
+            self._session.listeners.remove(self._changed)
+            self._view._frame_listeners.remove(self._recorded)
         super().close()
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        return super()._repr_mimebundle_(**options) | still_picture([("", self._view)])
+        return super()._repr_mimebundle_(**options) | still_picture([("", self._session)])
 
-    def _recorded(self, _: Any) -> None:
-        names = dict.fromkeys(name.removeprefix("val_") for line in self._view._run.metrics.values() for name in line)
+    def _recorded(self) -> None:
+        names = dict.fromkeys(
+            name.removeprefix("val_") for line in self._session.state.timeline.metrics.values() for name in line
+        )
         if set(names) != set(self._metric.options):
             chosen = self._metric.value
             self._metric.options = sorted(names, key=lambda name: name != "loss")
@@ -181,20 +188,16 @@ class Dashboard(widgets.VBox):
         self._plot_metric(None)
         self._plot_margins()
         # A score is a search of the features, which is too slow to repeat at every epoch.
-        if self._score.value.endswith("score") and self._scored_at != self._state():
+        if self._score.value.endswith("score") and self._scored_at != self._session.state.basis:
             self._score.index = 0
         self._plot_score(None)
 
-    def _state(self) -> tuple[int, int]:
-        return self._view._run.epochs[-1].number, self._view.output
-
-    def _selected(self, _: Any) -> None:
-        self._means = {}
-        self._plot_margins()
-        self._histogram.mark()
-
-    def _moved(self, _: Any) -> None:
-        if self._view._stream.pending:  # the charts follow when those frames are sent
+    def _changed(self, change: Change) -> None:
+        if change.of("selection"):
+            self._means = {}
+            self._plot_margins()
+            self._histogram.mark()
+        if change.before.view.epoch == change.after.view.epoch:
             return
         self._curves.mark()
         self._margins.mark()
@@ -202,28 +205,28 @@ class Dashboard(widgets.VBox):
             self._plot_score(None)
 
     def _plot_metric(self, _: Any) -> None:
-        recorded = self._view._run.metrics
+        recorded = self._session.state.timeline.metrics
         numbers = list(recorded)[:: -max(1, len(recorded) // 1000)][::-1]
-        names = [
-            name
-            for name in (self._metric.value, f"val_{self._metric.value}")
-            if any(name in recorded[n] for n in numbers)
-        ]
-        self._curves.plot(numbers, {name: [recorded[number].get(name, np.nan) for number in numbers] for name in names})
+        curves = {}
+        for name in (self._metric.value, f"val_{self._metric.value}"):
+            # Validation has a value for only some of the batches, so its curve joins those.
+            if known := {number: line[name] for number, line in recorded.items() if name in line}:
+                curves[name] = np.interp(numbers, list(known), list(known.values()), np.nan, np.nan)
+        self._curves.plot(numbers, curves)
 
     def _plot_margins(self) -> None:
-        run = self._view._run
-        chosen = np.zeros(run.dataset.count, bool)
-        chosen[self._view._selection] = True
+        state = self._session.state
+        chosen = np.zeros(state.dataset.count, bool)
+        chosen[self._session.state.view.selection] = True
         # A margin is the same in every mode, so any frame of this output will do.
         frames = {
             epoch.number: frame
-            for epoch in run.epochs
-            for layout, frame in ({run.layout: epoch.blank} if epoch.blank else epoch.frames).items()
-            if layout.output == run.layout.output
+            for epoch in state.timeline.epochs
+            for layout, frame in ({state.view.key: epoch.blank} if epoch.blank else epoch.frames).items()
+            if layout.output == state.view.key.output
         }
         self._means = {
-            frame.serial: self._means.get(frame.serial) or _means(frame.margin(run.dataset.labels), chosen)
+            frame.serial: self._means.get(frame.serial) or _means(frame.margin(state.dataset.labels), chosen)
             for frame in frames.values()
         }
         rest, selection = np.transpose([self._means[frame.serial] for frame in frames.values()])
@@ -231,16 +234,17 @@ class Dashboard(widgets.VBox):
         self._margins.plot(list(frames), curves)
 
     def _plot_score(self, _: Any) -> None:
-        view, name = self._view, self._score.value
-        sources = {
-            "margin": lambda: view._run.frame.margin(view._run.dataset.labels),
-            "first axis": lambda: view._run.frame.columns[0],
-            "mean margin": lambda: view._run.dynamics.mean_margin,
-            "outlier score": lambda: view._findings.colours("outliers").values,
-            "label issue score": lambda: view._findings.colours("label_issues").values,
-        }
-        self._scored_at = self._state()
-        self._histogram.plot(name, np.asarray(sources[name](), np.float64))
+        state, name = self._session.state, self._score.value
+        if key := {"outlier score": "outliers", "label issue score": "label_issues"}.get(name):
+            values = (
+                (state if key in state.results else self._session.apply(analyse, key, {}).after).results[key].scores
+            )
+        elif name == "mean margin":
+            values = state.dynamics[state.output].mean_margin
+        else:
+            values = state.frame.margin(state.dataset.labels) if name == "margin" else state.frame.columns[0]
+        self._scored_at = state.basis
+        self._histogram.plot(name, np.asarray(values, np.float64))
 
 
 def _means(margins: Array, chosen: Array) -> list[float]:

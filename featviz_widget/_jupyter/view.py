@@ -1,24 +1,404 @@
-"""The view that users hold. Its members only delegate."""
+"""The view that users hold. Each member is a docstring and a line that calls the session."""
 
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
 
-from .._arrays import counted
-from .exporting import Exporting
-from .._protocol.requests import answer
-from .picturing import Picturing
-from .recording import Recording
+import pandas as pd
+
+from .._analysis.clusters import Clusters
+from .._analysis.dynamics import Dynamics
+from .._analysis.explain import Explanation
+from .._analysis.ranking import Ranking
+from .._analysis.renumbered import in_caller_rows
+from .._arrays import Array, Positions, counted
+from .._data.limits import Limits
+from .._files import PathLike, parse_target
+from .._io.figures import make_figure, still_picture
+from .._io.page import save_page
+from .._io.run_file import SAVED_BYTES, save_run
+from .._layouts.camera import Camera
+from .._session.groups import Groups
+from .._session.recording import record
+from .._session.selected import Selected
+from .._session.session import Session
+from .channel import Channel
+from .setting import Checked, setting
 
 
-class FeatureView(Picturing, Exporting, Recording):
-    """A model's feature space or input space, with its prediction behind the points. See `explore`.
+class FeatureView(Checked, Channel):
+    """A model's feature space or input space, with its prediction behind the points. `explore` makes one.
 
-    Display it, drag to lasso, and read `selection` or `selected`.
+    Display it, drag to lasso, and read `selection` or `selected`. Rows are named by position, whatever index X has.
+    A setting can be watched with `view.observe(function, name)`. A bad value raises `ValueError` and changes nothing.
     """
 
-    def _answer(self, question: str, asked: dict[str, Any], data: bytes) -> Any:
-        return answer(self, question, asked, data)
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        session.listeners.append(self._announce)
+
+    # The rows
+
+    @setting
+    def selection(self) -> Positions:
+        """The selected rows' positions, sorted. Set it with positions, a mask, `[]` or `None`."""
+        return self._session.state.selection
+
+    @property
+    def selected(self) -> Selected:
+        """Those rows: `.indices`, `.X`, `.y`, `.index`, `.features`, `.coords`, `.predictions`, `.to_frame()`."""
+        return Selected(self._session.state)
+
+    @property
+    def groups(self) -> Groups:
+        """Named sets of rows, like a dict: `view.groups["odd"] = view.selection`. The panel shows the same ones."""
+        return Groups(self._session)
+
+    @groups.setter
+    def groups(self, groups: Mapping[str, Any]) -> None:
+        self.groups.replace(groups)
+
+    @property
+    def coords(self) -> Array:
+        """(N, dims), as drawn; NaN for a row that is not. With one output, the first is the logit or the value."""
+        return self._session.state.coords
+
+    @property
+    def screen_coords(self) -> Array:
+        """(N, 2) places in the picture, in the units of `limits`. In 2D these are `coords`."""
+        return self._session.state.screen_coords
+
+    @property
+    def predictions(self) -> Array:
+        """The model's own label or value for each row, at the epoch shown; None or NaN where it has none."""
+        return self._session.state.predictions
+
+    def predict_at(self, coords: Any) -> Array:
+        """What the background shows at some places.
+
+        Parameters
+        ----------
+        coords : array of shape (M, dims)
+
+        Returns
+        -------
+        array of shape (M,)
+            Labels or values; None where the background says "another class".
+        """
+        with self._session.lock:
+            return self._session.state.predict_at(coords)
+
+    # What is drawn
+
+    @setting
+    def limits(self) -> Limits:
+        """`((x0, x1), (y0, y1))` of the plot area. Set it to zoom, or to `None` to fit the rows."""
+        return self._session.state.limits
+
+    @setting
+    def camera(self) -> Camera:
+        """The turn and the tilt of the 3D view, in degrees. (0, 0) looks along the boundary."""
+        return self._session.state.camera
+
+    @setting
+    def dims(self) -> int:
+        """2 or 3. Four classes have a plane only in 3D, so this can move them between "plane" and "lanes"."""
+        return self._session.state.dims
+
+    @setting
+    def mode(self) -> str:
+        """How three classes or more are drawn: "plane", "lanes", "pair" or "rest"."""
+        return self._session.state.mode
+
+    @setting
+    def pair(self) -> tuple[Any, ...] | None:
+        """Two class labels, at first the most confused. Setting it enters "pair" mode."""
+        return self._session.state.pair
+
+    @property
+    def outputs(self) -> list[str]:
+        """The names of a multi-label or multi-output model's outputs; for any other model, one name."""
+        return [dataset.output for dataset in self._session.state.source.datasets]
+
+    @setting
+    def output(self) -> int:
+        """The number of the output that is drawn. Set it with a number or a name."""
+        return self._session.state.output
+
+    @setting
+    def color_by(self) -> str:
+        """What the points' fill shows.
+
+        Set it to "label", "prediction", "error", "confidence", "outliers", "novelty", "label_issues", "neighbors",
+        "cluster", "mean_margin", "learned_at", "forgotten", the name of a frame's column, the result of an analysis,
+        or a value for each row (it then reads "custom").
+        """
+        return self._session.state.color_by
+
+    @setting
+    def thumbnails(self) -> bool:
+        """Whether images are drawn round the border of each class."""
+        return self._session.state.thumbnails
+
+    # A decision boundary
+
+    @setting
+    def plane(self) -> tuple[Any, Any] | None:
+        """The two columns of X on a decision boundary's axes; `None` for the first two principal components."""
+        return self._session.state.plane
+
+    @setting
+    def through(self) -> int | None:
+        """The row whose values a slice holds fixed, which shows "what if" for that row; `None` for typical values."""
+        return self._session.state.through
+
+    @setting
+    def fade(self) -> bool:
+        """Whether a decision boundary's background fades where no training row is near."""
+        return self._session.state.fade
+
+    @property
+    def agreement(self) -> float:
+        """The share of the drawn rows whose own prediction is the one behind them. Only a slice's is below 1.
+
+        It is NaN where there is no background.
+        """
+        return self._session.state.agreement
+
+    # Analysis, in the full feature space
+
+    def outliers(self, k: int = 20, *, within: Any = None) -> Ranking:
+        """The rows least like any others, of any label.
+
+        Parameters
+        ----------
+        k : int, default 20
+            How many to list.
+        within : positions or a mask, optional
+            Only these rows, such as `view.selection`.
+
+        Returns
+        -------
+        Ranking
+        """
+        return self._session.analyse("outliers", within, k=k)
+
+    def novelty(self, k: int = 20, *, within: Any = None) -> Ranking:
+        """The rows farthest from any training row, where the model extrapolates.
+
+        Parameters
+        ----------
+        k : int, default 20
+            How many to list.
+        within : positions or a mask, optional
+            Only these rows, such as `view.selection`.
+
+        Returns
+        -------
+        Ranking
+        """
+        return self._session.analyse("novelty", within, k=k)
+
+    def label_issues(self, k: int = 20, *, within: Any = None) -> Ranking:
+        """The rows whose label or target is most probably wrong.
+
+        Parameters
+        ----------
+        k : int, default 20
+            How many to list.
+        within : positions or a mask, optional
+            Only these rows, such as `view.selection`.
+
+        Returns
+        -------
+        Ranking
+            With the `likelier` label of each.
+        """
+        return self._session.analyse("label_issues", within, k=k)
+
+    def neighbors(self, i: int, k: int = 10, *, within: Any = None) -> Ranking:
+        """The rows nearest to one row, nearest first.
+
+        Parameters
+        ----------
+        i : int
+            That row's position.
+        k : int, default 10
+            How many to list.
+        within : positions or a mask, optional
+            Only these rows, such as `view.selection`.
+
+        Returns
+        -------
+        Ranking
+        """
+        return self._session.analyse("neighbors", within, row=self._session.state.numbering.held_row(i, "i"), k=k)
+
+    def clusters(self, count: int | None = None, *, within: Any = None) -> Clusters:
+        """Groups of rows that the model treats alike, worst first.
+
+        Parameters
+        ----------
+        count : int, optional
+            How many k-means should make. By default HDBSCAN finds how many there are.
+        within : positions or a mask, optional
+            Only these rows, such as `view.selection`.
+
+        Returns
+        -------
+        Clusters
+        """
+        return self._session.analyse("cluster", within, count=count)
+
+    def explain(self, rows: Any = None, *, by: Literal["X", "display"] | None = None) -> Explanation:
+        """What sets some rows apart from the rest of their class.
+
+        Parameters
+        ----------
+        rows : positions or a mask, optional
+            By default, the selection.
+        by : {"X", "display"}, optional
+            Which of the two to read, where both were given.
+
+        Returns
+        -------
+        Explanation
+        """
+        return self._session.explain(rows, by)
+
+    # Training
+
+    @property
+    def model(self) -> Any:
+        """The model that `record` evaluates; None for a view of arrays or of a file."""
+        return next((adapter.model for adapter in self._session.state.source.adapters), None)
+
+    def record(self, features: Any = None, weights: Any = None, bias: Any = None, **metrics: Any) -> None:
+        """Add an epoch, from the view's model as it is now. Call it as often as you like: sending is throttled.
+
+        Parameters
+        ----------
+        features, weights, bias : arrays, optional
+            In place of a model, as in `explore_features`. Those left out stay as they were.
+        **metrics : float
+            Such as `loss=0.3`.
+        """
+        self._session.apply(record, metrics, (features, weights, bias))
+
+    def record_steps(self, steps: int, metrics: Mapping[str, Any], unit: str = "epoch") -> None:
+        """Like `record`, for a callback that does not record at every step.
+
+        Parameters
+        ----------
+        steps : int
+            How many have passed since the last record. With 0, the metrics are added to that record.
+        metrics : mapping
+            From a name to a number.
+        unit : str, default "epoch"
+            What a step is called on the timeline.
+        """
+        self._session.apply(record, metrics, (), steps, unit)
+
+    def flush(self) -> None:
+        """Send the page what the throttle is holding back, and the newest frame again in case it was dropped."""
+        self._flush()
+
+    @property
+    def epochs(self) -> list[int]:
+        """The epochs held. 0 is the state that the view was made from."""
+        return [epoch.number for epoch in self._session.state.timeline.epochs]
+
+    @setting
+    def epoch(self) -> int:
+        """The epoch shown, which `coords` and `predictions` follow. Set the newest, or `None`, to follow training.
+
+        Features, and so `selected.features` and every analysis, are kept for the newest epoch alone.
+        """
+        return self._session.state.epoch
+
+    @property
+    def metrics(self) -> pd.DataFrame:
+        """A line for every epoch recorded, whether or not its frame is still held."""
+        timeline = self._session.state.timeline
+        return pd.DataFrame(list(timeline.metrics.values()), pd.Index(list(timeline.metrics), name=timeline.unit))
+
+    @property
+    def dynamics(self) -> Dynamics:
+        """How each row fared over all epochs: `.mean_margin`, `.learned_at` and `.forgotten`."""
+        state = self._session.state
+        return in_caller_rows(state.numbering, state.dynamics[state.output])
+
+    # Files and figures
+
+    def save(self, path: PathLike, *, max_bytes: float = SAVED_BYTES) -> None:
+        """Write a run file, which `load` opens with no model or framework. An older file is replaced only when whole.
+
+        Parameters
+        ----------
+        path : str or path
+        max_bytes : int, default 256 MiB
+            The previews, the newest features and X go in, in that order, while they fit. Analyses and changes of mode
+            need the features. The epochs, labels, groups, settings and latest results always go in.
+        """
+        save_run(self._session.state, parse_target(path), max_bytes)
+
+    def save_html(
+        self,
+        path: PathLike,
+        *,
+        title: str | None = None,
+        epochs: int | Iterable[int] | None = None,
+        previews: bool = True,
+    ) -> None:
+        """Write one page that works offline: timeline, 3D, previews and lasso, in the current mode.
+
+        Parameters
+        ----------
+        path : str or path
+        title : str, optional
+            The page's heading. By default, the file's name.
+        epochs : list of int, or int, optional
+            Only these epochs, or this many, evenly spread. By default, all.
+        previews : bool, default True
+            Whether the page holds the rows' images, texts or cells. Whoever has the page can read them.
+        """
+        save_page(self._session.state, parse_target(path), title, epochs, previews)
+
+    def figure(
+        self,
+        *,
+        epochs: int | Iterable[int] | None = None,
+        thumbnails: bool | None = None,
+        dims: int | Iterable[int] | None = None,
+        ax: Any = None,
+        figsize: tuple[float, float] | None = None,
+    ) -> Any:
+        """The plot as a matplotlib figure, with the view's mode, zoom, colours, hidden classes and selection.
+
+        Parameters
+        ----------
+        epochs : list of int, or int, optional
+            A strip of these epochs, or of this many, evenly spread. By default, the epoch shown.
+        thumbnails : bool, optional
+            Whether images are drawn round the border of each class. By default, as in the view.
+        dims : 2, 3 or (2, 3), optional
+            By default, as in the view. `(2, 3)` puts the two side by side.
+        ax : Axes, or one for each plot, optional
+            Where to draw, in a figure of your own.
+        figsize : (float, float), optional
+            The width and height of a new figure, in inches.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            Or `ax`, if it was given: a notebook would otherwise show your figure twice.
+        """
+        return make_figure(self._session, epochs, thumbnails, dims, ax, figsize)
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        bundle = super()._repr_mimebundle_(**options)
+        return bundle and (bundle[0] | still_picture([("", self._session)]), bundle[1])
 
     def __repr__(self) -> str:
-        if self._open is None:
+        if self._session.closed:
             return "<FeatureView: closed>"
-        return f"<FeatureView: {counted(self._run.dataset.count, 'row')}, {len(self._selection):,} selected>"
+        return f"<FeatureView: {counted(self._session.state.dataset.count, 'row')}, {len(self.selection):,} selected>"

@@ -1,1 +1,32 @@
 """From a model's output to a frame. Each layout has a file."""
+
+from collections.abc import Mapping
+
+from .._models.model_output import ModelOutput
+from .lanes import LanesLayout
+from .layout import Layout, needs_classes
+from .pair import PairLayout
+from .plane import PlaneLayout
+from .rest import RestLayout
+
+_ORDER: list[Layout] = [PlaneLayout(), LanesLayout(), PairLayout(), RestLayout()]
+LAYOUTS: Mapping[str, Layout] = {layout.mode: layout for layout in _ORDER}
+"""The layouts of a feature space. A view opens on the first that can draw its model."""
+
+
+def check_dims(dims: object) -> None:
+    if dims not in (2, 3):
+        raise ValueError(f"dims must be 2 or 3, not {dims!r}.")
+
+
+def check_mode(layouts: Mapping[str, Layout], mode: object, model_output: ModelOutput, dims: int) -> None:
+    check_dims(dims)
+    if not isinstance(mode, str) or mode not in LAYOUTS:
+        *others, last = map(repr, LAYOUTS)
+        raise ValueError(f"mode must be {', '.join(others)} or {last}, not {mode!r}.")
+    if refusal := layouts[mode].refusal(model_output, dims) if mode in layouts else needs_classes(mode):
+        raise ValueError(refusal)
+
+
+def default_mode(layouts: Mapping[str, Layout], model_output: ModelOutput, dims: int) -> str:
+    return min(layouts, key=lambda mode: bool(layouts[mode].refusal(model_output, dims)))

@@ -1,62 +1,72 @@
-"""Which view of a model is drawn, and whether it fits that model."""
+"""What a layout provides, and what it is asked for."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Protocol
 
-import numpy as np
-
+from .._arrays import Array
 from .._data.dataset import Dataset
-from .._data.labels import Classes
-from .._models.head import ModelOutput
-
-Mode = Literal["plane", "lanes", "pair", "rest"]
+from .._data.limits import Limits
+from .._data.tasks import Labels
+from .._models.model_output import ModelOutput
+from .._projection.axes import AxesRule
+from .backgrounds import Mesh
+from .frame import Frame
 
 
 @dataclass(frozen=True)
-class Layout:
-    mode: Mode = "plane"
+class LayoutKey:
+    """Which picture of a model is drawn. An epoch holds its frames by this."""
+
+    mode: str = "plane"
     pair: tuple[int, int] | None = None  # class codes, in the modes that have a pair
     output: int = 0
-    plane: tuple[int, int] | None = None  # of a slice: two columns, or None for principal components
-    through: int | None = None  # of a slice: the row that it holds
-
-    def describe(self, dataset: Dataset) -> str:
-        if self.plane or self.through is not None:
-            return "this plane"
-        labels = dataset.labels
-        if self.pair and isinstance(labels, Classes):
-            return f"{self.mode} mode for {labels.names[self.pair[0]]} and {labels.names[self.pair[1]]}"
-        return f"{self.mode} mode" if isinstance(labels, Classes) and len(labels.names) > 2 else "this output"
+    plane: tuple[int, int] | None = None  # of a boundary: two columns, or None for principal components
+    through: int | None = None  # of a boundary: the row that its plane holds
 
 
-def check_dims(dims: object) -> None:
-    if dims not in (2, 3):
-        raise ValueError(f"dims must be 2 or 3, not {dims!r}.")
+@dataclass(frozen=True)
+class Request:
+    model_output: ModelOutput
+    dataset: Dataset
+    key: LayoutKey
+    axes: AxesRule
+    previous: Frame | None  # the last epoch's frame under this key, which the new one should follow without a jolt
 
 
-def default_mode(logits: int, dims: int) -> Mode:
-    """K classes span K - 1 directions. A flat picture of more would put points on the wrong background."""
-    return "plane" if logits - 1 <= dims else "lanes"
+class Layout(Protocol):
+    """Subclass it to get the defaults. Only `mode`, `hint` and `draw` have none."""
+
+    mode: str
+    """What `view.mode` calls it."""
+    hint: str
+    """The tooltip of its button."""
+    has_pair: bool = False
+
+    def draw(self, request: Request) -> Frame:
+        """Place the rows, such that the background behind each is the model's own decision."""
+
+    def refusal(self, model_output: ModelOutput, dims: int) -> str | None:
+        """Why it cannot draw this model in that many dimensions, if it cannot."""
+        return None if model_output.width > 1 else needs_classes(self.mode)
+
+    def can_draw(self, model_output: ModelOutput) -> bool:
+        """False in a loaded view that lacks what `draw` needs."""
+        return model_output.features is not None
+
+    def describe(self, key: LayoutKey, labels: Labels) -> str:
+        """It in a few words, for a message."""
+        if key.pair:
+            return f"{self.mode} mode for {labels.names[key.pair[0]]} and {labels.names[key.pair[1]]}"
+        return f"{self.mode} mode"
+
+    def predict_at(self, key: LayoutKey, places: Array) -> Array | None:
+        """The model's own answer, where the newest frame's background only samples it."""
+        return None
+
+    def detail(self, key: LayoutKey, frame: Frame, window: Limits) -> Mesh | None:
+        """A finer background for the newest frame over another window, where there is one."""
+        return None
 
 
-def check_mode(mode: object, logits: int, dims: int) -> None:
-    if mode not in ("plane", "lanes", "pair", "rest"):
-        raise ValueError(f"mode must be 'plane', 'lanes', 'pair' or 'rest', not {mode!r}.")
-    if mode != "plane" and logits == 1:
-        raise ValueError(f"The mode {mode!r} is for the feature space of three classes or more. Here, use 'plane'.")
-    if mode == "plane" and default_mode(logits, dims) != "plane":
-        remedy = "Set dims=3 first, or use" if logits == 4 else "Use"
-        raise ValueError(
-            f"A plane through {logits} classes needs {logits - 1} dimensions to be exact, and the view has {dims}. "
-            f"{remedy} the mode 'lanes', 'pair' or 'rest'."
-        )
-
-
-def most_confused(model_output: ModelOutput, labels: Classes) -> tuple[int, int]:
-    """The two classes most often taken for each other; with no mistakes, most often each other's runner-up."""
-    own, rival, margin = model_output.margins(labels)
-    count = len(labels.names)
-    rows = margin < 0 if (margin < 0).any() else model_output.drawn
-    low, high = np.minimum(own, rival)[rows].astype(np.int64), np.maximum(own, rival)[rows]
-    pairs, times = np.unique(low * count + high, return_counts=True)
-    return divmod(int(pairs[times.argmax()]), count)
+def needs_classes(mode: str) -> str:
+    return f"The mode {mode!r} is for the feature space of three classes or more. Here, use 'plane'."

@@ -8,7 +8,8 @@ from sklearn.utils.validation import check_array
 from .._arrays import Features
 from .._data.table import parse_table
 from .._storage.stored import Stored
-from .head import Head, LinkFunction, ModelOutput, apply_link, parse_weights
+from .head import Head, LinkFunction, apply_link, parse_weights
+from .model_output import ModelOutput
 from .verify import classified
 
 
@@ -25,19 +26,24 @@ def parse_features(features: Any) -> Features:
 
 
 def linear_output(features: Features, weights: Any, bias: Any, link: LinkFunction) -> ModelOutput:
-    """The reading of `link(features @ weights + bias)`."""
+    """The output of `link(features @ weights + bias)`."""
     if link not in ("sigmoid", "softmax", "identity"):
         raise ValueError(f"link must be 'sigmoid', 'softmax' or 'identity', not {link!r}.")
     weights, bias = parse_weights(weights, bias, features.shape[1])
     if link == "softmax" and weights.shape[1] == 1:
         raise ValueError("A softmax over one output is constant. Use link='sigmoid', or weights with a column a class.")
-    return _read(features, Head(weights, bias, link, "regression" if link == "identity" else "classification"))
+    return _evaluate(features, Head(weights, bias, link, "regression" if link == "identity" else "classification"))
 
 
 def updated_output(before: ModelOutput, features: Any, weights: Any, bias: Any) -> ModelOutput:
     """The same kind of model with new arrays. Those that are None stay as they were."""
-    head = before.head
-    features = before.features if features is None else parse_features(parse_table(features, "features").copied().source)
+    if not (head := before.head):
+        raise ValueError("This view can only be recorded from its model. Call record() with metrics alone.")
+    features = (
+        before.with_features().features
+        if features is None
+        else parse_features(parse_table(features, "features").copied().source)
+    )
     if features.shape[0] != len(before.scores):
         raise ValueError(f"The view has {len(before.scores):,} rows, but features has {features.shape[0]:,}.")
     if weights is not None and bias is None and head.bias.any():
@@ -47,11 +53,11 @@ def updated_output(before: ModelOutput, features: Any, weights: Any, bias: Any) 
     weights, bias = parse_weights(head.weights if weights is None else weights, bias, features.shape[1])
     # Two classes are held as the difference of their logits, but may come as a column each.
     as_pair = head.link == "sigmoid" and head.outputs == 1 and weights.shape[1] == 2
-    return _read(features, Head(weights, bias, "softmax" if as_pair else head.link, head.task))
+    return _evaluate(features, Head(weights, bias, "softmax" if as_pair else head.link, head.task))
 
 
-def _read(features: Features, head: Head) -> ModelOutput:
+def _evaluate(features: Features, head: Head) -> ModelOutput:
     logits = head.logits(features)
     if head.task == "regression":
-        return ModelOutput(features, head, apply_link(head.link, logits))
+        return ModelOutput.of(features, head, apply_link(head.link, logits))
     return classified(features, head, logits)

@@ -9,7 +9,8 @@ from scipy import special
 
 from .._arrays import Array, Features, Mask, finite_rows, spans
 from .._data.table import Table
-from .head import Head, ModelOutput, Task
+from .._data.tasks import Task, class_margins
+from .model_output import ModelOutput
 from .predictors import Predictor
 
 _PROBED_ROWS = 1024
@@ -26,7 +27,7 @@ class BlackBox:
         self._probe: tuple[Any, Array] | None = None
         self._usual_lead = 1.0
 
-    def read(self) -> ModelOutput:
+    def evaluate(self) -> ModelOutput:
         predictor, count, width = self._predictor, self._table.count, max(1, self._features.shape[1])
         is_classifier = bool(predictor.class_count)
         own = np.full(count, -1 if is_classifier else np.nan)
@@ -55,10 +56,9 @@ class BlackBox:
         drawn = finite_rows(scores) & (own >= 0 if is_classifier else True)
         scores[~drawn], own[~drawn] = np.nan, -1 if is_classifier else np.nan
         if is_classifier and drawn.any():
-            self._usual_lead = float(np.median(np.abs(_lead(scores[drawn], own[drawn])))) or 1.0
+            self._usual_lead = float(np.median(np.abs(class_margins(scores[drawn], own[drawn])[0]))) or 1.0
         task: Task = "classification" if is_classifier else "regression"
-        head = Head(np.zeros((0, scores.shape[1])), np.zeros(scores.shape[1]), predictor.link, task)
-        return ModelOutput(self._features, head, scores, own if is_classifier else None)
+        return ModelOutput(self._features, scores, predictor.link, task, decisions=own if is_classifier else None)
 
     def assess(self, inputs: Callable[[Array], Any], places: Array, shaded: Mask) -> tuple[Array, Array | None]:
         """The prediction for the `inputs` at some places; and where the model says, how sure it is at the `shaded`."""
@@ -74,14 +74,17 @@ class BlackBox:
     def _certainty(self, scores: Array, codes: Array) -> Array:
         """From 0 to 1."""
         if self._predictor.link == "identity":
-            return np.tanh(1.5 * _lead(scores, codes) / self._usual_lead)
+            return np.tanh(1.5 * class_margins(scores, codes)[0] / self._usual_lead)
         chance, count = special.softmax(scores, axis=1)[np.arange(len(codes)), codes], scores.shape[1]
         return (chance * count - 1) / max(count - 1, 1)
 
-    def require_unchanged(self) -> None:
+    def is_unchanged(self) -> bool:
         """A background from today's model must not go behind yesterday's predictions."""
         probe = self._probe
-        if probe and not np.allclose(probe[1], self.outputs(self._table.take(probe[0])), 1e-6, 1e-9, True):
+        return not probe or np.allclose(probe[1], self.outputs(self._table.take(probe[0])), 1e-6, 1e-9, True)
+
+    def require_unchanged(self) -> None:
+        if not self.is_unchanged():
             raise ValueError(
                 "The model no longer gives the same predictions for the same rows. After training, call view.record()."
             )
@@ -95,8 +98,3 @@ def _require_repeatable(outputs: Array, again: Array) -> None:
     """Some rows are in the batch twice, and `again` has each row's later output."""
     if not np.allclose(outputs, again, 0, 1e-3 * np.nan_to_num(np.abs(outputs), posinf=0).max(), True):
         raise ValueError("The model gives random predictions for the same row. Turn off its dropout or sampling.")
-
-
-def _lead(scores: Array, codes: Array) -> Array:
-    own = np.arange(scores.shape[1]) == codes[:, None]
-    return np.where(own, scores, 0).sum(axis=1) - np.where(own, -np.inf, scores).max(axis=1)

@@ -5,6 +5,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+import pandas as pd
 from narwhals.dependencies import is_pandas_like_dataframe, is_pandas_like_series
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.exceptions import NotFittedError
@@ -40,8 +41,6 @@ def as_fitted(model: Any, batch: Any) -> Any:
     if not isinstance(frame, nw.DataFrame):
         if names is None or not isinstance(batch, np.ndarray | list) or np.shape(batch)[1:] != (len(names),):
             return batch
-        import pandas as pd
-
         return pd.DataFrame(batch, columns=names).infer_objects()
     if names is None:
         # Numbered columns are no names, so the model may have been fitted on just such a frame.

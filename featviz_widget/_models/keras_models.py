@@ -8,8 +8,8 @@ import keras
 import numpy as np
 
 from .._arrays import Array, dense, listed
-from .._data.table import Table, parse_multi_input
 from .._data.streams import Signature
+from .._data.table import Table, parse_multi_input
 from .._data.tensors import to_array
 from .head import unsupported
 from .network import PRECISIONS, Call, Tap, Watcher

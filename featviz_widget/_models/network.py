@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
 from .._arrays import Array
-from .._data.table import Table
 from .._data.streams import Signature
+from .._data.table import Table
 
 PRECISIONS = ("bfloat16", "float16", "float32", "float64")  # coarsest first
 

@@ -1,4 +1,4 @@
-"""Reading one output of a network: its features on every row, its head, and what the output means."""
+"""Evaluating one output of a network: its features on every row, its head, and what the output means."""
 
 from typing import Any
 
@@ -7,8 +7,10 @@ import numpy as np
 from .._arrays import Array, dense, spans
 from .._data.labels import RawLabels
 from .._data.table import MultiInput, Table
+from .._data.tasks import Task
 from .._storage.scratch import scratch
-from .head import Head, LinkFunction, ModelOutput, Task, parse_weights, unsupported
+from .head import Head, LinkFunction, parse_weights, unsupported
+from .model_output import ModelOutput
 from .network import Call, Network
 from .splitting import NetworkSplit, Splitter, distances
 from .verify import classified, verified
@@ -23,7 +25,14 @@ class NetworkAdapter:
     classes: Array | None = None
 
     def __init__(
-        self, network: Network, table: Table, output: str, split: NetworkSplit, y: RawLabels | None, task: Task | None, layer: Any
+        self,
+        network: Network,
+        table: Table,
+        output: str,
+        split: NetworkSplit,
+        y: RawLabels | None,
+        task: Task | None,
+        layer: Any,
     ) -> None:
         self.model = network.model
         self._network, self._table, self._output, self._layer = network, table, output, layer
@@ -31,7 +40,7 @@ class NetworkAdapter:
         self._usable = table.complete()
         self._split: NetworkSplit | None = split
 
-    def read(self) -> ModelOutput:
+    def evaluate(self) -> ModelOutput:
         network = self._network
         with network.inference_mode():
             # Training can change what follows the head, as with a learned temperature.
@@ -39,7 +48,7 @@ class NetworkAdapter:
                 self._output
             )
             try:
-                return self._read(split)
+                return self._evaluate(split)
             except ValueError:
                 if self._split is None:
                     raise
@@ -47,12 +56,14 @@ class NetworkAdapter:
             finally:
                 is_plain = np.array_equal(split.transform.matrix, np.eye(len(split.transform.matrix)))
                 self._split = self._split if is_plain else None
-        return self.read()
+        return self.evaluate()
 
-    def _read(self, split: NetworkSplit) -> ModelOutput:
+    def _evaluate(self, split: NetworkSplit) -> ModelOutput:
         features, outputs, kernel, bias = self._run_all(split)
         name, transform = self._network.name, split.transform
-        link, task = meaning(name, transform.link, outputs.shape[1], self._network.loss(self._output), self._y, self._task)
+        link, task = meaning(
+            name, transform.link, outputs.shape[1], self._network.loss(self._output), self._y, self._task
+        )
         weights, bias = kernel @ transform.matrix, bias @ transform.matrix + transform.offset
         # Where the loss, not the model, applies the link, the model's outputs are the logits themselves.
         if link != transform.link:
@@ -107,7 +118,9 @@ def batch_rows(network: Network, table: Table) -> int:
     return int(np.clip((1 << 17) // size, 16, 32 if network.size() > 5_000_000 else 4096))
 
 
-def meaning(name: str, link: LinkFunction, outputs: int, loss: str, y: RawLabels | None, task: Task | None) -> tuple[LinkFunction, Task]:
+def meaning(
+    name: str, link: LinkFunction, outputs: int, loss: str, y: RawLabels | None, task: Task | None
+) -> tuple[LinkFunction, Task]:
     """The link that gives probabilities or values, and the task: from the caller, the loss, then the labels."""
     by_loss: Task | None = None
     if any(part in loss for part in _LOGIT_LOSSES + _SCORE_LOSSES):

@@ -1,35 +1,50 @@
-"""Which of a network's outputs are drawn, and with which labels."""
+"""Keras and PyTorch networks: which of their outputs are drawn, and with which labels."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from .._arrays import listed
 from .._data.labels import RawLabels
-from .._data.table import Table
-from .head import Adapter, Task, UnsupportedModelError
+from .._data.tensors import libraries
+from .family import Branch, Family, Problem
+from .head import UnsupportedModelError
 from .network import Network
 from .network_adapter import NetworkAdapter
+from .predictors import Predictor, from_network
 from .splitting import NetworkSplit, Splitter
 
 
-@dataclass(frozen=True)
-class Branch:
-    """An output of a model that has a head of its own."""
+def open_keras(model: Any) -> Family | None:
+    if "keras" not in libraries(model):  # by name, so that no framework is imported for another's model
+        return None
+    from .keras_models import KerasNetwork
 
-    adapter: Adapter
-    y: RawLabels | None
-    name: str = "output"
-    class_names: list[str] | None = None  # where the model knows them
-    notes: tuple[str, ...] = ()
+    return NetworkFamily(KerasNetwork(model))
 
 
-def branches_of(
-    network: Network, table: Table, targets: dict[Any, RawLabels], task: Task | None, layer: Any, output: Any
-) -> list[Branch]:
+def open_torch(model: Any) -> Family | None:
+    if "torch" not in libraries(model):
+        return None
+    from .torch_models import TorchNetwork
+
+    return NetworkFamily(TorchNetwork(model))
+
+
+class NetworkFamily(Family):
+    def __init__(self, network: Network) -> None:
+        self._network, self.signature = network, network.signature
+
+    def branches(self, problem: Problem) -> list[Branch]:
+        return _branches(self._network, problem)
+
+    def predictor(self, problem: Problem) -> Predictor:
+        return from_network(self._network, problem.table, problem.task, problem.y)
+
+
+def _branches(network: Network, problem: Problem) -> list[Branch]:
     """Every output that has a head; but only one, if there is one y that does not say what it is for."""
-    table = network.prepared(table)
+    table, targets, layer, output = network.prepared(problem.table), problem.targets, problem.layer, problem.output
     splits: dict[str, NetworkSplit] = {}
     refusals: dict[str, UnsupportedModelError] = {}
     with network.inference_mode():
@@ -50,7 +65,7 @@ def branches_of(
     notes = tuple(f"The output {name!r} has no linear head, and is left out." for name in refusals if layer is None)
     return [
         Branch(
-            NetworkAdapter(network, table, name, split, labels.get(name), task, layer),
+            NetworkAdapter(network, table, name, split, labels.get(name), problem.task, layer),
             labels.get(name),
             name if len(names) > 1 else "output",
             network.class_names,

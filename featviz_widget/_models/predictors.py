@@ -11,8 +11,9 @@ from sklearn.base import BaseEstimator, is_regressor
 from .._arrays import Array, dense, finite_rows, listed, spans
 from .._data.labels import NO_LABEL, RawLabels
 from .._data.table import Table
+from .._data.tasks import Task
 from .estimators import as_fitted, decides_by_probability, require_fitted, unshared
-from .head import LinkFunction, Task, UnsupportedModelError, decide
+from .head import LinkFunction, UnsupportedModelError, decide
 from .network import Network
 from .network_adapter import batch_rows, meaning
 from .splitting import Splitter
@@ -117,7 +118,9 @@ def with_owners_classes(predictor: Predictor, function: Any) -> Predictor:
     return replace(predictor, classes=np.asarray(classes)) if fits else predictor
 
 
-def from_outputs(call: Callable[[Any], Array], width: int, link: LinkFunction, task: Task, is_linked: bool) -> Predictor:
+def from_outputs(
+    call: Callable[[Any], Array], width: int, link: LinkFunction, task: Task, is_linked: bool
+) -> Predictor:
     """For (M, `width`) outputs whose meaning is known. `is_linked` says that they are past the link."""
     if task == "regression" or link == "sigmoid":
         _require_one(width)

@@ -23,7 +23,7 @@ class NetworkSplit:
     key: Hashable
     transform: OutputTransform
     precision: str
-    is_logged: bool  # the output is the logarithm of the tail's softmax
+    is_logged: bool  # the output is the logarithm of the transform's softmax
     pooling: Literal["mean", "pick"]  # over positions: their average, or the one that the model chooses
 
 
@@ -32,7 +32,7 @@ def is_prediction(output: Array, rows: int) -> bool:
 
 
 class Splitter:
-    """Holds a few rows, and what a pass over them calls. Use it while the network is `kept`."""
+    """Holds a few rows, and what a pass over them calls. Use it while the network is in inference mode."""
 
     def __init__(self, network: Network, table: Table, usable: Array, layer: Any) -> None:
         self._network, self._table = network, table

@@ -11,8 +11,8 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from .._arrays import Array, dense, listed
-from .._data.table import Table
 from .._data.streams import Signature
+from .._data.table import Table
 from .._data.tensors import to_array
 from .head import unsupported
 from .network import PRECISIONS, Call, Tap, Watcher

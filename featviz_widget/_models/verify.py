@@ -7,12 +7,13 @@ import numpy as np
 from scipy import special
 
 from .._arrays import Array, Features, Mask, block_spans, counted, finite_rows
-from .head import Head, LinkFunction, ModelOutput, apply_link, decide, unsupported
+from .head import Head, LinkFunction, apply_link, decide, unsupported
+from .model_output import ModelOutput
 
 # Of the sum of the products' sizes. float32 allows for GPUs, which multiply it with a 10-bit mantissa.
 _SUM_TOLERANCE = {"float64": 1e-9, "float32": 1e-3, "float16": 4e-3, "bfloat16": 3e-2}
 _TAIL_TOLERANCE = {"float64": 1e-7, "float32": 2e-5, "float16": 4e-3, "bfloat16": 3e-2}
-_FIT_FLOOR = 0.02  # of the largest entry of a tail's matrix
+_FIT_FLOOR = 0.02  # of the largest entry of a transform's matrix
 _PROBE_SCALES = (1.0, 30.0, 0.02, 3000.0)
 
 
@@ -45,14 +46,18 @@ def find_output_transform(respond: Callable[[Array], Array], units: int, precisi
 
     def error(transform: OutputTransform) -> float:
         with np.errstate(all="ignore"):
-            # A fitted tail's error is shared among its entries, so even one that should be 0 holds some.
+            # A fitted transform's error is shared among its entries, so even one that should be 0 holds some.
             sizes = np.abs(transform.matrix)
             reach = np.abs(logits) @ (sizes + _FIT_FLOOR * sizes.max()) + np.abs(transform.offset)
-            slack = _allowance(transform.link, logits @ transform.matrix + transform.offset, reach, _TAIL_TOLERANCE[precision])
+            slack = _allowance(
+                transform.link, logits @ transform.matrix + transform.offset, reach, _TAIL_TOLERANCE[precision]
+            )
             return float(np.nan_to_num(np.abs(transform(logits) - outputs) / slack, nan=np.inf).max())
 
     logits, outputs = probe(6)
-    links: tuple[LinkFunction, ...] = ("identity", "softmax", "sigmoid") if outputs.shape[1] > 1 else ("identity", "sigmoid")
+    links: tuple[LinkFunction, ...] = (
+        ("identity", "softmax", "sigmoid") if outputs.shape[1] > 1 else ("identity", "sigmoid")
+    )
     if outputs.shape[1] == units:
         for link in links:
             if error(plain := OutputTransform(link, np.eye(units), np.zeros(units))) <= 1:
@@ -62,7 +67,9 @@ def find_output_transform(respond: Callable[[Array], Array], units: int, precisi
     scales = list(zip(np.split(logits, len(_PROBE_SCALES)), np.split(outputs, len(_PROBE_SCALES)), strict=True))
     # Link by link, because a softmax over two outputs is also a pair of sigmoids.
     for link in links if np.ptp(outputs, axis=0).any() else ():
-        best = min((transform for pair in scales if (transform := _fit_transform(link, *pair))), key=error, default=None)
+        best = min(
+            (transform for pair in scales if (transform := _fit_transform(link, *pair))), key=error, default=None
+        )
         if best and error(best) <= 1:
             return best
     return None
@@ -98,7 +105,7 @@ def _allowance(link: LinkFunction, logits: Array, reach: Array, tolerance: float
 def verified(
     name: str, features: Features, head: Head, outputs: Array, precision: str, usable: Mask, own: Array | None = None
 ) -> ModelOutput:
-    """The reading of a model whose (N, K) `outputs` the head reproduces on every usable row.
+    """The output of a model whose (N, K) `outputs` the head reproduces on every usable row.
 
     `own` holds the model's class codes, where it decides by more than its outputs.
     """
@@ -123,10 +130,10 @@ def verified(
             f"of {len(logits):,} (outputs differ by up to {worst:.2g}), so its plot would be wrong."
         )
     if head.task == "regression":
-        return ModelOutput(features, head, np.where(np.isnan(logits), np.nan, outputs))
+        return ModelOutput.of(features, head, np.where(np.isnan(logits), np.nan, outputs))
     if head.is_several:
         is_positive = outputs > 0.5
-        return ModelOutput(
+        return ModelOutput.of(
             features, head, np.where((logits <= 0) & is_positive, 1e-30, logits * (is_positive | (logits < 0)))
         )
     if own is None:
@@ -135,7 +142,7 @@ def verified(
 
 
 def classified(features: Features, head: Head, logits: Array, own: Array | None = None) -> ModelOutput:
-    """A classifier's reading: two logits become their difference, and rounding yields to its `own` decisions."""
+    """A classifier's output: two logits become their difference, and rounding yields to its `own` decisions."""
     if head.outputs == 2 and not head.is_several:
         link: LinkFunction = "sigmoid" if head.link == "softmax" else head.link
         head = replace(head, weights=np.diff(head.weights), bias=np.diff(head.bias), link=link)
@@ -147,7 +154,7 @@ def classified(features: Features, head: Head, logits: Array, own: Array | None 
             logits[tied, 0] = np.where(own[tied], 1e-30, 0.0)
         else:
             logits[tied, own[tied]] = np.nextafter(logits[tied].max(axis=1), np.inf)
-    return ModelOutput(features, head, logits)
+    return ModelOutput.of(features, head, logits)
 
 
 def _shortfall(logits: Array, codes: Array) -> Array:

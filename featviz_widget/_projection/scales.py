@@ -51,8 +51,8 @@ def _spread_within_modes(cells: Array) -> float:
 
 def _sharing_a_unit(spreads: Array) -> Array:
     """Where most columns vary alike within their modes, one that varies more between them tells groups apart."""
-    if not (measured := spreads > 0).any():
-        return measured
+    if (measured := spreads > 0).sum() < 3:  # two may be alike by chance
+        return np.zeros_like(measured)
     octaves = np.full(len(spreads), np.inf)
     octaves[measured] = np.log2(spreads[measured])
     octaves = np.abs(octaves - np.quantile(octaves[measured], 0.5, method="lower"))

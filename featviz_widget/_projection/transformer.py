@@ -47,6 +47,7 @@ class CompatibleProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
 
     Examples
     --------
+    >>> from featviz_widget import CompatibleProjection
     >>> projection = CompatibleProjection([3.0, 4.0, 0.0], bias=1.0)
     >>> coords = projection.fit_transform([[1, 0, 2], [0, 1, -2], [1, 1, 5]])
     >>> (coords @ projection.coef_ + projection.intercept_).round(6)
@@ -63,12 +64,34 @@ class CompatibleProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         self.axes = axes
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Find the axes for the (N, D) features `X`. `y` is ignored."""
+        """Find the axes.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (N, D)
+            The features.
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
         self._fit(self._validate(X, reset=True))
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
-        """Find the axes and return the (N, n_components) coordinates, in one pass over large features."""
+        """Find the axes and the coordinates on them, in one pass over large features.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (N, D)
+            The features.
+        y : ignored
+
+        Returns
+        -------
+        array of shape (N, n_components)
+        """
         features = self._validate(X, reset=True)
         projected = self._fit(features)
         if isinstance(features, DaskRows):
@@ -76,7 +99,17 @@ class CompatibleProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         return projected.coords().astype(_output_dtype(features), copy=False)
 
     def transform(self, X: Any) -> Array:
-        """The coordinates ``X @ components_.T``."""
+        """The coordinates ``X @ components_.T``.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (N, D)
+            The features.
+
+        Returns
+        -------
+        array of shape (N, n_components)
+        """
         check_is_fitted(self)
         features = self._validate(X, reset=False)
         coordinates = partial(_coordinates, self.components_, _output_dtype(features))
@@ -89,7 +122,16 @@ class CompatibleProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
             raise
 
     def inverse_transform(self, X: Any) -> Array:
-        """The points of feature space with these coordinates that lie nearest to the mean of the fitted features."""
+        """The points of feature space with these coordinates that lie nearest to the mean of the fitted features.
+
+        Parameters
+        ----------
+        X : array of shape (M, n_components)
+
+        Returns
+        -------
+        array of shape (M, D)
+        """
         check_is_fitted(self)
         coords = check_array(X)
         if coords.shape[1] != len(self.components_):

@@ -1,78 +1,94 @@
-"""The kernel's answers to the side panel. js/state/answers.ts has the same shapes."""
+"""What the page sets and asks, and the kernel's answers. js/state/answers.ts has the same shapes."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from .._analysis.clusters import Clusters
 from .._analysis.explain import Explanation
 from .._analysis.ranking import Ranking
-from .._arrays import Array
-from .._data.labels import Classes
+from .._arrays import Array, frozen
+from .._data.limits import parse_limits
+from .._data.tasks import Labels
+from .._session.commands import SETTERS, set_mode, show_as_recorded, show_nearest
+from .._session.findings import analyse, explanation
+from .._session.groups import Groups
+from .._session.session import Session
+from .._session.state import State
 from .messages import describe_frame, page_serial
 from .wire import decode_rows, small_codes
-
-if TYPE_CHECKING:
-    from .._jupyter.view import FeatureView
 
 _RANKED = 24
 _EXPLAINED = 10
 
 
-def answer(view: "FeatureView", question: str, asked: dict[str, Any], data: bytes) -> Any:
+def accept(state: State, name: str, value: Any, data: bytes) -> State:
+    """The command for a setting that the page changed."""
+    if name == "selection":
+        return state.with_view(selection=frozen(decode_rows(value["encoding"], data, state.dataset.count)))
+    return (show_nearest if name == "epoch" else SETTERS[name])(state, value)
+
+
+def answer(session: Session, question: str, asked: dict[str, Any], data: bytes) -> Any:
     """Questions that are about some rows carry those rows, so that a running cell cannot change their meaning."""
-    dataset, numbering = view._run.dataset, view._numbering
-    rows = decode_rows(asked["encoding"], data, dataset.count) if "encoding" in asked else None
-    positions = None if rows is None else numbering.to_caller_rows(rows)
+    state, groups = session.state, Groups(session)
+    dataset = state.dataset
+    rows: Any = decode_rows(asked["encoding"], data, dataset.count) if "encoding" in asked else None
+    chosen = state.view.selection if rows is None else rows
+
+    def found(key: str, **options: Any) -> Any:
+        return session.apply(analyse, key, options | {"within": rows}).after.findings[key].result
+
     match question:
-        case "previews" if rows is not None:
-            return dataset.previews.describe(rows)
+        case "previews":
+            return dataset.previews.describe(chosen)
         case "outliers" | "label_issues" | "novelty":
-            return _ranking(view, view._ranked(question, _RANKED, rows))
-        case "mesh":
-            current = page_serial(view._run.frame, view.dims) == asked["serial"]
-            return view._zoomed(asked["limits"]) if current else None
+            return _ranking(dataset.labels, found(question, k=_RANKED))
         case "neighbors":
-            return _ranking(view, view._ranked(question, asked["row"], _RANKED))
+            return _ranking(dataset.labels, found(question, row=asked["row"], k=_RANKED))
         case "clusters":
-            return _clusters(view._found("cluster", view._findings.clusters(asked["count"], rows)))
+            return _clusters(found("cluster", count=asked["count"]))
         case "explain":
-            return _explanation(view.explain(positions))
+            return _explanation(explanation(state, chosen))
         case "rows_like":
-            explanation = view.explain(positions)
-            return explanation._held_rows_like(explanation.columns[asked["rank"]]).astype(np.uint32)
+            traits = explanation(state, chosen)
+            return traits._held_rows_like(traits.columns[asked["rank"]]).astype(np.uint32)
+        case "mesh":
+            is_current = page_serial(state.frame, state.dims) == asked["serial"]
+            return state.detail(parse_limits(asked["limits"])) if is_current else None
         case "frames":
-            wanted = (frame for frame in view._frames() if page_serial(frame, view.dims) in asked["serials"])
-            return [describe_frame(frame, dataset, view.dims) for frame in wanted]
+            wanted = (frame for frame in state.frames.values() if page_serial(frame, state.dims) in asked["serials"])
+            return [describe_frame(frame, dataset, state.dims) for frame in wanted]
         case "lay_out":
-            return _lay_out(view, asked)
+            session.apply(_lay_out, asked)
         case "save_group":
-            return view.groups.add(asked["name"], positions)
+            groups.add(asked["name"], state.numbering.to_caller_rows(chosen))
         case "rename_group":
-            return view.groups.rename(asked["name"], asked["to"])
+            groups.rename(asked["name"], asked["to"])
         case "delete_group":
-            view.groups.pop(asked["name"], None)
-            return None
-    raise ValueError(f"The page asked for {question!r}, which this kernel does not know.")
+            groups.pop(asked["name"], None)
+        case _:
+            raise ValueError(f"The page asked for {question!r}, which this kernel does not know.")
+    return None
 
 
-def _lay_out(view: "FeatureView", asked: dict[str, Any]) -> None:
+def _lay_out(state: State, asked: dict[str, Any]) -> State:
+    if "epoch" in asked:
+        return show_as_recorded(state, asked["epoch"])
     if asked.get("pair"):
-        pair = view.pair
-        view._open_pair(tuple(asked["pair"]), asked["mode"])
-        type(view).pair.announce(view, pair)
-    if asked.get("plane") and (slicer := view._run.options.slicer):
-        asked["plane"] = [slicer.columns.names[number] for number in asked["plane"]]
+        return set_mode(state, asked["mode"], tuple(asked["pair"]))
+    if asked.get("plane") and state.boundary:
+        asked["plane"] = [state.boundary.names[number] for number in asked["plane"]]
     if asked.get("through") is not None:
-        asked["through"] = view._numbering.position(asked["through"])
+        asked["through"] = state.numbering.position(asked["through"])
     for name in ("dims", "mode", "output", "plane", "through"):
-        if name in asked:
-            setattr(view, name, asked[name])
+        state = SETTERS[name](state, asked[name]) if name in asked else state
+    return state
 
 
-def _ranking(view: "FeatureView", ranking: Ranking) -> dict[str, Any]:
-    labels, likelier = view._run.dataset.labels, None
-    if ranking.likelier is not None and isinstance(labels, Classes):
+def _ranking(labels: Labels, ranking: Ranking) -> dict[str, Any]:
+    likelier = None
+    if ranking.likelier is not None and labels.names:
         names = dict(zip(labels.values.tolist(), labels.names, strict=True))
         likelier = [names.get(label, "?") for label in ranking.likelier.tolist()]
     elif ranking.likelier is not None:

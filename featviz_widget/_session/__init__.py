@@ -1,1 +1,1 @@
-"""The frames of a model over time."""
+"""The state of a view, and the commands that change it. Nothing here knows of Jupyter."""

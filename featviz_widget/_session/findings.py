@@ -1,4 +1,4 @@
-"""The analyses of a run, and the latest result of each, which the points can be coloured by."""
+"""The commands that analyse rows, and that colour them."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -6,117 +6,93 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Positions, listed
-from .._data.labels import Classes
-from .._data.previews import TablePreviews
-from .run import Run
-from .._analysis.clusters import Clusters, clusters
+from .._analysis import ANALYSES
+from .._analysis.clusters import Clusters
 from .._analysis.colours import Colours, by_column, by_values
-from .._analysis.label_issues import label_issues
-from .._analysis.neighbours import neighbors
-from .._analysis.outliers import novelty, outliers
+from .._analysis.explain import Explanation, explain
 from .._analysis.ranking import Ranking
+from .._arrays import Positions, listed
+from .._data.previews import parse_previews
+from .state import DYNAMICS, Finding, State
 
 _IN_BROWSER = ("label", "prediction", "error", "confidence")
-_TITLES = {
-    "outliers": "outlier score",
-    "label_issues": "label issue score",
-    "novelty": "distance from training",
-    "neighbors": "nearness",
-    "cluster": "cluster",
-}
-DYNAMICS = {"mean_margin": "mean margin", "learned_at": "when learned", "forgotten": "times forgotten"}
 _LEAST_EPOCHS = 3  # for a mean margin to say more than the newest one
 _MOST_OFFERED_COLUMNS = 200
 
 
-class Findings:
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        self._latest: dict[str, Any] = {}
-        self.custom: Colours | None = None
+def analyse(state: State, key: str, options: dict[str, Any]) -> State:
+    if key == "label_issues" and state.dataset.labels.names and len(state.timeline.metrics) >= _LEAST_EPOCHS:
+        options = options | {"mean_margin": state.dynamics[state.output].mean_margin}
+    result = ANALYSES[key].run(state.model_output.with_features(), state.dataset, **options)
+    return replace(state, findings={**state.findings, key: Finding(result, state.basis)})
 
-    def outliers(self, k: int = 20, within: Positions | None = None) -> Ranking:
-        self._latest["outliers"] = outliers(self._run.model_output_with_features, self._run.dataset, k, within)
-        return self._latest["outliers"]
 
-    def novelty(self, k: int = 20, within: Positions | None = None) -> Ranking:
-        self._latest["novelty"] = novelty(self._run.model_output_with_features, self._run.dataset, k, within)
-        return self._latest["novelty"]
+def explanation(state: State, rows: Positions, by: str | None = None) -> Explanation:
+    dataset = state.dataset
+    if by not in (None, "X", "display"):
+        raise ValueError(f"by must be 'X' or 'display', not {by!r}.")
+    source = parse_previews(dataset.table.shown) if by == "X" else dataset.previews if by else dataset.inputs
+    return explain(state.model_output, dataset, source, rows)
 
-    def label_issues(self, k: int = 20, within: Positions | None = None) -> Ranking:
-        run = self._run
-        trained = isinstance(run.dataset.labels, Classes) and len(run.metrics) >= _LEAST_EPOCHS
-        mean_margin = run.dynamics.mean_margin if trained else None
-        self._latest["label_issues"] = label_issues(run.model_output_with_features, run.dataset, k, within, mean_margin)
-        return self._latest["label_issues"]
 
-    def neighbors(self, row: int, k: int = 10, within: Positions | None = None) -> Ranking:
-        self._latest["neighbors"] = neighbors(self._run.model_output_with_features, self._run.dataset, row, k, within)
-        return self._latest["neighbors"]
+def colour_choices(state: State) -> list[tuple[str, str]]:
+    """The key and the title of each colouring that the kernel can provide."""
+    labels, custom = state.dataset.labels, state.view.custom
+    choices = [(key, each.title) for key, each in ANALYSES.items() if not each.needs_row or key in state.results]
+    if len(state.timeline.epochs) > 1 and labels.known.any():
+        choices += list(DYNAMICS.items())[: None if labels.names else 1]
+    choices += [(f"column:{name}", name) for name in state.dataset.named_columns][:_MOST_OFFERED_COLUMNS]
+    return choices + ([(custom.key, custom.title)] if custom else [])
 
-    def clusters(self, count: int | None = None, within: Positions | None = None) -> Clusters:
-        self._latest["cluster"] = clusters(self._run.model_output_with_features, self._run.dataset, count, within)
-        return self._latest["cluster"]
 
-    def forget(self) -> None:
-        """Drop the results, because the features have changed."""
-        self._latest = {}
+def colour_by(state: State, choice: Any) -> State:
+    """By a key, a column's name, a result, or a value for each row."""
+    columns, count, numbering = state.dataset.named_columns, state.dataset.count, state.numbering
+    if not isinstance(choice := "label" if choice is None else choice, str):
+        with suppress(TypeError, KeyError):  # unless it names a column, as a tuple or a date may
+            choice = {frame.names[at]: f"column:{key}" for key, (frame, at) in columns.items()}[choice]
+    choice = str(choice) if isinstance(choice, int) else choice  # a column's name
+    if not isinstance(choice, str):
+        if isinstance(choice, Ranking | Clusters):
+            colours = _of_result("custom", "score", choice, numbering.total)
+        else:
+            colours = by_column("custom", choice, numbering.total)
+        values, codes = (
+            None if each is None else numbering.from_caller_values(each) for each in (colours.values, colours.codes)
+        )
+        colours = replace(colours, values=values, codes=codes)
+        return state.with_view(colours=colours, custom=colours)
+    if choice in _IN_BROWSER or choice in DYNAMICS:
+        return state.with_view(colours=Colours(choice, choice))
+    if choice == "custom" and state.view.custom:
+        return state.with_view(colours=state.view.custom)
+    if choice in ANALYSES:
+        if choice not in state.results:
+            if ANALYSES[choice].needs_row:
+                raise ValueError(f"There is nothing to colour by yet. Call view.{choice}(row) first.")
+            state = analyse(state, choice, {})
+        return state.with_view(colours=_of_result(choice, ANALYSES[choice].title, state.results[choice], count))
+    if (name := choice.removeprefix("column:")) not in columns:
+        known = [*_IN_BROWSER, *ANALYSES, *DYNAMICS, *columns]
+        raise ValueError(f"Cannot colour by {choice!r}. Pass a value for each row, or one of {listed(known, 20)}.")
+    frame, number = columns[name]
+    return state.with_view(
+        colours=by_column(f"column:{name}", frame.measures(np.arange(count), [number])[0], count, name)
+    )
 
-    def is_finding(self, key: str) -> bool:
-        return key in _TITLES
 
-    def is_current(self, key: str) -> bool:
-        return key in self._latest
-
-    def choices(self) -> list[tuple[str, str]]:
-        """The key and the title of each colouring that the kernel can provide."""
-        computed = [(key, title) for key, title in _TITLES.items() if key != "neighbors" or key in self._latest]
-        labels = self._run.dataset.labels
-        if len(self._run.metrics) > 1 and labels.known.any():
-            computed += list(DYNAMICS.items())[: None if isinstance(labels, Classes) else 1]
-        columns = [(f"column:{name}", name) for name in self._columns()][:_MOST_OFFERED_COLUMNS]
-        return [*computed, *columns, *([(self.custom.key, self.custom.title)] if self.custom else [])]
-
-    def colours(self, choice: Any) -> Colours:
-        """The colouring for a key, a column's name, a result, or a value for each row."""
-        count = self._run.dataset.count
-        if not isinstance(choice, str):
-            with suppress(TypeError, KeyError):  # unless it names a column, as a tuple or a date may
-                choice = {table.names[at]: f"column:{key}" for key, (table, at) in self._columns().items()}[choice]
-        choice = str(choice) if isinstance(choice, int) else choice  # a column's name
-        if not isinstance(choice, str):
-            numbering = self._run.dataset.numbering
-            if isinstance(choice, Ranking | Clusters):
-                colours = _of_result("custom", "score", choice, numbering.total)
-            else:
-                colours = by_column("custom", choice, numbering.total)
-            values, codes = (None if each is None else numbering.from_caller_values(each) for each in (colours.values, colours.codes))
-            self.custom = replace(colours, values=values, codes=codes)
-            return self.custom
-        if choice in _IN_BROWSER:
-            return Colours(choice, choice)
-        if choice == "custom" and self.custom:
-            return self.custom
-        if choice in DYNAMICS:
-            return by_values(choice, DYNAMICS[choice], getattr(self._run.dynamics, choice))
-        if choice in _TITLES:
-            if choice not in self._latest:
-                if choice == "neighbors":
-                    raise ValueError("There are no neighbours to colour by yet. Call view.neighbors(row) first.")
-                getattr(self, "clusters" if choice == "cluster" else choice)()
-            return _of_result(choice, _TITLES[choice], self._latest[choice], count)
-        name = choice.removeprefix("column:")
-        if name not in (columns := self._columns()):
-            known = [*_IN_BROWSER, *_TITLES, *DYNAMICS, *columns]
-            raise ValueError(f"Cannot colour by {choice!r}. Pass a value for each row, or one of {listed(known, 20)}.")
-        table, number = columns[name]
-        return by_column(f"column:{name}", table.measures(np.arange(count), [number])[0], count, name)
-
-    def _columns(self) -> dict[str, tuple[TablePreviews, int]]:
-        dataset = self._run.dataset
-        tables = [TablePreviews(rows) for rows in (dataset.table, dataset.display) if rows and rows.frame is not None]
-        return {str(name): (table, number) for table in tables for number, name in enumerate(table.names)}
+def recoloured(before: State, after: State) -> State:
+    """A colouring by a finding follows it. Once training has gone on, it says which epoch it is of."""
+    colours = after.view.colours
+    if colours.key not in ANALYSES or colours is not before.view.colours:
+        return after
+    if after.basis[1:] != before.basis[1:]:
+        return colour_by(after, "label")
+    was, now = before.results.get(colours.key), after.results.get(colours.key)
+    if now is not None:
+        return after if now is was else colour_by(after, colours.key)
+    title = f"{colours.title} at {before.timeline.unit} {before.basis[0]}"
+    return after if was is None else after.with_view(colours=replace(colours, title=title))
 
 
 def _of_result(key: str, title: str, result: Ranking | Clusters, count: int) -> Colours:

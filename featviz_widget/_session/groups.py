@@ -4,64 +4,86 @@ from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from typing import Any
 
 from .._arrays import Positions, counted, frozen
-from .._data.numbering import Numbering
+from .session import Session
+
+_Held = Mapping[str, Positions]
 
 
 class Groups(MutableMapping[str, Positions]):
     """A mapping from a name to sorted positions. Assign positions or a mask: `groups["odd"] = view.selection`."""
 
-    def __init__(self, numbering: Numbering, changed: Callable[[], None]) -> None:
-        self._numbering, self._changed = numbering, changed
-        self._places: dict[str, Positions] = {}
-
-    def _hold(self, places: dict[str, Positions]) -> None:
-        self._places = places
-        self._changed()
-
-    def _read(self, name: str, rows: Any) -> Positions:
-        return frozen(self._numbering.from_caller_rows(rows, f"The group {_name(name)!r}"))
+    def __init__(self, session: Session) -> None:
+        self._session = session
 
     def replace(self, groups: Mapping[str, Any]) -> None:
-        """Hold exactly these groups."""
-        self._hold({name: self._read(name, rows) for name, rows in groups.items()})
+        """Hold exactly these groups.
+
+        Parameters
+        ----------
+        groups : mapping
+            From a name to positions or a mask.
+        """
+        self._change(lambda _: {name: self._parse(name, rows) for name, rows in groups.items()})
 
     def add(self, name: str, rows: Any) -> None:
-        """Like assignment, but refuses to overwrite a group."""
-        self._require_free(name)
-        self[name] = rows
+        """Like assignment, but refuses to overwrite a group.
+
+        Parameters
+        ----------
+        name : str
+        rows : positions or a mask
+        """
+        self._change(lambda held: {**held, _free(name, held): self._parse(name, rows)})
 
     def rename(self, old: str, new: str) -> None:
-        """Give a group another name, keeping its place."""
-        if new != old:
-            self[old]
-            self._require_free(new)
-            self.replace({new if name == old else name: rows for name, rows in self.items()})
+        """Give a group another name, keeping its place.
 
-    def _require_free(self, name: str) -> None:
-        if name in self:
-            raise ValueError(f"There is already a group named {name!r}. Choose another name, or delete that group.")
+        Parameters
+        ----------
+        old, new : str
+        """
+
+        def renamed(held: _Held) -> _Held:
+            names = dict(zip(held, held, strict=True))
+            names[names[old]] = _free(new, held)
+            return dict(zip(names.values(), held.values(), strict=True))
+
+        if new != old:
+            self._change(renamed)
+
+    def _change(self, change: Callable[[_Held], _Held]) -> None:
+        self._session.apply(lambda state: state.with_view(groups=change(state.view.groups)))
+
+    def _parse(self, name: str, rows: Any) -> Positions:
+        return frozen(self._session.state.numbering.from_caller_rows(rows, f"The group {_free(name, {})!r}"))
 
     def __getitem__(self, name: str) -> Positions:
-        return self._numbering.to_caller_rows(self._places[name])
+        state = self._session.state
+        return state.numbering.to_caller_rows(state.view.groups[name])
 
     def __setitem__(self, name: str, rows: Any) -> None:
-        self._hold(self._places | {name: self._read(name, rows)})
+        self._change(lambda held: {**held, name: self._parse(name, rows)})
 
     def __delitem__(self, name: str) -> None:
-        del self._places[name]
-        self._changed()
+        def without(held: _Held) -> _Held:
+            del (rest := dict(held))[name]
+            return rest
+
+        self._change(without)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._places)
+        return iter(self._session.state.view.groups)
 
     def __len__(self) -> int:
-        return len(self._places)
+        return len(self._session.state.view.groups)
 
     def __repr__(self) -> str:
         return "{" + ", ".join(f"{name!r}: <{counted(len(rows), 'row')}>" for name, rows in self.items()) + "}"
 
 
-def _name(name: Any) -> str:
+def _free(name: Any, held: _Held) -> str:
     if not isinstance(name, str) or not name.strip():
         raise ValueError(f"A group's name must be text that is not blank, not {name!r}.")
+    if name in held:
+        raise ValueError(f"There is already a group named {name!r}. Choose another name, or delete that group.")
     return name

@@ -1,26 +1,28 @@
-"""The epochs that are held, within a budget."""
+"""The epochs that are held, within a budget, and the model's newest output."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from .._analysis.dynamics import Dynamics
 from .._layouts.frame import Frame
-from .._layouts.layout import Layout
+from .._layouts.layout import LayoutKey
+from .._models.model_output import ModelOutput
 
 HISTORY_BYTES = 128 << 20
 MOST_EPOCHS = 500
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Epoch:
     number: int
     metrics: dict[str, float]
-    frames: dict[Layout, Frame]  # the first is the one that it was recorded in
+    frames: dict[LayoutKey, Frame]  # the first is the one that it was recorded in
     blank: Frame | None = None  # of a diverged epoch, for every layout
 
-    def frame(self, layout: Layout) -> Frame | None:
-        return self.blank or self.frames.get(layout)
+    def frame(self, key: LayoutKey) -> Frame | None:
+        return self.blank or self.frames.get(key)
 
     @property
     def diverged(self) -> bool:
@@ -30,9 +32,36 @@ class Epoch:
     def nbytes(self) -> int:
         return sum(frame.nbytes for frame in ([self.blank] if self.blank else self.frames.values()))
 
-    def also(self, layout: Layout, frame: Frame) -> "Epoch":
+    def also(self, key: LayoutKey, frame: Frame) -> "Epoch":
         """With a frame in one more layout, in place of any other that was added since it was recorded."""
-        return replace(self, frames=dict(list(self.frames.items())[:1]) | {layout: frame})
+        return replace(self, frames=dict(list(self.frames.items())[:1]) | {key: frame})
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    epochs: tuple[Epoch, ...]
+    model_outputs: list[ModelOutput]  # one for each adapter
+    evaluated_at: int = 0  # their epoch: the newest that did not diverge
+    unit: str = "epoch"
+    dynamics: list[Dynamics] | None = None  # one for each part; None until an epoch is recorded
+    # The metrics are the first `logged` entries. Later timelines extend the same list, so a record copies nothing.
+    log: list[tuple[int, dict[str, float]]] = field(default_factory=lambda: [(0, {})])
+    logged: int = 1
+
+    @property
+    def parts(self) -> list[ModelOutput]:
+        """One for each output that can be chosen."""
+        return [part for output in self.model_outputs for part in output.parts]
+
+    @cached_property
+    def metrics(self) -> dict[int, dict[str, float]]:
+        """Of every epoch, held or not."""
+        return dict(self.log[: self.logged])
+
+    def with_epochs(self, epochs: tuple[Epoch, ...]) -> "Timeline":
+        """With the metrics of the last of them logged."""
+        self.log[self.logged :] = [(epochs[-1].number, epochs[-1].metrics)]
+        return replace(self, epochs=epochs, logged=self.logged + 1)
 
 
 def thinned(epochs: tuple[Epoch, ...], budget: int, keep: set[int | None]) -> tuple[Epoch, ...]:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from featviz_widget._data.dataset import Dataset
-from featviz_widget._data.labels import Classes, Targets
 from featviz_widget._data.numbering import Numbering
 from featviz_widget._data.table import parse_table
+from featviz_widget._data.tasks import Classes, Targets
 from featviz_widget._models.arrays import linear_output
 
 
@@ -19,7 +19,7 @@ def blobs(random, rows=300, width=64, classes=2):
 def classifier(features, weights, labels, bias=0.0):
     """A reading and a dataset whose classes are 'a', 'b' and so on."""
     model_output = linear_output(features, weights, bias, "softmax" if weights.ndim == 2 else "sigmoid")
-    names = tuple("abcde"[: model_output.head.class_count])
+    names = tuple("abcde"[: model_output.class_count])
     codes = np.full(features.shape[0], -1) if labels is None else labels
     return model_output, _dataset(features, Classes(np.array(names), names, codes.astype(np.int32)))
 

@@ -86,3 +86,14 @@ def test_one_row_and_no_labels_are_enough(columns):
     found = fv.explore_features(columns, [1, 0, 0], -4).explain([3])
     assert np.isfinite(found.effects).all()
     assert np.isnan(found.error_inside)
+
+
+def test_a_gap_is_not_the_word_missing(random):
+    notes = np.array(["missing", None, "fine", "fine"] * 25, object)
+    view = fv.explore_features(random.standard_normal((100, 2)), [0, 0], display=pd.DataFrame({"note": notes, "n": 1}))
+    for first, level in enumerate(["missing", "(missing)"]):
+        found = view.explain(range(first, 100, 4))
+        assert (found.to_frame()["level"]["note"], found.rows_like("note").tolist()) == (
+            level,
+            list(range(first, 100, 4)),
+        )

@@ -26,6 +26,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from sklearn.svm import SVC, SVR
 
 import featviz_widget as fv
+from tests import state_of
 
 X, y = make_moons(200, noise=0.25, random_state=0)
 IRIS, SPECIES = load_iris(return_X_y=True)
@@ -38,8 +39,8 @@ def places(view, count=4000):
 
 def drawn_at(view, at):
     """From the mesh that the page draws, since predict_at asks the model."""
-    shown = view._run.frame.background.at(at)
-    return shown if view.predictions.dtype.kind == "f" else view._run.decode(shown.astype(int))
+    shown = state_of(view).frame.background.at(at)
+    return shown if view.predictions.dtype.kind == "f" else state_of(view).dataset.labels.decode(shown.astype(int))
 
 
 def assert_shows(view, predict, share=0.996):
@@ -67,7 +68,7 @@ def test_the_background_is_the_models_own_prediction(model, labels):
     assert_shows(view, lambda at: model.predict(at.copy()))
     assert_allclose(view.coords, X, rtol=1e-6)
     assert_array_equal(view.predictions, model.predict(X.copy()))
-    assert view._run.frame.scores["test accuracy"] == model.score(X[150:].copy(), labels[150:])
+    assert state_of(view).frame.scores["test accuracy"] == model.score(X[150:].copy(), labels[150:])
     assert pickle.dumps(model.predict(X.copy())) == before
     assert view.agreement == 1
 
@@ -77,7 +78,7 @@ def test_twelve_classes_have_no_false_bands():
     model = KNeighborsClassifier().fit(rows, labels * 7)
     view = fv.decision_boundary(model, rows, labels * 7)
     assert_shows(view, model.predict, 0.99)
-    assert set(view._run.frame.background.runs) == set(range(12))
+    assert set(state_of(view).frame.background.runs) == set(range(12))
 
 
 def test_an_island_round_one_row_is_kept():
@@ -114,7 +115,7 @@ def test_the_window_and_the_cost_do_not_depend_on_units():
 def test_shading_follows_the_probability_and_fades_away_from_training():
     model = LogisticRegression().fit(X, y)
     view = fv.decision_boundary(model, X, y, padding=1)
-    mesh = view._run.frame.background
+    mesh = state_of(view).frame.background
     nodes = np.stack(np.meshgrid(*(np.linspace(*ends, 65) for ends in view.limits)), -1).reshape(-1, 2)
     assert_allclose(mesh.certainty.ravel() / 255, 2 * model.predict_proba(nodes).max(axis=1) - 1, atol=0.003)
     gaps = cdist(nodes, X).min(axis=1)
@@ -131,9 +132,9 @@ def test_more_columns_give_the_real_model_on_the_principal_plane(container):
     assert_shows(view, lambda at: model.predict(pca.inverse_transform(at)), 0.99)
     unmatched = model.predict(pca.inverse_transform(pca.transform(IRIS))) != model.predict(IRIS)
     assert unmatched.any()
-    assert_array_equal(view._run.frame.slice.unmatched, unmatched)
+    assert_array_equal(state_of(view).frame.unmatched, unmatched)
     assert view.agreement == pytest.approx(1 - unmatched.mean())
-    assert view._run.frame.slice.tag.startswith("Slice")
+    assert state_of(view).frame.tag.text.startswith("Slice")
 
 
 @pytest.fixture
@@ -167,13 +168,13 @@ def test_a_slice_holds_the_other_columns_at_typical_values_or_at_a_row(people, c
     row = int(np.argmax(frame.city == "Oslo"))
     view.through = row
     assert_shows(view, with_others(**frame.iloc[row][["city", "rooms", "owner"]]))
-    assert not view._run.frame.slice.unmatched[row]
+    assert not state_of(view).frame.unmatched[row]
 
 
 def test_a_categorical_or_encoded_column_can_be_an_axis(people):
     model, frame, labels = people
     view = fv.decision_boundary(model, frame, labels, plane=("income", "city"), through=0)
-    assert view._run.frame.slice.levels == [None, ["Lima", "Oslo", "Rome"]]
+    assert state_of(view).frame.levels == [None, ["Lima", "Oslo", "Rome"]]
     cities = np.array(["Lima", "Oslo", "Rome"])
     others = frame.iloc[0].to_dict()
     assert_shows(
@@ -183,8 +184,8 @@ def test_a_categorical_or_encoded_column_can_be_an_axis(people):
         ),
     )
     for view.plane in (("income", "rooms"), None):
-        assert view._run.frame.background.kind == "mesh"
-        assert not view._run.frame.notes
+        assert state_of(view).frame.background.kind == "mesh"
+        assert not state_of(view).frame.notes
 
 
 def test_a_model_fitted_on_names_gets_them_even_from_an_array():
@@ -200,7 +201,7 @@ def test_refit_draws_a_clone_that_saw_only_the_training_rows():
     assert_shows(view, clone.predict)
     assert_array_equal(view.predictions, clone.predict(pca.transform(IRIS)))
     assert model.n_features_in_ == 4
-    assert "Refitted" in view._run.frame.slice.tag
+    assert "Refitted" in state_of(view).frame.tag.text
 
 
 def small_keras(activation, loss):
@@ -239,7 +240,7 @@ def test_training_is_recorded_and_an_unrecorded_change_is_refused():
     assert_shows(view, lambda at: model.predict(at, 4000, verbose=0)[:, 0] > 0.5, 0.99)
     model.fit(X, y, verbose=0)
     with pytest.raises(ValueError, match=r"call view\.record"):
-        view._zoomed(((0, 1), (0, 1)))
+        state_of(view).detail(((0, 1), (0, 1)))
     view.epoch = 0
     assert_array_equal(view.predict_at(at), first)
 
@@ -369,7 +370,7 @@ def test_a_forest_gives_its_class_and_its_certainty_in_one_call(monkeypatch):
     assert len(calls) == 6  # the rows, their places, the first grid and three halvings
     assert_shows(view, model.predict)
     nodes = np.stack(np.meshgrid(*(np.linspace(*ends, 65) for ends in view.limits)), -1).reshape(-1, 2)
-    assert_allclose(view._run.frame.background.certainty.ravel() / 255, 2 * own(nodes).max(axis=1) - 1, atol=0.003)
+    assert_allclose(state_of(view).frame.background.certainty.ravel() / 255, 2 * own(nodes).max(axis=1) - 1, atol=0.003)
 
 
 def test_a_forest_with_a_rule_of_its_own_is_drawn_by_that_rule():

@@ -14,14 +14,15 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import featviz_widget as fv
+from tests import state_of
 
 
 def drawn_at(view, at):
-    return view._run.decode(view._run.frame.background.at(at).astype(int))
+    return state_of(view).dataset.labels.decode(state_of(view).frame.background.at(at).astype(int))
 
 
 def tag(view):
-    return view._run.frame.slice.tag
+    return state_of(view).frame.tag.text
 
 
 @pytest.fixture

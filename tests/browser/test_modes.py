@@ -63,7 +63,7 @@ def test_3d_needs_no_kernel_and_a_lasso_works_from_any_angle(lab, tmp_path):
         outline = plot.drag(blob((0.52, 0.48), 0.08))
     finally:
         (tmp_path / "go").touch()
-    (turn, tilt), coords, bounds = lab.eval("np.radians(view.camera), view.coords, view._run.frame.bounds")
+    (turn, tilt), coords, bounds = lab.eval("np.radians(view.camera), view.coords, view._session.state.frame.bounds")
     assert turn > 1
     low, high = np.transpose(bounds)
     about_y = [[np.cos(turn), 0, np.sin(turn)], [0, 1, 0], [-np.sin(turn), 0, np.cos(turn)]]

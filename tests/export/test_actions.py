@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import featviz_widget as fv
+from tests import from_page
 
 ROWS = 60
 NAMES = np.array(["ant", "bee", "cat", "$array"])
@@ -23,12 +24,6 @@ COLOURINGS = [
     "age",
     "forgotten",
 ]
-
-
-def hide(view, classes):
-    """As a click on the legend does."""
-    message = {"author": "page", "serial": 1, "piece": 0, "pieces": 1, "name": "hidden", "value": classes}
-    view.comm.handle_msg({"content": {"data": {"method": "custom", "content": message}}, "buffers": []})
 
 
 def act(view, seed):
@@ -53,7 +48,7 @@ def act(view, seed):
         lambda: view.clusters(5),
         lambda: getattr(view, random.choice(["outliers", "novelty", "label_issues"]))(5, within=rows),
         lambda: view.neighbors(int(rows[0])),
-        lambda: hide(view, [int(rows[0] % 4)]),
+        lambda: from_page(view, name="hidden", value=[int(rows[0] % 4)]),
     ]
     try:
         actions[random.integers(len(actions))]()
@@ -107,7 +102,7 @@ def test_what_is_not_on_show_is_kept_too(random, tmp_path):
     view = new_view(random)
     view.pair, view.mode, view.color_by = ("cat", "ant"), "lanes", random.random(ROWS)
     view.color_by = "label"
-    hide(view, [2])
+    from_page(view, name="hidden", value=[2])
     view.clusters(5), view.neighbors(3), view.outliers(within=range(9)), view.label_issues(within=range(9))
     view.save(tmp_path / "run.fv")
     loaded = fv.load(tmp_path / "run.fv")

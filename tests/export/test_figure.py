@@ -18,6 +18,7 @@ from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier
 
 import featviz_widget as fv
+from tests import from_page
 
 # The widget's own, from js/render/palette.ts: six classes, and grey for "another class".
 INKS = np.array(
@@ -254,7 +255,7 @@ def test_many_rows_are_shaded_and_a_lone_one_stays_visible(random):
 
 def test_hidden_classes_are_left_out_and_unselected_rows_are_dimmed():
     view = CLASSIFIERS["boundary"]()
-    view._accept("hidden", [0], b"")
+    from_page(view, name="hidden", value=[0])
     view.selection = np.flatnonzero(MOONS[1])[:5]
     (ax,) = view.figure().axes
     assert_points_are(ax, view.coords[MOONS[1] == 1])

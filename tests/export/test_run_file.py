@@ -13,6 +13,7 @@ from scipy import sparse
 from sklearn.neighbors import KNeighborsClassifier
 
 import featviz_widget as fv
+from tests import sent, state_of
 from tests.export import fixtures
 
 ROWS = 120
@@ -43,8 +44,8 @@ def assert_same(loaded, view):
     pd.testing.assert_frame_equal(loaded.metrics, view.metrics)
     pd.testing.assert_frame_equal(loaded.dynamics.to_frame(), view.dynamics.to_frame())
     pd.testing.assert_frame_equal(loaded.selected.to_frame(), view.selected.to_frame())
-    for epoch in view._run.available:
-        view.epoch = loaded.epoch = epoch.number
+    for epoch in state_of(view).frames:
+        view.epoch = loaded.epoch = epoch
         np.testing.assert_array_equal(loaded.coords, view.coords)
         np.testing.assert_array_equal(loaded.predictions, view.predictions)
 
@@ -151,8 +152,8 @@ def test_rows_come_back_as_they_were_given(random, again, kind):
     # A model that ignores X, so that any container will do.
     view = fv.explore_features(features, [1, 2, 3], 0, y, display=X)
     loaded, rows = again(view), np.array([0, 1, 2, 77])
-    assert_equal(loaded._run.dataset.display.take(rows), view._run.dataset.display.take(rows))
-    assert loaded._wire_rows == view._wire_rows
+    assert_equal(state_of(loaded).dataset.display.take(rows), state_of(view).dataset.display.take(rows))
+    assert sent(loaded, "rows") == sent(view, "rows")
     loaded.selection = rows
     pd.testing.assert_series_equal(loaded.selected.y, y.iloc[rows])
 
@@ -161,7 +162,7 @@ def test_images_that_are_too_large_or_not_arrays_keep_their_thumbnails(random, a
     pixels = random.integers(256, size=(ROWS, 128, 128), dtype="uint8")
     for display in (pixels, [Image.fromarray(each) for each in pixels]):
         view = trained(random, display=display, epochs=0)
-        assert again(view, max_bytes=1e6)._wire_rows == view._wire_rows
+        assert sent(again(view, max_bytes=1e6), "rows") == sent(view, "rows")
 
 
 def test_what_does_not_fit_is_left_out_with_a_warning_and_refused_by_name(random, again):
@@ -172,7 +173,7 @@ def test_what_does_not_fit_is_left_out_with_a_warning_and_refused_by_name(random
         loaded = again(view, max_bytes=50_000)
     np.testing.assert_array_equal(loaded.coords, view.coords)
     assert loaded.selected.index.tolist() == [1002, 1003]
-    assert loaded._wire_rows["json"]["previews"]["names"] == view._wire_rows["json"]["previews"]["names"]
+    assert sent(loaded, "rows")["json"]["previews"]["names"] == sent(view, "rows")["json"]["previews"]["names"]
     for ask in (
         loaded.outliers,
         loaded.clusters,

@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 import featviz_widget as fv
-from featviz_widget._jupyter.picturing import still_picture
+from featviz_widget._io.figures import still_picture
 
 from .test_figure import (
     CLASSIFIERS,
@@ -148,11 +148,13 @@ def test_named_views_stand_side_by_side_and_closed_ones_are_left_out(written):
     models = {"line": LogisticRegression().fit(*MOONS), "gone": SVC().fit(*MOONS), "curve": SVC(gamma=2).fit(*MOONS)}
     views = fv.compare(models, *MOONS, resolution=256).views
     views["gone"].close()
-    pixels = pixels_of(base64.b64decode(still_picture(views.items())["image/png"]))
+    pixels = pixels_of(
+        base64.b64decode(still_picture((name, view._session) for name, view in views.items())["image/png"])
+    )
     for name, half in zip(["line", "curve"], np.hsplit(pixels, 2), strict=True):
         check_classes(views[name], plot_area(half))
     assert [text for text in written if text in models] == ["line", "curve"]
-    assert still_picture([("gone", views["gone"])]) == {}
+    assert still_picture([("gone", views["gone"]._session)]) == {}
 
 
 @pytest.mark.skipif(ipywidgets.__version__.startswith("7."), reason="ipywidgets 7 makes a widget's output itself")

@@ -5,6 +5,7 @@ from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
 
 import featviz_widget as fv
+from tests import state_of
 
 X, CODES = load_iris(return_X_y=True)
 NAMES = np.array(["low", "medium", "high"])[CODES]
@@ -35,7 +36,7 @@ def test_times_are_measures_and_not_categories(times):
     found = view.explain(np.arange(125, 150))
     assert (found.columns[0], found.effects[0] > 2) == ("when", True)
     view.color_by = "when"
-    assert (np.diff(view._colours.values) > 0).all()
+    assert (np.diff(state_of(view).colours.values) > 0).all()
 
 
 def test_explain_can_read_the_display_in_place_of_a_frame():

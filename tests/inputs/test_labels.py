@@ -6,6 +6,7 @@ from numpy.testing import assert_array_equal
 from sklearn.linear_model import LogisticRegression
 
 import featviz_widget as fv
+from tests import state_of
 
 FEATURES = np.array([[-2.0, 1], [3, 0], [-1, 2], [2, 5], [1, 1]])
 CODES = np.array([0, 1, 0, 1, 0])  # the last row is misclassified
@@ -44,9 +45,9 @@ def test_points_regions_and_legend_agree_for_any_form_of_labels(y, classes):
     view = explore(y)
     assert view.predict_at([[-1, 0], [1, 0]]).tolist() == classes
     assert view.predictions.tolist() == [classes[code] for code in (0, 1, 0, 1, 1)]
-    assert view._run.dataset.labels.names == tuple(map(str, classes))
-    assert_array_equal(view._run.dataset.labels.codes, CODES)
-    assert view._run.frame.scores == {"accuracy": 0.8}
+    assert state_of(view).dataset.labels.names == tuple(map(str, classes))
+    assert_array_equal(state_of(view).dataset.labels.codes, CODES)
+    assert state_of(view).frame.scores == {"accuracy": 0.8}
 
 
 @pytest.mark.parametrize(
@@ -62,24 +63,24 @@ def test_points_regions_and_legend_agree_for_any_form_of_labels(y, classes):
 )
 def test_a_missing_label_is_unlabelled_and_not_scored(y):
     view = explore(y)
-    assert view._run.dataset.labels.codes.tolist() == [0, -1, 0, 1, 0]
-    assert view._run.frame.scores == {"accuracy": 0.75}
+    assert state_of(view).dataset.labels.codes.tolist() == [0, -1, 0, 1, 0]
+    assert state_of(view).frame.scores == {"accuracy": 0.75}
 
 
 def test_class_names_give_the_order_of_text_labels():
     assert explore(WORDS, class_names=["dog", "cat"]).predict_at([[-1, 0]]).tolist() == ["dog"]
-    assert explore(CODES, class_names={1: "yes"})._run.dataset.labels.names == ("0", "yes")
+    assert state_of(explore(CODES, class_names={1: "yes"})).dataset.labels.names == ("0", "yes")
 
 
 def test_an_assumed_order_is_stated():
-    assert "sorted order: 'cat', 'dog'" in explore(WORDS)._run.dataset.notes[0]
+    assert "sorted order: 'cat', 'dog'" in state_of(explore(WORDS)).dataset.notes[0]
 
 
 def test_labels_that_the_model_does_not_know_are_counted():
     model = LogisticRegression().fit(FEATURES, WORDS)
     with pytest.warns(UserWarning, match=r"does not know \('cow'.* in 2 rows"):
         view = fv.explore(model, FEATURES, ["cat", "cow", "cow", "dog", "cat"])
-    assert view._run.dataset.labels.codes.tolist() == [0, -1, -1, 1, 0]
+    assert state_of(view).dataset.labels.codes.tolist() == [0, -1, -1, 1, 0]
     with pytest.raises(ValueError, match="knows none of the labels"):
         fv.explore(model, FEATURES, CODES)
 

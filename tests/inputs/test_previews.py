@@ -10,6 +10,7 @@ from scipy import sparse
 
 import featviz_widget as fv
 from featviz_widget._data.previews import PREVIEW_BUDGET
+from tests import sent, state_of
 
 BYTES = np.random.default_rng(0).integers(0, 256, (6, 9, 7, 3)).astype(np.uint8)
 BYTES[:, 0, 0], BYTES[:, 0, 1] = 0, 255
@@ -25,7 +26,7 @@ def view_of(display):
 
 
 def preview(display, rows):
-    return view_of(display)._run.dataset.previews.describe(np.array(rows))
+    return state_of(view_of(display)).dataset.previews.describe(np.array(rows))
 
 
 @pytest.mark.parametrize("pixels", [BYTES, GREY], ids=["colour", "grey"])
@@ -75,7 +76,7 @@ def test_a_table_has_its_index_its_names_and_its_gaps():
     "make", [lambda n: np.zeros((n, 28, 28), "uint8"), lambda n: ["wörd " * 60] * n, lambda n: np.zeros((n, 40))]
 )
 def test_previews_go_up_front_only_within_the_budget(count, make):
-    wire = view_of(make(count))._wire_rows
+    wire = sent(view_of(make(count)), "rows")
     assert len(json.dumps(wire["json"])) + sum(map(len, wire["buffers"])) < PREVIEW_BUDGET + 2 * count
     assert wire["json"]["previews"] or count > 100
 

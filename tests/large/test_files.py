@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_info
 
 import featviz_widget as fv
 from featviz_widget._projection import space, subspace
+from tests import state_of
 from tests.large import ROWS, allocated, assert_close, assert_same_analyses, assert_same_view, made_up
 
 
@@ -150,7 +151,7 @@ def test_nothing_allocates_the_whole_of_a_file(write, kind, tmp_path):
         assert allocated(lambda: view.save(tmp_path / "run", max_bytes=most))[1] < most
     loaded = fv.load(tmp_path / "run")
     assert_same_view(loaded, view)
-    assert np.array_equal(loaded._run.dataset.previews.columns(chosen, [11])[0], features[chosen, 11])
+    assert np.array_equal(state_of(loaded).dataset.previews.columns(chosen, [11])[0], features[chosen, 11])
 
 
 @chunked_kinds
@@ -194,7 +195,7 @@ def test_images_in_a_file_are_read_as_they_are_shown(write, kind, random):
     features, weights, _ = made_up(20_000)
     images = random.integers(0, 256, (len(features), 16, 16), np.uint8)
     view = fv.explore_features(features, weights, display=(file := Watched(write(images, kind))))
-    assert np.array_equal(view._run.dataset.previews.thumbnails(np.array([9, 3]))[..., 0], images[[9, 3]])
+    assert np.array_equal(state_of(view).dataset.previews.thumbnails(np.array([9, 3]))[..., 0], images[[9, 3]])
     assert file.reads.sum() < 100
 
 

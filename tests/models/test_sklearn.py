@@ -27,6 +27,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, LinearSVC, LinearSVR
 
 import featviz_widget as fv
+from tests import state_of
 
 X = np.random.default_rng(0).standard_normal((120, 5)) + 1
 TARGET = np.exp(0.4 * X[:, 0] - 0.2 * X[:, 1] * X[:, 2])
@@ -56,7 +57,7 @@ def test_the_first_coordinate_is_the_logit_of_the_models_probability(model, dtyp
     assert_allclose(expit(view.coords[:, 0]), model.predict_proba(inputs.copy())[:, 1], atol=1e-5)
     assert_array_equal(view.predictions, model.predict(inputs.copy()))
     assert_array_equal(view.predict_at(view.coords), view.predictions)
-    assert view._run.frame.background.softmax
+    assert state_of(view).frame.background.softmax
 
 
 @pytest.mark.parametrize(
@@ -74,7 +75,7 @@ def test_scores_that_are_not_logits_get_no_probability_scale(model):
     view = fv.explore(model.fit(X, LABELS), X, LABELS)
     assert_allclose(view.coords[:, 0], model.decision_function(X), atol=1e-5)
     assert_array_equal(view.predict_at(view.coords), model.predict(X))
-    assert not view._run.frame.background.softmax
+    assert not state_of(view).frame.background.softmax
 
 
 @pytest.mark.parametrize(
@@ -97,13 +98,13 @@ def test_the_first_coordinate_is_a_regressors_prediction(model):
     view = fv.explore(model.fit(X, TARGET), X, TARGET)
     assert_allclose(view.predictions, model.predict(X), rtol=1e-12)
     assert_allclose(view.predict_at(view.coords), model.predict(X), rtol=1e-6)
-    assert view._run.frame.scores == {"R²": pytest.approx(r2_score(TARGET, model.predict(X)))}
+    assert state_of(view).frame.scores == {"R²": pytest.approx(r2_score(TARGET, model.predict(X)))}
     assert np.isfinite(view.limits).all()
 
 
 def test_a_model_with_no_weights_says_that_it_is_constant():
     view = fv.explore(linear.Lasso(1000).fit(X, TARGET), X, TARGET)
-    assert "all zero" in view._run.frame.notes[0]
+    assert "all zero" in state_of(view).frame.notes[0]
     assert np.ptp(view.coords[:, 1]) > 0
 
 
@@ -158,14 +159,14 @@ def test_other_estimators_are_refused(model, cause):
 def test_text_features_stay_sparse():
     texts = [" ".join(f"w{column}n{int(9 * abs(value))}" for column, value in enumerate(row)) for row in X]
     model = make_pipeline(TfidfVectorizer(), linear.LogisticRegression()).fit(texts, LABELS)
-    features = fv.explore(model, texts, LABELS)._run.model_output.features
+    features = state_of(fv.explore(model, texts, LABELS)).model_output.features
     assert sparse.issparse(features)
     assert (features != model[0].transform(texts)).nnz == 0
 
 
 def test_a_moved_threshold_is_stated_and_has_no_probability_scale():
     model = FixedThresholdClassifier(linear.LogisticRegression(), threshold=0.8).fit(X, LABELS)
-    frame = fv.explore(model, X, LABELS)._run.frame
+    frame = state_of(fv.explore(model, X, LABELS)).frame
     assert not frame.background.softmax
     assert frame.odds is None
     assert "threshold of 0.8" in frame.notes[0]
@@ -174,7 +175,7 @@ def test_a_moved_threshold_is_stated_and_has_no_probability_scale():
 def test_the_features_of_support_vectors_have_the_fitted_kernel_as_their_products():
     model = SVC().fit(3 * X, LABELS)
     vectors = model.support_vectors_
-    features = fv.explore(model, vectors)._run.model_output.features
+    features = state_of(fv.explore(model, vectors)).model_output.features
     assert_allclose(features @ features.T, rbf_kernel(vectors, gamma=1 / (5 * (3 * X).var())), atol=1e-8)
 
 
@@ -193,12 +194,12 @@ def test_leaves_are_sparse_features_and_their_share_of_variance_is_reported(fami
     model = family(n_estimators=8, max_depth=4, random_state=0).fit(X, LABELS)
     view = fv.explore(model, X, LABELS)
     leaves = OneHotEncoder(sparse_output=False).fit_transform(model.apply(X).reshape(len(X), -1))
-    features, weights = view._run.model_output.features, view._run.model_output.head.weights[:, 0]
+    features, weights = state_of(view).model_output.features, state_of(view).model_output.head.weights[:, 0]
     assert_array_equal(features.toarray(), leaves)
     sizes = [tree.get_n_leaves() for tree in np.ravel(model.estimators_)]
     assert_allclose([part.sum() for part in np.split(weights, np.cumsum(sizes)[:-1])], 0, atol=1e-12)
     held = np.var(leaves @ weights / np.linalg.norm(weights)) + view.coords[:, 1].var()
-    stated = re.search(r"holds ([\d.]+)% in 2D", view._run.frame.notes[-1])[1]
+    stated = re.search(r"holds ([\d.]+)% in 2D", state_of(view).frame.notes[-1])[1]
     assert float(stated) == pytest.approx(100 * held / leaves.var(axis=0).sum(), abs=0.06)
 
 

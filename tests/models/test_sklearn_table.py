@@ -43,6 +43,7 @@ from sklearn.semi_supervised import SelfTrainingClassifier
 
 import featviz_widget as fv
 from featviz_widget._models.head import apply_link
+from tests import state_of
 
 # Fitting warns of this in scikit-learn 1.9, but such models are still about.
 pytestmark = pytest.mark.filterwarnings("ignore:.*probability.* deprecated:FutureWarning")
@@ -266,11 +267,14 @@ def test_the_plot_is_the_models_own_prediction(case):
 
     if case.across is values:
         for view.output, column in enumerate(predicted.reshape(len(X), -1).T):
-            model_output = view._run.model_output
+            model_output = state_of(view).model_output
             assert_allclose(view.predictions, column, rtol=1e-12)
             assert_allclose(view.predict_at(view.coords), column, rtol=1e-6)
             assert_allclose(
-                apply_link(model_output.head.link, model_output.head.logits(model_output.features))[:, 0], column, 1e-4, 1e-6
+                apply_link(model_output.head.link, model_output.head.logits(model_output.features))[:, 0],
+                column,
+                1e-4,
+                1e-6,
             )
         return
 

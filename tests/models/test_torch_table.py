@@ -11,6 +11,7 @@ from torch import nn
 from torch.nn import functional
 
 import featviz_widget as fv
+from tests import sent
 
 from .checks import assert_draws
 
@@ -262,6 +263,6 @@ def test_a_pretrained_sentiment_model_is_drawn_with_its_sentences_and_class_name
     view = fv.explore(model, batch, ["POSITIVE", "NEGATIVE"] * 2, display=sentences)
     assert_allclose(view.coords[:, 0], np.diff(own_output(model, dict(batch)))[:, 0], atol=1e-3)
     assert_array_equal(view.predictions, ["POSITIVE", "NEGATIVE"] * 2)
-    assert view._wire_rows["json"]["previews"]["texts"] == sentences
+    assert sent(view, "rows")["json"]["previews"]["texts"] == sentences
     view.selection = [1]
     assert torch.equal(view.selected.X["input_ids"], batch["input_ids"][1:2])

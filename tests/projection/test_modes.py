@@ -10,6 +10,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 
 import featviz_widget as fv
+from tests import sent, state_of
 
 
 def softmax_case(classes, seed=0, width=None):
@@ -112,7 +113,7 @@ def test_a_class_with_no_rows_is_an_empty_lane():
     assert view.predict_at([[1, -5]]).tolist() == [5]
     view.pair = (4, 5)
     assert np.isnan(view.coords).all()
-    assert view._run.frame.notes == ("No row is 4 or 5.",)
+    assert state_of(view).frame.notes == ("No row is 4 or 5.",)
 
 
 def test_an_epoch_is_shown_only_in_a_mode_that_it_was_recorded_in():
@@ -175,4 +176,4 @@ def test_each_of_several_outputs_is_the_papers_view(random, activation, loss, li
 
 def test_a_thousand_classes_send_a_few_bytes_a_row(random):
     view = fv.explore_features(random.standard_normal((3000, 16)), random.standard_normal((16, 1000)), link="softmax")
-    assert sum(map(len, view._wire_frame["buffers"])) == 3000 * 18
+    assert sum(map(len, sent(view, "frame")["buffers"])) == 3000 * 18

@@ -6,6 +6,7 @@ from scipy.special import expit
 from sklearn.datasets import make_moons
 
 import featviz_widget as fv
+from tests import state_of
 
 X, Y = make_moons(96, noise=0.1, random_state=0)
 
@@ -60,7 +61,7 @@ def test_divergence_is_marked_and_does_not_stop_fit():
     view = fv.explore(model, X, Y)
     spoil = at_epoch(1, lambda: model.set_weights([weights * np.nan for weights in model.get_weights()]))
     fit(model, spoil, fv.KerasCallback(view))
-    assert [epoch.diverged for epoch in view._run.epochs] == [False, False, True, True]
+    assert [epoch.diverged for epoch in state_of(view).timeline.epochs] == [False, False, True, True]
 
 
 def test_an_error_in_recording_warns_once_and_does_not_stop_fit():
@@ -118,3 +119,18 @@ def test_a_save_that_fails_warns_once_and_training_goes_on(tmp_path):
     with pytest.warns(UserWarning, match="could not be saved") as warned:
         fit(model, callback)
     assert (len(warned), view.epochs) == (1, [0, 1, 2, 3])
+
+
+@pytest.mark.parametrize(("every", "validated"), [(1, [3, 6, 9]), (2, [4, 6, 9])])
+def test_batches_keep_every_validation_and_the_dashboard_joins_them(every, validated):
+    model = network()
+    view = fv.explore(model, X, Y)
+    board = fv.dashboard(view)
+    callbacks = [fv.KerasCallback(view, every, "batch")]
+    history = model.fit(X, Y, epochs=3, verbose=0, validation_data=(X, Y), callbacks=callbacks).history
+    assert view.metrics["val_loss"].dropna().to_dict() == pytest.approx(
+        dict(zip(validated, history["val_loss"], strict=True))
+    )
+    lines = board.children[1].children[0].children[1].marks[0]
+    assert lines.labels == ["loss", "val_loss"]
+    assert np.isfinite(lines.y[1][lines.x >= validated[0]]).all()

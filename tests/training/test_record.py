@@ -7,6 +7,7 @@ from sklearn.datasets import make_moons
 from sklearn.neural_network import MLPClassifier
 
 import featviz_widget as fv
+from tests import state_of
 
 
 @pytest.fixture
@@ -35,7 +36,7 @@ def test_each_epoch_keeps_the_models_prediction_of_that_time_and_no_axis_mirrors
         assert_array_equal(view.predict_at(view.coords), truth[epoch])
         assert before is None or ((before * view.coords).sum(axis=0)[1:] >= 0).all()
         before = view.coords
-        limits.append(view._run.frame.bounds[0])
+        limits.append(state_of(view).frame.bounds[0])
         assert limits[-1][0] < before[:, 0].min() < before[:, 0].max() < limits[-1][1]
     assert len(set(limits)) < 40
 
@@ -91,7 +92,7 @@ def test_a_thousand_records_stay_within_the_budget_and_keep_both_ends(random):
         view.record(bias=step / 1000)
     held = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    assert sum(epoch.nbytes for epoch in view._run.epochs) <= budget
+    assert sum(epoch.nbytes for epoch in state_of(view).timeline.epochs) <= budget
     assert held < 2 * budget  # with the newest reading, the metrics and the running statistics
     assert (view.epochs[0], view.epochs[-1]) == (0, 1000)
     assert np.diff(view.epochs).max() < 4000 / len(view.epochs)
@@ -104,7 +105,7 @@ def test_a_thousand_records_stay_within_the_budget_and_keep_both_ends(random):
 )
 def test_a_diverged_epoch_is_marked_and_training_can_go_on(view, arrays):
     view.record(**arrays, loss=np.nan)
-    assert view._run.shown.diverged
+    assert state_of(view).timeline.epochs[view.epoch].diverged
     assert np.isnan(view.coords).all()
     assert set(view.predictions) == set(view.predict_at([[1, 0]])) == {None}
     assert len(view.outliers().indices) == 20
@@ -133,5 +134,5 @@ def test_a_dashboard_opens_before_any_training_and_follows_it(view):
     board = fv.dashboard(view)
     view.selection = [0, 1]
     view.record(bias=1, loss=0.5, val_loss=0.7)
-    view._stream.settle()
+    view.flush()
     assert_array_equal(board._curves.lines.y, [[np.nan, 0.5], [np.nan, 0.7]])

@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 import featviz_widget as fv
+from tests import state_of
 
 
 @pytest.fixture
@@ -51,9 +52,9 @@ def test_colour_by_a_name_a_column_a_result_or_values(view):
         view.color_by = name
         assert view.color_by == name
     view.color_by = ranking = view.neighbors(3)
-    assert_allclose(view._colours.values, ranking.scores, rtol=1e-6)
+    assert_allclose(state_of(view).colours.values, ranking.scores, rtol=1e-6)
     view.color_by = ["x", "y", None] * 20
-    assert (view._colours.names, view._colours.codes[:3].tolist()) == (["x", "y"], [0, 1, -1])
+    assert (state_of(view).colours.names, state_of(view).colours.codes[:3].tolist()) == (["x", "y"], [0, 1, -1])
     for bad, cause in [("size", "Cannot colour by 'size'"), ([1, 2], "color_by has 2")]:
         with pytest.raises(ValueError, match=cause):
             view.color_by = bad

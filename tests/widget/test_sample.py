@@ -4,6 +4,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import featviz_widget as fv
+from tests import sent, state_of
 
 ROWS = 4000
 
@@ -82,7 +83,7 @@ def test_every_member_speaks_of_the_full_data(data):
     assert view.explain().rows_like("a").tolist() == rows[alone.explain([5, 50, 250]).rows_like("a")].tolist()
     np.testing.assert_array_equal(view.dynamics.mean_margin[rows], alone.dynamics.mean_margin)
     view.color_by, alone.color_by = X["b"], X["b"].iloc[rows]
-    assert view._wire_colours == alone._wire_colours
+    assert sent(view, "colours") == sent(alone, "colours")
 
 
 def test_rows_outside_the_sample_are_never_taken_for_others(data):
@@ -113,16 +114,16 @@ def test_a_boundary_slices_through_a_position_and_compares_in_positions(data):
     assert both.disagreements.tolist() == rows[(model.predict(X) != other.predict(X))[rows]].tolist()
     both["a"].through = rows[150]
     assert both["b"].through == rows[150]
-    assert f"row {rows[150]}" in both["b"]._run.frame.caption
+    assert f"row {rows[150]}" in state_of(both["b"]).frame.caption
 
 
 @pytest.mark.parametrize("classes", [2, 3, 4, 10])
 def test_a_large_2d_frame_takes_12_bytes_a_row_at_most(random, classes):
     features = random.standard_normal((20_000, 8))
     view = fv.explore_features(features, random.standard_normal((8, classes)), link="softmax")
-    assert sum(map(len, view._wire_frame["buffers"])) <= 11 * len(features)
+    assert sum(map(len, sent(view, "frame")["buffers"])) <= 11 * len(features)
     view.dims = 3
-    depth = view._wire_frame["json"]["frame"]["columns"][2]
-    sent = depth.get("$steps", depth)
-    values = np.frombuffer(view._wire_frame["buffers"][sent["$buffer"]], sent["dtype"]) * depth.get("step", 1)
+    depth = sent(view, "frame")["json"]["frame"]["columns"][2]
+    array = depth.get("$steps", depth)
+    values = np.frombuffer(sent(view, "frame")["buffers"][array["$buffer"]], array["dtype"]) * depth.get("step", 1)
     np.testing.assert_array_equal(values, view.coords[:, 2])

@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import featviz_widget as fv
+from tests import state_of
 
 FEATURES = np.array([[-2.0, 1], [3, 0], [-1, 2]])
 
@@ -123,7 +124,7 @@ def test_no_point_lies_on_a_background_that_contradicts_its_logit():
 
 def test_close_frees_the_features(random):
     view = fv.explore_features(random.standard_normal((50, 3)), [1, 0, 0])
-    features = weakref.ref(view._run.model_output.features)
+    features = weakref.ref(state_of(view).model_output.features)
     view.close()
     gc.collect()
     assert features() is None

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._analysis.colours import Colours
 from ..._arrays import Array, Positions, extent
-from ..._data.labels import Classes, Targets
+from ..._data.tasks import Labels
 from ..._layouts.frame import Frame, Interval
 from .palette import GREY, PAPER, RAMP_STEPS, class_colours, mix, ramp_colours
 
@@ -46,7 +46,7 @@ def ramp_codes(values: Array, domain: Interval) -> Array:
 
 
 def colourings(
-    frames: list[Frame], labels: Classes | Targets, colours: Colours, rows: Positions
+    frames: list[Frame], labels: Labels, colours: Colours, rows: Positions
 ) -> tuple[Colouring, Colouring, Colouring]:
     """Of those rows: by label (by prediction if none has one), by prediction, and as the user chose."""
     predicted = np.stack([frame.predicted[rows] for frame in frames])
@@ -54,7 +54,7 @@ def colourings(
     def in_each(values: Array) -> Array:
         return np.broadcast_to(values[rows], predicted.shape)
 
-    if isinstance(labels, Classes):
+    if labels.task == "classification":
         own = in_each(labels.codes)
         prediction = _categories("prediction", labels.names, predicted)
         classes = _categories("label", labels.names, own) if (own >= 0).any() else prediction
@@ -70,13 +70,13 @@ def colourings(
     elif colours.codes is not None and colours.names is not None:
         # These are not the classes, so they start after the colours of the first two.
         fill = _categories(colours.title, colours.names, in_each(colours.codes), np.arange(len(colours.names)) + 2)
-    elif colours.key == "error" and isinstance(labels, Classes):
+    elif colours.key == "error" and labels.task == "classification":
         fill = _categories("error", ["right", "wrong"], np.where(own < 0, -1, own != predicted), np.array([2, 8]))
     elif colours.key == "error":
         errors = np.abs(predicted - own)
         fill = _ramp("absolute error", errors, (0, extent(errors.ravel())[1]))
     elif colours.key == "confidence":
-        if any(frame.confidence is not None or frame.odds or frame.slice for frame in frames):
+        if any(frame.confidence is not None or frame.odds or frame.tag for frame in frames):
             fill = _ramp("confidence", np.stack([frame.probability(rows) for frame in frames]))
         else:
             fill = _ramp("size of the score", np.abs([frame.columns[0][rows] for frame in frames]))

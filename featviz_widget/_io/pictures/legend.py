@@ -59,7 +59,7 @@ def _ring_entries(scenes: list[Scene]) -> list[Entry]:
     split = any(ring_masks(scene)[1].any() for scene in scenes)
     entries = [("training", _dot(MUTED)), ("held out", _dot(MUTED, MUTED))] if split else []
     if any(scene.hollow.any() for scene in scenes):
-        entries.append(("off the slice" if scenes[0].frame.slice else "third class", _dot(MUTED, MUTED, hollow=True)))
+        entries.append(("off the slice" if scenes[0].frame.levels else "third class", _dot(MUTED, MUTED, hollow=True)))
     mistakes = [(scene, row) for scene in scenes for row in np.flatnonzero(ring_masks(scene)[0] & ~scene.hollow)[:1]]
     entries += [
         ("misclassified", _dot(scene.fill.colours(row), scene.prediction.colours(row))) for scene, row in mistakes[:1]

@@ -1,35 +1,20 @@
 """A scene: what one plot shows, however it is then drawn."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..._analysis.colours import Colours
 from ..._arrays import Array, Mask, Positions
-from ..._data.labels import Classes
 from ..._data.limits import Limits
 from ..._layouts.backgrounds import Background, Mesh
 from ..._layouts.camera import WINDOW, Camera
 from ..._layouts.frame import Frame
-from ..._session.run import Run
-from ..._session.timeline import Epoch
+from ..._session.state import State
 from .colouring import Colouring, colourings
 
 _LOOKED_AT = 20  # rows for each one of a sample, so that a zoom or a pair of classes still has some
 _FEWEST_CELLS = 128  # of a mesh across the plot, below which its steps could be taken for the model's
-
-
-@dataclass(frozen=True, eq=False)
-class Look:
-    """The settings of a view that change its picture."""
-
-    dims: int
-    zoom: Limits | None
-    camera: Camera
-    colours: Colours
-    hidden: list[int | str]  # class codes, "train" and "test"
-    selection: Positions
-    fade: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +55,7 @@ class Scene:
         """Why the background is not simply the model's prediction."""
         if self.frame.background.kind == "blank":
             return "No prediction on this plane" if self.frame.scores or len(self.rows) else "Training diverged"
-        tags = [self.frame.slice.tag] if self.frame.slice and not self.frame.slice.exact else []
+        tags = [self.frame.tag.text] if self.frame.tag and not self.frame.tag.exact else []
         if isinstance(mesh := self.background, Mesh):
             share = (np.ptp(self.limits, axis=1) / np.ptp(mesh.window, axis=1)).min()
             tags += ["Coarse mesh"] * bool(share * mesh.size < _FEWEST_CELLS)
@@ -94,24 +79,24 @@ def turned(coords: Array, frame: Frame, camera: Camera) -> Array:
     return (2 * coords - low - high) / (high - low) @ np.transpose(axes)
 
 
-def build_scenes(run: Run, look: Look, epochs: list[Epoch], most: int | None = None) -> list[Scene]:
+def build_scenes(state: State, epochs: list[int], most: int | None = None) -> list[Scene]:
     """One for each epoch, on common colour scales. With `most`, of a sample, at a cost that ignores the run's size."""
-    dataset, labels = run.dataset, run.dataset.labels
-    frames = [epoch.blank or epoch.frames[run.layout] for epoch in epochs]
+    dataset, labels, view = state.dataset, state.dataset.labels, state.view
+    frames = [state.frames[epoch] for epoch in epochs]
     rows = _spread(dataset.count, most and most * _LOOKED_AT)
-    some_selected = look.selection[_spread(len(look.selection), most and most // 4)]
+    some_selected = view.selection[_spread(len(view.selection), most and most // 4)]
     if len(rows) < dataset.count and len(some_selected):
         rows = np.sort(np.concatenate([rows, some_selected[~_among(some_selected, rows)]]))
-    classes, prediction, fill = colourings(frames, labels, look.colours, rows)
+    classes, prediction, fill = colourings(frames, labels, state.colours, rows)
     total, held_out = dataset.numbering.total, dataset.held_out[rows]
-    on_shown_side = np.where(held_out, "test" not in look.hidden, "train" not in look.hidden)
-    hidden = [code if code < len(classes.names) else -1 for code in look.hidden if isinstance(code, int)]
+    on_shown_side = np.where(held_out, "test" not in view.hidden, "train" not in view.hidden)
+    hidden = [code if code < len(classes.names) else -1 for code in view.hidden if isinstance(code, int)]
 
     scenes = []
     for number, (epoch, frame) in enumerate(zip(epochs, frames, strict=True)):
-        camera = look.camera if look.dims == 3 else None
-        limits = look.zoom or (WINDOW if camera else (frame.bounds[0], frame.bounds[1]))
-        coords = frame.coords(look.dims, rows)
+        camera = view.camera if view.dims == 3 else None
+        limits = view.limits or (WINDOW if camera else (frame.bounds[0], frame.bounds[1]))
+        coords = frame.coords(view.dims, rows)
         coords = turned(coords, frame, camera) if camera else coords
         shown = on_shown_side & ~np.isin(classes.codes[number], hidden if classes.names else [])
         for column, (low, high) in zip(coords.T, limits, strict=False):
@@ -124,11 +109,11 @@ def build_scenes(run: Run, look: Look, epochs: list[Epoch], most: int | None = N
             Scene(
                 frame=frame,
                 background=frame.background,
-                heading=f"{run.unit} {epoch.number}" if len(run.epochs) > 1 else "",
+                heading=f"{state.timeline.unit} {epoch}" if len(state.timeline.epochs) > 1 else "",
                 limits=limits,
                 camera=camera,
-                lanes=list(classes.names) if run.layout.mode == "lanes" else None,
-                fade=look.fade,
+                lanes=list(classes.names) if state.mode == "lanes" else None,
+                fade=view.fade,
                 sampled_from=total if len(rows) < total or len(kept) < shown.sum() else None,
                 rows=rows[kept],
                 places=coords[kept, :2],
@@ -136,23 +121,20 @@ def build_scenes(run: Run, look: Look, epochs: list[Epoch], most: int | None = N
                 classes=own,
                 prediction=predicted,
                 fill=fill.of(number, kept),
-                wrong=(own.codes != predicted.codes) & (own.codes >= 0) & isinstance(labels, Classes),
+                wrong=(own.codes != predicted.codes) & (own.codes >= 0) & bool(labels.names),
                 held_out=held_out[kept],
-                hollow=_unmatched(run, frame, rows[kept]),
-                selected=_among(rows[kept], look.selection) if len(look.selection) else None,
+                hollow=_unmatched(state, frame, rows[kept]),
+                selected=_among(rows[kept], view.selection) if len(view.selection) else None,
             )
         )
     return scenes
 
 
-def with_detail(scene: Scene, run: Run) -> Scene:
-    """With the model's prediction over a zoomed slice, where the model can still be asked."""
-    if run.slicer and scene.frame is run.frame and scene.limits != scene.frame.bounds:
-        try:
-            run.slicer.require_unchanged()
-            return replace(scene, background=run.slicer.zoomed(scene.frame, run.layout, scene.limits))
-        except Exception:  # the frame's own mesh stays, as it does in the page
-            return scene
+def with_detail(scene: Scene, state: State) -> Scene:
+    """With the model's prediction over a zoomed boundary, where the model can still be asked."""
+    if scene.frame is state.frame and scene.limits != scene.frame.bounds:
+        with suppress(ValueError):  # the frame's own mesh stays, as it does in the page
+            return replace(scene, background=state.detail(scene.limits) or scene.background)
     return scene
 
 
@@ -168,11 +150,11 @@ def _among(rows: Positions, ordered: Positions) -> Mask:
     return np.searchsorted(ordered, rows, "right") > np.searchsorted(ordered, rows)
 
 
-def _unmatched(run: Run, frame: Frame, rows: Positions) -> Mask:
-    if frame.slice and frame.slice.unmatched is not None:
-        return frame.slice.unmatched[rows]
-    if run.layout.mode == "pair" and run.layout.pair:
-        return ~np.isin(frame.predicted[rows], run.layout.pair)
+def _unmatched(state: State, frame: Frame, rows: Positions) -> Mask:
+    if frame.unmatched is not None:
+        return frame.unmatched[rows]
+    if state.mode == "pair" and state.view.key.pair:
+        return ~np.isin(frame.predicted[rows], state.view.key.pair)
     return np.zeros(len(rows), bool)
 
 

@@ -24,7 +24,7 @@ def shorten(text: str, most: int = 24) -> str:
 
 def axis_ticks(scene: Scene, axis: int, limits: Interval, length: float) -> Ticks:
     """Round numbers or, on an axis of lanes or of categories, as many names as fit."""
-    levels = scene.frame.slice.levels[axis] if scene.frame.slice else None
+    levels = scene.frame.levels[axis] if scene.frame.levels else None
     names, sign = (scene.lanes, -1) if scene.lanes and axis == 1 else (levels, 1)  # lanes count downwards
     if not names:
         return linear_ticks(limits, length, vertical=axis == 1)

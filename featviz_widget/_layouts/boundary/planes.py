@@ -1,5 +1,6 @@
 """A plane through a model's input space: where rows fall on it, and which input each place on it stands for."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -7,8 +8,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from sklearn.decomposition import PCA
 
-from ..._arrays import Array, Mask, finite_rows, listed
+from ..._arrays import Array, Mask, extent, finite_rows, listed
 from ..._data.columns import MOST_LEVELS, Columns
+from ..._data.limits import Limits
 
 Chosen: TypeAlias = tuple[int, int] | None
 """Two columns' numbers, or None for the first two principal components."""
@@ -41,6 +43,18 @@ class Plane:
                 places[:, axis] = places[:, axis].round().clip(0, len(names) - 1)
         return places
 
+    def window(self, coords: Array, padding: float) -> Limits:
+        """What holds those coordinates, with a margin of that share of each axis's range."""
+        ends = []
+        for column, names, reach in zip(coords.T, self.levels, self.reach, strict=True):
+            low, high = extent(column)
+            size = max(abs(low), abs(high))
+            # A component with no variance still holds the rounding of the other.
+            is_flat = high - low <= 1e-13 * (size if np.count_nonzero(self.directions) <= 2 else np.nanmax(abs(coords)))
+            margin = max(size * 0.1, 1.0) if is_flat else max((high - low) * padding, reach)
+            ends.append((-0.5, len(names) - 0.5) if names else (low - margin, high + margin))
+        return ends[0], ends[1]
+
     def through(self, columns: Columns, row: int, keeps_gaps: bool) -> "Plane":
         """The parallel plane that holds a row. Its gaps take this plane's own values, unless the model takes gaps."""
         values, place = columns.values[row], self.snapped(np.nan_to_num(self.coords[[row]]))[0]
@@ -52,20 +66,24 @@ class Plane:
         return replace(self, origin=origin, remark=self.remark + remark)
 
 
-def parse_plane(plane: Any, columns: Columns) -> Chosen:
-    width = len(columns.names)
-    if plane is None:
-        return (0, width - 1) if width <= 2 else None
+def parse_plane(plane: Any, names: Mapping[int, Any]) -> tuple[int, int]:
+    """Two columns' numbers, from their names or numbers."""
     if isinstance(plane, str) or not hasattr(plane, "__len__") or len(plane) != 2:
         raise ValueError(f"plane must be two columns of X, or None for principal components, not {plane!r}.")
-    numbers = []
+    known, numbers = list(names.values()), []
     for name in plane:
-        if name not in columns.names and not (isinstance(name, Integral) and 0 <= int(name) < width):
-            raise ValueError(f"X has no column {name!r}. Its columns are {listed(columns.names, 12)}.")
-        numbers.append(columns.names.index(name) if name in columns.names else int(name))
+        if name not in known and not (isinstance(name, Integral) and int(name) in names):
+            raise ValueError(f"X has no column {name!r}. Its columns are {listed(known, 12)}.")
+        numbers.append(list(names)[known.index(name)] if name in known else int(name))
     if numbers[0] == numbers[1]:
         raise ValueError(f"plane must be two different columns, not {plane!r}.")
     return numbers[0], numbers[1]
+
+
+def chosen_plane(plane: Any, columns: Columns) -> Chosen:
+    if plane is None:
+        return (0, len(columns.names) - 1) if len(columns.names) <= 2 else None
+    return parse_plane(plane, dict(enumerate(columns.names)))
 
 
 def build_plane(columns: Columns, chosen: Chosen, training: Mask, standardize: bool, keeps_gaps: bool = False) -> Plane:

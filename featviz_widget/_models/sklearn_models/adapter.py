@@ -1,4 +1,4 @@
-"""Reading an estimator on the caller's rows, and checking its head against what the outermost model says."""
+"""Evaluating an estimator on the caller's rows, and checking its head against what the outermost model says."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,10 +10,12 @@ from scipy import sparse
 
 from ..._arrays import Array, Features, Positions, dense, listed, spans
 from ..._data.table import Table
+from ..._data.tasks import Task
 from ..estimators import as_fitted
-from ..head import ModelOutput, Task, unsupported
+from ..head import unsupported
+from ..model_output import ModelOutput
 from ..verify import verified
-from .split import Method, EstimatorSplit
+from .split import EstimatorSplit, Method
 from .unwrap import split_estimator
 
 _BATCH_ROWS = 16384
@@ -21,14 +23,14 @@ _LEAST_LEAD = 1e-6  # of a row's largest score: a little more than float32 coord
 
 
 class SklearnAdapter:
-    """The model is split anew for each reading, because further fitting adds trees and replaces support vectors."""
+    """The model is split anew for each evaluation, because further fitting adds trees and replaces support vectors."""
 
     def __init__(self, model: Any, table: Table, task: Task | None) -> None:
         self.model, self._table, self._task = model, table, task
         self._name = type(model).__name__
-        self.classes: Array | None = None  # known from the first reading
+        self.classes: Array | None = None  # known from the first evaluation
 
-    def read(self) -> ModelOutput:
+    def evaluate(self) -> ModelOutput:
         split = split_estimator(self.model, self._table.count)
         head = split.decider or next(iter(split.heads.values()))
         if self._task not in (None, head.task):
@@ -38,9 +40,9 @@ class SklearnAdapter:
             if self.classes is not None and not np.array_equal(classes, self.classes):
                 raise ValueError(f"The model's classes were {listed(self.classes)}, but are now {listed(classes)}.")
             self.classes = classes
-        return self._table.where_accepted(partial(self._read, split))
+        return self._table.where_accepted(partial(self._evaluate, split))
 
-    def _read(self, split: EstimatorSplit, positions: Positions) -> ModelOutput:
+    def _evaluate(self, split: EstimatorSplit, positions: Positions) -> ModelOutput:
         usable = np.zeros(self._table.count, bool)
         usable[positions] = True
         method: Method = next(iter(split.heads), "predict")
@@ -57,10 +59,12 @@ class SklearnAdapter:
             outputs = outputs[:, 1:] if method == "predict_proba" and head.outputs == 1 else outputs
             if head.outputs != outputs.shape[1] or len(head.weights) != features.shape[1]:
                 raise unsupported(f"The weights of {self._name} do not match its features and outputs.")
-            model_output = verified(self._name, features, head, outputs, precision, usable, None if split.decider else own)
+            model_output = verified(
+                self._name, features, head, outputs, precision, usable, None if split.decider else own
+            )
         if head := split.decider:
             model_output = verified(self._name, features, head, head.logits(features), precision, usable, own)
-        return _untied(model_output) if own is not None and model_output.head.outputs > 1 else model_output
+        return _untied(model_output) if own is not None and model_output.width > 1 else model_output
 
     def _call(self, calls: dict[str, Callable[[Any], Any]], positions: Positions) -> dict[str, Features]:
         parts: dict[str, list[Features]] = {name: [] for name in calls}

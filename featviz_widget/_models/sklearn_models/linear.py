@@ -19,7 +19,12 @@ _ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "tanh": np.tanh,
     "relu": lambda values: np.maximum(values, 0),
 }
-_MLP_LINKS: dict[str, LinkFunction] = {"logistic": "sigmoid", "softmax": "softmax", "identity": "identity", "exp": "exp"}
+_MLP_LINKS: dict[str, LinkFunction] = {
+    "logistic": "sigmoid",
+    "softmax": "softmax",
+    "identity": "identity",
+    "exp": "exp",
+}
 
 
 def split_perceptron(model: Any) -> EstimatorSplit:

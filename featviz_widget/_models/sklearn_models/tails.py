@@ -9,7 +9,7 @@ from scipy import special
 
 from ..._arrays import Array
 from ..head import Head, LinkFunction, unsupported
-from .split import Method, EstimatorSplit, unnamed
+from .split import EstimatorSplit, Method, unnamed
 
 _INVERSES: dict[LinkFunction, Callable[[Array], Array]] = {"identity": np.asarray, "exp": np.log, "expm1": np.log1p}
 

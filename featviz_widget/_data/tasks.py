@@ -1,0 +1,121 @@
+"""Classification and regression. Each answers for itself what a prediction means, and how wrong it is."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal, TypeAlias
+
+import numpy as np
+
+from .._arrays import Array, Mask, Positions, block_spans
+
+Task = Literal["classification", "regression"]
+
+
+@dataclass(frozen=True)
+class Classes:
+    """A classifier's classes, in the order of its outputs, and each row's class. A prediction is a class code."""
+
+    values: Array
+    names: tuple[str, ...]
+    codes: Array  # (N,) int32; -1 without a label that the model knows
+    task: ClassVar[Literal["classification"]] = "classification"
+    missing: ClassVar[float] = -1
+
+    @property
+    def known(self) -> Mask:
+        return self.codes >= 0
+
+    def decode(self, predicted: Array) -> Array:
+        """The labels with these codes, and None for -1 or NaN."""
+        codes = np.nan_to_num(predicted, nan=-1).astype(np.intp)
+        return self.values[codes] if (codes >= 0).all() else np.array([*self.values.tolist(), None], object)[codes]
+
+    def truth(self, rows: Positions) -> Array:
+        return self.decode(self.codes[rows])
+
+    def own(self, predicted: Array) -> Array:
+        """Each row's label, or without one its prediction."""
+        return np.where(self.known, self.codes, np.maximum(predicted, 0))
+
+    def correct(self, predicted: Array) -> Mask:
+        return predicted == self.codes
+
+    def errors(self, predicted: Array) -> Array:
+        """1 for a mistake and 0 for none; NaN without a label or a prediction."""
+        return np.where(self.known & (predicted >= 0), predicted != self.codes, np.nan)
+
+    def margins(self, scores: Array, predicted: Array) -> Array:
+        """The lead of each row's `own` class over the best other."""
+        own = self.own(predicted)
+        margins = class_margins(scores, own)[0]
+        margins[(margins == 0) & (own == predicted)] = 1e-30  # a tie belongs on the side of the class that won it
+        return margins
+
+    def score(self, predicted: Array, rows: Mask) -> dict[str, float]:
+        return {"accuracy": float(np.mean(predicted[rows] == self.codes[rows]))}
+
+    def mix(self, predicted: Array, rows: Positions) -> dict[str, int]:
+        """How many of the rows have each label, commonest first; each prediction, if no row has a label."""
+        codes = (self.codes if self.known.any() else predicted)[rows]
+        counts = np.bincount(codes[codes >= 0])
+        return {self.names[code]: int(counts[code]) for code in np.argsort(-counts, kind="stable") if counts[code]}
+
+    def disagree(self, decoded: list[Array]) -> Mask:
+        """Which rows several models label differently."""
+        return np.any([other != decoded[0] for other in decoded[1:]], axis=0)
+
+
+@dataclass(frozen=True)
+class Targets:
+    """A regressor's target for each row. A prediction is a value."""
+
+    values: Array  # (N,) float64; NaN without one
+    name: str
+    names: ClassVar[tuple[str, ...]] = ()
+    task: ClassVar[Literal["regression"]] = "regression"
+    missing: ClassVar[float] = np.nan
+
+    @property
+    def known(self) -> Mask:
+        return ~np.isnan(self.values)
+
+    def decode(self, predicted: Array) -> Array:
+        return predicted.copy()
+
+    def truth(self, rows: Positions) -> Array:
+        return self.values[rows]
+
+    def correct(self, predicted: Array) -> Mask:
+        return np.zeros(len(predicted), bool)
+
+    def errors(self, predicted: Array) -> Array:
+        return np.abs(predicted - self.values)
+
+    def margins(self, scores: Array, predicted: Array) -> Array:
+        return -self.errors(predicted)
+
+    def score(self, predicted: Array, rows: Mask) -> dict[str, float]:
+        with np.errstate(over="ignore"):
+            variance, error = self.values[rows].var(), np.mean((predicted[rows] - self.values[rows]) ** 2)
+        return {"R²": float(1 - error / variance)} if variance > 0 else {}
+
+    def mix(self, predicted: Array, rows: Positions) -> dict[str, int]:
+        return {}
+
+    def disagree(self, decoded: list[Array]) -> Mask:
+        """Which rows get values that are over 5% of the range of all predictions apart."""
+        return np.ptp(decoded, axis=0) > 0.05 * np.ptp(decoded)
+
+
+Labels: TypeAlias = Classes | Targets
+
+
+def class_margins(scores: Array, codes: Array) -> tuple[Array, Array]:
+    """Each code's lead over the best other class, and that class. One column is the second class's lead of two."""
+    margins, rivals = scores[:, 0] * (2 * codes - 1), 1 - codes
+    for span in block_spans(scores) if scores.shape[1] > 1 else ():
+        block = scores[span].copy()
+        rows = np.arange(len(block))
+        margins[span], block[rows, codes[span]] = block[rows, codes[span]], -np.inf
+        rivals[span] = block.argmax(axis=1)
+        margins[span] -= block[rows, rivals[span]]
+    return margins, rivals

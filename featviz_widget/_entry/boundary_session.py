@@ -1,0 +1,74 @@
+"""From the arguments of `decision_boundary` to a session."""
+
+from dataclasses import replace
+from typing import Any
+
+from sklearn.base import BaseEstimator, clone, is_classifier
+
+from .._arrays import Mask, finite_rows
+from .._data.columns import parse_columns
+from .._data.labels import RawLabels
+from .._data.sources import parse_source
+from .._data.table import MultiInput, Table, parse_table
+from .._layouts.boundary.codes import with_codes
+from .._layouts.boundary.layout import LiveBoundary
+from .._layouts.boundary.planes import build_plane, chosen_plane
+from .._layouts.boundary.surface import Grid, Surface
+from .._models import open_model
+from .._models.black_box import BlackBox
+from .._session.session import Session
+from .._warn import warn
+from .sessions import Options, new_session
+
+
+def boundary_session(
+    model: Any,
+    X: Any,
+    y: Any,
+    options: Options,
+    grid: Grid,
+    plane: Any = None,
+    through: Any = None,
+    refit: bool = False,
+) -> Session:
+    family = open_model(model)
+    table, y = parse_source(X, y, family.signature, options.display is not None)
+    if isinstance(table, MultiInput):
+        raise ValueError("A boundary needs X as one array or frame. Pass a function that splits it into the inputs.")
+    inputs, problem = options.parse(table, y)
+    inputs, columns = replace(inputs, y=problem.y), parse_columns(inputs.table)
+    training = ~inputs.held_out | inputs.held_out.all()
+    plane, through, fixed = chosen_plane(plane, columns), inputs.numbering.optional_row(through, "through"), None
+    if refit:
+        if through is not None:
+            raise ValueError("A refitted model sees only the two axes, so through= would change nothing. Drop one.")
+        fixed = build_plane(columns, plane, training, grid.standardize)
+        problem = replace(problem, table=parse_table(fixed.snapped(fixed.coords)))
+        family = open_model(model := _refitted(model, problem.table, inputs.y, ~inputs.held_out))
+
+    box = BlackBox(model, family.predictor(problem), problem.table, columns.features(training))
+    output = box.evaluate()
+    dataset, problems = inputs.matched(output.width if output.class_count else None, box.classes, output.predicted)
+    layout = LiveBoundary(Surface(box, columns if fixed else with_codes(columns, box), training, grid, fixed))
+    session = new_session(
+        [dataset], problems, [output], [box], options, {"plane": layout}, plane=plane, through=through
+    )
+    for note in session.state.frame.notes:
+        warn(note)
+    return session
+
+
+def _refitted(model: Any, table: Table, y: RawLabels | None, training: Mask) -> Any:
+    if not isinstance(model, BaseEstimator):
+        raise ValueError(f"refit=True needs a scikit-learn estimator to clone, not a {type(model).__name__}.")
+    if y is None:
+        raise ValueError("refit=True needs y, to fit the clone on.")
+    usable = training & ~y.missing & finite_rows(table.source)
+    targets = y.values.argmax(axis=1) if y.values.ndim > 1 and is_classifier(model) else y.values
+    try:
+        return clone(model).fit(table.source[usable], targets[usable])
+    except Exception as error:
+        raise ValueError(
+            f"A clone of the model could not be fitted on two unnamed columns ({error}). "
+            "Pass its last step alone, or drop refit=True."
+        ) from error

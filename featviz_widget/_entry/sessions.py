@@ -1,0 +1,125 @@
+"""From the caller's arguments to a session, with no widget."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any
+
+from .._data.dataset import Dataset, Inputs, parse_inputs
+from .._data.names import parse_output, parse_pair
+from .._data.sources import parse_source
+from .._data.table import Table, parse_table
+from .._data.tasks import Task
+from .._layouts import LAYOUTS, check_dims, check_mode, default_mode
+from .._layouts.frame import undrawn_notes
+from .._layouts.layout import Layout, LayoutKey
+from .._models import open_model
+from .._models.arrays import linear_output, parse_features
+from .._models.family import Adapter, Problem
+from .._models.head import LinkFunction
+from .._models.model_output import ModelOutput
+from .._projection.axes import AxesRule, check_rule
+from .._session.session import Session
+from .._session.state import Source, State, ViewState
+from .._session.timeline import HISTORY_BYTES, Epoch, Timeline
+from .._warn import warn
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments that the entry points share, checked before any work is done. `explore` documents them."""
+
+    test: Any = None
+    class_names: Any = None
+    display: Any = None
+    sample: int | None = None
+    task: Task | None = None
+    layer: Any = None
+    dims: int = 2
+    axes: AxesRule = "residual"
+    mode: str | None = None
+    pair: Any = None
+    output: int | str | None = None
+    height: int = 440
+    history_bytes: int = HISTORY_BYTES
+
+    def __post_init__(self) -> None:
+        check_dims(self.dims)
+        check_rule(self.axes)
+        if self.task not in (None, "classification", "regression"):
+            raise ValueError(f"task must be 'classification' or 'regression', not {self.task!r}.")
+        if not isinstance(self.height, Integral) or not 120 <= int(self.height) <= 4000:
+            raise ValueError(f"height must be a whole number of pixels from 120 to 4000, not {self.height!r}.")
+        if not isinstance(self.history_bytes, Real) or not float(self.history_bytes) >= 0:
+            raise ValueError(f"history_bytes must be a number of bytes, not {self.history_bytes!r}.")
+
+    def parse(self, table: Table, y: Any) -> tuple[Inputs, Problem]:
+        inputs, targets = parse_inputs(table, y, self.test, self.display, self.class_names, self.sample)
+        return inputs, Problem(inputs.table, targets, self.task, self.layer, self.output)
+
+
+def model_session(model: Any, X: Any, y: Any, options: Options) -> Session:
+    family = open_model(model)
+    inputs, problem = options.parse(*parse_source(X, y, family.signature, options.display is not None))
+    branches = family.branches(problem)
+    if len(branches) == 1 and branches[0].name != "output":
+        options = replace(options, output=None)  # it chose that branch
+    outputs = [branch.adapter.evaluate() for branch in branches]
+    datasets, problems = [], []
+    for branch, output in zip(branches, outputs, strict=True):
+        names = options.class_names if len(branches) == 1 else _names_for(branch.name, options.class_names)
+        if names is None and output.class_count:
+            names = branch.class_names
+        found, more = _datasets(
+            replace(inputs, y=branch.y, class_names=names), output, branch.adapter.classes, branch.name
+        )
+        datasets += [replace(dataset, notes=dataset.notes + branch.notes) for dataset in found]
+        problems += more
+    return new_session(datasets, problems, outputs, [branch.adapter for branch in branches], options)
+
+
+def features_session(features: Any, weights: Any, bias: Any, y: Any, link: LinkFunction, options: Options) -> Session:
+    inputs, problem = options.parse(parse_table(features, "features"), y)
+    output = linear_output(parse_features(inputs.table.source), weights, bias, link)
+    return new_session(*_datasets(replace(inputs, y=problem.y), output, None, "output"), [output], [], options)
+
+
+def _names_for(output: str, class_names: Any) -> Any:
+    if class_names is not None and not isinstance(class_names, Mapping):
+        raise ValueError("The model has several outputs, so class_names must map an output's name to its classes.")
+    return (class_names or {}).get(output)
+
+
+def _datasets(inputs: Inputs, output: ModelOutput, classes: Any, name: str) -> tuple[list[Dataset], list[str]]:
+    """One for each of an output's predictions, and what to warn of."""
+    if not output.drawn.any():
+        raise ValueError("Every row gives NaN or infinity, so there is nothing to draw. Check X and the weights.")
+    if len(output.parts) > 1:
+        datasets, problems = inputs.for_each_output(output.width, output.task == "classification", name)
+    else:
+        dataset, problems = inputs.matched(output.class_count, classes, output.predicted)
+        datasets = [replace(dataset, output=name)]
+    return datasets, problems + undrawn_notes(output.drawn)
+
+
+def new_session(
+    datasets: list[Dataset],
+    problems: list[str],
+    outputs: list[ModelOutput],
+    adapters: list[Adapter],
+    options: Options,
+    layouts: Mapping[str, Layout] = LAYOUTS,
+    **key_fields: Any,
+) -> Session:
+    for problem in dict.fromkeys(problems):
+        warn(problem)
+    source = Source(datasets, adapters, layouts, options.axes, options.history_bytes, int(options.height))
+    key = LayoutKey(output=parse_output(options.output or 0, [dataset.output for dataset in datasets]), **key_fields)
+    state = State(datasets[0].numbering, source, Timeline((), outputs), ViewState(key, int(options.dims)))
+    mode = options.mode or (default_mode(layouts, state.model_output, state.dims) if options.pair is None else "pair")
+    check_mode(layouts, mode, state.model_output, state.dims)
+    pair = None
+    if layouts[mode].has_pair:
+        pair = state.pair_codes if options.pair is None else parse_pair(options.pair, state.dataset.labels)
+    state = state.with_view(key=(key := replace(key, mode=mode, pair=pair)), last_pair=pair)
+    return Session(replace(state, timeline=Timeline((Epoch(0, {}, {key: state.draw(key)}),), outputs)))

@@ -1,0 +1,19 @@
+"""The public names that need a widget library."""
+
+from .._jupyter.comparison import Comparison
+from .._jupyter.view import FeatureView
+from .boundary import compare, decision_boundary
+from .explore import explore, explore_features, load
+from .views import dashboard, link
+
+__all__ = [
+    "Comparison",
+    "FeatureView",
+    "compare",
+    "dashboard",
+    "decision_boundary",
+    "explore",
+    "explore_features",
+    "link",
+    "load",
+]

@@ -1,0 +1,50 @@
+"""A session as a matplotlib figure, and as the still picture of a notebook's output."""
+
+import base64
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .._data.previews import ImagePreviews
+from .._layouts import check_mode
+from .._session.commands import set_thumbnails
+from .._session.session import Session
+from .._session.state import State
+from .._warn import warn
+from .epochs import parse_epochs
+from .pictures.scene import build_scenes, with_detail
+
+
+def make_figure(session: Session, epochs: Any, thumbnails: bool | None, dims: Any, ax: Any, figsize: Any) -> Any:
+    from .pictures.figure import draw_figure
+
+    with session.lock:  # a zoomed boundary asks the model
+        state = session.state if thumbnails is None else set_thumbnails(session.state, thumbnails)
+        chosen, asked = parse_epochs(epochs, state), state.dims if dims is None else dims
+        states = [_in_dims(state, each) for each in np.ravel(asked).tolist() or [asked]]
+        rows = [[with_detail(scene, each) for scene in build_scenes(each, chosen)] for each in states]
+    previews = state.dataset.previews
+    images = previews.thumbnails if state.thumbnails and isinstance(previews, ImagePreviews) else None
+    figure = draw_figure(rows, images, ax, figsize)
+    return figure if ax is None else ax
+
+
+def _in_dims(state: State, dims: Any) -> State:
+    check_mode(state.source.layouts, state.mode, state.model_output, dims)
+    return state if dims == state.dims else state.with_view(dims=int(dims), limits=None)
+
+
+def still_picture(sessions: Iterable[tuple[Any, Session]]) -> dict[str, str]:
+    """The part of an output that shows some named views where widgets do not run. Closed views are left out."""
+    from .pictures.snapshot import MOST_ROWS, snapshot
+
+    try:
+        # A zoomed boundary needs a new mesh from the model, and there is no telling how long that takes.
+        states = [(str(name), session.state) for name, session in sessions if not session.closed]
+        states = [(name, state.with_view(limits=None) if state.boundary else state) for name, state in states]
+        scenes = [(name, build_scenes(state, [state.epoch], MOST_ROWS)[0]) for name, state in states]
+        return {"image/png": base64.b64encode(snapshot(scenes)).decode()} if scenes else {}
+    except Exception as error:  # an error here would keep the widget itself from being shown
+        warn(f"The output has no static picture. {type(error).__name__}: {error}")
+        return {}

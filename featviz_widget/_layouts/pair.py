@@ -1,0 +1,46 @@
+"""The paper's view of two classes' rows, with the difference of their weights as the head."""
+
+import numpy as np
+
+from .._data.tasks import Classes, class_margins
+from .._models.model_output import ModelOutput
+from .backgrounds import either_side
+from .drawing import Drawing
+from .frame import Frame
+from .layout import Layout, Request
+from .residuals import Residuals
+
+
+class PairLayout(Layout):
+    mode = "pair"
+    hint = "The rows of two classes"
+    has_pair = True
+
+    def draw(self, request: Request) -> Frame:
+        output, axes, (first, second) = request.model_output, Residuals(request), request.key.pair or (0, 1)
+        rows = output.drawn & np.isin(axes.classes.own(output.predicted), (first, second))
+        across = np.where(rows, output.scores[:, second] - output.scores[:, first], np.nan)
+        weights = axes.head.weights[:, [first, second]]
+        columns = [across, *axes.columns(rows, weights, 2)]
+        notes = axes.notes(rows, weights, {"in 2D": columns[1:2], "in 3D": columns[1:]})
+        a, b = axes.classes.names[first], axes.classes.names[second]
+        return Drawing(
+            columns,
+            either_side(first, second, axes.is_logit),
+            [axes.between(first, second), *axes.titles(2)],
+            f"Only the rows of {a} and {b}. The side is exactly which of the two the model prefers; "
+            "a hollow point is predicted as a third class.",
+            {0: (0,)},
+            f"probability of {b}, given that it is {a} or {b}" if axes.is_logit else None,
+            notes if rows.any() else [f"No row is {a} or {b}."],
+        ).frame(request)
+
+
+def most_confused(model_output: ModelOutput, labels: Classes) -> tuple[int, int]:
+    """The two classes most often taken for each other; with no mistakes, most often each other's runner-up."""
+    wrong, count = model_output.margins(labels) < 0, len(labels.names)
+    rows = wrong if wrong.any() else model_output.drawn
+    own = labels.own(model_output.predicted)[rows].astype(np.int64)
+    rivals = class_margins(model_output.scores[rows], own)[1]
+    pairs, times = np.unique(np.minimum(own, rivals) * count + np.maximum(own, rivals), return_counts=True)
+    return divmod(int(pairs[times.argmax()]), count)

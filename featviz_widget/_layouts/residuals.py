@@ -1,0 +1,86 @@
+"""What the layouts with a logit across share: their other axes, which show what the logits leave out."""
+
+from typing import cast
+
+import numpy as np
+from scipy import sparse
+
+from .._arrays import Array, Features, Mask, counted
+from .._data.tasks import Classes
+from .._models.head import Head
+from .._projection.axes import head_basis, project
+from .._storage.blocks import subset
+from .layout import Request
+
+
+class Residuals:
+    def __init__(self, request: Request) -> None:
+        output = request.model_output.with_features()
+        self.features, self.head = output.features, cast(Head, output.head)
+        self.classes = cast(Classes, request.dataset.labels)
+        self.is_logit = output.link != "identity"
+        self.unit = "logit" if self.is_logit else "score"
+        self._rule, self._previous = request.axes, request.previous
+
+    def titles(self, count: int) -> list[str]:
+        first = f"{self._rule} axis of {counted(self.features.shape[1], 'feature')}"
+        return [first, f"second {self._rule} axis"][:count]
+
+    def between(self, first: int, second: int) -> str:
+        """The title of an axis on which two classes compete."""
+        return f"← {self.classes.names[first]}   ·   {self.unit}   ·   {self.classes.names[second]} →"
+
+    def fit(self, features: Features, rows: Array | slice, weights: Array, count: int) -> Array:
+        """The last `count` of the three coordinates for some rows, centred, with the signs of the last epoch."""
+        basis = head_basis(weights)
+        coords = project(features, basis, basis.shape[1] + count, self._rule).centred(count)
+        for axis, column in enumerate(coords, 3 - count):
+            if self._previous and _agreement(column, self._previous.columns[axis][rows]) < 0:
+                column *= -1
+        return coords
+
+    def columns(self, rows: Mask, weights: Array, count: int) -> list[Array]:
+        """The same for all rows, with NaN for those outside the mask."""
+        if rows.all():
+            return list(self.fit(self.features, slice(None), weights, count))
+        columns = np.full((count, len(rows)), np.nan)
+        if rows.any():
+            positions = np.flatnonzero(rows)
+            columns[:, positions] = self.fit(subset(self.features, positions), positions, weights, count)
+        return list(columns)
+
+    def notes(self, rows: Mask, weights: Array, axes: dict[str, list[Array]]) -> list[str]:
+        """The head's note; and for sparse features, which spread over many directions, how much of them is in view.
+
+        `axes` names sets of axes: each spans the head's directions and those of its columns.
+        """
+        features, note = self.features, self.head.note
+        notes = [note] if note else []
+        if sparse.issparse(features) and rows.any() and (total := total_variance(features := features[rows])):
+            along = np.var(features @ head_basis(weights), axis=0).sum()
+            shares = (
+                f"{percent((along + sum(column[rows].var() for column in columns)) / total)} {where}"
+                for where, columns in axes.items()
+            )
+            notes.append(f"Of the variance of these rows' features, the plot holds {' and '.join(shares)}.")
+        return notes
+
+
+def _agreement(column: Array, before: Array) -> float:
+    """The covariance, times their number, of the rows that were drawn before."""
+    if np.isnan(middle := before.mean(dtype=np.float64)):
+        shared = ~np.isnan(before)
+        return _agreement(column[shared], before[shared]) if shared.any() else 0.0
+    return float(np.einsum("i,i", column, before - before.dtype.type(middle), dtype=np.float64))
+
+
+def total_variance(features: Features) -> float:
+    """Summed over a sparse matrix's columns; 0 if it is only rounding."""
+    values = features.astype(np.float64, copy=False)
+    squares, mean = values.multiply(values).sum() / values.shape[0], np.asarray(values.mean(axis=0))
+    variance = float(squares - np.vdot(mean, mean))
+    return variance if variance > 1e-10 * squares else 0.0
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.001 else "under 0.1%"

@@ -1,0 +1,30 @@
+"""All rows, by the contest between two classes and the best of the others."""
+
+import numpy as np
+
+from .backgrounds import ANOTHER, Regions
+from .drawing import Drawing
+from .frame import Frame
+from .layout import Layout, Request
+from .residuals import Residuals
+
+
+class RestLayout(Layout):
+    mode = "rest"
+    hint = "Two classes against all the others"
+    has_pair = True
+
+    def draw(self, request: Request) -> Frame:
+        output, axes, (first, second) = request.model_output, Residuals(request), request.key.pair or (0, 1)
+        a, b = output.scores[:, first], output.scores[:, second]
+        is_other = ~np.isin(np.arange(output.width), [first, second])
+        best = output.scores.max(axis=1, where=is_other, initial=-np.inf)
+        weights = axes.head.weights[:, [first, second]]
+        columns = [b - a, best - (a + b) / 2, *axes.columns(output.drawn, weights, 1)]
+        regions = Regions([first, second, ANOTHER], [[-0.5, 0, 0], [0.5, 0, 0], [0, 1, 0]], [0, 0, 0], False)
+        titles = [axes.between(first, second), "lead of the best other class", *axes.titles(1)]
+        names = f"{axes.classes.names[first]}, {axes.classes.names[second]}"
+        caption = f"All rows. The regions are exactly where the model predicts {names} or (grey) another class."
+        # The second axis is piecewise linear, so it is no direction with a variance of its own.
+        notes = axes.notes(output.drawn, weights, {"on its first axis": []})
+        return Drawing(columns, regions, titles, caption, {0: (0,), 1: (0,)}, notes=notes).frame(request)

@@ -1,0 +1,85 @@
+"""What a model gives for the caller's rows at one moment."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Array, Features, Mask, block_spans
+from .._data.tasks import Labels, Task
+from .head import Head, LinkFunction, decide
+
+
+@dataclass(frozen=True, eq=False)
+class ModelOutput:
+    features: Features  # None in a view whose run file had no room for them
+    scores: Array  # (N, K): logits, or a regressor's values. NaN for a row that cannot be drawn
+    link: LinkFunction
+    task: Task
+    head: Head | None = None  # verified to give the scores from the features
+    decisions: Array | None = None  # a black box's class codes, which need not follow its scores
+    _margins: dict[int, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of(cls, features: Features, head: Head, scores: Array) -> "ModelOutput":
+        return cls(features, scores, head.link, head.task, head)
+
+    @property
+    def width(self) -> int:
+        """How many scores a row has. Two classes have one, where there is a head."""
+        return int(self.scores.shape[1])
+
+    @property
+    def class_count(self) -> int | None:
+        return max(2, self.width) if self.task == "classification" else None
+
+    @cached_property
+    def drawn(self) -> Mask:
+        return ~np.isnan(self.scores[:, 0])
+
+    @cached_property
+    def predicted(self) -> Array:
+        """Each row's class code, -1 where it is not drawn; or its predicted value."""
+        if not self.class_count:
+            return self.scores[:, 0]
+        codes = decide(self.scores) if self.decisions is None else self.decisions
+        return np.where(self.drawn, codes, -1).astype(np.min_scalar_type(-self.class_count - 1))
+
+    @cached_property
+    def confidence(self) -> Array | None:
+        """Under a softmax, the probability of each row's predicted class."""
+        if self.link != "softmax":
+            return None
+        chances = np.empty(len(self.scores), np.float32)
+        for span in block_spans(self.scores):
+            block = self.scores[span].T.copy()  # NumPy is slow along short rows
+            block -= block.max(axis=0)
+            odds = np.exp(block.clip(-80, None, out=block), dtype=np.float32)
+            chances[span] = odds[self.predicted[span], np.arange(odds.shape[1])] / odds.sum(axis=0, dtype=np.float64)
+        return chances
+
+    def margins(self, labels: Labels) -> Array:
+        if id(labels) not in self._margins:
+            self._margins[id(labels)] = labels, labels.margins(self.scores, self.predicted)
+        return self._margins[id(labels)][1]
+
+    @property
+    def parts(self) -> list["ModelOutput"]:
+        """One for each of the head's outputs, if each is a prediction of its own."""
+        return self._separate or [self]
+
+    @cached_property
+    def _separate(self) -> list["ModelOutput"]:
+        if not (head := self.head) or not head.is_several:
+            return []
+        heads = (replace(head, weights=head.weights[:, [k]], bias=head.bias[[k]]) for k in range(head.outputs))
+        return [self.of(self.features, part, self.scores[:, k : k + 1]) for k, part in enumerate(heads)]
+
+    def with_features(self) -> "ModelOutput":
+        if self.features is None:
+            raise ValueError(
+                "This needs the features, which were too large for the file that the view was loaded from. "
+                "Save it again with a larger max_bytes."
+            )
+        return self

@@ -1,0 +1,143 @@
+"""The commands that change a setting. Each checks the caller's value, and gives the next state."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from .._arrays import frozen, listed
+from .._data.limits import parse_limits
+from .._data.names import parse_output, parse_pair
+from .._layouts import check_dims, check_mode, default_mode
+from .._layouts.boundary.layout import IMMOVABLE, Boundary
+from .._layouts.camera import DEFAULT_CAMERA, parse_camera
+from .._layouts.layout import LayoutKey
+from .findings import colour_by
+from .state import State
+from .timeline import thinned
+
+
+def lay_out(state: State, key: LayoutKey) -> State:
+    """Draw the newest output another way. Older epochs keep only the frames that they have."""
+    if key == state.view.key:
+        return state
+    timeline, epochs = state.timeline, list(state.timeline.epochs)
+    place = [epoch.number for epoch in epochs].index(timeline.evaluated_at)
+    # A loaded view may have no model or no features, and then shows what it has.
+    can_draw = state.layout.can_draw(state.model_output)
+    if key not in epochs[place].frames and (can_draw or not any(key in epoch.frames for epoch in epochs)):
+        epochs[place] = epochs[place].also(key, state.draw(key))
+    pinned = next((epoch.number for epoch in epochs if epoch.number == state.view.epoch and epoch.frame(key)), None)
+    held = thinned(tuple(epochs), state.source.history_bytes, {timeline.evaluated_at, pinned})
+    state = replace(state, timeline=replace(timeline, epochs=held))
+    return state.with_view(key=key, epoch=pinned, limits=None, last_pair=key.pair or state.view.last_pair)
+
+
+def select(state: State, rows: Any) -> State:
+    _ = state.source.datasets  # unless the view is closed
+    return state.with_view(selection=frozen(state.numbering.from_caller_rows(rows, "selection")))
+
+
+def set_dims(state: State, dims: Any) -> State:
+    check_dims(dims)
+    layouts, mode = state.source.layouts, state.mode
+    # Four classes have a plane only in 3D.
+    if mode == "plane" or (mode == "lanes" and not state.view.mode_chosen):
+        mode = default_mode(layouts, state.model_output, dims)
+    check_mode(layouts, mode, state.model_output, dims)
+    limits = state.view.limits if dims == state.dims else None
+    return lay_out(state.with_view(dims=int(dims), limits=limits), replace(state.view.key, mode=mode))
+
+
+def set_mode(state: State, mode: Any, pair: tuple[int, int] | None = None) -> State:
+    check_mode(state.source.layouts, mode, state.model_output, state.dims)
+    pair = (pair or state.pair_codes) if state.source.layouts[mode].has_pair else None
+    return lay_out(state, replace(state.view.key, mode=mode, pair=pair)).with_view(mode_chosen=True)
+
+
+def set_pair(state: State, pair: Any) -> State:
+    check_mode(state.source.layouts, "pair", state.model_output, state.dims)
+    return lay_out(state, replace(state.view.key, mode="pair", pair=parse_pair(pair, state.dataset.labels)))
+
+
+def set_output(state: State, output: Any) -> State:
+    number = parse_output(output, [dataset.output for dataset in state.source.datasets])
+    if number == state.output:
+        return state
+    mode = default_mode(state.source.layouts, state.timeline.parts[number], state.dims)
+    return lay_out(state.with_view(last_pair=None, hidden=()), LayoutKey(mode, None, number))
+
+
+def set_epoch(state: State, number: Any) -> State:
+    held = [epoch.number for epoch in state.timeline.epochs]
+    if number is not None and number not in held:
+        thinned_out = " It was dropped to keep the history within its budget." * (number in state.timeline.metrics)
+        raise ValueError(f"There is no epoch {number!r}: the view holds {listed(held, 12)}.{thinned_out}")
+    if number is not None and number not in state.frames:
+        raise ValueError(
+            f"Epoch {number} was not recorded in {state.layout_name}, and its features are not kept. "
+            f"Go back to the {'plane' if state.boundary else 'mode'} that it was recorded in."
+        )
+    return state.with_view(epoch=None if number is None or number == held[-1] else int(number))
+
+
+def show_nearest(state: State, number: float | None) -> State:
+    """For a gesture, whose epoch may have been thinned out while it waited for a cell to end."""
+    return set_epoch(state, None if number is None else min(state.frames, key=lambda held: abs(held - number)))
+
+
+def show_as_recorded(state: State, number: int) -> State:
+    epoch = min(state.timeline.epochs, key=lambda epoch: abs(epoch.number - number))
+    key = next(iter(epoch.frames), state.view.key)
+    if state.boundary:
+        state.boundary.require_movable()
+    state = set_output(state, key.output)
+    if state.source.layouts[key.mode].refusal(state.model_output, state.dims):
+        state = state.with_view(dims=5 - state.dims)
+    return set_epoch(lay_out(state, key), epoch.number)
+
+
+def _movable(state: State) -> Boundary:
+    if not state.boundary:
+        raise ValueError(IMMOVABLE)
+    state.boundary.require_movable()
+    return state.boundary
+
+
+def set_plane(state: State, plane: Any) -> State:
+    return lay_out(state, replace(state.view.key, plane=_movable(state).parse_plane(plane)))
+
+
+def set_through(state: State, row: Any) -> State:
+    _movable(state)
+    key = replace(state.view.key, through=state.numbering.optional_row(row, "through"))
+    return lay_out(state, key).with_view(limits=state.view.limits)
+
+
+def set_fade(state: State, fade: Any) -> State:
+    if fade and not state.boundary:
+        raise ValueError("Only a decision boundary fades. Make one with decision_boundary().")
+    return state.with_view(fade=bool(fade))
+
+
+def set_thumbnails(state: State, shown: Any) -> State:
+    if shown and state.dataset.previews.kind != "image":
+        raise ValueError("The rows are not images. Pass display= with an image for each row.")
+    return state.with_view(thumbnails=bool(shown))
+
+
+SETTERS: dict[str, Callable[[State, Any], State]] = {
+    "selection": select,
+    "limits": lambda state, value: state.with_view(limits=None if value is None else parse_limits(value)),
+    "camera": lambda state, value: state.with_view(camera=DEFAULT_CAMERA if value is None else parse_camera(value)),
+    "hidden": lambda state, value: state.with_view(hidden=tuple(value)),
+    "dims": set_dims,
+    "mode": set_mode,
+    "pair": set_pair,
+    "output": set_output,
+    "epoch": set_epoch,
+    "plane": set_plane,
+    "through": set_through,
+    "fade": set_fade,
+    "color_by": colour_by,
+    "thumbnails": set_thumbnails,
+}

@@ -1,0 +1,80 @@
+"""The one owner of a view's state."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+import numpy as np
+
+from .._analysis.explain import Explanation
+from .._analysis.renumbered import in_caller_rows
+from .commands import SETTERS
+from .findings import analyse, explanation, recoloured
+from .state import State
+
+
+@dataclass(frozen=True)
+class Change:
+    before: State
+    after: State
+
+    def of(self, name: str) -> tuple[Any, Any] | None:
+        """A property's old and new value, if they differ."""
+        old, new = getattr(self.before, name), getattr(self.after, name)
+        return (
+            None
+            if old is new or (np.array_equal(old, new) if isinstance(old, np.ndarray) else old == new)
+            else (old, new)
+        )
+
+
+class Session:
+    """A command is a function from a state to the next. An error or an interrupt in one leaves the state as it was."""
+
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self.lock = threading.RLock()  # training threads and some kernels' handlers give commands too
+        self.guards: list[Callable[[Change], None]] = []  # may refuse a change, by raising
+        self.listeners: list[Callable[[Change], None]] = []
+
+    def apply(self, command: Callable[..., State], *arguments: Any) -> Change:
+        with self.lock:
+            change = Change(self.state, recoloured(self.state, command(self.state, *arguments)))
+            for guard in self.guards:
+                guard(change)
+            self.state = change.after
+        for listener in self.listeners.copy():
+            listener(change)
+        return change
+
+    def set(self, name: str, value: Any) -> None:
+        self.apply(SETTERS[name], value)
+
+    def analyse(self, key: str, within: Any = None, **options: Any) -> Any:
+        """Run one of `ANALYSES`, and give its result in the caller's positions."""
+        numbering = self.state.numbering
+        options["within"] = None if within is None else numbering.from_caller_rows(within, "within")
+        return in_caller_rows(numbering, self.apply(analyse, key, options).after.findings[key].result)
+
+    def explain(self, rows: Any = None, by: str | None = None) -> Explanation:
+        state = self.state
+        return explanation(
+            state, state.view.selection if rows is None else state.numbering.from_caller_rows(rows, "rows"), by
+        )
+
+    @property
+    def closed(self) -> bool:
+        return isinstance(self.state.source, _Closed)
+
+    def close(self) -> None:
+        """Free the rows, the features and the frames. The selection and the groups can still be read."""
+        with self.lock:
+            gone = cast(Any, _Closed())
+            self.state = replace(self.state, source=gone, timeline=gone, findings={})
+            self.guards, self.listeners = [], []
+
+
+class _Closed:
+    def __getattr__(self, name: str) -> Any:
+        raise RuntimeError("This view is closed. Make a new one with explore().")

@@ -1,0 +1,219 @@
+"""All that a view is at one moment. Its properties speak as the caller does, in positions and labels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from .._analysis.colours import Colours, by_values
+from .._analysis.dynamics import Dynamics
+from .._arrays import Array, Positions, finite_rows, frozen
+from .._data.dataset import Dataset
+from .._data.limits import Limits, parse_coords
+from .._data.numbering import Numbering
+from .._layouts.backgrounds import Blank, Mesh
+from .._layouts.boundary.layout import Boundary
+from .._layouts.camera import DEFAULT_CAMERA, WINDOW, Camera, seen_from
+from .._layouts.frame import Frame
+from .._layouts.layout import Layout, LayoutKey, Request
+from .._layouts.pair import most_confused
+from .._models.family import Adapter
+from .._models.model_output import ModelOutput
+from .._projection.axes import AxesRule
+from .timeline import Epoch, Timeline
+
+DYNAMICS = {"mean_margin": "mean margin", "learned_at": "when learned", "forgotten": "times forgotten"}
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """What a view was made from."""
+
+    datasets: list[Dataset]  # one for each output that can be chosen
+    adapters: list[Adapter]  # none, without a model
+    layouts: Mapping[str, Layout]
+    axes: AxesRule
+    history_bytes: int
+    height: int
+
+
+@dataclass(frozen=True, eq=False)
+class ViewState:
+    """What the user has set. Rows are numbered among those held."""
+
+    key: LayoutKey
+    dims: int = 2
+    epoch: int | None = None  # None follows the newest
+    limits: Limits | None = None  # None fits the rows
+    camera: Camera = DEFAULT_CAMERA
+    hidden: tuple[int | str, ...] = ()  # class codes, "train" and "test"
+    fade: bool = False
+    thumbnails: bool = False
+    mode_chosen: bool = False
+    last_pair: tuple[int, int] | None = None
+    selection: Positions = field(default_factory=lambda: frozen(np.zeros(0, np.int64)))
+    groups: Mapping[str, Positions] = field(default_factory=dict)
+    colours: Colours = field(default_factory=lambda: Colours("label", "label"))
+    custom: Colours | None = None  # the user's own values, kept while another colouring is shown
+
+
+@dataclass(frozen=True)
+class Finding:
+    result: Any
+    basis: tuple[Any, ...]  # what it was computed from; see `State.basis`
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    numbering: Numbering
+    source: Source
+    timeline: Timeline
+    view: ViewState
+    findings: Mapping[str, Finding] = field(default_factory=dict)  # the latest of each analysis
+
+    def with_view(self, **changes: Any) -> Self:
+        return replace(self, view=replace(self.view, **changes))
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.source.datasets[self.output]
+
+    @property
+    def model_output(self) -> ModelOutput:
+        return self.timeline.parts[self.output]
+
+    @property
+    def layout(self) -> Layout:
+        return self.source.layouts[self.mode]
+
+    @property
+    def layout_name(self) -> str:
+        return self.layout.describe(self.view.key, self.dataset.labels)
+
+    @property
+    def boundary(self) -> Boundary | None:
+        return self.layout if isinstance(self.layout, Boundary) else None
+
+    @cached_property
+    def frames(self) -> dict[int, Frame]:
+        """By number, of the epochs that have one in the current layout."""
+        return {epoch.number: frame for epoch in self.timeline.epochs if (frame := epoch.frame(self.view.key))}
+
+    @property
+    def frame(self) -> Frame:
+        return self.frames[self.epoch]
+
+    @property
+    def is_live(self) -> bool:
+        """Whether the frame shown is of the model as it was last evaluated."""
+        return self.epoch == self.timeline.evaluated_at
+
+    def draw(self, key: LayoutKey) -> Frame:
+        epochs: tuple[Epoch, ...] = self.timeline.epochs
+        previous = next((epoch.frames[key] for epoch in reversed(epochs) if key in epoch.frames), None)
+        output, dataset = self.timeline.parts[key.output], self.source.datasets[key.output]
+        return self.source.layouts[key.mode].draw(Request(output, dataset, key, self.source.axes, previous))
+
+    def detail(self, window: Limits) -> Mesh | None:
+        """The background of the frame shown over another window, if its model is still there to ask."""
+        return self.layout.detail(self.view.key, self.frame, window) if self.is_live else None
+
+    @property
+    def basis(self) -> tuple[Any, ...]:
+        """All that an analysis depends on, the newest epoch first."""
+        return self.timeline.epochs[-1].number, self.output
+
+    @property
+    def results(self) -> dict[str, Any]:
+        """The findings that still hold."""
+        return {key: finding.result for key, finding in self.findings.items() if finding.basis == self.basis}
+
+    @cached_property
+    def dynamics(self) -> list[Dynamics]:
+        # Not before they are needed: most views never record an epoch.
+        return self.timeline.dynamics or [
+            Dynamics._empty(dataset.count)._after(0, part, dataset.labels)
+            for part, dataset in zip(self.timeline.parts, self.source.datasets, strict=True)
+        ]
+
+    @property
+    def colours(self) -> Colours:
+        if (key := self.view.colours.key) in DYNAMICS:
+            return by_values(key, DYNAMICS[key], getattr(self.dynamics[self.output], key))
+        return self.view.colours
+
+    @property
+    def pair_codes(self) -> tuple[int, int] | None:
+        if (labels := self.dataset.labels).task == "regression":
+            return None
+        return self.view.last_pair or (most_confused(self.model_output, labels) if len(labels.names) > 2 else (0, 1))
+
+    # What `FeatureView` shows under the same names.
+
+    @property
+    def selection(self) -> Positions:
+        return self.numbering.to_caller_rows(self.view.selection)
+
+    @property
+    def coords(self) -> Array:
+        return self.numbering.to_caller_values(self.frame.coords(self.dims))
+
+    @property
+    def screen_coords(self) -> Array:
+        return self.coords if self.dims == 2 else self.numbering.to_caller_values(seen_from(self.camera, self.frame))
+
+    @property
+    def predictions(self) -> Array:
+        labels = self.dataset.labels
+        return labels.decode(self.numbering.to_caller_values(self.frame.predicted, labels.missing))
+
+    def predict_at(self, coords: Any) -> Array:
+        places, background = parse_coords(coords, self.dims), self.frame.background
+        finite, shown = finite_rows(places), np.full(len(places), np.nan)
+        asks = self.is_live and finite.any() and not isinstance(background, Blank)
+        own = self.layout.predict_at(self.view.key, places[finite]) if asks else None
+        shown[finite] = background.at(places[finite]) if own is None else own
+        return self.dataset.labels.decode(shown)
+
+    @property
+    def agreement(self) -> float:
+        frame = self.frame
+        if isinstance(frame.background, Blank):
+            return float("nan")
+        return 1.0 if frame.unmatched is None else float(1 - frame.unmatched.sum() / frame.drawn.sum())
+
+    @property
+    def limits(self) -> Limits:
+        bounds = self.frame.bounds if self.dims == 2 else WINDOW
+        return self.view.limits or (bounds[0], bounds[1])
+
+    @property
+    def epoch(self) -> int:
+        return max(self.frames) if self.view.epoch is None else self.view.epoch
+
+    @property
+    def pair(self) -> tuple[Any, ...] | None:
+        codes = self.pair_codes
+        return codes and tuple(self.dataset.labels.decode(np.array(codes)).tolist())
+
+    @property
+    def plane(self) -> tuple[Any, Any] | None:
+        chosen, boundary = self.view.key.plane, self.boundary
+        return (boundary.names[chosen[0]], boundary.names[chosen[1]]) if chosen and boundary else None
+
+    @property
+    def through(self) -> int | None:
+        return None if (row := self.view.key.through) is None else self.numbering.position(row)
+
+    @property
+    def color_by(self) -> str:
+        return self.view.colours.key.removeprefix("column:")
+
+    mode = property(lambda self: self.view.key.mode)
+    output = property(lambda self: self.view.key.output)
+    dims = property(lambda self: self.view.dims)
+    camera = property(lambda self: self.view.camera)
+    fade = property(lambda self: self.view.fade)
+    thumbnails = property(lambda self: self.view.thumbnails)
