@@ -28,8 +28,8 @@ export interface Rows {
   height: number;
   /** The names of the outputs that can be chosen. */
   outputs: string[];
-  /** The columns that a slice can be drawn on, if it can be moved. */
-  planes: string[] | null;
+  /** What a slice can be drawn on, if it can be moved: these columns, and perhaps the principal components. */
+  planes: { columns: [index: number, title: string][]; principal: boolean } | null;
   /** Whether a model is there to draw the newest epoch's mesh for any zoom. */
   redraws: boolean;
   previewKind: Previews["kind"];

@@ -3,26 +3,25 @@ import type { ViewProps } from "./view";
 
 /** The controls that move a slice through the input space. */
 export function Planes({ view: { store } }: ViewProps) {
-  const columns = store.rows.planes;
-  if (!columns) return null;
+  if (!store.rows.planes) return null;
+  const { columns, principal } = store.rows.planes;
   const { plane, through } = store.layout.value;
   const selection = store.selection.value;
-  const choose = (side: number, column: number) => {
-    const next = plane ? [...plane] : [1, 0];
-    const before = next[side];
-    next[side] = column;
-    if (next[0] === next[1]) next[1 - side] = before;
-    store.setLayout({ plane: column < 0 ? null : next });
+  const chooser = (side: number, label: string, options: [column: number | null, title: string][]) => {
+    const choose = (choice: number) => {
+      const [column] = options[choice];
+      const next: (number | null)[] = plane ? [...plane] : [columns[1][0], columns[0][0]];
+      if (next[1 - side] === column) next[1 - side] = next[side];
+      next[side] = column;
+      store.setLayout({ plane: column === null ? null : next });
+    };
+    const value = options.findIndex(([column]) => column === (plane?.[side] ?? null));
+    return <Chooser label={label} names={options.map(([, title]) => title)} value={value} onChoose={choose} />;
   };
   return (
     <div class="featviz-toolbar featviz-layouts">
-      <Chooser
-        label="Across"
-        names={["principal components", ...columns]}
-        value={plane ? plane[0] + 1 : 0}
-        onChoose={(choice) => choose(0, choice - 1)}
-      />
-      {plane && <Chooser label="Up" names={columns} value={plane[1]} onChoose={(column) => choose(1, column)} />}
+      {chooser(0, "Across", principal ? [[null, "principal components"], ...columns] : columns)}
+      {plane && chooser(1, "Up", columns)}
       {selection.length === 1 && selection[0] !== through ? (
         <button type="button" class="featviz-button" onClick={() => store.setLayout({ through: selection[0] })}>
           Slice through row {store.position(selection[0])}

@@ -100,6 +100,23 @@ def test_a_failed_change_of_plane_is_reported_until_one_succeeds(lab):
     expect(plot.root.get_by_role("alert")).to_have_count(0)
 
 
+def test_a_loaded_boundary_goes_to_an_epoch_that_was_recorded_on_another_plane(lab, tmp_path):
+    plot = lab.show(f"""
+        X = np.random.default_rng(0).standard_normal((40, 3))
+        view = fv.decision_boundary(lambda at: at[:, 0] > 0, X, plane=(0, 1), resolution=64)
+        view.record()
+        view.plane = (2, 0)
+        view.record()
+        view.save({str(tmp_path / "run.fv")!r})
+        loaded = fv.load({str(tmp_path / "run.fv")!r})
+        loaded""")
+    expect(plot.root.locator(".featviz-bottom")).to_contain_text("column 2")
+    plot.root.get_by_label("Go to").select_option("epoch 0")
+    expect(plot.root).to_contain_text("epoch 0 of 2")
+    expect(plot.root.locator(".featviz-bottom")).to_contain_text("column 0")
+    assert lab.eval("loaded.epoch, np.allclose(loaded.coords, X[:, :2])") == [0, True]
+
+
 MESH = "Mesh of 1,024 × 1,024 cells"
 
 
