@@ -61,7 +61,7 @@ def colourings(
     elif np.isnan(own := in_each(labels.values)).all():
         classes = prediction = _ramp("prediction", predicted)
     else:
-        classes = _ramp(labels.name, own, _usual_extent(own[0]))
+        classes = _ramp(labels.name, own, _robust_extent(own[0]))
         prediction = _ramp("prediction", predicted, classes.domain)
 
     fill = prediction if colours.key == "prediction" else classes
@@ -95,7 +95,7 @@ def _ramp(title: str, values: Array, domain: Interval | None = None) -> Colourin
     return Colouring(title, np.vstack([ramp_colours(), GREY]), ramp_codes(values, domain), (), domain, clipped)
 
 
-def _usual_extent(values: Array) -> Interval:
+def _robust_extent(values: Array) -> Interval:
     """The extent, unless a few wild values would leave all the rest one colour."""
     whole, some = extent(values), values[:: -(-len(values) // 10_000)]
     some = np.sort(some[~np.isnan(some)])
