@@ -55,12 +55,6 @@ def _lifted(space: Space, rows: Positions, origin: Array | None, query: bool) ->
     return lifted, halves
 
 
-def largest(values: Array, k: int) -> Positions:
-    """The columns of each row's `k` largest finite values, in no order."""
-    places = _shortlist(values, k)
-    return _pick(places, _largest(_pick(values, places), k))
-
-
 def _shortlist(values: Array, k: int) -> Positions:
     """Some columns for each row that include its `k` largest values, found faster than by partitioning them all."""
     count, width = values.shape

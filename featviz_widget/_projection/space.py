@@ -103,9 +103,9 @@ def sample(rows: Positions, size: int) -> Positions:
     return rows if len(rows) <= size else np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
 
 
-def principal_coordinates(space: Space, rows: Positions, count: int) -> Array:
-    """The rows' centred points on `count` leading principal axes, or as they are if they have no more columns."""
-    fitted = space.points(sample(rows, _SAMPLE))
+def principal_axes(space: Space, rows: Positions, count: int) -> tuple[Array, Array]:
+    """The centre of some rows' points, and as columns their `count` leading axes, or the identity if it is narrower."""
+    fitted = space.points(rows)
     centre = np.asarray(fitted.mean(axis=0)).ravel()
     if fitted.shape[1] <= count:
         axes = np.eye(fitted.shape[1])
@@ -113,6 +113,12 @@ def principal_coordinates(space: Space, rows: Positions, count: int) -> Array:
         # Centring would fill a sparse matrix; without it, one axis is spent on the mean.
         centred = fitted if sparse.issparse(fitted) else fitted - centre
         axes = randomized_svd(centred, min(count, len(rows)), n_iter=4, random_state=0)[2].T
-    offset = centre @ axes if space.cosine else 0  # scaled columns have a centre that no wild cell moves
+    return centre * space.cosine, axes  # scaled columns have a centre that no wild cell moves
+
+
+def principal_coordinates(space: Space, rows: Positions, count: int) -> Array:
+    """The rows' centred points on `count` leading principal axes, or as they are if they have no more columns."""
+    centre, axes = principal_axes(space, sample(rows, _SAMPLE), count)
+    offset = centre @ axes
     # Rounded, or the last bits of the product would tell duplicates apart.
     return space.each(lambda points: np.round(dense(points @ axes) - offset, 9).astype(np.float32), rows)

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -24,8 +24,14 @@ def _blas() -> Any:
 def threads_for(features: Features) -> Iterator[None]:
     """Narrow features take hundreds of short products. Beside a busy browser, each waits for a thread with no core."""
     rows, width = features.shape
+    with nullcontext() if width > _NARROW or rows <= _FEW_ROWS else one_thread():
+        yield
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
     # The limit is the process's, so only one caller at a time may set and restore it.
-    if width > _NARROW or rows <= _FEW_ROWS or not _limiting.acquire(blocking=False):
+    if not _limiting.acquire(blocking=False):
         yield
         return
     try:

@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.spatial import KDTree
 from sklearn.manifold import trustworthiness
 from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
 
 from featviz_widget._projection.neighbour_map import fit_map, map_fidelity
+from featviz_widget._storage.stored import Chunked
 
 
 def blobs(rows, classes, seed=0, width=64, noise=1.0):
@@ -60,3 +63,88 @@ def test_trustworthiness_equals_that_of_scikit_learn(dims):
     found = map_fidelity(features, everyone(features), features[:, :dims])
     expected = trustworthiness(normalize(features), features[:, :dims], n_neighbors=10)
     assert found["trustworthiness"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_regions_hold_even_predictions_that_ignore_the_features(seed):
+    random = np.random.default_rng(seed)
+    rows, classes = random.integers(2, 600), random.integers(2, 201)
+    features, predicted = random.integers(3, size=(rows, seed + 1)), random.integers(classes, size=rows)
+    found = fit_map(features, everyone(features), predicted, start=np.zeros((rows, 2)) if seed % 2 else None)
+    np.testing.assert_array_equal(region_at(found, found.coords), predicted)
+
+
+def test_a_class_in_two_clusters_gets_two_cells_and_no_row_is_moved():
+    features, labels = blobs(600, 6)
+    found = fit_map(features, everyone(features), labels % 3)
+    assert np.bincount(found.cells.classes).tolist() == [2, 2, 2]
+    assert found.moved == 0
+
+
+def test_rows_that_are_not_drawn_have_no_place_and_no_effect():
+    features = blobs(200, 3)[0]
+    drawn = np.arange(200) % 7 > 0
+    features[~drawn] = np.nan
+    coords = fit_map(features, drawn).coords
+    assert np.isnan(coords[~drawn]).all()
+    np.testing.assert_array_equal(coords[drawn], fit_map(features[drawn], drawn[drawn]).coords)
+
+
+@pytest.mark.parametrize("rows", [300, 8500])
+def test_the_map_is_the_same_for_any_threads_and_storage(rows):
+    features, labels = blobs(rows, 5)
+    features.flags.writeable = False
+    with threadpool_limits(1):
+        first = fit_map(features, everyone(features), labels)
+    np.testing.assert_array_equal(fit_map(Chunked(features), everyone(features), labels).coords, first.coords)
+
+
+@pytest.mark.parametrize("kind", ["sparse", "many sparse", "wide"])
+def test_topics_come_apart(kind):
+    rows, width = {"sparse": (400, 20_000), "many sparse": (8500, 3000), "wide": (1100, 9000)}[kind]
+    random, topics = np.random.default_rng(0), np.arange(rows) % 4
+    words = np.hstack(
+        [40 * topics[:, None] + random.integers(40, size=(rows, 12)), random.integers(width, size=(rows, 8))]
+    )
+    counts = sparse.csr_matrix((np.ones(words.size), (np.arange(rows).repeat(20), words.ravel())), (rows, width))
+    coords = fit_map(counts.astype(np.uint8).toarray() if kind == "wide" else counts, everyone(counts)).coords
+    assert np.mean(topics[KDTree(coords).query(coords, 2)[1][:, 1]] == topics) > 0.98
+
+
+@pytest.mark.parametrize("rows", [600, 8500])
+def test_a_map_drifts_from_its_start(rows):
+    features, labels = blobs(rows, 8)
+    start = -fit_map(features, everyone(features), labels).coords  # a fresh map would not be upside down
+    start[::50] = np.nan
+    later = (features + 0.3 * np.random.default_rng(1).standard_normal(features.shape)).repeat(2, axis=1)
+    coords = fit_map(later, everyone(later), labels, start=start).coords
+    for label in range(8):
+        shift = coords[labels == label].mean(axis=0) - np.nanmean(start[labels == label], axis=0)
+        assert np.linalg.norm(shift) < np.ptp(coords) / 10
+
+
+def test_a_start_from_unrelated_features_is_left_behind():
+    features, drawn = blobs(600, 8)[0], np.ones(600, bool)
+    fresh, resumed = (fit_map(features, drawn, start=start) for start in [None, blobs(600, 8, 1, width=2)[0]])
+    fresh, resumed = (trustworthiness(features, found.coords, n_neighbors=10) for found in [fresh, resumed])
+    assert resumed > fresh - 0.01 > 0.9
+
+
+@pytest.mark.parametrize("rows", [1000, 12_000])
+@pytest.mark.parametrize("regions", [False, True])
+def test_a_far_row_and_a_rare_class_are_drawn_apart(rows, regions):
+    features, labels = blobs(rows, 5, noise=0.3)
+    features[0] = np.random.default_rng(1).standard_normal(64)
+    features[1:21], labels[1:21] = blobs(20, 1, seed=2, noise=0.3)[0], 5
+    coords = fit_map(features, everyone(features), labels if regions else None).coords
+    crowd = KDTree(coords[21:])
+    assert crowd.query(coords[:21], 5)[0][:, -1].min() > np.quantile(crowd.query(coords[21:], 6)[0][:, -1], 0.99)
+
+
+def test_fidelity_from_samples_is_near_that_of_all_rows():
+    features = blobs(2500, 10, width=64)[0] * 0.8 ** np.arange(64)
+    points, coords = normalize(features), features[:, :3]
+    true, shown = (KDTree(places).query(places, 11)[1][:, 1:] for places in [points, coords])
+    found = map_fidelity(features, everyone(features), coords)
+    assert found["recall"] == pytest.approx((true[:, :, None] == shown[:, None]).sum() / true.size, abs=0.03)
+    assert found["trustworthiness"] == pytest.approx(trustworthiness(points, coords, n_neighbors=10), abs=0.02)

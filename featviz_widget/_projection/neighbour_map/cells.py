@@ -8,12 +8,13 @@ from scipy.optimize import minimize
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from ..._arrays import Array, Positions
+from ..._arrays import Array, Positions, spans
 from ..space import sample
+from .forces import easing, pairs
 from .graph import Graph
 
 _MOST_FITTED = 128  # cells. More stay a Voronoi diagram
-_WALLS = 8
+_MOST_RARE = 16  # small clusters with no neighbour outside them, which get a cell too
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,11 @@ class Cells:
     slopes: Array
     offsets: Array
 
-
-def pairs(places: Array) -> Array:
-    """Complex places as rows of x and y."""
-    return np.column_stack([places.real, places.imag])
+    def classes_at(self, coords: Array) -> Array:
+        """The class whose region holds each of some (N, 2) places."""
+        blocks = spans(len(coords), 1 + (1 << 17) // len(self.offsets))
+        winners = [(coords[span] @ self.slopes.T + self.offsets).argmax(axis=1) for span in blocks]
+        return self.classes[np.concatenate(winners)]
 
 
 def _groups(labels: Array) -> list[Positions]:
@@ -43,6 +45,8 @@ def _islands(places: Array, classes: Array, graph: Graph) -> Array:
     parts = connected_components(links, directed=False)[1]
     sizes, owners = np.bincount(parts), classes[np.unique(parts, return_index=True)[1]]
     kept = sizes >= np.maximum(np.bincount(classes)[owners] / 12, 15)
+    leaving = np.bincount(parts, (graph.weights * (parts[graph.neighbours] != parts)).sum(axis=0))
+    kept[np.flatnonzero(~kept & (leaving == 0) & (sizes > 10))[:_MOST_RARE]] = True
     by_size = np.argsort(-sizes, kind="stable")
     kept[by_size[np.unique(owners[by_size], return_index=True)[1]]] = True
     return np.where(kept, kept.cumsum() - 1, -1)[parts]
@@ -91,18 +95,19 @@ class Regions:
         sites = np.array([places[rows].mean() for rows in members], complex)
         gap = size * min(0.2, 1.2 / np.sqrt(len(sites)))
         self.anchors = _spaced(sites, gap)
-        self.homes = islands
         strays = np.flatnonzero(islands < 0)
         for rows, cells in zip(_groups(classes[strays]), _groups(self.classes), strict=False):
-            self.homes[strays[rows]] = cells[np.abs(places[strays[rows], None] - sites[cells]).argmin(axis=1)]
+            islands[strays[rows]] = cells[np.abs(places[strays[rows], None] - sites[cells]).argmin(axis=1)]
+        self._homes, self._members = islands, _groups(islands)
         self.slopes, self.offsets = self.anchors, np.abs(self.anchors) ** 2 / -2
         if 1 < len(sites) <= _MOST_FITTED:
             self._fit(places, size, gap)
 
     def _fit(self, places: Array, size: float, gap: float) -> None:
+        """Turn and shift the borders to suit the clusters' shapes, as far as leaves room round every anchor."""
         cells, some = np.arange(len(self.anchors)), sample(np.arange(len(places)), 2000)
         voronoi = np.column_stack([pairs(self.slopes) / size, self.offsets / size**2]) * 3 * len(cells)
-        fitted = _softmax(np.append(places[some], self.anchors) / size, np.append(self.homes[some], cells), voronoi)
+        fitted = _softmax(np.append(places[some], self.anchors) / size, np.append(self._homes[some], cells), voronoi)
         for share in (1, 0.75, 0.5, 0.25, 0):
             x, y, self.offsets = (voronoi + share * (fitted - voronoi)).T
             self.slopes = (x + 1j * y) / size
@@ -116,14 +121,18 @@ class Regions:
         lengths = np.abs(normals) + (own == rivals)
         return normals / lengths, np.where(own == rivals, np.inf, lead / lengths)
 
+    def cells(self, codes: Array, scale: float) -> Cells:
+        """The diagram with these codes for its classes, for places multiplied by `scale`."""
+        return Cells(codes[self.classes], pairs(self.slopes) / scale, self.offsets)
+
     def confine(self, places: Array, padding: Array) -> Array:
         """The places, each moved towards its anchor until it is `padding` inside its cell, or as far as has room."""
         places, cells = places.copy(), np.arange(len(self.anchors))
-        for cell, rows in enumerate(_groups(self.homes)):
+        for cell, rows in enumerate(self._members):
             normals, rooms = self._walls(cells[cell], cells)
             offsets = places[rows] - self.anchors[cell]
             near = rooms < (np.abs(offsets) + padding[rows]).max(initial=0)
             normals, rooms = normals[near, None], rooms[near, None]
-            reach = (normals * offsets).real / np.maximum(rooms - padding[rows], rooms / 2)
-            places[rows] = self.anchors[cell] + offsets / reach.max(axis=0, initial=1)
+            reach = ((normals * offsets).real / np.maximum(rooms - padding[rows], rooms / 2)).max(axis=0, initial=0)
+            places[rows] = self.anchors[cell] + offsets * easing(reach, 0.85, 1)
         return places

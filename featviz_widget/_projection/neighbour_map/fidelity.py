@@ -4,15 +4,20 @@ import numpy as np
 from scipy.spatial import KDTree
 from sklearn.utils.extmath import row_norms
 
-from ..._arrays import Array, Features, Mask, dense, spans
-from ..space import measure, sample
+from ..._arrays import Array, Features, Mask, Positions, dense, finite_rows
+from ..._storage.threads import one_thread
+from ..search import nearest
+from ..space import Space, measure, sample
 
 _NEIGHBOURS = 10
-_QUERIES = 256
+_QUERIES = 256  # rows whose neighbours are checked
+_YARDSTICK = 1024  # rows among which a false neighbour's rank is estimated
 
 
+@one_thread()
 def map_fidelity(features: Features, drawn: Mask, coords: Array) -> dict[str, float]:
     """Trustworthiness, and the share of a row's ten nearest that are its ten nearest in the plot, from sampled rows."""
+    drawn = drawn & finite_rows(coords)
     rows = np.flatnonzero(drawn)
     count = len(rows)
     k = min(_NEIGHBOURS, (count - 1) // 2)
@@ -23,16 +28,15 @@ def map_fidelity(features: Features, drawn: Mask, coords: Array) -> dict[str, fl
     found = KDTree(places, balanced_tree=False, compact_nodes=False).query(places[asked], k + 1)[1]
     shown = np.take_along_axis(found, np.argsort(found == asked[:, None], axis=1, kind="stable")[:, :k], axis=1)
     queries = space.points(rows[asked])
+    distances = _paired(space, queries, rows[shown]) - 1e-9  # a tie counts in the plot's favour
+    true = distances <= _paired(space, queries, nearest(space, rows[asked], rows, k)[1]).max(axis=1, keepdims=True)
+    others = space.points(sample(rows, _YARDSTICK))
+    scale = row_norms(queries, squared=True)[:, None] + row_norms(others, squared=True) - 2 * dense(queries @ others.T)
+    ranks = np.array(list(map(np.searchsorted, np.sort(scale), distances))) * count / others.shape[0]
+    excess = np.where(true, 0, np.maximum(ranks - k, 1)).mean()
+    return {"trustworthiness": max(float(1 - 2 * excess / (2 * count - 3 * k - 1)), 0.0), "recall": float(true.mean())}
 
-    def distances(members: Array) -> Array:
-        points = space.points(rows[members])
-        return row_norms(points, squared=True) / 2 - dense(queries @ points.T)
 
-    limits = distances(shown.ravel()).reshape(len(asked), -1, k)[np.arange(len(asked)), np.arange(len(asked))]
-    limits -= 1e-12 * (1 + np.abs(limits))
-    ranks = np.zeros(shown.shape)
-    for span in spans(count, 4096, "Checking the map"):
-        for rank, row, limit in zip(ranks, np.sort(distances(np.arange(count)[span])), limits, strict=True):
-            rank += np.searchsorted(row, limit)
-    excess = np.maximum(ranks - k, 0).mean()
-    return {"trustworthiness": float(1 - 2 * excess / (2 * count - 3 * k - 1)), "recall": float(np.mean(ranks <= k))}
+def _paired(space: Space, queries: Features, partners: Positions) -> Array:
+    """The squared distance from each query to each row in its line of `partners`."""
+    return np.column_stack([row_norms(space.points(column) - queries, squared=True) for column in partners.T])

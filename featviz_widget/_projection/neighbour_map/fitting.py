@@ -1,19 +1,18 @@
-"""The stages of a map: neighbours, a rough arrangement, regions, and a fine arrangement."""
+"""Making a map: arrange the rows, fit regions round their classes, and let the rows settle inside those."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from scipy.stats import rankdata
 
-from ..._arrays import Array, Features, Mask
-from ..search import nearest
-from ..space import Space, measure, principal_coordinates
-from .cells import Cells, Regions, pairs
-from .forces import relax, spread, standardised
-from .graph import NEIGHBOURS, Graph, group_means, landmarks, nearby, weighted
+from ..._arrays import Array, Features, Mask, Positions
+from ..._storage.threads import one_thread
+from ..space import measure, sample
+from .arranging import arrange
+from .cells import Cells, Regions
+from .forces import pairs, relax, spread
+from .graph import Graph
 
-_EXACT = 8000  # rows
-_AXES = 32
 _HEIGHT = 4  # the standard deviation of the coordinates' y
 
 
@@ -26,6 +25,7 @@ class NeighbourMap:
     moved: float
 
 
+@one_thread()  # the products are small, and a different last bit would grow into a different map
 def fit_map(
     features: Features,
     drawn: Mask,
@@ -34,52 +34,43 @@ def fit_map(
     start: Array | None = None,
 ) -> NeighbourMap:
     """Map the drawn rows. With `predicted` classes the map has regions, and with `start` it drifts from that map."""
-    rows = np.flatnonzero(drawn)
-    count, coords = len(rows), np.full((len(drawn), 2), np.nan, np.float32)
-    if not count:
+    coords = np.full((len(drawn), 2), np.nan, np.float32)
+    if not drawn.any():
         return NeighbourMap(coords, None, 0.0)
-    space = measure(features, drawn)
-    points = principal_coordinates(space, rows, 2 if count <= _EXACT else _AXES)
-    earlier = None if start is None else np.nan_to_num(start[rows, 0] + 1j * start[rows, 1])
-    if count <= _EXACT:
-        graph = _exact_graph(Space(features[rows], space.cosine, space.centre, space.scale, space.longest))
-        places = _rough(points, graph, earlier)
-    else:
-        centres = landmarks(points)
-        distances, found, homes = nearby(points, centres)
-        graph = weighted(distances, found)
-        centres, homes = group_means(points, homes), np.unique(homes, return_inverse=True)[1]
-        coarse = _exact_graph(Space(centres, False, np.zeros(centres.shape[1]), np.ones(centres.shape[1])))
-        means = None if earlier is None else group_means(earlier[:, None], homes)[:, 0]
-        places = relax(_jittered(_rough(centres, coarse, means)[homes]), graph, np.full(30, 2))
-    steps, scale = np.ones(100 if count <= _EXACT and start is None else 30), _HEIGHT / spread(count)
+    codes = np.zeros(0) if predicted is None else np.unique(predicted[drawn])
+    rough = arrange(measure(features, drawn), np.flatnonzero(drawn), start, len(codes))
+    rows, graph, places, steps = rough.rows, rough.graph, rough.places, np.ones(rough.steps)
+    scale = _HEIGHT / spread(len(rows))
     if predicted is None:
         coords[rows] = pairs(relax(places, graph, steps)) * scale
         return NeighbourMap(coords, None, 0.0)
-    codes, classes = np.unique(predicted[rows], return_inverse=True)
-    sureness = 0.5 if margins is None else rankdata(np.nan_to_num(margins[rows])) / count
-    padding = spread(count) * (0.03 + 0.1 * sureness) * np.ones(count)
+    classes = np.searchsorted(codes, predicted[rows])
     regions = Regions(places, classes, graph)
-    moved = float(np.mean(np.abs(regions.confine(places, 0 * padding) - places) > 1e-3))
-    graph = Graph(graph.neighbours, np.where(classes[graph.neighbours] == classes, graph.weights, graph.weights / 5))
-    places = relax(regions.confine(places, padding), graph, steps, lambda places: regions.confine(places, padding))
-    coords[rows] = pairs(regions.confine(places, padding)) * scale
-    return NeighbourMap(coords, Cells(codes[regions.classes], pairs(regions.slopes) / scale, regions.offsets), moved)
+    cells = regions.cells(codes, scale)
+    confine = partial(regions.confine, padding=spread(len(rows)) * _padding(rows, margins))
+    strays = cells.classes_at(pairs(places) * scale) != predicted[rows]
+    places = confine(_rejoined(places, strays, classes, graph))
+    graph.weights[classes[graph.neighbours] != classes] /= 4  # or rows would be pressed against the borders
+    coords[rows] = pairs(confine(relax(places, graph, steps, confine))) * scale
+    if (cells.classes_at(coords[rows]) != predicted[rows]).any():
+        raise RuntimeError("The map could not hold every row in its class's region. Pass regions=False.")
+    return NeighbourMap(coords, cells, float(strays.mean()))
 
 
-def _exact_graph(space: Space) -> Graph:
-    rows = np.arange(space.features.shape[0])
-    if len(rows) == 1:
-        return weighted(np.zeros((1, 1)), rows[:, None])
-    return weighted(*nearest(space, rows, rows, NEIGHBOURS))
+def _padding(rows: Positions, margins: Array | None) -> Array:
+    """How far each row stays from a border: more for a surer one, and unevenly, so that no line of rows forms."""
+    sureness = 0 if margins is None else np.searchsorted(np.sort(margins[sample(rows, 64)]), margins[rows]) / 64
+    return (0.035 + 0.06 * sureness + 0.06 * (rows * 0.618034 % 1) ** 2).astype(np.float32)
 
 
-def _jittered(places: Array) -> Array:
-    noise = np.random.default_rng(0).standard_normal(2 * len(places), np.float32).view(np.complex64)
-    return standardised(standardised(places) + 0.02 * spread(len(places)) * noise)
-
-
-def _rough(points: Array, graph: Graph, earlier: Array | None) -> Array:
-    if earlier is not None:
-        return relax(_jittered(earlier), graph, np.geomspace(4, 1, 50))
-    return relax(_jittered(points[:, 0] + 1j * points[:, min(1, points.shape[1] - 1)]), graph, np.geomspace(12, 1, 200))
+def _rejoined(places: Array, strays: Mask, classes: Array, graph: Graph) -> Array:
+    """Put each stray row beside a neighbour of its class that is in its region, or strays would line the borders."""
+    places, strays = places.copy(), strays.copy()
+    for _ in range(4):
+        rows = np.flatnonzero(strays)
+        neighbours = graph.neighbours[:, rows]
+        ties = graph.weights[:, rows] * ((classes[neighbours] == classes[rows]) & ~strays[neighbours])
+        tied = ties.max(axis=0) > 0.02  # a far row has no such tie, and stays apart
+        hosts = neighbours[ties.argmax(axis=0), np.arange(len(rows))][tied]
+        places[rows[tied]], strays[rows[tied]] = places[hosts] + 0.2 * np.exp(2.4j * rows[tied]), False
+    return places

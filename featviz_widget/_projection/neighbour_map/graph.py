@@ -1,17 +1,18 @@
 """Each row's neighbours in the feature space: exact for few rows, and among nearby rows for many."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
-from ..._arrays import Array, Positions, spans
-from ..search import largest
+from ..._arrays import Array, Features, Positions, block_spans, dense, spans
+from ..search import nearest
+from ..space import Space, principal_axes, sample
 
-NEIGHBOURS = 10
-_CENTRES = 2000
-_POOL = 600  # rows among which a row's neighbours are sought
+_NEIGHBOURS = 10
+_EXACT_WORK = 10**10  # multiplications
+_POOL = 400  # rows among which a row's neighbours are sought
 _TILE_VALUES = 1 << 17
 
 
@@ -23,35 +24,67 @@ class Graph:
     weights: Array
 
 
-def weighted(distances: Array, found: Positions) -> Graph:
+def _weighted(distances: Array, found: Array) -> Graph:
     """Nearer neighbours pull harder, and a row that is far by its neighbours' standard is hardly pulled at all."""
-    distances, neighbours = np.ascontiguousarray(distances.T, np.float32), np.ascontiguousarray(found.T)
     least, usual = distances.min(axis=0), distances.mean(axis=0)
     tiny = 1e-6 * usual.mean() + 1e-30
-    weights = np.exp((least - distances) / (usual - least + tiny))
-    remoteness = usual / (usual[neighbours].mean(axis=0) + 0.1 * np.median(usual) + tiny)
-    weights /= weights.sum(axis=0) * (1 + (remoteness / 3) ** 4)
-    return Graph(neighbours, weights)
+    weights = np.exp((least - distances) / (usual - least + tiny), dtype=np.float32, order="C")
+    remoteness = usual / (usual[found].mean(axis=0) + 0.1 * np.median(usual) + tiny)
+    weights /= weights.sum(axis=0) * (1 + (remoteness / 4) ** 4)
+    return Graph(np.ascontiguousarray(found), weights)
 
 
-def _lifted(points: Array) -> Array:
-    """Columns whose product with (q, 1) is q·p − |p|²/2, which is greatest for the p nearest to q."""
-    return np.vstack([points.T, row_norms(points, squared=True) / -2])
+def reduced_points(space: Space, rows: Positions, count: int) -> Array:
+    """The rows on `count` principal axes, and last their distance from those, so that a far row stays far."""
+    centre, axes = principal_axes(space, sample(rows, 2048), count)
+
+    def reduce(points: Features) -> Array:
+        within = dense(points @ axes) - centre @ axes
+        off = row_norms(points, squared=True) - 2 * (points @ centre) + centre @ centre - row_norms(within, True)
+        return np.column_stack([within, np.sqrt(off.clip(1e-9))]).astype(np.float32)
+
+    return space.each(reduce, rows)
 
 
-def _padded(points: Array) -> Array:
-    return np.hstack([points, np.ones((len(points), 1), points.dtype)])
+def plain_space(points: Array) -> Space:
+    """Euclidean distance between points as they are."""
+    return Space(points, False, np.zeros(points.shape[1]), np.ones(points.shape[1]))
 
 
-def nearest_centres(points: Array, centres: Array, count: int) -> Array:
-    """Each point's `count` nearest centres, the nearest first."""
-    found, columns = np.empty((len(points), count), np.int16), _lifted(centres)
-    for span in spans(len(points), _TILE_VALUES // len(centres), "Grouping rows"):
-        closeness = _padded(points[span]) @ columns
-        rows = np.arange(len(closeness))
-        for rank in range(count):
-            found[span, rank] = best = closeness.argmax(axis=1)
-            closeness[rows, best] = -np.inf
+def exact_graph(space: Space, rows: Positions) -> Graph:
+    """Compare every pair of a few rows; on their principal axes, if they are too wide."""
+    count, width = len(rows), space.features.shape[1]
+    if count == 1:
+        return Graph(np.zeros((1, 1), np.int64), np.ones((1, 1), np.float32))
+    if sparse.issparse(space.features) or max(count, 1000) * count * width <= _EXACT_WORK:
+        space = replace(space, features=space.features[rows])
+    else:
+        space = plain_space(reduced_points(space, rows, 100))
+    distances, found = nearest(space, np.arange(count), np.arange(count), min(_NEIGHBOURS, 1 + count // 5))
+    return _weighted(distances.T, found.T)
+
+
+def _highest(values: Array, count: int) -> tuple[Array, Array]:
+    """The `count` highest of each row, which it overwrites, and their columns; as (count, N) with the highest first."""
+    # For so few, repeated `argmax` is several times as fast as `argpartition`.
+    highest, columns = np.empty((count, len(values)), np.float32), np.empty((count, len(values)), np.intp)
+    flat, starts = values.ravel(), np.arange(0, values.size, values.shape[1])
+    for rank in range(count):
+        places = starts + values.argmax(axis=1, out=columns[rank])
+        highest[rank], flat[places] = flat[places], -np.inf
+    return highest, columns
+
+
+def _nearest_centres(points: Array, centres: Array, count: int) -> Array:
+    """Each point's `count` nearest centres, as (count, N) with the nearest first."""
+    found, size = np.empty((count, len(points)), np.int16), max(64, _TILE_VALUES // len(centres))
+    # The product of (p, 1) with (c, −|c|²/2) is greatest for the c nearest to p.
+    columns = np.vstack([centres.T, row_norms(centres, squared=True) / -2])
+    padded = np.ones((size, len(columns)), np.float32)
+    for span in spans(len(points), size, "Grouping rows"):
+        block = padded[: span.stop - span.start]
+        block[:, :-1] = points[span]
+        found[:, span] = _highest(block @ columns, count)[1]
     return found
 
 
@@ -62,37 +95,46 @@ def group_means(values: Array, groups: Array) -> Array:
     return (members @ values)[sizes > 0] / sizes[sizes > 0, None].astype(np.float32)
 
 
-def landmarks(points: Array) -> Array:
-    """Points that stand in for all: one step of k-means from a seeded sample."""
-    some = points[np.random.default_rng(0).choice(len(points), min(len(points), 8 * _CENTRES), replace=False)]
-    return group_means(some, nearest_centres(some, some[:_CENTRES], 1)[:, 0])
+def grouped(points: Array, count: int) -> Array:
+    """The nearest few of about `count` centres for each row. The centres are one step of k-means on a sample."""
+    some = points[np.random.default_rng(0).choice(len(points), min(len(points), 8 * count), replace=False)]
+    centres = group_means(some, _nearest_centres(some, some[:count], 1)[0])
+    return _nearest_centres(points, centres, min(int(np.clip(_POOL * count // len(points), 2, 6)), len(centres)))
 
 
-def nearby(points: Array, centres: Array) -> tuple[Array, Array, Array]:
-    """Distances to and positions of near neighbours, sought among the rows that share a centre; and that centre."""
+def landmarks(points: Array, groups: Array) -> tuple[Array, Array]:
+    """Points that stand in for all, and each row's: the mean of its group, or itself if it is far from that."""
+    groups = np.unique(groups, return_inverse=True)[1]
+    means = group_means(points, groups)
+    gaps = np.concatenate([row_norms(points[span] - means[groups[span]]) for span in block_spans(points)])
+    far = np.argsort(-gaps, kind="stable")[: len(means) // 5]
+    far = far[gaps[far] > 2 * np.median(gaps)]
+    groups[far] = len(means) + np.arange(len(far))
+    return group_means(points, groups), np.unique(groups, return_inverse=True)[1]
+
+
+def nearby_graph(points: Array, groups: Array) -> Graph:
+    """Seek each row's neighbours among all the rows that list its first group. Rows are sorted by that group."""
     count = len(points)
-    depth = min(int(np.clip(_POOL * len(centres) // count, 3, 8)), len(centres))
-    homes = nearest_centres(points, centres, depth)
-    # Each centre's rows, with those that have it first before those that have it second.
-    order = np.argsort(homes.T.ravel(), kind="stable") % count
-    sizes, residents = (np.bincount(part.ravel(), minlength=len(centres)) for part in (homes, homes[:, 0]))
-    starts = sizes.cumsum() - sizes
-    distances, found = np.empty((count, NEIGHBOURS), np.float32), np.empty((count, NEIGHBOURS), np.int32)
-    for span in spans(len(centres), 1, "Finding neighbours", "groups"):
-        centre = span.start
-        members = order[starts[centre] : starts[centre] + sizes[centre]]
-        if len(members) <= NEIGHBOURS:
-            around = np.argsort(row_norms(centres - centres[centre]))
-            enough = around[: np.searchsorted(residents[around].cumsum(), 2 * NEIGHBOURS) + 1]
-            others = np.concatenate([order[starts[c] : starts[c] + residents[c]] for c in enough])
-            members = np.append(members, np.setdiff1d(others, members))
-        for part in spans(residents[centre], 2 * _POOL):
-            pool = members.take(np.arange(min(len(members), 4 * _POOL)) + part.start, mode="wrap")
-            rows, local = members[part], points[pool] - centres[centre]
-            closeness = _padded(local[: len(rows)]) @ _lifted(local)
-            own = closeness.diagonal().copy()
-            np.fill_diagonal(closeness, -1e30)
-            best = largest(closeness, NEIGHBOURS)
-            distances[rows] = np.maximum(own[:, None] - np.take_along_axis(closeness, best, axis=1), 0)
-            found[rows] = pool[best]
-    return distances, found, homes[:, 0]
+    # Each group's rows, with those that list it first before those that list it second.
+    listings = np.split(np.argsort(groups.ravel(), kind="stable") % count, np.bincount(groups.ravel()).cumsum())
+    residents = np.bincount(groups[0])
+    distances, found = np.empty((_NEIGHBOURS, count), np.float32), np.empty((_NEIGHBOURS, count), np.int32)
+    for span in spans(len(residents), 1, "Finding neighbours", "groups"):
+        members = listings[span.start]
+        for part in spans(residents[span.start], 2 * _POOL):
+            if len(members) <= _NEIGHBOURS:
+                others = np.flatnonzero(np.isin(groups, groups[:, members]).any(axis=0))
+                others = others if len(others) > _NEIGHBOURS else sample(np.arange(count), _POOL)
+                members = np.append(members, np.setdiff1d(others, members))
+            # A cap keeps the cost linear where very many rows are alike.
+            pool = members.take(np.arange(min(len(members), 3 * _POOL)) + part.start, mode="wrap")
+            rows, local = members[part], points.take(pool, axis=0)
+            local -= points[rows[0]]
+            halves = np.einsum("ij,ij->i", local, local) / 2
+            closeness = local[: len(rows)] @ local.T
+            closeness -= halves
+            np.fill_diagonal(closeness, -np.inf)
+            closest, best = _highest(closeness, _NEIGHBOURS)
+            distances[:, rows], found[:, rows] = np.maximum(halves[: len(rows)] - closest, 0), pool[best]
+    return _weighted(distances, found)
