@@ -1,4 +1,8 @@
-"""The exact search for each row's nearest others."""
+"""The exact search for each row's nearest others.
+
+scikit-learn's `NearestNeighbors` takes up to twice as long at the analyses' sizes (see `benchmarks/map.py`), and needs
+all the pool's points in memory at once.
+"""
 
 import math
 
@@ -14,7 +18,7 @@ _TILE_VALUES = 1 << 21
 
 
 def nearest(space: Space, rows: Positions, pool: Positions, k: int) -> tuple[Array, Positions]:
-    """Each row's `k` nearest others in a pool of two or more, in no order: their distances, and their positions.
+    """Each row's `k` nearest others in a pool of two or more, nearest first: their distances, and their positions.
 
     A distance is half the squared length between two points, which for unit vectors is the cosine distance.
     """
@@ -33,8 +37,8 @@ def nearest(space: Space, rows: Positions, pool: Positions, k: int) -> tuple[Arr
             others = np.hstack([found[span], members[places]])
             closeness = np.hstack([closest[span], _pick(product, places)])
             closeness[others == rows[span, None]] = _NEVER
-            best = _largest(closeness, k)
-            closest[span], found[span] = _pick(closeness, best), _pick(others, best)
+            closest[span], best = take_highest(closeness, k)
+            found[span] = _pick(others, best)
     return np.maximum(own[:, None] - closest, 0), found
 
 
@@ -63,20 +67,22 @@ def _shortlist(values: Array, k: int) -> Positions:
     # The largest values lie in the `k` groups of columns with the largest maxima, or in the columns left over.
     depth = math.isqrt(width // k) // 2 + 1
     groups = width // depth
-    leading = _largest(values[:, : depth * groups].reshape(count, depth, groups).max(axis=1), k)
+    leading = take_highest(values[:, : depth * groups].reshape(count, depth, groups).max(axis=1), k)[1]
     columns = (leading[:, :, None] + groups * np.arange(depth)).reshape(count, -1)
     return np.hstack([columns, np.tile(np.arange(depth * groups, width), (count, 1))])
 
 
-def _largest(values: Array, k: int) -> Positions:
-    """The columns of each row's `k` largest finite values, among at most 4,096."""
-    # `partition` is several times as fast as `argpartition`, so each value carries its column in its last 12 bits.
-    tagged = np.add(values, 1e-300, dtype=np.float64)  # a tagged zero would be subnormal, which may be read as zero
-    bits = tagged.view(np.int64)
-    bits &= ~0xFFF
-    bits |= np.arange(values.shape[1])
-    tagged.partition(-k, axis=1)
-    return bits[:, -k:] & 0xFFF
+def take_highest(values: Array, k: int) -> tuple[Array, Positions]:
+    """Each row's `k` highest values, the highest first, and their columns. `values` is overwritten."""
+    # For so few, repeated `argmax` is faster than `argpartition`.
+    highest, columns = np.empty((k, len(values)), values.dtype), np.empty((k, len(values)), np.int64)
+    values = np.ascontiguousarray(values)
+    flat, starts = values.ravel(), np.arange(0, values.size, values.shape[1])
+    for rank in range(k):
+        columns[rank] = values.argmax(axis=1)
+        places = starts + columns[rank]
+        highest[rank], flat[places] = flat[places], -np.inf
+    return highest.T, columns.T
 
 
 def _pick(values: Array, columns: Positions) -> Array:

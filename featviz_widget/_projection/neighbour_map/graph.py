@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from ..._arrays import Array, Features, Positions, block_spans, dense, spans
-from ..search import nearest
+from ..search import nearest, take_highest
 from ..space import Space, principal_axes, sample
 
 _NEIGHBOURS = 10
@@ -64,17 +64,6 @@ def exact_graph(space: Space, rows: Positions) -> Graph:
     return _weighted(distances.T, found.T)
 
 
-def _highest(values: Array, count: int) -> tuple[Array, Array]:
-    """The `count` highest of each row, which it overwrites, and their columns; as (count, N) with the highest first."""
-    # For so few, repeated `argmax` is several times as fast as `argpartition`.
-    highest, columns = np.empty((count, len(values)), np.float32), np.empty((count, len(values)), np.intp)
-    flat, starts = values.ravel(), np.arange(0, values.size, values.shape[1])
-    for rank in range(count):
-        places = starts + values.argmax(axis=1, out=columns[rank])
-        highest[rank], flat[places] = flat[places], -np.inf
-    return highest, columns
-
-
 def _nearest_centres(points: Array, centres: Array, count: int) -> Array:
     """Each point's `count` nearest centres, as (count, N) with the nearest first."""
     found, size = np.empty((count, len(points)), np.int16), max(64, _TILE_VALUES // len(centres))
@@ -84,7 +73,7 @@ def _nearest_centres(points: Array, centres: Array, count: int) -> Array:
     for span in spans(len(points), size, "Grouping rows"):
         block = padded[: span.stop - span.start]
         block[:, :-1] = points[span]
-        found[:, span] = _highest(block @ columns, count)[1]
+        found[:, span] = take_highest(block @ columns, count)[1].T
     return found
 
 
@@ -135,6 +124,6 @@ def nearby_graph(points: Array, groups: Array) -> Graph:
             closeness = local[: len(rows)] @ local.T
             closeness -= halves
             np.fill_diagonal(closeness, -np.inf)
-            closest, best = _highest(closeness, _NEIGHBOURS)
-            distances[:, rows], found[:, rows] = np.maximum(halves[: len(rows)] - closest, 0), pool[best]
+            closest, best = take_highest(closeness, _NEIGHBOURS)
+            distances[:, rows], found[:, rows] = np.maximum(halves[: len(rows)] - closest.T, 0), pool[best.T]
     return _weighted(distances, found)
