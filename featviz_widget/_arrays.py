@@ -46,6 +46,12 @@ def dense(matrix: Features, dtype: Any = None) -> Array:
     return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix, dtype=dtype)
 
 
+def stacked(batches: list[Features]) -> Features:
+    if sparse.issparse(batches[0]):
+        return sparse.vstack(batches, "csr")
+    return np.asarray(batches[0]) if len(batches) == 1 else np.concatenate(batches)
+
+
 def finite_rows(values: Features) -> Mask:
     """Which rows hold no NaN and no infinity."""
     finite = np.ones(values.shape[0], bool)
@@ -92,6 +98,13 @@ def compact(values: Array) -> Array:
     small = values.astype(np.float32)
     small[(small == 0) & (values > 0)] = 1e-30
     return frozen(small)
+
+
+def narrowed(values: Array) -> Array:
+    """In float32, if that loses nothing."""
+    with np.errstate(over="ignore"):
+        small = values.astype(np.float32)
+    return frozen(small if np.array_equal(small, values, equal_nan=True) else values.astype(np.float64))
 
 
 def counted(count: int, noun: str) -> str:

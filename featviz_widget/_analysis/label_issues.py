@@ -39,6 +39,8 @@ def label_issues(
     rows, pool = rows[labels.known[rows]], np.flatnonzero(labels.known & model_output.drawn)
     if len(pool) < 2:
         raise ValueError(f"Label issues need at least two labelled rows, but found {len(pool)}. Pass the labels as y.")
+    if len(labels.names) == 1:
+        raise ValueError("Label issues need two classes or more, but every label is the same.")
     if not len(rows):
         raise ValueError("None of the selected rows has a label. Select some labelled rows.")
     if mean_margin is not None and np.shape(mean_margin) != (dataset.count,):
@@ -70,7 +72,7 @@ def _odd_classes(
     model_output: ModelOutput, classes: Classes, rows: Positions, pool: Positions, k: int, mean_margin: Array | None
 ) -> Ranking:
     space, codes = _whitened(searchable(model_output.features, model_output.drawn), pool), classes.codes
-    margins = model_output.margins(classes)
+    margins = np.nan_to_num(model_output.margins(classes))  # with no model, the neighbours alone decide
     unit = _typical_size(margins[pool])
     # The last margin counts for less than the mean one, because the model may have learnt a wrong label by heart.
     trust = margins / unit / 2
@@ -82,7 +84,8 @@ def _odd_classes(
         return special.expit(-class_margins(votes, codes[rows])[0] - trust[rows])
 
     def likelier(rows: Positions, pool: Positions) -> Array:
-        support = _votes(space, classes, rows, pool) + _logits(model_output, rows) / unit / 2
+        support = _votes(space, classes, rows, pool)
+        support += _logits(model_output, rows) / unit / 2 if model_output.predicts else 0
         support[np.arange(len(rows)), codes[rows]] = -np.inf
         return support.argmax(axis=1)
 

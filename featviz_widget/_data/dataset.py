@@ -70,7 +70,7 @@ class Inputs:
         labels: Labels
         problems: list[str] = []
         remarks: list[str] = []
-        if class_count:
+        if class_count is not None:
             labels, problems, remarks = match_classes(self.y, predicted, class_count, classes, self.class_names)
         elif self.class_names is not None:
             raise ValueError("class_names was given, but the model is a regression. If it is not, pass task=.")

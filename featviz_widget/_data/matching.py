@@ -80,6 +80,23 @@ def match_classes(
     return Classes(classes, tuple(map(_spell, names or classes.tolist())), codes), warnings, remarks
 
 
+def own_classes(given: RawLabels | None, task: str | None) -> Array | None:
+    """The classes in y, where there is no model to say; None if it holds values, as fractions or many numbers are."""
+    if given is None or given.missing.all():
+        return np.zeros(0, np.int64)
+    if given.values.ndim > 1:
+        return np.arange(given.values.shape[1])
+    distinct = np.unique(given.values[~given.missing])
+    if distinct.dtype.kind in "iuf" and not given.categories and task != "classification":
+        is_value = distinct.dtype.kind == "f" and (
+            (distinct % 1).any() or len(distinct) > max(20, len(given.values) / 4)
+        )
+        if is_value or task == "regression":
+            return None
+    marked = _markers(distinct, len(distinct))
+    return distinct if marked.all() else distinct[~marked]
+
+
 def _markers(distinct: Array, class_count: int) -> Mask:
     """Which of the sorted labels stand for "no label". Taken for a class, one would shift all the others."""
     if distinct.dtype.kind not in "iuf":

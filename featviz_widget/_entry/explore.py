@@ -10,6 +10,7 @@ from .._jupyter.view import FeatureView
 from .._projection.axes import AxesRule
 from .._session.session import Session
 from .._session.timeline import HISTORY_BYTES
+from .embeddings_session import embeddings_session
 from .sessions import Options, features_session, model_session
 
 
@@ -23,6 +24,7 @@ def explore(
     display: Any = None,
     task: Task | None = None,
     layer: Any = None,
+    embedding: Any = None,
     dims: int = 2,
     axes: AxesRule = "residual",
     mode: str | None = None,
@@ -53,11 +55,14 @@ def explore(
         Needed only when neither the model, its loss nor `y` says.
     layer : str or layer, optional
         The linear layer to take as a network's head. By default, the last one that the output follows.
+    embedding : str, array of shape (N, D) or function, optional
+        The space for the map and the analyses: one of `view.layers`, an array, or a function of a batch of rows. With
+        it, the view opens on the map. By default, the features that the head reads.
     dims : {2, 3}, default 2
     axes : {"residual", "variance", "uncentered"}, default "residual"
         How the axes after the first are chosen; see `CompatibleProjection`.
     mode, pair, output : optional
-        What is drawn first, for a model with more than two classes or several outputs; see `FeatureView`.
+        What is drawn first; see `FeatureView`. `mode="map"` shows any number of classes in one picture.
     sample : int, optional
         Draw only this many rows, stratified by `y` and `test`. Positions are still those in the full data.
     height : int, default 440
@@ -86,7 +91,20 @@ def explore(
     (4, 4)
     """
     options = Options(
-        test, class_names, display, sample, task, layer, dims, axes, mode, pair, output, height, history_bytes
+        test,
+        class_names,
+        display,
+        sample,
+        task,
+        layer,
+        dims,
+        axes,
+        mode,
+        pair,
+        output,
+        height,
+        history_bytes,
+        embedding,
     )
     return FeatureView(model_session(model, X, y, options))
 
@@ -139,6 +157,54 @@ def explore_features(
         test, class_names, display, sample, None, None, dims, axes, mode, pair, output, height, history_bytes
     )
     return FeatureView(features_session(features, weights, bias, y, link, options))
+
+
+def explore_embeddings(
+    embeddings: Any,
+    y: Any = None,
+    *,
+    probabilities: Any = None,
+    coords: Any = None,
+    test: Any = None,
+    class_names: Any = None,
+    display: Any = None,
+    task: Task | None = None,
+    mode: str | None = None,
+    sample: int | None = None,
+    height: int = 440,
+    history_bytes: int = HISTORY_BYTES,
+) -> FeatureView:
+    """Map embeddings, with no model.
+
+    Parameters
+    ----------
+    embeddings : array or sparse matrix of shape (N, D)
+    y : optional
+        Labels, or values. With them, `label_issues` finds those that disagree with their neighbours'.
+    probabilities : array of shape (N, K), optional
+        Any classifier's, with columns in the order of the sorted labels. They give regions, errors and the other modes.
+    coords : array of shape (N, 2), optional
+        A layout of your own, such as UMAP's, to draw as it is.
+    task : {"classification", "regression"}, optional
+        Whether whole numbers in `y` are classes, as they are by default, or values.
+    test, class_names, display, mode, sample, height, history_bytes
+        As in `explore`.
+
+    Returns
+    -------
+    FeatureView
+
+    Examples
+    --------
+    >>> import featviz_widget as fv
+    >>> from sklearn.datasets import load_digits
+    >>> digits = load_digits()
+    >>> view = fv.explore_embeddings(digits.data, digits.target, display=digits.images)
+    >>> view.fidelity["trustworthiness"] > 0.95
+    True
+    """
+    options = Options(test, class_names, display, sample, task, mode=mode, height=height, history_bytes=history_bytes)
+    return FeatureView(embeddings_session(embeddings, y, probabilities, coords, options))
 
 
 def load(path: PathLike, *, max_bytes: float = 2 << 30) -> FeatureView:

@@ -19,6 +19,7 @@ from .._models.family import Adapter, Problem
 from .._models.head import LinkFunction
 from .._models.model_output import ModelOutput
 from .._projection.axes import AxesRule, check_rule
+from .._session.commands import with_embedding
 from .._session.session import Session
 from .._session.state import Source, State, ViewState
 from .._session.timeline import HISTORY_BYTES, Epoch, Timeline
@@ -42,6 +43,7 @@ class Options:
     output: int | str | None = None
     height: int = 440
     history_bytes: int = HISTORY_BYTES
+    embedding: Any = None
 
     def __post_init__(self) -> None:
         check_dims(self.dims)
@@ -116,10 +118,11 @@ def new_session(
     source = Source(datasets, adapters, layouts, options.axes, options.history_bytes, int(options.height))
     key = LayoutKey(output=parse_output(options.output or 0, [dataset.output for dataset in datasets]), **key_fields)
     state = State(datasets[0].numbering, source, Timeline((), outputs), ViewState(key, int(options.dims)))
-    mode = options.mode or (default_mode(layouts, state.model_output, state.dims) if options.pair is None else "pair")
+    state = with_embedding(state, options.embedding)
+    implied = "pair" if options.pair is not None else "map" if state.space else None
+    mode = options.mode or implied or default_mode(layouts, state.model_output, state.dims)
     check_mode(layouts, mode, state.model_output, state.dims)
-    pair = None
-    if layouts[mode].has_pair:
-        pair = state.pair_codes if options.pair is None else parse_pair(options.pair, state.dataset.labels)
-    state = state.with_view(key=(key := replace(key, mode=mode, pair=pair)), last_pair=pair)
+    is_named = layouts[mode].has_pair and options.pair is not None
+    key = state.key_for(mode, parse_pair(options.pair, state.dataset.labels) if is_named else None)
+    state = state.with_view(key=key, last_pair=key.pair)
     return Session(replace(state, timeline=Timeline((Epoch(0, {}, {key: state.draw(key)}),), outputs)))

@@ -3,7 +3,7 @@
 from .._jupyter.comparison import Comparison
 from .._jupyter.view import FeatureView
 from .boundary import compare, decision_boundary
-from .explore import explore, explore_features, load
+from .explore import explore, explore_embeddings, explore_features, load
 from .views import dashboard, link
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "dashboard",
     "decision_boundary",
     "explore",
+    "explore_embeddings",
     "explore_features",
     "link",
     "load",

@@ -13,6 +13,8 @@ from .._data.table import Table
 from .._data.tasks import Classes, Labels, Targets
 from .._layouts import LAYOUTS
 from .._layouts.boundary.layout import Boundary
+from .._layouts.map import MapLayout
+from .._models.embeddings import Embedding
 from .._models.head import Head
 from .._models.model_output import ModelOutput
 from .._projection.axes import check_rule
@@ -61,6 +63,9 @@ def store_run(state: State, budget: Budget) -> dict[str, Any]:
         budget.keep(each.features, nbytes(each.features)) if each.features is not None else None
         for each in timeline.model_outputs
     ]
+    space, embedded = state.space, None
+    if space and space.features is not None and not (embedded := budget.keep(space.features, nbytes(space.features))):
+        budget.left_out.append("the embedding")
     rows = None if dataset.stand_in else budget.keep(dataset.table.source, size := stored_size(dataset.table))
     if not dataset.stand_in and size == np.inf:
         budget.losses.add("X is left out, being several inputs or images that are not arrays")
@@ -89,6 +94,8 @@ def store_run(state: State, budget: Budget) -> dict[str, Any]:
             _store_model_output(model_output, kept)
             for kept, model_output in zip(features, timeline.model_outputs, strict=True)
         ],
+        "embedding": space and {"name": space.name, "is_layer": isinstance(space.choice, str), "features": embedded},
+        "coords": getattr(state.source.layouts.get("map"), "coords", None),
         "read_at": timeline.evaluated_at,
         "layout": store_layout(state.view.key),
         "axes": state.source.axes,
@@ -181,13 +188,17 @@ def restore_run(stored: dict[str, Any]) -> State:
     outputs = [_restore_model_output(output, count) for output in stored["readings"]]
     timeline = Timeline(epochs, outputs, stored["read_at"], stored["unit"], dynamics, [*metrics.items()], len(metrics))
     key, view = restore_layout(stored["layout"]), stored["view"]
-    layouts = LAYOUTS
+    layouts, space = {**LAYOUTS, "map": MapLayout(stored.get("coords"))}, None
+    if embedding := stored.get("embedding"):
+        features = embedding["features"] and restore_container(embedding["features"])
+        require_rows(count, features)
+        space = Embedding(embedding["name"], embedding["name"] if embedding["is_layer"] else features, features)
     if any(frame.levels for epoch in epochs for frame in epoch.frames.values()):
         named = zip(key.plane or (), restore_container(view["plane"]) if view["plane"] else (), strict=False)
         layouts = {"plane": Boundary(_column_names(epochs) | dict(named))}
     check_rule(stored["axes"])
     source = Source(datasets, [], layouts, stored["axes"], stored["history_bytes"], int(view["height"]))
-    return State(numbering, source, timeline, ViewState(key))
+    return State(numbering, source, timeline, ViewState(key), space=space)
 
 
 def _column_names(epochs: tuple[Epoch, ...]) -> dict[int, Any]:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from .._layouts.backgrounds import Background, Blank, Lanes, Mesh, Regions, Values
-from .._layouts.frame import Frame, Tag
+from .._layouts.backgrounds import Background, Blank, Cells, Lanes, Mesh, Regions, Values
+from .._layouts.frame import ClassNames, Frame, Tag
 from .._layouts.layout import LayoutKey
 from .._session.timeline import Epoch
 
@@ -20,11 +20,13 @@ def store_layout(layout: LayoutKey) -> dict[str, Any]:
         "output": layout.output,
         "plane": layout.plane,
         "through": layout.through,
+        "embedding": layout.embedding,
+        "regions": layout.regions,
     }
 
 
 def _store_frame(frame: Frame) -> dict[str, Any]:
-    tag = frame.tag
+    tag, names = frame.tag, frame.names
     return {
         "columns": frame.columns,
         "predicted": frame.predicted,
@@ -38,6 +40,8 @@ def _store_frame(frame: Frame) -> dict[str, Any]:
         "scores": [*frame.scores.items()],
         "notes": frame.notes,
         "slice": tag and {"tag": tag.text, "exact": tag.exact, "unmatched": frame.unmatched, "levels": frame.levels},
+        "names": names and {"classes": names.classes, "x": names.x, "y": names.y},
+        "fidelity": frame.fidelity and [*frame.fidelity.items()],
         "depth_step": frame.depth_step,
     }
 
@@ -49,12 +53,14 @@ def _store_background(shown: Background) -> dict[str, Any]:
         case Mesh(window, size, starts, runs, certainty, nearness):
             grids = {"starts": starts, "runs": runs, "certainty": certainty, "nearness": nearness}
             return {"kind": "mesh", "window": window, "size": size, **grids}
-        case Lanes(count):
-            return {"kind": "lanes", "count": count}
+        case Cells():
+            return {"kind": "cells", "classes": shown.classes, "slopes": shown.slopes, "offsets": shown.offsets}
+        case Lanes(classes):
+            return {"kind": "lanes", "count": len(classes), "classes": classes}
         case Values():
             return {"kind": "values"}
-        case Blank():
-            return {"kind": "blank"}
+        case Blank(kind):
+            return {"kind": kind}
 
 
 def restore_epoch(stored: dict[str, Any], metrics: dict[int, dict[str, float]], count: int) -> Epoch:
@@ -65,12 +71,20 @@ def restore_epoch(stored: dict[str, Any], metrics: dict[int, dict[str, float]], 
 
 def restore_layout(stored: dict[str, Any]) -> LayoutKey:
     pair, plane = (stored[name] and tuple(stored[name]) for name in ("pair", "plane"))
-    return LayoutKey(stored["mode"], pair, stored["output"], plane, stored["through"])
+    return LayoutKey(
+        stored["mode"],
+        pair,
+        stored["output"],
+        plane,
+        stored["through"],
+        stored.get("embedding"),
+        stored.get("regions", False),
+    )
 
 
 def _restore_frame(stored: dict[str, Any], count: int) -> Frame:
     require_rows(count, *stored["columns"], stored["predicted"], stored["confidence"], stored["margins"])
-    cut = stored["slice"]
+    cut, names, fidelity = stored["slice"], stored.get("names"), stored.get("fidelity")
     return Frame(
         columns=tuple(stored["columns"]),
         predicted=stored["predicted"],
@@ -86,6 +100,8 @@ def _restore_frame(stored: dict[str, Any], count: int) -> Frame:
         tag=cut and Tag(cut["tag"], cut["exact"]),
         unmatched=cut and cut["unmatched"],
         levels=cut and cut["levels"],
+        names=names and ClassNames(names["classes"], names["x"], names["y"]),
+        fidelity=fidelity and dict(fidelity),
         depth_step=stored["depth_step"],
     )
 
@@ -99,8 +115,10 @@ def _restore_background(stored: dict[str, Any]) -> Background:
             grids = stored["starts"], stored["runs"], stored["certainty"], stored["nearness"]
             return Mesh(((left, right), (bottom, top)), stored["size"], *grids)
         case "lanes":
-            return Lanes(stored["count"])
-    return {"values": Values(), "blank": Blank()}[stored["kind"]]  # type: ignore[return-value]
+            return Lanes(stored.get("classes") or list(range(stored["count"])))
+        case "cells":
+            return Cells(stored["classes"], stored["slopes"], stored["offsets"])
+    return {"values": Values(), "blank": Blank(), "plain": Blank("plain")}[stored["kind"]]  # type: ignore[return-value]
 
 
 def require_rows(count: int, *arrays: Any) -> None:

@@ -29,6 +29,7 @@ def store_view(state: State, losses: set[str]) -> dict[str, Any]:
         "fade": view.fade,
         "thumbnails": view.thumbnails,
         "plane": state.plane and store_container(state.plane, losses),
+        "regions": view.regions,
         "mode_chosen": view.mode_chosen,
         "last_pair": view.last_pair,
         "selection": view.selection,
@@ -76,6 +77,7 @@ def restore_view(state: State, stored: dict[str, Any]) -> State:
     return replace(state, findings={key: Finding(result, state.basis) for key, result in results.items()}).with_view(
         dims=stored["dims"],
         thumbnails=bool(stored["thumbnails"]),
+        regions=stored.get("regions"),
         mode_chosen=stored["mode_chosen"],
         last_pair=stored["last_pair"] and tuple(stored["last_pair"]),
         selection=frozen(parse_positions(stored["selection"], count, "The selection")),

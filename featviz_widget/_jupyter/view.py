@@ -106,7 +106,7 @@ class FeatureView(Checked, Channel):
 
     @setting
     def mode(self) -> str:
-        """How three classes or more are drawn: "plane", "lanes", "pair" or "rest"."""
+        """What is drawn: "map" or "plane"; and for three classes or more, "lanes", "pair" or "rest"."""
         return self._session.state.mode
 
     @setting
@@ -138,6 +138,37 @@ class FeatureView(Checked, Channel):
     def thumbnails(self) -> bool:
         """Whether images are drawn round the border of each class."""
         return self._session.state.thumbnails
+
+    # The map
+
+    @setting
+    def embedding(self) -> Any:
+        """The space that the map and the analyses use; `None` for the features that the head reads.
+
+        Set it to one of `layers`, an (N, D) array, or a function of a batch of rows.
+        """
+        return self._session.state.embedding
+
+    @property
+    def layers(self) -> list[str]:
+        """The names that `embedding` accepts, in the order that data flows."""
+        return list(layers.named()) if (layers := self._session.state.layers) else []
+
+    @setting
+    def regions(self) -> bool:
+        """Whether the map holds each point inside the region of its predicted class.
+
+        By default, and when set to `None`, it does so only for the features that the head reads.
+        """
+        return self._session.state.regions
+
+    @property
+    def fidelity(self) -> dict[str, float]:
+        """How well the plot keeps neighbours: "trustworthiness", and the "recall" of each row's ten nearest.
+
+        On the map, "moved" is the share of the points that had to be moved into their region.
+        """
+        return self._session.state.fidelity
 
     # A decision boundary
 

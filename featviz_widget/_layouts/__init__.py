@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from .._models.model_output import ModelOutput
 from .lanes import LanesLayout
 from .layout import Layout, needs_classes
+from .map import MapLayout
 from .pair import PairLayout
 from .plane import PlaneLayout
 from .rest import RestLayout
 
-_ORDER: list[Layout] = [PlaneLayout(), LanesLayout(), PairLayout(), RestLayout()]
+_ORDER: list[Layout] = [PlaneLayout(), LanesLayout(), PairLayout(), RestLayout(), MapLayout()]
 LAYOUTS: Mapping[str, Layout] = {layout.mode: layout for layout in _ORDER}
 """The layouts of a feature space. A view opens on the first that can draw its model."""
 
@@ -22,9 +23,9 @@ def check_dims(dims: object) -> None:
 def check_mode(layouts: Mapping[str, Layout], mode: object, model_output: ModelOutput, dims: int) -> None:
     check_dims(dims)
     if not isinstance(mode, str) or mode not in LAYOUTS:
-        *others, last = map(repr, LAYOUTS)
+        *others, last = (repr(each) for each in LAYOUTS)
         raise ValueError(f"mode must be {', '.join(others)} or {last}, not {mode!r}.")
-    if refusal := layouts[mode].refusal(model_output, dims) if mode in layouts else needs_classes(mode):
+    if refusal := layouts[mode].refusal(model_output, dims) if mode in layouts else needs_classes(mode, model_output):
         raise ValueError(refusal)
 
 

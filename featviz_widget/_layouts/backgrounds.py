@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from .._arrays import Array, Mask, compact
+from .._arrays import Array, Mask, compact, spans
 from .._data.limits import Limits
 
 ANOTHER = -1
@@ -40,21 +40,35 @@ class Values:
 
 @dataclass(frozen=True)
 class Lanes:
-    """Class k has the lane around y = -k, and is predicted in it where the first coordinate is positive."""
+    """The kth class has the lane around y = -k, and is predicted in it where the first coordinate is positive."""
 
-    count: int
+    classes: list[int]
     kind: str = field(default="lanes", init=False)
 
     def at(self, coords: Array) -> Array:
-        lane = np.round(-coords[:, 1])
-        return np.where((coords[:, 0] > 0) & (lane >= 0) & (lane < self.count), lane, ANOTHER)
+        lanes = np.round(-coords[:, 1]).clip(-1, len(self.classes)).astype(np.intp)
+        return np.where(coords[:, 0] > 0, np.array([*self.classes, ANOTHER])[lanes], ANOTHER)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A map's regions: like `Regions`, but in two dimensions, and a class may have any number of them."""
+
+    classes: Array  # (C,) int32
+    slopes: Array  # (C, 2) float64
+    offsets: Array  # (C,) float64
+    kind: str = field(default="cells", init=False)
+
+    def at(self, coords: Array) -> Array:
+        parts = [(coords[span] @ self.slopes.T + self.offsets).argmax(axis=1) for span in spans(len(coords), 4096)]
+        return self.classes[np.concatenate([np.zeros(0, np.intp), *parts])]
 
 
 @dataclass(frozen=True)
 class Blank:
-    """No prediction anywhere."""
+    """No prediction anywhere: "blank" where one was wanted, and "plain" where none is claimed."""
 
-    kind: str = field(default="blank", init=False)
+    kind: str = "blank"
 
     def at(self, coords: Array) -> Array:
         return np.full(len(coords), np.nan)
@@ -99,7 +113,7 @@ class Mesh:
         return shown
 
 
-Background: TypeAlias = Regions | Values | Lanes | Blank | Mesh
+Background: TypeAlias = Regions | Values | Lanes | Cells | Blank | Mesh
 
 
 def either_side(negative: int, positive: int, softmax: bool) -> Regions:

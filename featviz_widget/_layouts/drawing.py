@@ -48,7 +48,7 @@ class Drawing:
             titles=tuple(self.titles),
             odds=self.odds,
             caption=self.caption,
-            scores=frame_scores(output.predicted, output.drawn, dataset),
+            scores=frame_scores(output.predicted, output.drawn & output.predicts, dataset),
             notes=(*undrawn_notes(output.drawn), *self.notes),
             depth_step=step,
         )

@@ -28,6 +28,15 @@ class Tag:
     exact: bool
 
 
+@dataclass(frozen=True)
+class ClassNames:
+    """Where to write classes' names on the plot, largest crowd first. A class may have several."""
+
+    classes: Array  # (M,) int32
+    x: Array
+    y: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Frame:
     columns: tuple[Array, ...]  # one for each axis, two or three; NaN for a row that is not drawn
@@ -44,6 +53,8 @@ class Frame:
     tag: Tag | None = None
     unmatched: Mask | None = None  # the rows whose own prediction is not the one behind them
     levels: list[list[str] | None] | None = None  # for each axis that is categorical, the names along it
+    names: ClassNames | None = None
+    fidelity: dict[str, float] | None = None  # where the layout measured it
     depth_step: float | None = None  # the third column is a multiple of this, within 16 bits
     serial: int = field(default_factory=lambda: next(_serials), init=False)
 
@@ -89,6 +100,8 @@ def diverged_frame(previous: Frame) -> Frame:
         columns=(nothing,) * len(previous.columns),
         tag=previous.tag and Tag("Diverged", False),
         unmatched=None,
+        names=None,
+        fidelity=None,
         predicted=nothing if is_value else frozen(np.full(len(nothing), -1, np.int8)),
         confidence=None,
         margins=None,

@@ -12,6 +12,7 @@ from .layout import Layout, Request
 from .residuals import Residuals, percent, total_variance
 
 _REACH = 0.4  # of a row from the middle of its lane, in lanes
+_FEW = 30  # classes, whose names all fit. Each then keeps its lane, even an empty one; of more, only those that occur
 
 
 class LanesLayout(Layout):
@@ -20,27 +21,31 @@ class LanesLayout(Layout):
 
     def draw(self, request: Request) -> Frame:
         output, axes = request.model_output, Residuals(request)
-        labels, count = axes.classes, len(axes.classes.names)
-        own, weights = labels.own(output.predicted), axes.head.weights - axes.head.weights.mean(axis=1, keepdims=True)
+        labels = axes.classes
+        own, weights = labels.own(output.predicted), axes.weights - axes.weights.mean(axis=1, keepdims=True)
         order = np.flatnonzero(output.drawn)
-        order = order[np.argsort(own[order].astype(np.min_scalar_type(count)), kind="stable")]
-        members = np.split(order, np.searchsorted(own[order], np.arange(1, count)))
+        classes = np.flatnonzero(np.bincount(own[order], minlength=output.width) + (output.width <= _FEW))
+        order = order[np.argsort(own[order].astype(np.min_scalar_type(classes[-1])), kind="stable")]
+        members = np.split(order, np.searchsorted(own[order], classes[1:]))
         others = np.full((2, len(own)), np.nan)
         held = total = 0.0
-        steps = spans(count, 1, "Laying out lanes", "lanes")
+        steps = spans(len(classes), 1, "Laying out lanes", "lanes")
         for span, features in zip(steps, subsets(axes.features, members), strict=True):
-            if len(rows := members[lane := span.start]):
-                coords = axes.fit(features, rows, weights[:, [lane]], 2)
-                if sparse.issparse(features):
-                    held, total = held + len(rows) * coords[0].var(), total + len(rows) * total_variance(features)
-                reach = np.abs(coords).max(axis=1, keepdims=True)
-                others[:, rows] = coords * (_REACH / np.where(reach > 0, reach, 1)) - [[lane], [0]]
+            if not len(rows := members[lane := span.start]):
+                continue
+            coords = axes.fit(features, rows, weights[:, classes[[lane]]], 2)
+            if sparse.issparse(features):
+                held, total = held + len(rows) * coords[0].var(), total + len(rows) * total_variance(features)
+            reach = np.abs(coords).max(axis=1, keepdims=True)
+            others[:, rows] = coords * (_REACH / np.where(reach > 0, reach, 1)) - [[lane], [0]]
         whose = "label" if labels.known.any() else "prediction"
         across = f"lead of the {whose} over the best other class ({axes.unit}s)"
         titles = [f"← wrong   ·   {across}   ·   right →" if whose == "label" else across, whose, axes.titles(2)[1]]
         caption = f"A lane for each {whose}. Right of the line the model predicts that class; left of it, another."
-        notes = [axes.head.note] if axes.head.note else []
+        notes = [axes.note] if axes.note else []
         if total:
             notes.append(f"Of the features' variance within the lanes, their heights hold {percent(held / total)}.")
-        columns, lanes = [output.margins(labels), *others], {1: (0.5 - count, 0.5)}
-        return Drawing(columns, Lanes(count), titles, caption, {0: (0,)}, notes=notes, ranges=lanes).frame(request)
+        columns, lanes = [output.margins(labels), *others], {1: (0.5 - len(classes), 0.5)}
+        return Drawing(columns, Lanes(classes.tolist()), titles, caption, {0: (0,)}, notes=notes, ranges=lanes).frame(
+            request
+        )

@@ -22,6 +22,8 @@ class LayoutKey:
     output: int = 0
     plane: tuple[int, int] | None = None  # of a boundary: two columns, or None for principal components
     through: int | None = None  # of a boundary: the row that its plane holds
+    embedding: str | None = None  # of a map: its space's name, or None for the head's features
+    regions: bool = False  # of a map
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Request:
     key: LayoutKey
     axes: AxesRule
     previous: Frame | None  # the last epoch's frame under this key, which the new one should follow without a jolt
+    shown: Frame | None = None  # the frame that it will replace, if that is in the same mode
 
 
 class Layout(Protocol):
@@ -41,13 +44,15 @@ class Layout(Protocol):
     hint: str
     """The tooltip of its button."""
     has_pair: bool = False
+    is_map: bool = False
+    """Whether it is flat and drawn from `view.embedding`, whose features the request then holds."""
 
     def draw(self, request: Request) -> Frame:
         """Place the rows, such that the background behind each is the model's own decision."""
 
     def refusal(self, model_output: ModelOutput, dims: int) -> str | None:
         """Why it cannot draw this model in that many dimensions, if it cannot."""
-        return None if model_output.width > 1 else needs_classes(self.mode)
+        return None if model_output.width > 1 else needs_classes(self.mode, model_output)
 
     def can_draw(self, model_output: ModelOutput) -> bool:
         """False in a loaded view that lacks what `draw` needs."""
@@ -68,5 +73,9 @@ class Layout(Protocol):
         return None
 
 
-def needs_classes(mode: str) -> str:
+def needs_classes(mode: str, model_output: ModelOutput) -> str:
+    if not model_output.predicts:
+        return f"The mode {mode!r} is drawn from predictions, and this view has none. Pass probabilities=."
+    if mode == "map":
+        return "A decision boundary has no map. Use explore()."
     return f"The mode {mode!r} is for the feature space of three classes or more. Here, use 'plane'."

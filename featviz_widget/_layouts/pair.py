@@ -20,7 +20,7 @@ class PairLayout(Layout):
         output, axes, (first, second) = request.model_output, Residuals(request), request.key.pair or (0, 1)
         rows = output.drawn & np.isin(axes.classes.own(output.predicted), (first, second))
         across = np.where(rows, output.scores[:, second] - output.scores[:, first], np.nan)
-        weights = axes.head.weights[:, [first, second]]
+        weights = axes.weights[:, [first, second]]
         columns = [across, *axes.columns(rows, weights, 2)]
         notes = axes.notes(rows, weights, {"in 2D": columns[1:2], "in 3D": columns[1:]})
         a, b = axes.classes.names[first], axes.classes.names[second]

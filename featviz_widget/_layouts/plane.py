@@ -8,7 +8,7 @@ from .._models.model_output import ModelOutput
 from .backgrounds import Regions, Values, either_side
 from .drawing import Drawing
 from .frame import Frame
-from .layout import Layout, LayoutKey, Request
+from .layout import Layout, LayoutKey, Request, needs_classes
 from .residuals import Residuals
 
 
@@ -17,12 +17,14 @@ class PlaneLayout(Layout):
     hint = "Every class at once, with exact regions"
 
     def refusal(self, model_output: ModelOutput, dims: int) -> str | None:
+        if not model_output.predicts:
+            return needs_classes(self.mode, model_output)
         # K classes span K - 1 directions. A flat picture of more would put points on the wrong background.
         if (count := model_output.width) - 1 <= dims:
             return None
         return (
             f"A plane through {count} classes needs {count - 1} dimensions to be exact, and the view has {dims}. "
-            f"{'Set dims=3 first, or use' if count == 4 else 'Use'} the mode 'lanes', 'pair' or 'rest'."
+            f"{'Set dims=3 first, or use' if count == 4 else 'Use'} the mode 'map', 'lanes', 'pair' or 'rest'."
         )
 
     def describe(self, key: LayoutKey, labels: Labels) -> str:
@@ -35,20 +37,29 @@ class PlaneLayout(Layout):
 def _one_score(request: Request) -> Drawing:
     """The paper's view of one output: its logit or value across, and what that leaves out on the other axes."""
     output, labels, axes = request.model_output, request.dataset.labels, Residuals(request)
-    columns = [output.scores[:, 0], *axes.columns(output.drawn, axes.head.weights, 2)]
+    columns = [output.scores[:, 0], *axes.columns(output.drawn, axes.weights, 2)]
     notes = []
-    if not axes.head.weights.any():
+    if output.head and not axes.weights.any():
         notes.append("The head's weights are all zero, so the model predicts the same for every row.")
     elif not np.nan_to_num(columns[1]).any():
         notes.append("The features vary in no other direction, so the rows lie on a line.")
-    notes += axes.notes(output.drawn, axes.head.weights, {"in 2D": columns[1:2], "in 3D": columns[1:]})
+    notes += axes.notes(output.drawn, axes.weights, {"in 2D": columns[1:2], "in 3D": columns[1:]})
     caption = "Across is the model's own {}, so the background is its prediction for every point on it."
     if labels.task == "regression":
         titles = [f"predicted {labels.name}", *axes.titles(2)]
         return Drawing(columns, Values(), titles, caption.format("output"), notes=notes, first_axis_is_score=True)
     odds = f"probability of {labels.names[1]}" if axes.is_logit else None
     titles, sides = [axes.between(0, 1), *axes.titles(2)], either_side(0, 1, axes.is_logit)
-    return Drawing(columns, sides, titles, caption.format(axes.unit), {0: (0,)}, odds, notes, first_axis_is_score=True)
+    return Drawing(
+        columns,
+        sides,
+        titles,
+        caption.format(axes.unit),
+        {0: (0,)},
+        odds,
+        notes,
+        first_axis_is_score=output.link != "probability",
+    )
 
 
 def _few_classes(request: Request) -> Drawing:
@@ -59,10 +70,10 @@ def _few_classes(request: Request) -> Drawing:
     slopes = np.pad(contrasts.T / np.sqrt(2), ((0, 0), (0, 3 - len(columns))))
     titles = [axes.between(0, 1), f"← those two   ·   {names[2]} →"]
     if len(names) == 3:
-        columns += axes.columns(output.drawn, axes.head.weights, 1)
+        columns += axes.columns(output.drawn, axes.weights, 1)
     titles += axes.titles(1) if len(names) == 3 else [f"← those three   ·   {names[3]} →"]
     regions = Regions(list(range(len(names))), slopes.tolist(), [0.0] * len(names), axes.is_logit)
     caption = f"The axes hold every difference between the {axes.unit}s, so each region is exactly one prediction."
     held = {"in 2D": [], "in 3D": columns[2:]} if len(names) == 3 else {"in 3D": []}
-    notes = axes.notes(output.drawn, axes.head.weights, held)
+    notes = axes.notes(output.drawn, axes.weights, held)
     return Drawing(columns, regions, titles, caption, dict.fromkeys(range(len(names) - 1), (0,)), notes=notes)

@@ -5,9 +5,9 @@ from typing import cast
 import numpy as np
 from scipy import sparse
 
-from .._arrays import Array, Features, Mask, counted
+from .._arrays import Array, Features, Mask, counted, evenly
 from .._data.tasks import Classes
-from .._models.head import Head
+from .._models.model_output import ModelOutput
 from .._projection.axes import head_basis, project
 from .._storage.blocks import subset
 from .layout import Request
@@ -16,9 +16,10 @@ from .layout import Request
 class Residuals:
     def __init__(self, request: Request) -> None:
         output = request.model_output.with_features()
-        self.features, self.head = output.features, cast(Head, output.head)
+        self.features, self.note = output.features, output.head.note if output.head else ""
+        self.weights = output.head.weights if output.head else _covariances(output)
         self.classes = cast(Classes, request.dataset.labels)
-        self.is_logit = output.link != "identity"
+        self.is_logit = output.link not in ("identity", "probability")
         self.unit = "logit" if self.is_logit else "score"
         self._rule, self._previous = request.axes, request.previous
 
@@ -54,7 +55,7 @@ class Residuals:
 
         `axes` names sets of axes: each spans the head's directions and those of its columns.
         """
-        features, note = self.features, self.head.note
+        features, note = self.features, self.note
         notes = [note] if note else []
         if sparse.issparse(features) and rows.any() and (total := total_variance(features := features[rows])):
             along = np.var(features @ head_basis(weights), axis=0).sum()
@@ -64,6 +65,13 @@ class Residuals:
             )
             notes.append(f"Of the variance of these rows' features, the plot holds {' and '.join(shares)}.")
         return notes
+
+
+def _covariances(output: ModelOutput) -> Array:
+    """In place of a head's weights: the directions in which the features go with the scores."""
+    rows = np.flatnonzero(output.drawn)
+    rows = rows[evenly(len(rows), 4096)]
+    return np.asarray(output.features[rows].T @ (output.scores[rows] - output.scores[rows].mean(axis=0)))
 
 
 def _agreement(column: Array, before: Array) -> float:

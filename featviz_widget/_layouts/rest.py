@@ -19,7 +19,7 @@ class RestLayout(Layout):
         a, b = output.scores[:, first], output.scores[:, second]
         is_other = ~np.isin(np.arange(output.width), [first, second])
         best = output.scores.max(axis=1, where=is_other, initial=-np.inf)
-        weights = axes.head.weights[:, [first, second]]
+        weights = axes.weights[:, [first, second]]
         columns = [b - a, best - (a + b) / 2, *axes.columns(output.drawn, weights, 1)]
         regions = Regions([first, second, ANOTHER], [[-0.5, 0, 0], [0.5, 0, 0], [0, 1, 0]], [0, 0, 0], False)
         titles = [axes.between(first, second), "lead of the best other class", *axes.titles(1)]

@@ -6,23 +6,22 @@ import numpy as np
 from sklearn.utils.validation import check_array
 
 from .._arrays import Features
-from .._data.table import parse_table
 from .._storage.stored import Stored
 from .head import Head, LinkFunction, apply_link, parse_weights
 from .model_output import ModelOutput
 from .verify import classified
 
 
-def parse_features(features: Any) -> Features:
+def parse_features(features: Any, name: str = "features") -> Features:
     """The caller's features as a numeric (N, D) matrix, copied only where their type needs it."""
     if np.ndim(features) != 2:
         raise ValueError(
-            f"features must have the shape (rows, features), but have {np.shape(features)}. "
-            "Use features.reshape(len(features), -1)."
+            f"{name} must have the shape (rows, features), not {np.shape(features)}. "
+            f"Use {name}.reshape(len({name}), -1)."
         )
     if isinstance(features, Stored):
         return features
-    return check_array(features, accept_sparse="csr", ensure_all_finite=False, input_name="features")
+    return check_array(features, accept_sparse="csr", ensure_all_finite=False, input_name=name)
 
 
 def linear_output(features: Features, weights: Any, bias: Any, link: LinkFunction) -> ModelOutput:
@@ -35,17 +34,11 @@ def linear_output(features: Features, weights: Any, bias: Any, link: LinkFunctio
     return _evaluate(features, Head(weights, bias, link, "regression" if link == "identity" else "classification"))
 
 
-def updated_output(before: ModelOutput, features: Any, weights: Any, bias: Any) -> ModelOutput:
+def updated_output(before: ModelOutput, features: Features, weights: Any, bias: Any) -> ModelOutput:
     """The same kind of model with new arrays. Those that are None stay as they were."""
     if not (head := before.head):
         raise ValueError("This view can only be recorded from its model. Call record() with metrics alone.")
-    features = (
-        before.with_features().features
-        if features is None
-        else parse_features(parse_table(features, "features").copied().source)
-    )
-    if features.shape[0] != len(before.scores):
-        raise ValueError(f"The view has {len(before.scores):,} rows, but features has {features.shape[0]:,}.")
+    features = before.with_features().features if features is None else features
     if weights is not None and bias is None and head.bias.any():
         raise ValueError("record() got new weights but no bias, and the last bias was not zero. Pass bias= too.")
     if bias is None:

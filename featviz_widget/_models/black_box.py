@@ -10,6 +10,7 @@ from scipy import special
 from .._arrays import Array, Features, Mask, finite_rows, spans
 from .._data.table import Table
 from .._data.tasks import Task, class_margins
+from .embeddings import Layers
 from .model_output import ModelOutput
 from .predictors import Predictor
 
@@ -20,6 +21,8 @@ _BATCH_VALUES = 1 << 22
 
 class BlackBox:
     """Its features are its inputs."""
+
+    layers: Layers | None = None
 
     def __init__(self, model: Any, predictor: Predictor, table: Table, features: Features) -> None:
         self.model, self.classes, self.decide = model, predictor.classes, predictor.decide

@@ -8,6 +8,7 @@ from .._data.labels import RawLabels
 from .._data.streams import Signature
 from .._data.table import Table
 from .._data.tasks import Task
+from .embeddings import Layers
 from .model_output import ModelOutput
 from .predictors import Predictor
 
@@ -18,6 +19,7 @@ class Adapter(Protocol):
     model: Any
     classes: Array | None
     """The labels that the model predicts, in the order of its outputs, where it knows them."""
+    layers: Layers | None
 
     def evaluate(self) -> ModelOutput:
         """The model as it is now, verified, or an `UnsupportedModelError`."""

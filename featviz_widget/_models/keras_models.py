@@ -1,7 +1,9 @@
 """Keras 3 on any backend: watch the layers in a pass, and never touch the model's own graph."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from typing import Any
 
 import keras
@@ -12,13 +14,14 @@ from .._data.streams import Signature
 from .._data.table import Table, parse_multi_input
 from .._data.tensors import to_array
 from .head import unsupported
-from .network import PRECISIONS, Call, Tap, Watcher
+from .network import PRECISIONS, Activation, Call, Tap, Watcher
 
 _CONVOLUTIONS = (keras.layers.Conv1D, keras.layers.Conv2D, keras.layers.Conv3D)
 
 
 class KerasNetwork:
     class_names: list[str] | None = None
+    images_channels_first = False
 
     def __init__(self, model: Any) -> None:
         if not isinstance(model, keras.Layer):
@@ -78,6 +81,34 @@ class KerasNetwork:
             return to_array(inputs), to_array(result)
 
         return tap
+
+    def watching_layers(self, watcher: Callable[[Activation], None]) -> AbstractContextManager[None]:
+        layers = [layer for layer in self._layers() if layer is not self.model]
+        times = Counter(layer.name for layer in layers)
+
+        def patch(layer: Any) -> Callable[..., Any]:
+            original, name = layer.call, layer.name if times[layer.name] == 1 else layer.path
+            order = {"channels_first": True, "channels_last": False}.get(getattr(layer, "data_format", ""))
+
+            def call(*args: Any, **kwargs: Any) -> Any:
+                result = original(*args, **kwargs)
+                output: Any = next(iter(keras.tree.flatten(result)), None)
+                if keras.ops.is_tensor(output) and "float" in str(output.dtype):
+                    masks = isinstance(layer, keras.layers.Embedding | keras.layers.Masking) and args
+                    tokens = layer.compute_mask(args[0]) if masks else None
+                    tokens = None if tokens is None else _numpy(tokens)
+                    watcher(Activation(name, layer, tuple(output.shape), partial(_numpy, output), order, tokens))
+                return result
+
+            return call
+
+        return _patched(layers, patch)
+
+    def token_mask(self, batch: Any) -> Array | None:
+        names = (each.name for each in self._inputs)
+        named = dict(zip(names, batch, strict=False)) if isinstance(batch, tuple | list) else batch
+        found = [key for key in ("attention_mask", "padding_mask") if isinstance(named, dict) and key in named]
+        return np.asarray(named[found[0]]) != 0 if found else None
 
     def _by_name(self, result: Any) -> dict[str, Any]:
         found = [(path, output) for path, output in keras.tree.flatten_with_path(result) if output is not None]
@@ -152,11 +183,12 @@ def _numpy(tensor: Any) -> Array:
     return to_array(keras.ops.convert_to_tensor(tensor))
 
 
-@contextmanager
-def _watching(layers: list[Any], watcher: Watcher | None, read: Callable[[Any], Any] = _numpy) -> Iterator[None]:
+def _watching(
+    layers: list[Any], watcher: Watcher | None, read: Callable[[Any], Any] = _numpy
+) -> AbstractContextManager[None]:
     """Show each call of these layers to `watcher`. A trace keeps the patch, so the model's own must not run here."""
 
-    def patch(layer: Any) -> None:
+    def patch(layer: Any) -> Callable[..., Any]:
         original, count = layer.call, 0
         axis = 1 if getattr(layer, "data_format", None) == "channels_first" else -1
 
@@ -185,12 +217,17 @@ def _watching(layers: list[Any], watcher: Watcher | None, read: Callable[[Any], 
                 keras.ops.cast(np.ascontiguousarray(np.moveaxis(logits, -1, axis)), layer.compute_dtype)
             )
 
-        vars(layer)["call"] = call
+        return call
 
+    return _patched(layers, patch)
+
+
+@contextmanager
+def _patched(layers: list[Any], patch: Callable[[Any], Callable[..., Any]]) -> Iterator[None]:
     before = [vars(layer).get("call") for layer in layers]
     try:
         for layer in layers:
-            patch(layer)
+            vars(layer)["call"] = patch(layer)
         yield
     finally:
         for layer, own in zip(layers, before, strict=True):

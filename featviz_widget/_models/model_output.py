@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from scipy import special
 
 from .._arrays import Array, Features, Mask, block_spans
 from .._data.tasks import Labels, Task
@@ -15,15 +16,39 @@ from .head import Head, LinkFunction, decide
 class ModelOutput:
     features: Features  # None in a view whose run file had no room for them
     scores: Array  # (N, K): logits, or a regressor's values. NaN for a row that cannot be drawn
-    link: LinkFunction
+    link: LinkFunction | Literal["probability"]  # with the last, the scores are probabilities or two's difference
     task: Task
     head: Head | None = None  # verified to give the scores from the features
-    decisions: Array | None = None  # a black box's class codes, which need not follow its scores
+    decisions: Array | None = None  # a black box's class codes, which need not follow its scores; or none at all
     _margins: dict[int, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, features: Features, head: Head, scores: Array) -> "ModelOutput":
         return cls(features, scores, head.link, head.task, head)
+
+    @classmethod
+    def unpredicted(cls, features: Features, drawn: Mask, labels: Labels) -> "ModelOutput":
+        """Of embeddings with no model behind them."""
+        scores, nothing = np.where(drawn, 0.0, np.nan)[:, None], np.full(len(drawn), labels.missing)
+        return cls(features, scores, "identity", labels.task, decisions=nothing)
+
+    @classmethod
+    def of_probabilities(cls, features: Features, chances: Array) -> "ModelOutput":
+        """From a column for each class. A probability of zero has no logit, so then they stay as they are."""
+        is_logit = not (chances == 0).any()
+        scores = np.log(chances) if is_logit else chances
+        if scores.shape[1] == 2:
+            return cls(features, np.diff(scores), "sigmoid" if is_logit else "probability", "classification")
+        return cls(features, scores, "softmax" if is_logit else "probability", "classification")
+
+    def in_space(self, features: Features, finite: Mask) -> "ModelOutput":
+        """The same predictions beside other features, for the rows where those are finite."""
+        scores = self.scores if finite.all() else np.where(finite[:, None], self.scores, np.nan)
+        return replace(self, features=features, scores=scores, head=None)
+
+    @cached_property
+    def predicts(self) -> bool:
+        return self.decisions is None or bool((self.decisions >= 0).any())
 
     @property
     def width(self) -> int:
@@ -42,13 +67,17 @@ class ModelOutput:
     def predicted(self) -> Array:
         """Each row's class code, -1 where it is not drawn; or its predicted value."""
         if not self.class_count:
-            return self.scores[:, 0]
+            return self.scores[:, 0] if self.decisions is None else self.decisions
         codes = decide(self.scores) if self.decisions is None else self.decisions
         return np.where(self.drawn, codes, -1).astype(np.min_scalar_type(-self.class_count - 1))
 
     @cached_property
     def confidence(self) -> Array | None:
-        """Under a softmax, the probability of each row's predicted class."""
+        """The probability of each row's predicted class, where the model gives one."""
+        if self.link == "probability":
+            return (self.scores.max(axis=1) if self.width > 1 else (1 + abs(self.scores[:, 0])) / 2).astype(np.float32)
+        if self.link == "sigmoid" and self.class_count:
+            return special.expit(np.abs(self.scores[:, 0])).astype(np.float32)
         if self.link != "softmax":
             return None
         chances = np.empty(len(self.scores), np.float32)
@@ -61,7 +90,10 @@ class ModelOutput:
 
     def margins(self, labels: Labels) -> Array:
         if id(labels) not in self._margins:
-            self._margins[id(labels)] = labels, labels.margins(self.scores, self.predicted)
+            self._margins[id(labels)] = (
+                labels,
+                labels.margins(self.scores if self.predicts else self.scores * np.nan, self.predicted),
+            )
         return self._margins[id(labels)][1]
 
     @property

@@ -5,9 +5,11 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
-from .._arrays import Array
+import numpy as np
+
+from .._arrays import Array, dense
 from .._data.streams import Signature
-from .._data.table import Table
+from .._data.table import MultiInput, Table
 
 PRECISIONS = ("bfloat16", "float16", "float32", "float64")  # coarsest first
 
@@ -32,11 +34,24 @@ Tap: TypeAlias = Callable[[Any], tuple[Array, Array] | None]
 """From a batch to one call's inputs and one output; None if the model cannot be run this way."""
 
 
+@dataclass(frozen=True)
+class Activation:
+    """What one layer gave in a pass."""
+
+    name: str
+    layer: Any
+    shape: tuple[int, ...]
+    values: Callable[[], Array]  # to be read at once: a later layer may work in place
+    channels_first: bool | None  # None where the layer works on either order
+    tokens: Array | None = None  # (rows, tokens), true where there is no padding; from a layer that knows
+
+
 class Network(Protocol):
     model: Any
     name: str
     signature: Signature
     class_names: list[str] | None
+    images_channels_first: bool
 
     def prepared(self, table: Table) -> Table:
         """The rows as arrays, in the structure that the model takes."""
@@ -49,6 +64,12 @@ class Network(Protocol):
 
     def fast_pass(self, key: Hashable, output: str) -> Tap | None:
         """A faster pass for many batches of one size, if the framework has one."""
+
+    def watching_layers(self, watcher: Callable[[Activation], None]) -> AbstractContextManager[None]:
+        """Shows each layer's floating-point output to `watcher`, in every pass while it is open."""
+
+    def token_mask(self, batch: Any) -> Array | None:
+        """The batch's attention mask, if it has one: true where there is no padding."""
 
     def loss(self, output: str) -> str:
         """The name of an output's loss, in lower case without underscores; empty if unknown."""
@@ -64,3 +85,9 @@ class Network(Protocol):
 
     def ending(self) -> str:
         """A few words on its last layer, for a refusal."""
+
+
+def batch_rows(network: Network, table: Table) -> int:
+    parts = table.source.values() if isinstance(table, MultiInput) else [table]
+    size = sum(dense(part.take(np.zeros(1, np.int64))).size for part in parts)
+    return int(np.clip((1 << 17) // size, 16, 32 if network.size() > 5_000_000 else 4096))

@@ -4,14 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array, dense, spans
+from .._arrays import Array, spans
 from .._data.labels import RawLabels
-from .._data.table import MultiInput, Table
+from .._data.table import Table
 from .._data.tasks import Task
 from .._storage.scratch import scratch
+from .embeddings import Layers
 from .head import Head, LinkFunction, parse_weights, unsupported
 from .model_output import ModelOutput
-from .network import Call, Network
+from .network import Call, Network, batch_rows
+from .network_layers import NetworkLayers
 from .splitting import NetworkSplit, Splitter, distances
 from .verify import classified, verified
 
@@ -36,6 +38,7 @@ class NetworkAdapter:
     ) -> None:
         self.model = network.model
         self._network, self._table, self._output, self._layer = network, table, output, layer
+        self.layers: Layers | None = NetworkLayers(network, table)
         self._y, self._task = y, task
         self._usable = table.complete()
         self._split: NetworkSplit | None = split
@@ -110,12 +113,6 @@ class NetworkAdapter:
         if not taken:
             raise unsupported(f"{self._network.name} does not call the same head for every batch.")
         return *taken[0], output
-
-
-def batch_rows(network: Network, table: Table) -> int:
-    parts = table.source.values() if isinstance(table, MultiInput) else [table]
-    size = sum(dense(part.take(np.zeros(1, np.int64))).size for part in parts)
-    return int(np.clip((1 << 17) // size, 16, 32 if network.size() > 5_000_000 else 4096))
 
 
 def meaning(

@@ -14,8 +14,8 @@ from .._data.table import Table
 from .._data.tasks import Task
 from .estimators import as_fitted, decides_by_probability, require_fitted, unshared
 from .head import LinkFunction, UnsupportedModelError, decide
-from .network import Network
-from .network_adapter import batch_rows, meaning
+from .network import Network, batch_rows
+from .network_adapter import meaning
 from .splitting import Splitter
 
 _MOST_CLASSES = 1000

@@ -15,7 +15,8 @@ from .._data.streams import Signature
 from .._data.table import Table
 from .._data.tensors import to_array
 from .head import unsupported
-from .network import PRECISIONS, Call, Tap, Watcher
+from .network import PRECISIONS, Activation, Call, Tap, Watcher
+from .torch_layers import watching_modules
 from .torch_state import in_inference_mode
 
 _CONVOLUTIONS = ("conv1d", "conv2d", "conv3d")
@@ -24,6 +25,8 @@ _PROBLEM_LOSSES = {"regression": "mse", "multi_label_classification": "bce", "si
 
 
 class TorchNetwork:
+    images_channels_first = True
+
     def __init__(self, model: Any) -> None:
         if not isinstance(model, torch.nn.Module):
             raise unsupported(f"A {type(model).__name__} is not a PyTorch module.")
@@ -117,6 +120,16 @@ class TorchNetwork:
         plain = array.dtype.newbyteorder("=") if array.dtype.kind in "fb" or array.dtype == np.uint8 else np.int64
         tensor = torch.from_numpy(np.array(array, plain, order="C")).to(like.device, like.dtype if is_float else None)
         return tensor.to(memory_format=torch.channels_last) if self._channels_last else tensor
+
+    def watching_layers(self, watcher: Callable[[Activation], None]) -> AbstractContextManager[None]:
+        return watching_modules(self.model, watcher)
+
+    def token_mask(self, batch: Any) -> Array | None:
+        named = dict(zip(self._takes, batch, strict=False)) if isinstance(batch, tuple | list) else batch
+        for name, mask in named.items() if isinstance(named, dict) else ():
+            if name == "attention_mask" or name.endswith("key_padding_mask"):
+                return (np.asarray(mask) != 0) == (name == "attention_mask")
+        return None
 
     def loss(self, output: str) -> str:
         return _PROBLEM_LOSSES.get(getattr(self._config, "problem_type", ""), "")

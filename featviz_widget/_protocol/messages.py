@@ -59,7 +59,11 @@ def page_serial(frame: Frame, dims: int) -> int:
 def describe_frame(frame: Frame, dataset: Dataset, dims: int) -> dict[str, Any]:
     predicted, classes = None, len(dataset.labels.names)
     if not frame.first_axis_is_score:
-        predicted = small_codes(frame.predicted, classes) if classes else compact(frame.predicted)
+        predicted = (
+            small_codes(frame.predicted, classes)
+            if dataset.labels.task == "classification"
+            else compact(frame.predicted)
+        )
     columns: list[Any] = list(frame.columns[: 2 + sends_depth(frame, dims)])
     if frame.depth_step and len(columns) == 3:
         columns[2] = in_steps(columns[2], frame.depth_step)
@@ -78,7 +82,9 @@ def describe_frame(frame: Frame, dataset: Dataset, dims: int) -> dict[str, Any]:
         "odds": frame.odds,
         "caption": frame.caption,
         "notes": frame.notes,
-        "slice": tag and {"tag": tag.text, "exact": tag.exact, "unmatched": frame.unmatched, "levels": frame.levels},
+        "slice": frame.levels
+        and tag
+        and {"tag": tag.text, "exact": tag.exact, "unmatched": frame.unmatched, "levels": frame.levels},
         "scores": list(frame.scores.items()),
     }
 

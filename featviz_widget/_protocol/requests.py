@@ -81,7 +81,7 @@ def _lay_out(state: State, asked: dict[str, Any]) -> State:
         asked["plane"] = [state.boundary.names[number] for number in asked["plane"]]
     if asked.get("through") is not None:
         asked["through"] = state.numbering.position(asked["through"])
-    for name in ("dims", "mode", "output", "plane", "through"):
+    for name in ("dims", "mode", "output", "embedding", "regions", "plane", "through"):
         state = SETTERS[name](state, asked[name]) if name in asked else state
     return state
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 from .._arrays import frozen, listed
@@ -11,6 +12,7 @@ from .._layouts import check_dims, check_mode, default_mode
 from .._layouts.boundary.layout import IMMOVABLE, Boundary
 from .._layouts.camera import DEFAULT_CAMERA, parse_camera
 from .._layouts.layout import LayoutKey
+from .._models.embeddings import parse_embedding
 from .findings import colour_by
 from .state import State
 from .timeline import thinned
@@ -49,22 +51,51 @@ def set_dims(state: State, dims: Any) -> State:
 
 
 def set_mode(state: State, mode: Any, pair: tuple[int, int] | None = None) -> State:
+    state = state.with_view(dims=2) if mode == "map" else state
     check_mode(state.source.layouts, mode, state.model_output, state.dims)
-    pair = (pair or state.pair_codes) if state.source.layouts[mode].has_pair else None
-    return lay_out(state, replace(state.view.key, mode=mode, pair=pair)).with_view(mode_chosen=True)
+    return lay_out(state, state.key_for(mode, pair)).with_view(mode_chosen=True)
 
 
 def set_pair(state: State, pair: Any) -> State:
     check_mode(state.source.layouts, "pair", state.model_output, state.dims)
-    return lay_out(state, replace(state.view.key, mode="pair", pair=parse_pair(pair, state.dataset.labels)))
+    return lay_out(state, state.key_for("pair", parse_pair(pair, state.dataset.labels)))
 
 
 def set_output(state: State, output: Any) -> State:
     number = parse_output(output, [dataset.output for dataset in state.source.datasets])
     if number == state.output:
         return state
-    mode = default_mode(state.source.layouts, state.timeline.parts[number], state.dims)
-    return lay_out(state.with_view(last_pair=None, hidden=()), LayoutKey(mode, None, number))
+    state = state.with_view(last_pair=None, hidden=())
+    moved = state.with_view(key=LayoutKey(output=number))
+    mode = state.mode if state.layout.is_map else default_mode(state.source.layouts, moved.model_output, state.dims)
+    return lay_out(state, moved.key_for(mode))
+
+
+def with_embedding(state: State, choice: Any) -> State:
+    if choice is None:
+        return replace(state, space=None)
+    # Frames and findings go by the name, so each array or function has a new one.
+    taken = {key.embedding for epoch in state.timeline.epochs for key in epoch.frames} | {state.space_name}
+    taken |= {finding.basis[2] for finding in state.findings.values()}
+    names = (f"your embedding{f' {number}' * (number > 1)}" for number in count(1))
+    space = parse_embedding(choice, next(name for name in names if name not in taken), state.layers, state.dataset)
+    if not (space.finite & state.model_output.drawn).any():
+        raise ValueError("Every row of the embedding holds NaN or infinity, so there is nothing to draw.")
+    return replace(state, space=space)
+
+
+def set_embedding(state: State, choice: Any) -> State:
+    if isinstance(choice, str) and choice == state.space_name:
+        return state
+    state = with_embedding(state, choice)
+    return lay_out(state, state.key_for(state.mode, state.view.key.pair))
+
+
+def set_regions(state: State, regions: Any) -> State:
+    if regions and not state.can_have_regions:
+        raise ValueError("Regions need a map of our own making, and a classifier's prediction for each row.")
+    state = state.with_view(regions=None if regions is None else bool(regions))
+    return lay_out(state, state.key_for(state.mode, state.view.key.pair))
 
 
 def set_epoch(state: State, number: Any) -> State:
@@ -91,6 +122,10 @@ def show_as_recorded(state: State, number: int) -> State:
     if state.boundary:
         state.boundary.require_movable()
     state = set_output(state, key.output)
+    if state.source.layouts[key.mode].is_map:
+        if key.embedding != state.space_name:
+            state = with_embedding(state, key.embedding)
+        state = state if state.regions == key.regions else state.with_view(regions=key.regions)
     if state.source.layouts[key.mode].refusal(state.model_output, state.dims):
         state = state.with_view(dims=5 - state.dims)
     return set_epoch(lay_out(state, key), epoch.number)
@@ -134,6 +169,8 @@ SETTERS: dict[str, Callable[[State, Any], State]] = {
     "mode": set_mode,
     "pair": set_pair,
     "output": set_output,
+    "embedding": set_embedding,
+    "regions": set_regions,
     "epoch": set_epoch,
     "plane": set_plane,
     "through": set_through,

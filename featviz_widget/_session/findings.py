@@ -23,7 +23,7 @@ _MOST_OFFERED_COLUMNS = 200
 def analyse(state: State, key: str, options: dict[str, Any]) -> State:
     if key == "label_issues" and state.dataset.labels.names and len(state.timeline.metrics) >= _LEAST_EPOCHS:
         options = options | {"mean_margin": state.dynamics[state.output].mean_margin}
-    result = ANALYSES[key].run(state.model_output.with_features(), state.dataset, **options)
+    result = ANALYSES[key].run(state.embedded.with_features(), state.dataset, **options)
     return replace(state, findings={**state.findings, key: Finding(result, state.basis)})
 
 
@@ -39,7 +39,7 @@ def colour_choices(state: State) -> list[tuple[str, str]]:
     """The key and the title of each colouring that the kernel can provide."""
     labels, custom = state.dataset.labels, state.view.custom
     choices = [(key, each.title) for key, each in ANALYSES.items() if not each.needs_row or key in state.results]
-    if len(state.timeline.epochs) > 1 and labels.known.any():
+    if len(state.timeline.epochs) > 1 and labels.known.any() and state.model_output.predicts:
         choices += list(DYNAMICS.items())[: None if labels.names else 1]
     choices += [(f"column:{name}", name) for name in state.dataset.named_columns][:_MOST_OFFERED_COLUMNS]
     return choices + ([(custom.key, custom.title)] if custom else [])
@@ -62,6 +62,8 @@ def colour_by(state: State, choice: Any) -> State:
         )
         colours = replace(colours, values=values, codes=codes)
         return state.with_view(colours=colours, custom=colours)
+    if choice in (*_IN_BROWSER[1:], *DYNAMICS) and not state.model_output.predicts:
+        raise ValueError(f"Cannot colour by {choice!r}: the view has no predictions. Pass probabilities=.")
     if choice in _IN_BROWSER or choice in DYNAMICS:
         return state.with_view(colours=Colours(choice, choice))
     if choice == "custom" and state.view.custom:

@@ -5,12 +5,13 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
-from .._data.sampling import sampled_table
-from .._data.table import parse_table
+from .._arrays import finite_rows
 from .._layouts.frame import diverged_frame
 from .._models.arrays import updated_output
+from .._models.embeddings import held_features
 from .._models.head import DivergedError
 from .._models.model_output import ModelOutput
+from .._storage.blocks import collected
 from .state import State
 from .timeline import Epoch, thinned
 
@@ -28,23 +29,28 @@ def record(
     number, dynamics = newest.number + int(steps), state.dynamics
     try:
         timeline = replace(timeline, model_outputs=_evaluate(state, arrays), evaluated_at=number)
-        epoch = Epoch(number, values, {key: replace(state, timeline=timeline).draw(key)})
+        space = state.space and state.space.refreshed()
+        epoch = Epoch(number, values, {key: replace(state, timeline=timeline, space=space).draw(key)})
     except DivergedError:
-        timeline = state.timeline
+        timeline, space = state.timeline, state.space
         epoch = Epoch(number, values, {}, newest.blank or diverged_frame(state.frames[max(state.frames)]))
     else:
         together = zip(dynamics, timeline.parts, state.source.datasets, strict=True)
         dynamics = [before._after(number, part, dataset.labels) for before, part, dataset in together]
     epochs = thinned((*older, newest, epoch), state.source.history_bytes, {timeline.evaluated_at, state.view.epoch})
-    return replace(state, timeline=replace(timeline, dynamics=dynamics, unit=unit).with_epochs(epochs))
+    return replace(state, space=space, timeline=replace(timeline, dynamics=dynamics, unit=unit).with_epochs(epochs))
 
 
 def _evaluate(state: State, arrays: tuple[Any, ...]) -> list[ModelOutput]:
     before = state.timeline.model_outputs
     if any(array is not None for array in arrays):
-        if len(before) > 1:
+        features = None if arrays[0] is None else held_features(arrays[0], state.numbering, "features")
+        if not before[0].predicts and features is not None and getattr(state.layout, "coords", None) is None:
+            outputs = [ModelOutput.unpredicted(features, collected(finite_rows, features), state.dataset.labels)]
+        elif len(before) > 1:
             raise ValueError("This view can only be recorded from its model. Call record() with metrics alone.")
-        outputs = [updated_output(before[0], _sampled(state, arrays[0]), *arrays[1:])]
+        else:
+            outputs = [updated_output(before[0], features, *arrays[1:])]
     elif not (outputs := [adapter.evaluate() for adapter in state.source.adapters]):
         raise ValueError("This view has no model to read. Pass record() the new features, weights and bias.")
     for then, now in zip(before, outputs, strict=True):
@@ -53,15 +59,6 @@ def _evaluate(state: State, arrays: tuple[Any, ...]) -> list[ModelOutput]:
         if not now.drawn.any():
             raise DivergedError
     return outputs
-
-
-def _sampled(state: State, features: Any) -> Any:
-    if features is None or (sample := state.numbering.sample) is None:
-        return features
-    table = parse_table(features, "features")
-    if table.count != state.numbering.total:
-        raise ValueError(f"The view's data has {state.numbering.total:,} rows, but features has {table.count:,}.")
-    return sampled_table(table, sample).source
 
 
 def _parse_metrics(metrics: Mapping[str, Any]) -> dict[str, float]:

@@ -22,11 +22,9 @@ class Change:
     def of(self, name: str) -> tuple[Any, Any] | None:
         """A property's old and new value, if they differ."""
         old, new = getattr(self.before, name), getattr(self.after, name)
-        return (
-            None
-            if old is new or (np.array_equal(old, new) if isinstance(old, np.ndarray) else old == new)
-            else (old, new)
-        )
+        if name == "embedding":  # which may be any container
+            return None if self.before.space_name == self.after.space_name else (old, new)
+        return None if old is new or (np.array_equal(old, new) if name == "selection" else old == new) else (old, new)
 
 
 class Session:
@@ -71,7 +69,7 @@ class Session:
         """Free the rows, the features and the frames. The selection and the groups can still be read."""
         with self.lock:
             gone = cast(Any, _Closed())
-            self.state = replace(self.state, source=gone, timeline=gone, findings={})
+            self.state = replace(self.state, source=gone, timeline=gone, findings={}, space=None)
             self.guards, self.listeners = [], []
 
 

@@ -18,10 +18,14 @@ from .._layouts.boundary.layout import Boundary
 from .._layouts.camera import DEFAULT_CAMERA, WINDOW, Camera, seen_from
 from .._layouts.frame import Frame
 from .._layouts.layout import Layout, LayoutKey, Request
+from .._layouts.map import MapLayout
 from .._layouts.pair import most_confused
+from .._models.embeddings import Embedding, Layers
 from .._models.family import Adapter
+from .._models.head import DivergedError
 from .._models.model_output import ModelOutput
 from .._projection.axes import AxesRule
+from .._projection.neighbour_map import map_fidelity
 from .timeline import Epoch, Timeline
 
 DYNAMICS = {"mean_margin": "mean margin", "learned_at": "when learned", "forgotten": "times forgotten"}
@@ -51,6 +55,7 @@ class ViewState:
     hidden: tuple[int | str, ...] = ()  # class codes, "train" and "test"
     fade: bool = False
     thumbnails: bool = False
+    regions: bool | None = None  # None is as the embedding suggests
     mode_chosen: bool = False
     last_pair: tuple[int, int] | None = None
     selection: Positions = field(default_factory=lambda: frozen(np.zeros(0, np.int64)))
@@ -72,6 +77,7 @@ class State:
     timeline: Timeline
     view: ViewState
     findings: Mapping[str, Finding] = field(default_factory=dict)  # the latest of each analysis
+    space: Embedding | None = None  # None is the head's features
 
     def with_view(self, **changes: Any) -> Self:
         return replace(self, view=replace(self.view, **changes))
@@ -83,6 +89,33 @@ class State:
     @property
     def model_output(self) -> ModelOutput:
         return self.timeline.parts[self.output]
+
+    @cached_property
+    def embedded(self) -> ModelOutput:
+        """The model's output with the features that the map and the analyses use."""
+        return self.space.beside(self.model_output) if self.space else self.model_output
+
+    @property
+    def space_name(self) -> str | None:
+        return self.space.name if self.space else None
+
+    @property
+    def layers(self) -> Layers | None:
+        outputs = self.timeline.model_outputs
+        owners = [adapter for adapter, output in zip(self.source.adapters, outputs, strict=False) for _ in output.parts]
+        return owners[self.output].layers if owners else None
+
+    @property
+    def can_have_regions(self) -> bool:
+        layout = self.source.layouts.get("map")
+        is_ours = isinstance(layout, MapLayout) and layout.coords is None
+        return is_ours and self.model_output.predicts and self.model_output.task == "classification"
+
+    def key_for(self, mode: str, pair: tuple[int, int] | None = None) -> LayoutKey:
+        layout, key = self.source.layouts[mode], self.view.key
+        embedding = self.space_name if layout.is_map else None
+        pair = (pair or self.pair_codes) if layout.has_pair else None
+        return replace(key, mode=mode, pair=pair, embedding=embedding, regions=layout.is_map and self.regions)
 
     @property
     def layout(self) -> Layout:
@@ -113,8 +146,12 @@ class State:
     def draw(self, key: LayoutKey) -> Frame:
         epochs: tuple[Epoch, ...] = self.timeline.epochs
         previous = next((epoch.frames[key] for epoch in reversed(epochs) if key in epoch.frames), None)
-        output, dataset = self.timeline.parts[key.output], self.source.datasets[key.output]
-        return self.source.layouts[key.mode].draw(Request(output, dataset, key, self.source.axes, previous))
+        layout, state = self.source.layouts[key.mode], self.with_view(key=key)
+        shown = self.frame if self.frames and self.mode == key.mode else None
+        output = state.embedded if layout.is_map else state.model_output
+        if not output.drawn.any():
+            raise DivergedError("Every row of the embedding holds NaN or infinity, so there is nothing to draw.")
+        return layout.draw(Request(output, state.dataset, key, self.source.axes, previous, shown))
 
     def detail(self, window: Limits) -> Mesh | None:
         """The background of the frame shown over another window, if its model is still there to ask."""
@@ -123,7 +160,7 @@ class State:
     @property
     def basis(self) -> tuple[Any, ...]:
         """All that an analysis depends on, the newest epoch first."""
-        return self.timeline.epochs[-1].number, self.output
+        return self.timeline.epochs[-1].number, self.output, self.space_name
 
     @property
     def results(self) -> dict[str, Any]:
@@ -185,6 +222,21 @@ class State:
         return 1.0 if frame.unmatched is None else float(1 - frame.unmatched.sum() / frame.drawn.sum())
 
     @property
+    def regions(self) -> bool:
+        # Holding points in regions would hide the overlap of classes in an early layer.
+        is_heads = not self.space or self.space.is_like(self.model_output.features)
+        return self.can_have_regions and (is_heads if self.view.regions is None else self.view.regions)
+
+    @property
+    def fidelity(self) -> dict[str, float]:
+        if self.frame.fidelity:
+            return dict(self.frame.fidelity)
+        if not self.is_live:
+            raise ValueError("Fidelity needs the features, which are kept for the newest epoch alone.")
+        output = self.embedded.with_features()
+        return map_fidelity(output.features, output.drawn & self.frame.drawn, self.frame.coords(self.dims))
+
+    @property
     def limits(self) -> Limits:
         bounds = self.frame.bounds if self.dims == 2 else WINDOW
         return self.view.limits or (bounds[0], bounds[1])
@@ -211,6 +263,7 @@ class State:
     def color_by(self) -> str:
         return self.view.colours.key.removeprefix("column:")
 
+    embedding = property(lambda self: self.space and self.space.choice)
     mode = property(lambda self: self.view.key.mode)
     output = property(lambda self: self.view.key.output)
     dims = property(lambda self: self.view.dims)

@@ -45,7 +45,7 @@ def draw_background(ax: Axes, scene: Scene, draft: bool) -> None:
         winner = 1 / np.exp(scores - scores.max(axis=0)).sum(axis=0)
         strength *= 1 - _MOST_FADE * (1 - winner) * len(scores) / (len(scores) - 1)
     elif isinstance(background, Lanes) and y1 - y0 <= _MOST_PARTED_LANES:
-        parts = [[(x0, y), (x1, y)] for y in 0.5 - np.arange(background.count + 1) if y0 < y < y1]
+        parts = [[(x0, y), (x1, y)] for y in 0.5 - np.arange(len(background.classes) + 1) if y0 < y < y1]
         lines = np.vstack([np.reshape(parts, (-1, 2, 2)), lines])
         colours = np.vstack([np.tile(PAPER, (len(parts), 1)), colours])
     elif isinstance(background, Mesh):

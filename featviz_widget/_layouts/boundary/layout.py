@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._arrays import Array, Mask, compact, counted, extent, finite_rows, frozen
+from ..._arrays import Array, Mask, compact, counted, extent, finite_rows, frozen, narrowed
 from ..._data.columns import MOST_LEVELS
 from ..._data.limits import Limits
 from ..._data.tasks import Labels
@@ -101,7 +101,7 @@ class LiveBoundary(Boundary):
             raise ValueError("Every row has NaN or infinity on this plane. Choose other columns with plane=.")
         coords = np.where(drawn[:, None], plane.coords, np.nan)
         # Rounding a column's own value would move a row across a threshold that it lies on.
-        columns = tuple(map(_narrowed if request.key.plane or fixed else compact, coords.T))
+        columns = tuple(map(narrowed if request.key.plane or fixed else compact, coords.T))
         coords = np.column_stack(columns).astype(np.float64)
         predicted = frozen(np.where(drawn, output.predicted, labels.missing))
 
@@ -181,10 +181,3 @@ class LiveBoundary(Boundary):
 
 def _percent(share: float) -> str:
     return f"{np.floor(1000 * share + 1e-9) / 10:g}%"
-
-
-def _narrowed(values: Array) -> Array:
-    """In float32, if that loses nothing."""
-    with np.errstate(over="ignore"):
-        small = values.astype(np.float32)
-    return frozen(small if np.array_equal(small, values, equal_nan=True) else values.astype(np.float64))

@@ -6,16 +6,17 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from ..._arrays import Array, Features, Positions, dense, listed, spans
+from ..._arrays import Array, Features, Positions, dense, listed, spans, stacked
 from ..._data.table import Table
 from ..._data.tasks import Task
+from ..embeddings import Layers
 from ..estimators import as_fitted
 from ..head import unsupported
 from ..model_output import ModelOutput
 from ..verify import verified
 from .split import EstimatorSplit, Method
+from .steps import Steps
 from .unwrap import split_estimator
 
 _BATCH_ROWS = 16384
@@ -27,6 +28,7 @@ class SklearnAdapter:
 
     def __init__(self, model: Any, table: Table, task: Task | None) -> None:
         self.model, self._table, self._task = model, table, task
+        self.layers: Layers | None = Steps(model, table)
         self._name = type(model).__name__
         self.classes: Array | None = None  # known from the first evaluation
 
@@ -72,7 +74,7 @@ class SklearnAdapter:
             for name, call in calls.items():
                 # A copy for each call, because a step with copy=False changes what it is given.
                 parts[name].append(call(as_fitted(self.model, self._table.take(positions[span]))))
-        return {name: _stacked(batches) for name, batches in parts.items()}
+        return {name: stacked(batches) for name, batches in parts.items()}
 
     def _codes(self, predicted: Array, classes: Array) -> Array:
         if predicted.size != len(predicted):
@@ -81,12 +83,6 @@ class SklearnAdapter:
             raise unsupported(f"This {self._name} predicts labels that are not among its classes_.")
         order = np.argsort(classes)
         return order[np.searchsorted(classes[order], predicted.ravel())]
-
-
-def _stacked(batches: list[Features]) -> Features:
-    if sparse.issparse(batches[0]):
-        return sparse.vstack(batches, "csr")
-    return np.asarray(batches[0]) if len(batches) == 1 else np.concatenate(batches)
 
 
 def _untied(model_output: ModelOutput) -> ModelOutput:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,15 +28,16 @@ _MLP_LINKS: dict[str, LinkFunction] = {
 }
 
 
+def hidden_layer(model: Any, depth: int, batch: Any) -> Features:
+    values = as_numbers(batch)
+    for weights, bias in zip(model.coefs_[:depth], model.intercepts_[:depth], strict=True):
+        values = _ACTIVATIONS[model.activation](values @ weights + bias)
+    return values
+
+
 def split_perceptron(model: Any) -> EstimatorSplit:
     """The features are the last hidden layer."""
-
-    def features(batch: Any) -> Features:
-        values = as_numbers(batch)
-        for weights, bias in zip(model.coefs_[:-1], model.intercepts_[:-1], strict=True):
-            values = _ACTIVATIONS[model.activation](values @ weights + bias)
-        return values
-
+    features = partial(hidden_layer, model, len(model.coefs_) - 1)
     weights, bias = parse_weights(model.coefs_[-1], model.intercepts_[-1], len(model.coefs_[-1]))
     link = _MLP_LINKS[model.out_activation_]
     if is_classifier(model):

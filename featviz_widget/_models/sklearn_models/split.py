@@ -26,8 +26,8 @@ class EstimatorSplit:
     """What a classifier decides by, where that is none of its methods."""
 
 
-def as_numbers(batch: Any, dtype: Any = (np.float64, np.float32)) -> Features:
-    return check_array(batch, accept_sparse="csr", dtype=dtype)
+def as_numbers(batch: Any, dtype: Any = (np.float64, np.float32), finite: bool = True) -> Features:
+    return check_array(batch, accept_sparse="csr", dtype=dtype, ensure_all_finite=finite)
 
 
 def unnamed(model: Any) -> Any:

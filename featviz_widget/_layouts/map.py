@@ -1,0 +1,89 @@
+"""Every class in one picture: rows lie beside their neighbours, and each inside the region of its prediction."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from .._arrays import Array, counted, evenly, narrowed
+from .._data.tasks import Labels, class_margins
+from .._models.model_output import ModelOutput
+from .._projection.neighbour_map import fit_map, map_fidelity
+from .backgrounds import Blank, Cells
+from .drawing import Drawing
+from .frame import ClassNames, Frame, Tag
+from .layout import Layout, LayoutKey, Request
+
+_NAMED_FROM = 20_000  # rows
+_CROWD = 15  # rows round a name
+
+
+class MapLayout(Layout):
+    """With `coords`, the caller's own layout, which is drawn as it is."""
+
+    mode = "map"
+    hint = "Every class in one picture, with similar rows together"
+    is_map = True
+
+    def __init__(self, coords: Array | None = None) -> None:
+        self.coords = coords
+
+    def refusal(self, model_output: ModelOutput, dims: int) -> str | None:
+        return "The map is flat, so it has no 3D view." if dims == 3 else None
+
+    def describe(self, key: LayoutKey, labels: Labels) -> str:
+        return f"the map of {key.embedding}" if key.embedding else "this map"
+
+    def draw(self, request: Request) -> Frame:
+        output, labels, key = request.model_output.with_features(), request.dataset.labels, request.key
+        coords, cells, moved = self.coords, None, 0.0
+        if coords is None:
+            earlier = request.previous or request.shown
+            guides: tuple[Array | None, Array | None] = None, None
+            if key.regions:
+                guides = output.predicted, class_margins(output.scores, np.maximum(output.predicted, 0))[0]
+            found = fit_map(output.features, output.drawn, *guides, earlier.coords(2) if earlier else None)
+            coords, moved = found.coords, found.moved
+            if ours := found.cells:
+                cells = Cells(ours.classes.astype(np.int32), ours.slopes, ours.offsets)
+        coords = np.where(output.drawn[:, None], coords, np.nan)
+        fidelity = map_fidelity(output.features, output.drawn, coords) | {"moved": moved}
+        kept = f"trust {fidelity['trustworthiness']:.2f} · recall {fidelity['recall']:.0%}"
+        space = counted(output.features.shape[1], "feature") + (f" of {key.embedding}" if key.embedding else "")
+        if cells:
+            caption = (
+                "Exact: every point lies in the region of its predicted class. Not exact: distances and empty places."
+            )
+        else:
+            caption = "Approximate: points that are near are mostly alike, but distances and sizes mean little."
+        title = f"map of {space}" if self.coords is None else f"your coordinates for {space}"
+        frame = Drawing(list(coords.T), cells or Blank("plain"), [title, ""], caption).frame(request)
+        return replace(
+            frame,
+            columns=tuple(map(narrowed, coords.T)),
+            tag=Tag(f"{'Exact regions' if cells else 'Approximate'} · {kept}", bool(cells)),
+            names=_class_names(coords, output, labels, cells),
+            fidelity=fidelity,
+        )
+
+
+def _class_names(coords: Array, output: ModelOutput, labels: Labels, cells: Cells | None) -> ClassNames | None:
+    """At a central row of each region. Without regions, of each label, if that label is the commonest round it."""
+    if labels.task == "regression":
+        return None
+    codes = output.predicted if cells or not labels.known.any() else labels.codes
+    rows = np.flatnonzero(output.drawn & (codes >= 0))
+    if not len(rows):
+        return None
+    firsts = np.unique(codes[rows], return_index=True)[1]  # so that a rare class is among them
+    rows = rows[np.union1d(evenly(len(rows), _NAMED_FROM), firsts)]
+    places, codes = coords[rows].astype(np.float64), codes[rows]
+    crowds = replace(cells, classes=np.arange(len(cells.classes))).at(places) if cells else codes
+    numbers, sizes = np.unique(crowds, return_counts=True)
+    members = [np.flatnonzero(crowds == number) for number in numbers[np.argsort(-sizes, kind="stable")]]
+    central = [each[np.square(places[each] - np.median(places[each], axis=0)).sum(axis=1).argmin()] for each in members]
+    if not cells:
+        near = KDTree(places).query(places[central], list(range(1, 1 + min(_CROWD, len(rows)))))[1]
+        together = zip(central, members, near, strict=True)
+        central = [row for row, each, others in together if np.mean(codes[others[: len(each)]] == codes[row]) > 0.5]
+    return ClassNames(codes[central].astype(np.int32), *places[central].T.copy())

@@ -1,0 +1,80 @@
+"""Any layer of a network as an embedding: its output, averaged over space or over the tokens that are not padding."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Array, spans
+from .._data.table import Table
+from .._storage.scratch import scratch
+from .network import Activation, Network, batch_rows
+
+
+class NetworkLayers:
+    def __init__(self, network: Network, table: Table) -> None:
+        self._network, self._table = network, table
+
+    def named(self) -> dict[str, Any]:
+        return {name: layer for name, (layer, _) in self._found.items()}
+
+    @cached_property
+    def _found(self) -> dict[str, tuple[Any, int]]:
+        """Each layer that has an axis for the rows, and that axis: the one that grows with the batch."""
+        passes: list[dict[str, Activation]] = [{}, {}]
+        for count, seen in enumerate(passes, 2):
+
+            def keep(activation: Activation, seen: dict[str, Activation] = seen) -> None:
+                seen.pop(activation.name, None)  # one that is called twice counts where it is called last
+                seen[activation.name] = activation
+
+            with self._network.inference_mode(), self._network.watching_layers(keep):
+                self._network.outputs(self._table.take(np.zeros(count, np.int64)))
+        return {
+            name: (few.layer, axis)
+            for name, few in passes[0].items()
+            for axis in range(min(2, len(few.shape)))
+            if name in passes[1] and (few.shape[axis], passes[1][name].shape[axis]) == (2, 3)
+        }
+
+    def features(self, name: str) -> Array:
+        count, size, features = self._table.count, batch_rows(self._network, self._table), np.empty(0)
+        with self._network.inference_mode():
+            for span, batch in zip(spans(count, size, f"Computing {name}"), self._table.batches(size), strict=True):
+                pooled = self._pooled(name, batch)
+                if not span.start:
+                    features = scratch((count, pooled.shape[1]), np.result_type(pooled.dtype, np.float32))
+                features[span] = pooled
+        return features
+
+    def _pooled(self, name: str, batch: Any) -> Array:
+        found: list[Array] = []
+        orders: dict[tuple[int, ...], bool] = {}
+        masks = [mask for mask in [self._network.token_mask(batch)] if mask is not None]
+
+        def keep(activation: Activation) -> None:
+            if activation.channels_first is not None:  # which an activation function after it then keeps
+                orders[activation.shape] = activation.channels_first
+            if activation.tokens is not None:
+                masks.append(activation.tokens)
+            if activation.name == name:
+                values = np.moveaxis(activation.values(), self._found[name][1], 0)
+                is_first = orders.get(activation.shape, values.ndim > 3 and self._network.images_channels_first)
+                found[:] = [_mean(np.moveaxis(values, 1, -1) if is_first else values, masks)]
+
+        with self._network.watching_layers(keep):
+            self._network.outputs(batch)
+        if not found:
+            raise ValueError(f"{self._network.name} does not call the layer {name!r} for every batch.")
+        return found[0]
+
+
+def _mean(values: Array, masks: list[Array]) -> Array:
+    """Of (rows, any positions, channels)."""
+    mask = next((mask for mask in masks if values.ndim == 3 and mask.shape == values.shape[:2]), None)
+    if mask is not None:
+        return np.where(mask[:, :, None], values, 0).sum(axis=1) / np.maximum(
+            mask.sum(axis=1, keepdims=True), 1
+        ).astype(values.dtype)
+    values = values.reshape(len(values), -1, values.shape[-1] if values.ndim > 1 else 1)
+    return values.mean(axis=1, dtype=np.result_type(values.dtype, np.float32))

@@ -1,0 +1,136 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial import procrustes
+from sklearn.datasets import load_digits
+from sklearn.linear_model import LogisticRegression
+from sklearn.manifold import trustworthiness
+
+import featviz_widget as fv
+from tests import from_page, state_of
+
+
+def arrays(random, classes, rows=400, width=20):
+    weights = random.standard_normal((width, classes))
+    labels = random.integers(classes, size=rows)
+    return weights.T[labels] + random.standard_normal((rows, width)), weights, labels
+
+
+def mapped(features, weights, labels=None, **options):
+    return fv.explore_features(features, weights, 0, labels, link="softmax", mode="map", **options)
+
+
+@pytest.mark.parametrize("classes", [2, 3, 4, 10, 37, 200])
+def test_no_point_lies_outside_its_predicted_region(classes):
+    features, weights, labels = arrays(np.random.default_rng(classes), classes)
+    view = mapped(features, weights, labels)
+    assert view.regions
+    assert_array_equal(view.predictions, (features @ weights).argmax(axis=1))
+    assert_array_equal(view.predict_at(view.coords), view.predictions)
+    names = state_of(view).frame.names
+    assert_array_equal(view.predict_at(np.column_stack([names.x, names.y])), names.classes)
+    assert set(names.classes) == set(view.predictions)
+
+
+def test_fidelity_is_scikit_learns_trustworthiness_and_beats_lanes():
+    X, y = (part[:250] for part in load_digits(return_X_y=True))
+    view = fv.explore(LogisticRegression(max_iter=50).fit(X, y), X, y)
+    lanes, view.selection = view.fidelity, [3, 5]
+    assert (view.mode, set(lanes)) == ("lanes", {"trustworthiness", "recall"})
+    view.dims, view.mode = 3, "map"
+    assert (view.dims, view.selection.tolist()) == (2, [3, 5])
+    expected = trustworthiness(X, view.coords, n_neighbors=10, metric="cosine")
+    assert view.fidelity["trustworthiness"] == pytest.approx(expected, abs=1e-3)
+    assert view.fidelity["recall"] > 1.2 * lanes["recall"]
+    assert 0 <= view.fidelity["moved"] < 0.1
+    with pytest.raises(ValueError, match="no 3D view"):
+        view.dims = 3
+
+
+def test_the_same_input_gives_the_same_map(random):
+    given = arrays(random, 5)
+    assert_array_equal(mapped(*given).coords, mapped(*given).coords)
+
+
+def test_without_regions_the_background_claims_nothing(random):
+    view = mapped(*arrays(random, 5))
+    from_page(view, question="lay_out", value={"regions": False})
+    assert (view.regions, view.fidelity["moved"], set(view.predict_at(view.coords))) == (False, 0, {None})
+    features = random.standard_normal((60, 4))
+    regression = fv.explore_features(features, [1, 2, 3, 4], link="identity", mode="map")
+    assert_allclose(regression.predictions, features @ [1, 2, 3, 4])
+    assert not regression.regions
+    assert np.isnan(regression.predict_at(regression.coords)).all()
+    with pytest.raises(ValueError, match="Regions need"):
+        regression.regions = True
+
+
+def test_clusters_drift_through_training(random):
+    features, weights, labels = arrays(random, 6)
+    view = mapped(features, weights, labels)
+    for _ in range(3):
+        before = view.coords
+        view.record(features := features + 0.1 * random.standard_normal(features.shape))
+        assert np.median(np.linalg.norm(view.coords - before, axis=1)) < 0.1 * np.ptp(before, axis=0).max()
+        assert procrustes(before, view.coords)[2] < 0.1
+        assert_array_equal(view.predict_at(view.coords), view.predictions)
+    view.epoch = 1
+    assert_array_equal(view.predict_at(view.coords), view.predictions)
+
+
+def test_an_interrupted_map_leaves_the_view_as_it_was(random):
+    view = mapped(*arrays(random, 5))
+    coords = view.coords
+
+    def interrupt(rows):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        view.embedding = interrupt
+    assert view.embedding is None
+    assert_array_equal(view.coords, coords)
+
+
+@pytest.mark.parametrize("case", ["two rows", "identical rows", "one class", "never predicted", "NaN"])
+def test_odd_inputs_give_a_sensible_picture(random, case):
+    features, weights, labels = arrays(random, 4, rows=2 if case == "two rows" else 60)
+    if case == "identical rows":
+        features[:] = features[0]
+    bias = {"one class": [1e3, 0, 0, 0], "never predicted": [-1e3, 0, 0, 0]}.get(case, 0)
+    if case == "NaN":
+        features[7, 2] = np.nan
+        with pytest.warns(UserWarning, match="1 row with NaN"):
+            view = mapped(features, weights, labels)
+    else:
+        view = fv.explore_features(features, weights, bias, labels, link="softmax", mode="map")
+    drawn = np.isfinite(features).all(axis=1)
+    assert_array_equal(np.isfinite(view.coords).all(axis=1), drawn)
+    low, high = np.transpose(view.limits)
+    assert ((view.coords[drawn] > low) & (view.coords[drawn] < high)).all()
+    assert_array_equal(view.predict_at(view.coords), view.predictions)
+
+
+def test_a_map_loads_equal_and_goes_on(random, tmp_path):
+    features, weights, labels = arrays(random, 6)
+    view = mapped(features, weights, labels)
+    view.record(features + 0.1)
+    view.embedding, view.regions = features[:, :5], True
+    view.save(tmp_path / "run.fv")
+    loaded = fv.load(tmp_path / "run.fv")
+    assert (loaded.mode, loaded.regions, loaded.fidelity) == ("map", True, view.fidelity)
+    assert_array_equal(loaded.embedding, features[:, :5])
+    assert_array_equal(loaded.outliers().scores, view.outliers().scores)
+    for each in (view, loaded):
+        assert_array_equal(each.predict_at(loaded.coords), view.predictions)
+    loaded.embedding = view.embedding = None
+    loaded.epoch = view.epoch = 0
+    assert_array_equal(loaded.coords, view.coords)
+
+
+def test_lanes_are_only_for_the_classes_that_occur(random):
+    features, weights, _ = arrays(random, 1000, rows=86, width=64)
+    view = fv.explore_features(features, weights, link="softmax")
+    occurring, lanes = np.unique(view.predictions, return_inverse=True)
+    assert_array_equal(np.round(-view.coords[:, 1]), lanes)
+    assert view.limits[1] == (0.5 - len(occurring), 0.5)
+    assert_array_equal(view.predict_at(view.coords), view.predictions)
