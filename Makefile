@@ -27,6 +27,7 @@ lint: $(VENV)/dev.stamp node_modules/.package-lock.json
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(BIN)/python js/generate_protocol.py | diff js/protocol.ts -
 	npm run lint
 	npm run types
 
@@ -35,7 +36,8 @@ format: $(VENV)/dev.stamp node_modules/.package-lock.json
 	$(BIN)/ruff check --fix
 	npm run format
 
-bundle: node_modules/.package-lock.json
+bundle: $(VENV)/dev.stamp node_modules/.package-lock.json
+	$(BIN)/python js/generate_protocol.py > js/protocol.ts
 	npm run build
 
 bench: browser $(VENV)/bench.stamp

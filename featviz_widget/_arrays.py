@@ -1,6 +1,7 @@
 """The array types that the stages share, and walking a large matrix in blocks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from math import prod
 from typing import Any, TypeAlias
 
@@ -17,14 +18,20 @@ Features: TypeAlias = Any
 
 _BLOCK_VALUES = 1 << 18  # 1 MB of float32: a block stays in the cache while it is used more than once
 
+progress_listener: ContextVar[Callable[[str, float], None] | None] = ContextVar("progress_listener", default=None)
+"""Hears each long task's name and the share of it that is done, in place of a bar."""
+
 
 def spans(count: int, size: int, progress: str | None = None, unit: str = "rows") -> Iterator[slice]:
     """Cut `count` rows into slices. With `progress`, a bar of that name appears after a second."""
     if progress is None:
         yield from (slice(start, min(start + size, count)) for start in range(0, count, size))
         return
-    with tqdm(total=count, desc=progress, unit=f" {unit}", delay=1, leave=False) as bar:
+    listener = progress_listener.get()
+    with tqdm(total=count, desc=progress, unit=f" {unit}", delay=1, leave=False, disable=bool(listener)) as bar:
         for span in spans(count, size):
+            if listener:
+                listener(progress, span.start / count)
             yield span
             bar.update(span.stop - span.start)
 

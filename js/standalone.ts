@@ -1,9 +1,9 @@
 /** The same view, fed from data in the page. featviz_widget/_io/page.py writes that page. */
 
 import { signal } from "@preact/signals";
+import type { Frame } from "./protocol";
 import type { Host, TraitName } from "./state/host";
 import { createStore } from "./state/store";
-import type { Frame } from "./state/types";
 import { mount } from "./ui/App";
 import { unpack } from "./wire";
 

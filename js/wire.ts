@@ -1,5 +1,7 @@
 /** The wire format. featviz_widget/_protocol/wire.py is the other end. */
 
+import type { EncodedRows, Steps } from "./protocol";
+
 export interface Packed {
   json?: unknown;
   buffers?: ArrayBufferView[];
@@ -24,16 +26,13 @@ export function unpack<T>({ json, buffers = [] }: Packed): T {
       const { $buffer, dtype } = item as { $buffer: number; dtype: keyof typeof ARRAYS };
       return typed(buffers[$buffer], dtype);
     }
-    if ("$steps" in item) {
-      const { $steps, step } = item as { $steps: unknown; step: number };
-      return dequantise(visit($steps) as Int16Array, step);
-    }
-    return Object.fromEntries(Object.entries(item).map(([key, member]) => [key, visit(member)]));
+    const members = Object.fromEntries(Object.entries(item).map(([key, member]) => [key, visit(member)]));
+    return members.steps instanceof Int16Array ? dequantise(members as unknown as Steps) : members;
   };
   return visit(json) as T;
 }
 
-function dequantise(steps: Int16Array, step: number): Float32Array {
+function dequantise({ steps, step }: Steps): Float32Array {
   const values = new Float32Array(steps.length);
   for (let i = 0; i < steps.length; i++) values[i] = steps[i] === -32768 ? Number.NaN : steps[i] * step;
   return values;
@@ -49,11 +48,6 @@ function typed<K extends keyof typeof ARRAYS>(view: ArrayBufferView, dtype: K): 
       ? new Type(buffer.slice(byteOffset, byteOffset + byteLength))
       : new Type(buffer, byteOffset, byteLength / Type.BYTES_PER_ELEMENT);
   return array as InstanceType<(typeof ARRAYS)[K]>;
-}
-
-export interface EncodedRows {
-  encoding: "positions" | "bits";
-  bytes: Uint8Array;
 }
 
 /** A set of rows as positions or as a bit for each row, whichever is smaller. */

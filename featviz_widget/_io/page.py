@@ -16,9 +16,11 @@ from .._protocol.messages import (
     describe_groups,
     describe_labels,
     describe_newest,
+    describe_previews,
     describe_rows,
     describe_settings,
 )
+from .._protocol.schema import NoPreviews
 from .._protocol.wire import encode_rows, pack
 from .._session.state import State
 from .epochs import parse_epochs
@@ -44,12 +46,12 @@ def save_page(state: State, target: Path, title: Any, epochs: Any, previews: boo
         chosen = parse_epochs(epochs, state)
         held = tuple(epoch for epoch in held if epoch.number in chosen)
     frames = [state.frames[epoch.number] for epoch in held if epoch.number in state.frames]
-    every = dataset.previews.describe(np.arange(dataset.count)) if previews else {"kind": "none"}
+    every = describe_previews(dataset, np.arange(dataset.count)) if previews else NoPreviews(kind="none")
     stamp = ["kernel", 0]
     packed = pack(
         {
             "rows": describe_rows(state, every),
-            "labels": describe_labels(dataset),
+            "labels": describe_labels(state),
             "frame": describe_newest(state, held, 3),
             "older": [describe_frame(frame, dataset, 3) for frame in frames[:-1]],
             "selection": {"value": encode_rows(state.view.selection, dataset.count), "stamp": stamp},

@@ -5,6 +5,7 @@ held back, so a cell that runs after a gesture sees its result. Each shared valu
 write that made it: a browser that has changed the value again since then ignores the echo.
 """
 
+import time
 from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import Any
 import anywidget
 import traitlets
 
+from .._arrays import progress_listener
 from .._layouts.boundary.surface import GridError
 from .._protocol.messages import (
     describe_colours,
@@ -25,6 +27,7 @@ from .._protocol.messages import (
     page_serial,
 )
 from .._protocol.requests import accept, answer
+from .._protocol.schema import Progress
 from .._protocol.wire import encode_rows, pack
 from .._session.session import Change, Session
 from .throttle import Throttle
@@ -32,6 +35,7 @@ from .throttle import Throttle
 _STATIC = Path(__file__).parent.parent / "static"
 _LEAST_SECONDS = 0.1
 _BYTES_A_SECOND = 30e6
+_PROGRESS_SECONDS = 0.25
 
 
 class Channel(anywidget.AnyWidget):
@@ -63,7 +67,7 @@ class Channel(anywidget.AnyWidget):
         self._frame_listeners: list[Callable[[], None]] = []  # for charts that should keep the same pace
         wires = {
             "rows": describe_rows(state),
-            "labels": describe_labels(state.dataset),
+            "labels": describe_labels(state),
             "frame": describe_newest(state, state.timeline.epochs, state.dims),
             "selection": {"value": encode_rows(state.view.selection, state.dataset.count), "stamp": ["kernel", 0]},
             "settings": self._settings,
@@ -82,7 +86,7 @@ class Channel(anywidget.AnyWidget):
             sent, state = self._sent, self._session.state
             self._sent = state
             if state.dataset.labels is not sent.dataset.labels:
-                self._wire_labels = pack(describe_labels(state.dataset))
+                self._wire_labels = pack(describe_labels(state))
             if state.view.selection is not sent.view.selection or "selection" in self._due:
                 self._wire_selection = pack(
                     self._stamped("selection", encode_rows(state.view.selection, state.dataset.count))
@@ -93,7 +97,7 @@ class Channel(anywidget.AnyWidget):
                     self._wire_settings = pack(self._settings)
             if state.view.groups is not sent.view.groups:
                 self._groups.request()
-            if (state.view.key, state.dims) != (sent.view.key, sent.dims):
+            if (state.view.key, state.dims, state.space_name) != (sent.view.key, sent.dims, sent.space_name):
                 self._frames.flush()
             elif state.timeline is not sent.timeline:
                 self._frames.request()
@@ -138,6 +142,7 @@ class Channel(anywidget.AnyWidget):
         if message["piece"] + 1 < message["pieces"]:
             return
         self._pieces.pop(author, None)
+        listening = progress_listener.set(self._progress_reporter(author))  # a handler has no cell to show a bar in
         try:
             if len(pieces) != message["pieces"]:
                 raise RuntimeError("Part of a message from the browser was lost. Repeat the gesture.")
@@ -146,8 +151,21 @@ class Channel(anywidget.AnyWidget):
             reply = {
                 "error": str(error) if type(error) in (ValueError, GridError) else f"{type(error).__name__}: {error}"
             }
+        finally:
+            progress_listener.reset(listening)
         if "question" in message or "error" in reply:
             self._tell(author=author, serial=message["serial"], question=message.get("question"), **reply)
+
+    def _progress_reporter(self, author: str) -> Callable[[str, float], None]:
+        told_at = time.monotonic()
+
+        def report(task: str, share: float) -> None:
+            nonlocal told_at
+            if time.monotonic() - told_at >= _PROGRESS_SECONDS:
+                told_at = time.monotonic()
+                self._tell(author=author, progress=Progress(task=task, share=share))
+
+        return report
 
     def _handle(self, message: dict[str, Any], data: bytes) -> Any:
         with self._session.lock:

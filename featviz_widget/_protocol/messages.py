@@ -1,30 +1,37 @@
-"""What the browser is told about the rows and about a frame. js/state/types.ts has the same shapes."""
+"""What the page is told about the rows and about a frame."""
 
 from collections.abc import Sequence
 from itertools import islice
-from typing import Any
+from typing import cast
 
 import numpy as np
 
-from .._arrays import compact
+from .._arrays import Array, Positions, compact
 from .._data.dataset import Dataset
 from .._data.previews import PREVIEW_BUDGET
+from .._layouts.backgrounds import Background, Cells, Lanes, Mesh, Regions, Values
 from .._layouts.frame import MANY_ROWS, Frame
 from .._session.findings import colour_choices
 from .._session.state import State
 from .._session.timeline import Epoch
+from . import schema
 from .wire import encode_rows, in_steps, small_codes
 
 _MOST_PLANE_COLUMNS = 1000
+_DISTINCT_COLOURS = 12
 
 
-def describe_rows(state: State, every: dict[str, Any] | None = None) -> dict[str, Any]:
+def describe_previews(dataset: Dataset, rows: Positions) -> schema.Previews:
+    return cast(schema.Previews, dataset.previews.describe(rows))
+
+
+def describe_rows(state: State, every: schema.Previews | None = None) -> schema.RowsMessage:
     """Unless `every` row's preview is given, they are sent only if they fit the budget."""
     dataset, sample, total = state.dataset, state.numbering.sample, state.numbering.total
     columns, principal = state.boundary.choices() if state.boundary else ({}, False)
-    planes = {"columns": list(islice(columns.items(), _MOST_PLANE_COLUMNS)), "principal": principal}
+    planes: schema.Planes = {"columns": list(islice(columns.items(), _MOST_PLANE_COLUMNS)), "principal": principal}
     if every is None and dataset.previews.size() <= PREVIEW_BUDGET:
-        every = dataset.previews.describe(np.arange(dataset.count))
+        every = describe_previews(dataset, np.arange(dataset.count))
     return {
         "count": dataset.count,
         "positions": None if sample is None else sample.astype(np.uint32 if total < 1 << 32 else np.float64),
@@ -32,6 +39,7 @@ def describe_rows(state: State, every: dict[str, Any] | None = None) -> dict[str
         "heldOut": dataset.held_out if dataset.held_out.any() else None,
         "notes": dataset.notes,
         "outputs": [each.output for each in state.source.datasets],
+        "boundary": state.boundary is not None,
         "planes": planes if len(columns) > 1 else None,
         "redraws": bool(state.boundary and state.source.adapters),
         "previewKind": every["kind"] if every else dataset.previews.kind,
@@ -39,10 +47,23 @@ def describe_rows(state: State, every: dict[str, Any] | None = None) -> dict[str
     }
 
 
-def describe_labels(dataset: Dataset) -> dict[str, Any]:
-    labels = dataset.labels
+def colour_slots(state: State) -> Array:
+    """Each class's place in the palette. Of many, those that occur at the start of the run get the distinct colours."""
+    labels = state.dataset.labels
+    lateness = np.zeros(len(labels.names), np.int8)
+    if labels.task == "classification" and len(lateness) > _DISTINCT_COLOURS:
+        for key, frame in islice(state.timeline.epochs[0].frames.items(), 1):
+            if key.output == state.output:
+                lateness[frame.predicted[frame.predicted >= 0]] = -1
+        lateness[labels.codes[labels.known]] = -2
+    return np.argsort(np.argsort(lateness, kind="stable"))
+
+
+def describe_labels(state: State) -> schema.Labels:
+    labels = state.dataset.labels
     if labels.task == "classification":
-        return {"kind": "classes", "names": labels.names, "codes": small_codes(labels.codes, len(labels.names))}
+        codes, slots = (small_codes(each, len(labels.names)) for each in (labels.codes, colour_slots(state)))
+        return {"kind": "classes", "names": labels.names, "codes": codes, "slots": slots}
     return {"kind": "targets", "name": labels.name, "values": compact(labels.values)}
 
 
@@ -56,7 +77,32 @@ def page_serial(frame: Frame, dims: int) -> int:
     return 2 * frame.serial + sends_depth(frame, dims)
 
 
-def describe_frame(frame: Frame, dataset: Dataset, dims: int) -> dict[str, Any]:
+def describe_mesh(mesh: Mesh) -> schema.Mesh:
+    return {
+        "kind": "mesh",
+        "window": mesh.window,
+        "size": mesh.size,
+        "starts": mesh.starts,
+        "runs": mesh.runs,
+        "certainty": mesh.certainty,
+        "nearness": mesh.nearness,
+    }
+
+
+def _describe_background(shown: Background) -> schema.Background:
+    match shown:
+        case Regions(classes, slopes, offsets, softmax):
+            return {"kind": "regions", "classes": classes, "slopes": slopes, "offsets": offsets, "softmax": softmax}
+        case Cells():
+            return {"kind": "cells", "classes": shown.classes, "slopes": shown.slopes, "offsets": shown.offsets}
+        case Lanes(classes):
+            return {"kind": "lanes", "classes": classes}
+        case Mesh():
+            return describe_mesh(shown)
+    return schema.Bare(kind="values" if isinstance(shown, Values) else "plain" if shown.kind == "plain" else "blank")
+
+
+def describe_frame(frame: Frame, dataset: Dataset, dims: int) -> schema.Frame:
     predicted, classes = None, len(dataset.labels.names)
     if not frame.first_axis_is_score:
         predicted = (
@@ -64,35 +110,58 @@ def describe_frame(frame: Frame, dataset: Dataset, dims: int) -> dict[str, Any]:
             if dataset.labels.task == "classification"
             else compact(frame.predicted)
         )
-    columns: list[Any] = list(frame.columns[: 2 + sends_depth(frame, dims)])
+    columns: list[schema.Column] = list(frame.columns[: 2 + sends_depth(frame, dims)])
     if frame.depth_step and len(columns) == 3:
-        columns[2] = in_steps(columns[2], frame.depth_step)
-    confidence: Any = frame.confidence
-    if confidence is not None and dataset.count > MANY_ROWS:
-        confidence = in_steps(confidence, 1 / 32767)
-    tag = frame.tag
+        columns[2] = in_steps(frame.columns[2], frame.depth_step)
+    confidence: schema.Column | None = frame.confidence
+    if frame.confidence is not None and dataset.count > MANY_ROWS:
+        confidence = in_steps(frame.confidence, 1 / 32767)
+    tag, names = frame.tag, frame.names
     return {
         "serial": page_serial(frame, dims),
         "columns": columns,
         "predicted": predicted,
         "confidence": confidence,
-        "background": frame.background,
+        "background": _describe_background(frame.background),
         "bounds": frame.bounds,
         "titles": frame.titles,
         "odds": frame.odds,
         "caption": frame.caption,
         "notes": frame.notes,
-        "slice": frame.levels
-        and tag
-        and {"tag": tag.text, "exact": tag.exact, "unmatched": frame.unmatched, "levels": frame.levels},
+        "tag": {"text": tag.text, "exact": tag.exact} if tag else None,
+        "unmatched": frame.unmatched,
+        "levels": frame.levels,
+        "names": {"classes": names.classes, "x": names.x, "y": names.y} if names else None,
         "scores": list(frame.scores.items()),
     }
 
 
-def describe_newest(state: State, held: Sequence[Epoch], dims: int) -> dict[str, Any]:
+def _describe_layout(state: State) -> schema.Layout:
+    key, output = state.view.key, state.model_output
+    modes: list[schema.Mode] = [
+        {"mode": layout.mode, "hint": layout.hint, "dims": dims}
+        for layout in sorted(state.source.layouts.values(), key=lambda layout: not layout.is_map)
+        if (dims := [count for count in (2, 3) if layout.refusal(output, count) is None])
+    ]
+    return {
+        "mode": key.mode,
+        "name": state.layout_name,
+        "modes": modes,
+        "pair": key.pair,
+        "output": key.output,
+        "plane": key.plane,
+        "through": key.through,
+        "isMap": state.layout.is_map,
+        "embedding": state.space_name,
+        "regions": key.regions if state.can_have_regions else None,
+        "predicts": output.predicts,
+    }
+
+
+def describe_newest(state: State, held: Sequence[Epoch], dims: int) -> schema.FrameMessage:
     """The newest frame of those `held`, with its layout and the list of all of them, so that they change together."""
     frames = state.frames
-    epochs = [
+    epochs: list[schema.Epoch] = [
         {
             "number": epoch.number,
             "serial": page_serial(frames[epoch.number], dims) if epoch.number in frames else None,
@@ -104,26 +173,38 @@ def describe_newest(state: State, held: Sequence[Epoch], dims: int) -> dict[str,
     newest = max(epoch.number for epoch in held if epoch.number in frames)
     return {
         "frame": describe_frame(frames[newest], state.dataset, dims),
-        "layout": vars(state.view.key) | {"name": state.layout_name},
+        "layout": _describe_layout(state),
         "epochs": epochs,
         "unit": state.timeline.unit,
     }
 
 
-def describe_settings(state: State) -> dict[str, Any]:
+def describe_settings(state: State) -> schema.Settings:
     """What both the page and the kernel may set, apart from the selection."""
-    names = ("limits", "hidden", "epoch", "dims", "camera", "fade", "thumbnails")
-    return {name: getattr(state.view, name) for name in names} | {"color_by": state.view.colours.key}
+    view = state.view
+    return {
+        "limits": view.limits,
+        "hidden": view.hidden,
+        "epoch": view.epoch,
+        "dims": view.dims,
+        "camera": view.camera,
+        "fade": view.fade,
+        "thumbnails": view.thumbnails,
+        "color_by": view.colours.key,
+    }
 
 
-def describe_groups(state: State) -> dict[str, Any]:
+def describe_groups(state: State) -> schema.Groups:
     groups, count = state.view.groups, state.dataset.count
     return {"groups": [{"name": name, "size": len(rows), **encode_rows(rows, count)} for name, rows in groups.items()]}
 
 
-def describe_colours(state: State, live: bool = True) -> dict[str, Any]:
+def describe_colours(state: State, live: bool = True) -> schema.ColoursMessage:
     """A page with no kernel can choose only the colouring that it was sent."""
     colours = state.colours
     codes = None if colours.codes is None else small_codes(colours.codes, len(colours.names or ()))
     only = [(colours.key, colours.title)] * (colours.values is not None or codes is not None)
-    return {"current": vars(colours) | {"codes": codes}, "choices": colour_choices(state) if live else only}
+    current = schema.Colours(
+        key=colours.key, title=colours.title, values=colours.values, names=colours.names, codes=codes
+    )
+    return {"current": current, "choices": colour_choices(state) if live else only}

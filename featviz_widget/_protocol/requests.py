@@ -1,4 +1,4 @@
-"""What the page sets and asks, and the kernel's answers. js/state/answers.ts has the same shapes."""
+"""What the page sets and asks, and the kernel's answers."""
 
 from typing import Any
 
@@ -15,7 +15,8 @@ from .._session.findings import analyse, explanation
 from .._session.groups import Groups
 from .._session.session import Session
 from .._session.state import State
-from .messages import describe_frame, page_serial
+from . import schema
+from .messages import describe_frame, describe_mesh, describe_previews, page_serial
 from .wire import decode_rows, small_codes
 
 _RANKED = 24
@@ -30,7 +31,11 @@ def accept(state: State, name: str, value: Any, data: bytes) -> State:
 
 
 def answer(session: Session, question: str, asked: dict[str, Any], data: bytes) -> Any:
-    """Questions that are about some rows carry those rows, so that a running cell cannot change their meaning."""
+    return _answers(session, question, asked, data).get(question)
+
+
+def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes) -> schema.Answers:
+    """By question, so that its type is checked. Rows come with it, so a running cell cannot change their meaning."""
     state, groups = session.state, Groups(session)
     dataset = state.dataset
     rows: Any = decode_rows(asked["encoding"], data, dataset.count) if "encoding" in asked else None
@@ -41,24 +46,28 @@ def answer(session: Session, question: str, asked: dict[str, Any], data: bytes) 
 
     match question:
         case "previews":
-            return dataset.previews.describe(chosen)
+            return {"previews": describe_previews(dataset, chosen)}
         case "outliers" | "label_issues" | "novelty":
-            return _ranking(dataset.labels, found(question, k=_RANKED))
+            ranking = _ranking(dataset.labels, found(question, k=_RANKED))
+            return {"outliers": ranking, "label_issues": ranking, "novelty": ranking}
         case "neighbors":
-            return _ranking(dataset.labels, found(question, row=asked["row"], k=_RANKED))
+            return {"neighbors": _ranking(dataset.labels, found(question, row=asked["row"], k=_RANKED))}
         case "clusters":
-            return _clusters(found("cluster", count=asked["count"]))
+            return {"clusters": _clusters(found("cluster", count=asked["count"]))}
         case "explain":
-            return _explanation(explanation(state, chosen))
+            return {"explain": _explanation(explanation(state, chosen))}
         case "rows_like":
             traits = explanation(state, chosen)
-            return traits._held_rows_like(traits.columns[asked["rank"]]).astype(np.uint32)
+            return {"rows_like": traits._held_rows_like(traits.columns[asked["rank"]]).astype(np.uint32)}
         case "mesh":
             is_current = page_serial(state.frame, state.dims) == asked["serial"]
-            return state.detail(parse_limits(asked["limits"])) if is_current else None
+            mesh = state.detail(parse_limits(asked["limits"])) if is_current else None
+            return {"mesh": describe_mesh(mesh) if mesh else None}
         case "frames":
             wanted = (frame for frame in state.frames.values() if page_serial(frame, state.dims) in asked["serials"])
-            return [describe_frame(frame, dataset, state.dims) for frame in wanted]
+            return {"frames": [describe_frame(frame, dataset, state.dims) for frame in wanted]}
+        case "layers":  # asked for, since naming them runs the model
+            return {"layers": list(state.layers.named()) if state.layers else []}
         case "lay_out":
             session.apply(_lay_out, asked)
         case "save_group":
@@ -69,12 +78,14 @@ def answer(session: Session, question: str, asked: dict[str, Any], data: bytes) 
             groups.pop(asked["name"], None)
         case _:
             raise ValueError(f"The page asked for {question!r}, which this kernel does not know.")
-    return None
+    return {}
 
 
 def _lay_out(state: State, asked: dict[str, Any]) -> State:
     if "epoch" in asked:
         return show_as_recorded(state, asked["epoch"])
+    if (layout := state.source.layouts.get(asked.get("mode", ""))) and layout.refusal(state.model_output, state.dims):
+        state = state.with_view(dims=5 - state.dims)
     if asked.get("pair"):
         return set_mode(state, asked["mode"], tuple(asked["pair"]))
     if asked.get("plane") and state.boundary:
@@ -86,7 +97,7 @@ def _lay_out(state: State, asked: dict[str, Any]) -> State:
     return state
 
 
-def _ranking(labels: Labels, ranking: Ranking) -> dict[str, Any]:
+def _ranking(labels: Labels, ranking: Ranking) -> schema.Ranking:
     likelier = None
     if ranking.likelier is not None and labels.names:
         names = dict(zip(labels.values.tolist(), labels.names, strict=True))
@@ -96,21 +107,22 @@ def _ranking(labels: Labels, ranking: Ranking) -> dict[str, Any]:
     return {"rows": ranking.indices.tolist(), "scores": ranking.scores[ranking.indices].tolist(), "likelier": likelier}
 
 
-def _clusters(found: Clusters) -> dict[str, Any]:
-    table = [
+def _clusters(found: Clusters) -> schema.Clusters:
+    table: list[schema.Cluster] = [
         {"size": entry.size, "mix": list(entry.mix.items()), "error": entry.error, "typical": entry.typical}
         for entry in found.table
     ]
-    noise = found.noise and {"size": found.noise.size, "error": found.noise.error}
+    noise = schema.Noise(size=found.noise.size, error=found.noise.error) if found.noise else None
     return {"codes": small_codes(found.labels, len(table)), "table": table, "noise": noise}
 
 
-def _explanation(found: Explanation) -> dict[str, Any]:
-    described: dict[str, Any] = {"against": found.against, "errors": [found.error_inside, found.error_outside]}
+def _explanation(found: Explanation) -> schema.Explanation:
+    traits: list[schema.FeatureEffect] = []
+    errors = found.error_inside, found.error_outside
+    described = schema.Explanation(against=found.against, errors=errors, traits=traits, images=None)
     if found.mean_image is not None and found.difference_image is not None:
         pixels = np.stack([_bytes(found.mean_image * np.ones(3)), _bytes(_diverging(found.difference_image))])
-        return described | {"traits": [], "images": {"kind": "image", "shape": pixels.shape[1:], "pixels": pixels}}
-    traits = []
+        return described | {"images": {"kind": "image", "shape": pixels.shape[1:], "pixels": pixels}}
     strongest = found.to_frame().head(_EXPLAINED)
     for column, (effect, inside, outside, level) in zip(found.columns, strongest.itertuples(index=False), strict=False):
         histogram = found.histogram(column)
@@ -119,11 +131,11 @@ def _explanation(found: Explanation) -> dict[str, Any]:
                 "name": column if isinstance(column, str) else f"column {column}",
                 "level": level if isinstance(level, str) else None,
                 "effect": effect,
-                "means": [inside, outside],
+                "means": (inside, outside),
                 "histogram": None if histogram is None else histogram.tolist(),
             }
         )
-    return described | {"traits": traits, "images": None}
+    return described
 
 
 def _diverging(difference: Array) -> Array:

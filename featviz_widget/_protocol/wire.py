@@ -1,6 +1,5 @@
 """The wire format: JSON with arrays beside it as binary buffers. js/wire.ts is the other end."""
 
-import dataclasses
 import math
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from .._arrays import Array, Positions
 from .._data.positions import parse_positions
+from .schema import EncodedRows, Steps
 
 Packed = dict[str, Any]
 
@@ -24,8 +24,6 @@ def _packed(item: Any, buffers: list[memoryview]) -> Any:
         array = np.ascontiguousarray(item.view(np.uint8) if item.dtype == bool else item)
         buffers.append(array.reshape(-1).view(np.uint8).data)
         return {"$buffer": len(buffers) - 1, "dtype": array.dtype.name}
-    if dataclasses.is_dataclass(item):
-        return {field.name: _packed(getattr(item, field.name), buffers) for field in dataclasses.fields(item)}
     if isinstance(item, dict):
         return {key: _packed(member, buffers) for key, member in item.items()}
     if isinstance(item, list | tuple):
@@ -40,7 +38,7 @@ def small_codes(codes: Array, count: int) -> Array:
     return np.where(codes < 0, np.int64(count), codes).astype(np.min_scalar_type(count))
 
 
-def encode_rows(positions: Positions, count: int) -> dict[str, Any]:
+def encode_rows(positions: Positions, count: int) -> EncodedRows:
     """A set of rows as positions or as a bit for each row, whichever is smaller."""
     if len(positions) * 32 <= count:
         return {"encoding": "positions", "bytes": positions.astype("<u4").view(np.uint8)}
@@ -56,7 +54,7 @@ def decode_rows(encoding: str, data: bytes, count: int) -> Positions:
     return np.flatnonzero(bits.view(bool)).astype(np.int64, copy=False)
 
 
-def in_steps(values: Array, step: float) -> dict[str, Any]:
+def in_steps(values: Array, step: float) -> Steps:
     """Values in two bytes each, as multiples of `step`. The least int16 stands for NaN."""
     steps = np.rint(values / values.dtype.type(step))
-    return {"$steps": np.fmax(steps, -32768, out=steps).astype(np.int16), "step": step}
+    return {"steps": np.fmax(steps, -32768, out=steps).astype(np.int16), "step": step}

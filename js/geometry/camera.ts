@@ -1,6 +1,6 @@
 /** How three dimensions are seen. featviz_widget/_layouts/camera.py does the same sums. */
 
-import type { Camera, Interval, Limits, Regions } from "../state/types";
+import type { Camera, Interval, Limits, Regions } from "../protocol";
 import { type Affine, flatTransform, type Transform } from "./placement";
 import { regionWithin, scoreAt, type Vertex } from "./regions";
 

@@ -1,6 +1,6 @@
 /** A mesh's nodes, and the lines between its classes. */
 
-import type { Mesh } from "../state/types";
+import type { Mesh } from "../protocol";
 
 export function decodeRuns({ size, starts, runs }: Mesh): Float64Array {
   const nodes = new Float64Array(size * size);

@@ -1,6 +1,6 @@
 /** Where rows land in the plot area, in CSS pixels from its top left corner. */
 
-import type { Column, Interval, Limits } from "../state/types";
+import type { Column, Interval, Limits } from "../protocol";
 
 export type Point = [number, number];
 /** Weights of the three coordinates, and an offset. */

@@ -1,6 +1,6 @@
 /** The shapes of the regions in which each affine score is the highest. */
 
-import type { Regions } from "../state/types";
+import type { Regions } from "../protocol";
 
 export type Vertex = number[];
 

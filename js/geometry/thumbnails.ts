@@ -1,5 +1,6 @@
 /** Thumbnails round the border of each class, placed so that none overlaps another. */
 
+import type { Name } from "./names";
 import { onScreen, type Placement, type Point } from "./placement";
 
 export interface Thumbnail {
@@ -60,12 +61,21 @@ function outermost(placement: Placement, codes: ArrayLike<number>) {
   return { candidates: [...best.values()].sort((a, b) => b.reach - a.reach), covered };
 }
 
-/** Squares of `size` pixels, inside the plot, each near its row and over as few points as may be. */
-export function placeThumbnails(placement: Placement, codes: ArrayLike<number>, size: number): Thumbnail[] {
+/** Squares of `size` pixels, inside the plot, each near its row, off the names and over as few points as may be. */
+export function placeThumbnails(
+  placement: Placement,
+  codes: ArrayLike<number>,
+  size: number,
+  names: Name[] = [],
+): Thumbnail[] {
   const { candidates, covered } = outermost(placement, codes);
   const half = size / 2;
   const clamp = (value: number, length: number) => Math.max(half + 1, Math.min(length - half - 1, value));
   const apart = (a: Point, b: Point, by: number) => Math.abs(a[0] - b[0]) >= by || Math.abs(a[1] - b[1]) >= by;
+  const offNames = ([atX, atY]: Point) =>
+    names.every(
+      ({ x, y, width }) => Math.abs(atX - x) >= half + width / 2 + GAP || Math.abs(atY - y) >= half + 3 * GAP,
+    );
   const placed: Thumbnail[] = [];
   for (const { row, point, angle } of candidates) {
     if (placed.length === MOST_THUMBNAILS) break;
@@ -81,13 +91,14 @@ export function placeThumbnails(placement: Placement, codes: ArrayLike<number>, 
         const cost = covered(centre, half) + distance + Math.abs(turn) / 2;
         const clear = (other: Thumbnail) =>
           apart(centre, other.centre, size + GAP) && apart(centre, other.point, half + GAP);
-        if (cost < least && apart(centre, point, half + GAP) && placed.every(clear)) [best, least] = [centre, cost];
+        if (cost < least && apart(centre, point, half + GAP) && placed.every(clear) && offNames(centre))
+          [best, least] = [centre, cost];
       }
     }
     // Where points fill the plot, as in a zoom into a crowd, a thumbnail has to cover some.
     const over: Point = [clamp(point[0], placement.width), clamp(point[1], placement.height)];
     const atEdge = over[0] !== point[0] || over[1] !== point[1];
-    if (!best && atEdge && placed.every(({ centre }) => apart(centre, over, size + GAP))) best = over;
+    if (!best && atEdge && offNames(over) && placed.every(({ centre }) => apart(centre, over, size + GAP))) best = over;
     if (best) placed.push({ row, point, centre: best });
   }
   return placed;

@@ -1,7 +1,7 @@
 /** Where axes are marked, and how numbers are written. featviz_widget/_io/pictures/ticks.py marks the same. */
 
 import { ticks } from "d3-array";
-import type { Interval } from "../state/types";
+import type { Interval } from "../protocol";
 
 export interface Tick {
   /** From 0 at the low end of the axis to 1 at the high end. */
@@ -12,6 +12,8 @@ export interface Tick {
 const LETTER = 7; // about the width of one
 const FULL_LENGTH = 450; // a longer axis gets no more numbers, so that a page and a figure of another size agree
 const MOST_LETTERS = 18;
+/** The height of a lane that has room for its name. */
+export const LANE_PIXELS = 11;
 
 const minus = (text: string) => text.replaceAll("-", "−");
 const longest = (texts: string[]) => texts.reduce((most, text) => Math.max(most, text.length), 0);
@@ -40,21 +42,25 @@ function formatTick(value: number, first: number, last: number): string {
   return minus(value.toExponential(Math.min(15, Math.max(0, first - last))).replace(/\.?0*e\+?/, "e"));
 }
 
+export function shorten(text: string, most: number): string {
+  return text.length <= most ? text : `${text.slice(0, most - 1)}…`;
+}
+
 /** The names at 0, 1, 2 and so on that are in view, or as many of them as fit. */
 export function levelTicks([low, high]: Interval, length: number, names: string[], vertical: boolean): Tick[] {
   const room = vertical ? 14 : LETTER * (Math.min(MOST_LETTERS, longest(names)) + 1);
   const every = Math.ceil(((high - low) * room) / length);
   // Beside a vertical axis, the stylesheet cuts a name to fit.
-  const shorten = (name: string) =>
-    vertical || name.length <= MOST_LETTERS ? name : `${name.slice(0, MOST_LETTERS - 1)}…`;
+  const cut = (name: string) => (vertical ? name : shorten(name, MOST_LETTERS));
   return names.flatMap((name, level) =>
-    level % every || level < low || level > high ? [] : { at: (level - low) / (high - low), text: shorten(name) },
+    level % every || level < low || level > high ? [] : { at: (level - low) / (high - low), text: cut(name) },
   );
 }
 
-/** Lanes count downwards. */
+/** Lanes count downwards. None is named if they are thinner than a name, which would lie beside another's points. */
 export function laneTicks([low, high]: Interval, length: number, names: string[]): Tick[] {
-  return levelTicks([-high, -low], length, names, true).map(({ at, text }) => ({ at: 1 - at, text }));
+  if ((high - low) * (LANE_PIXELS - 1) > length) return [];
+  return names.flatMap((text, lane) => (-lane < low || -lane > high ? [] : { at: (-lane - low) / (high - low), text }));
 }
 
 // In order of preference; each is given with its mirror image.

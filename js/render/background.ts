@@ -1,9 +1,10 @@
 /** The prediction behind the points. */
 
+import { cellsInView } from "../geometry/cells";
 import { apply } from "../geometry/placement";
 import { certainty, regionWithin, type Vertex } from "../geometry/regions";
+import type { Cells, Interval, Regions } from "../protocol";
 import { rampCode } from "../state/colouring";
-import type { Interval, Regions } from "../state/types";
 import { drawBox } from "./box";
 import { MOST_FADE, strokeBoundary, toCanvas, VALUE_ALPHA } from "./canvas";
 import { drawMesh } from "./mesh";
@@ -22,24 +23,51 @@ export function drawBackground(context: Context, scene: Scene): void {
   const { background, prediction, box3d } = scene;
   if (box3d) drawBox(context, scene, box3d);
   else if (background.kind === "regions") drawRegions(context, scene, background);
-  else if (background.kind === "lanes") drawLanes(context, scene, background.count);
+  else if (background.kind === "lanes") drawLanes(context, scene, background.classes);
+  else if (background.kind === "cells") drawCells(context, scene, background);
   else if (background.kind === "values" && prediction.kind === "ramp") drawValues(context, scene, prediction.domain);
   else if (background.kind === "mesh") drawMesh(context, scene, background);
   if (scene.zoomMesh) drawMesh(context, scene, scene.zoomMesh);
   drawTrails(context, scene);
 }
 
-function drawLanes(context: Context, scene: Scene, count: number): void {
+function drawCells(context: Context, scene: Scene, cells: Cells): void {
+  const palette = paletteOf(scene.prediction, scene.theme);
+  // A class's cells are filled as one path, so that no seam shows between them.
+  const regions = new Map<number, Path2D>();
+  const borders = new Path2D();
+  for (const { code, corners } of cellsInView(cells, scene)) {
+    const region = regions.get(code) ?? new Path2D();
+    regions.set(code, region);
+    region.moveTo(corners[0][0], corners[0][1]);
+    corners.forEach(([x, y, beyond], k) => {
+      const [toX, toY] = corners[(k + 1) % corners.length];
+      region.lineTo(toX, toY);
+      if (beyond < 0 || cells.classes[beyond] <= code) return;
+      borders.moveTo(x, y);
+      borders.lineTo(toX, toY);
+    });
+  }
+  for (const [code, region] of regions) {
+    context.fillStyle = css(pale(palette[code], scene.theme));
+    context.fill(region);
+  }
+  context.strokeStyle = css(scene.theme.paper);
+  context.lineWidth = 1;
+  context.stroke(borders);
+}
+
+function drawLanes(context: Context, scene: Scene, classes: number[]): void {
   const { theme, width, height } = scene;
   const palette = paletteOf(scene.prediction, theme);
   const zero = Math.max(-2, Math.min(width + 2, apply(scene.across, 0, 0)));
   const pitch = -scene.down[1];
   context.fillStyle = css(pale(theme.grey, theme));
   context.fillRect(0, 0, width, height);
-  for (let lane = 0; lane < count; lane++) {
+  for (let lane = 0; lane < classes.length; lane++) {
     const top = apply(scene.down, 0, 0.5 - lane);
     if (top > height || top + pitch < 0) continue;
-    context.fillStyle = css(pale(palette[lane], theme));
+    context.fillStyle = css(pale(palette[classes[lane]], theme));
     context.fillRect(zero, top, width - zero, pitch);
     context.fillStyle = css(theme.paper);
     if (pitch > 8) context.fillRect(0, Math.round(top), width, 1);

@@ -4,11 +4,13 @@ import { boundaries } from "../geometry/camera";
 import { apply, type Point } from "../geometry/placement";
 import type { Vertex } from "../geometry/regions";
 import { linearTicks } from "../geometry/ticks";
-import type { Regions } from "../state/types";
+import type { Regions } from "../protocol";
 import { css, mix, paletteOf } from "./palette";
 import type { Box3d, Scene } from "./scene";
 
 type Context = CanvasRenderingContext2D;
+
+const MOST_THINNED_LANES = 30; // among more, a name would lie beside other classes' points
 
 const LANES_BOUNDARY: Regions = {
   kind: "regions",
@@ -84,6 +86,7 @@ export function drawBox(context: Context, scene: Scene, box3d: Box3d): void {
     const named = axis === 1 && box3d.laneNames?.map((text, lane) => ({ value: -lane, text }));
     const labels = named || ticks[axis];
     const every = Math.ceil((labels.length * (named ? 14 : 26)) / length);
+    if (named && every > 1 && named.length > MOST_THINNED_LANES) labels.length = 0;
     const gap = 10 + 8 * Math.abs(out[0]);
     context.fillStyle = css(mix(theme.ink, theme.paper, 0.35));
     for (const { value, text } of labels.filter((_, k) => k % every === 0))

@@ -2,8 +2,8 @@
 
 import { contours, decodeRuns } from "../geometry/mesh";
 import { apply } from "../geometry/placement";
+import type { Mesh } from "../protocol";
 import { rampCode } from "../state/colouring";
-import type { Mesh } from "../state/types";
 import { MOST_FADE, strokeBoundary, toCanvas, VALUE_ALPHA } from "./canvas";
 import { mix, pale, paletteOf } from "./palette";
 import type { Scene } from "./scene";

@@ -59,7 +59,7 @@ export function paletteOf(colouring: Colouring, theme: Theme): Uint32Array {
     if (code === count) return theme.grey;
     if (colouring.kind === "ramp") return rampColour(code / (count - 1), theme);
     if (colouring.palette === "verdict") return classColour(code ? 8 : 2, theme);
-    return colouring.palette ? otherColour(code, theme) : classColour(code, theme);
+    return colouring.palette ? otherColour(code, theme) : classColour(colouring.slots?.[code] ?? code, theme);
   });
 }
 

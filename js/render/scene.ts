@@ -1,6 +1,6 @@
 import type { Affine, Placement } from "../geometry/placement";
+import type { Background, ClassNames, Frame, Interval, Limits, Mesh } from "../protocol";
 import type { Colouring } from "../state/colouring";
-import type { Background, Frame, Interval, Limits, Mesh } from "../state/types";
 import type { Theme } from "./palette";
 
 /** One picture of the plot area. It never changes, so what was drawn from it can be picked from it. */
@@ -12,6 +12,7 @@ export interface Scene extends Placement {
   /** A finer mesh, laid over the background. */
   zoomMesh: Mesh | null;
   fade: boolean;
+  names: ClassNames | null;
   fill: Colouring;
   /** Colours the rings and the background. */
   prediction: Colouring;

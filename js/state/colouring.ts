@@ -1,8 +1,9 @@
 /** Which colour each row takes, as an index that a theme later turns into ink. */
 
+import type { Codes, Colours, Column, Frame, Interval } from "../protocol";
 import { predictedValues, probabilityOf } from "./outcomes";
+import type { Rows } from "./rows";
 import { toPositions } from "./selection";
-import type { Codes, Colours, Column, Frame, Interval, Rows } from "./types";
 
 export const RAMP_STEPS = 255;
 
@@ -14,6 +15,8 @@ export interface Categories {
   codes: Codes;
   /** Not the classes, so it must not look like them. */
   palette?: "other" | "verdict";
+  /** Of classes: each one's place in the palette. */
+  slots?: Codes;
 }
 
 /** Codes run up the ramp; RAMP_STEPS means no value. */
@@ -68,7 +71,9 @@ export function byLabel({ labels }: Rows): Colouring | null {
     return domain && ramp(labels.name, labels.values, domain);
   }
   const labelled = labels.codes.some((code: number) => code < labels.names.length);
-  return labelled ? { kind: "categories", title: "label", names: labels.names, codes: labels.codes } : null;
+  return labelled
+    ? { kind: "categories", title: "label", names: labels.names, codes: labels.codes, slots: labels.slots }
+    : null;
 }
 
 /** Colouring by prediction, on the labels' scale where there is one. The background and the rings use it too. */
@@ -79,10 +84,15 @@ export function byPrediction(
   label: Colouring | null,
 ): Colouring {
   if (labels.kind === "classes" && predicted) {
-    return { kind: "categories", title: "prediction", names: labels.names, codes: predicted };
+    return { kind: "categories", title: "prediction", names: labels.names, codes: predicted, slots: labels.slots };
   }
   const domain = label?.kind === "ramp" ? label.domain : (extent(predictedValues(frame)) ?? [0, 1]);
   return ramp("prediction", predictedValues(frame), domain);
+}
+
+/** For rows with neither labels nor predictions. */
+export function uniform({ count }: Rows): Colouring {
+  return { kind: "categories", title: "unlabelled", names: ["all rows"], codes: new Uint8Array(count) };
 }
 
 export function byError({ labels }: Rows, frame: Frame, wrong: Uint8Array | null): Colouring {
@@ -98,12 +108,12 @@ export function byError({ labels }: Rows, frame: Frame, wrong: Uint8Array | null
 export function byConfidence({ count }: Rows, frame: Frame): Colouring {
   const values = new Float32Array(count);
   for (let row = 0; row < count; row++)
-    values[row] = probabilityOf(frame, row) ?? (frame.slice ? Number.NaN : Math.abs(frame.columns[0][row]));
-  const isScore = probabilityOf(frame, 0) === null && !frame.slice;
+    values[row] = probabilityOf(frame, row) ?? (frame.tag ? Number.NaN : Math.abs(frame.columns[0][row]));
+  const isScore = probabilityOf(frame, 0) === null && !frame.tag;
   return ramp(isScore ? "size of the score" : "confidence", values, extent(values) ?? [0, 1]);
 }
 
-export function fromKernel({ title, values, names, codes }: Colours["current"]): Colouring | null {
+export function fromKernel({ title, values, names, codes }: Colours): Colouring | null {
   if (values) return ramp(title, values, extent(values) ?? [0, 1]);
   return names && codes && { kind: "categories", title, names, codes, palette: "other" };
 }

@@ -1,7 +1,7 @@
 /** How often each label gets each prediction, without a K by K table. */
 
+import type { Classes, Codes } from "../protocol";
 import { toPositions } from "./selection";
-import type { Classes, Codes } from "./types";
 
 /** Counts by `label * K + prediction`. */
 export function confusions({ names, codes }: Classes, predicted: Codes): Map<number, number> {

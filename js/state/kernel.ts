@@ -1,6 +1,6 @@
 import { effect, signal } from "@preact/signals";
+import type { Answers, Progress } from "../protocol";
 import { encodeRows } from "../wire";
-import type { Answers } from "./answers";
 import type { Host } from "./host";
 
 interface Reply {
@@ -9,6 +9,8 @@ interface Reply {
   question: string | null;
   value?: never;
   error?: string;
+  /** Sent alone, ahead of the reply. */
+  progress?: Progress;
 }
 
 const DISCONNECTED = "Python is gone.";
@@ -17,6 +19,8 @@ const DISCONNECTED = "Python is gone.";
 export class Kernel {
   /** The last failure that no one control is there to show. */
   readonly failure = signal<string | null>(null);
+  /** How far the kernel is with a long answer. */
+  readonly progress = signal<Progress | null>(null);
   private readonly waiting = new Map<number, (reply: Pick<Reply, "value" | "error">) => void>();
   private serial = 0;
 
@@ -26,6 +30,8 @@ export class Kernel {
   ) {
     host.listen<Reply>((reply) => {
       if (reply.author !== host.author) return;
+      this.progress.value = this.waiting.size ? (reply.progress ?? null) : null;
+      if (reply.progress) return;
       if (!reply.question) this.failure.value = reply.error ?? null;
       else this.waiting.get(reply.serial)?.(reply);
     });

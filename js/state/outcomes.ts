@@ -1,6 +1,9 @@
 /** What the model makes of each row in a frame. */
 
-import type { Codes, Column, Frame, Rows } from "./types";
+import type { Codes, Column, Frame } from "../protocol";
+import type { Rows } from "./rows";
+
+const FEW_CLASSES = 12;
 
 /** Each row's predicted class, the number of classes where it is not drawn; null for a regression. */
 export function predictedClasses(rows: Rows, frame: Frame): Codes | null {
@@ -39,8 +42,8 @@ export function misclassified(rows: Rows, predicted: Codes | null): Uint8Array |
 }
 
 /** 1 where the background is not a row's prediction: off a slice, or a third class in pair mode. */
-export function unmatched({ background, predicted, columns, slice }: Frame): Uint8Array | null {
-  if (slice) return slice.unmatched;
+export function unmatched({ background, predicted, columns, unmatched }: Frame): Uint8Array | null {
+  if (unmatched) return unmatched;
   if (!predicted || background.kind !== "regions" || background.classes.length > 2) return null;
   const [a, b] = background.classes;
   const third = new Uint8Array(predicted.length);
@@ -48,6 +51,18 @@ export function unmatched({ background, predicted, columns, slice }: Frame): Uin
     if (predicted[i] !== a && predicted[i] !== b && !Number.isNaN(columns[0][i])) third[i] = 1;
   }
   return third;
+}
+
+/** The codes of the classes worth listing: all of a few, and of many those that are a label, a prediction or a region. */
+export function occurringClasses({ labels }: Rows, { background }: Frame, predicted: Codes | null): number[] {
+  if (labels.kind !== "classes") return [];
+  const all = [...labels.names.keys()];
+  if (all.length <= FEW_CLASSES) return all;
+  const occurs = new Uint8Array(all.length);
+  const behind = background.kind === "mesh" ? background.runs : background.kind === "regions" ? background.classes : [];
+  for (const codes of [labels.codes, predicted ?? [], behind])
+    for (let i = 0; i < codes.length; i++) occurs[codes[i]] = 1;
+  return all.filter((code) => occurs[code]);
 }
 
 export function countOf(mask: Uint8Array | null, among?: Uint32Array): number {

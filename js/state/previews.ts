@@ -1,6 +1,7 @@
 import { signal } from "@preact/signals";
+import type { Previews } from "../protocol";
 import type { Kernel } from "./kernel";
-import type { Previews, Rows } from "./types";
+import type { Rows } from "./rows";
 
 /** A row's preview: a batch of them, and its place in that batch. */
 export type PreviewRef = [Previews, number];

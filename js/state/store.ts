@@ -2,28 +2,24 @@
 
 import { batch, computed, type Signal, signal } from "@preact/signals";
 import { DEFAULT_CAMERA, WINDOW } from "../geometry/camera";
-import { decodeRows, type EncodedRows, encodeRows } from "../wire";
-import { byConfidence, byError, byLabel, byPrediction, fromKernel } from "./colouring";
+import type { ColoursMessage, EncodedRows, FrameMessage, Groups, Limits, Settings } from "../protocol";
+import { decodeRows, encodeRows } from "../wire";
+import { byConfidence, byError, byLabel, byPrediction, fromKernel, uniform } from "./colouring";
 import type { Host, TraitName } from "./host";
 import { Kernel } from "./kernel";
-import { misclassified, predictedClasses, unmatched } from "./outcomes";
+import { misclassified, occurringClasses, predictedClasses, unmatched } from "./outcomes";
 import { PreviewCache } from "./previews";
+import type { Rows } from "./rows";
 import { type Combine, combine, NO_ROWS, toMask } from "./selection";
 import { type Stamped, Synced } from "./synced";
 import { createTimeline } from "./timeline";
 import { createTransition } from "./transition";
-import type { Camera, Colours, FrameMessage, Limits, Rows } from "./types";
-import { type Hideable, visibleRows } from "./visibility";
+import { visibleRows } from "./visibility";
 import { createZoomMesh } from "./zoomMesh";
 
 export type Store = ReturnType<typeof createStore>;
 
 const TRANSITION_MS = 320;
-
-export interface Group extends EncodedRows {
-  name: string;
-  size: number;
-}
 
 /** A signal that follows a trait. Without `initial`, the trait must have a value from the start. */
 function traitSignal<T>(host: Host, trait: TraitName, initial?: T): Signal<T> {
@@ -44,19 +40,19 @@ export function createStore(host: Host) {
     },
   };
   const frameMessage = traitSignal<FrameMessage>(host, "frame");
-  const colours = traitSignal<Colours>(host, "colours");
-  const groups = traitSignal<{ groups: Group[] }>(host, "groups", { groups: [] });
+  const colours = traitSignal<ColoursMessage>(host, "colours");
+  const groups = traitSignal<Groups>(host, "groups", { groups: [] });
   const kernel = new Kernel(host, rows.count);
 
-  const setting = <T>(name: string, initial: T) =>
+  const setting = <K extends keyof Settings>(name: K, initial: Settings[K]) =>
     new Synced(initial, host.author, (value, serial) => host.send({ name, value, serial }));
   const settings = {
-    limits: setting<Limits | null>("limits", null),
-    hidden: setting<Hideable[]>("hidden", []),
+    limits: setting("limits", null),
+    hidden: setting("hidden", []),
     color_by: setting("color_by", "label"),
-    epoch: setting<number | null>("epoch", null),
-    dims: setting<2 | 3>("dims", 2),
-    camera: setting<Camera>("camera", DEFAULT_CAMERA),
+    epoch: setting("epoch", null),
+    dims: setting("dims", 2),
+    camera: setting("camera", DEFAULT_CAMERA),
     fade: setting("fade", false),
     thumbnails: setting("thumbnails", false),
   };
@@ -78,21 +74,27 @@ export function createStore(host: Host) {
 
   const timeline = createTimeline(host, kernel, frameMessage, settings.epoch);
   const { frame } = timeline;
-  const { geometry, moving } = createTransition(frame, () =>
+  const { geometry, moving } = createTransition(frame, rows.boundary, () =>
     timeline.playing.value ? timeline.stepMs() : TRANSITION_MS,
   );
   const classCount = () => (rows.labels.kind === "classes" ? rows.labels.names.length : 0);
+  const layout = computed(() => frameMessage.value.layout);
+  const possibleDims = computed(() => layout.value.modes.find(({ mode }) => mode === layout.value.mode)?.dims ?? [2]);
+  const predicts = computed(() => layout.value.predicts);
   // Whatever order the updates come in, the plane of four classes is never drawn flat.
   const dims = computed(() => {
     if (frame.value.columns.length < 3) return 2;
-    return classCount() === 4 && frameMessage.value.layout.mode === "plane" ? 3 : settings.dims.value;
+    return possibleDims.value.length === 1 ? possibleDims.value[0] : settings.dims.value;
   });
   const pendingLayouts = signal(0);
   const redraws = computed(() => rows.redraws && kernel.live && timeline.shown.value === timeline.epochs.value.at(-1));
 
   const label = computed(() => byLabel(rows));
-  const predicted = computed(() => predictedClasses(rows, frame.value));
-  const prediction = computed(() => byPrediction(rows, frame.value, predicted.value, label.value));
+  const predicted = computed(() => (predicts.value ? predictedClasses(rows, frame.value) : null));
+  /** Without predictions, what would have their colour has the row's own. */
+  const prediction = computed(() =>
+    predicts.value ? byPrediction(rows, frame.value, predicted.value, label.value) : (label.value ?? uniform(rows)),
+  );
   const wrong = computed(() => misclassified(rows, predicted.value));
   const classes = computed(() => label.value ?? prediction.value);
   const sent = computed(() => fromKernel(colours.value.current));
@@ -132,9 +134,12 @@ export function createStore(host: Host) {
     dims,
     chosenDims: settings.dims,
     camera: settings.camera,
-    layout: computed(() => frameMessage.value.layout),
+    layout,
+    possibleDims,
+    predicts,
+    occurring: computed(() => occurringClasses(rows, frame.value, predicted.value)),
     pendingLayouts,
-    /** Ask the kernel for another mode, pair, output, plane or number of dimensions, or for an epoch's own layout. */
+    /** Ask the kernel for a change to any part of the layout, or for an epoch's own layout. */
     async setLayout(change: object) {
       pendingLayouts.value++;
       kernel.failure.value = await kernel.ask("lay_out", change).then(

@@ -1,10 +1,10 @@
 /** The epochs, the frames that the page holds for them, and which one is shown. */
 
 import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
+import type { Epoch, Frame, FrameMessage } from "../protocol";
 import type { Host } from "./host";
 import type { Kernel } from "./kernel";
 import type { Synced } from "./synced";
-import type { Epoch, Frame, FrameMessage } from "./types";
 
 const ASK_BYTES = 16e6;
 const PLAY_MS = 8000;

@@ -1,7 +1,7 @@
 /** Points are animated from one frame to the next. */
 
 import { computed, effect, type ReadonlySignal, signal, untracked } from "@preact/signals";
-import type { Background, Column, Frame, Interval } from "./types";
+import type { Background, Column, Frame, Interval } from "../protocol";
 
 export interface Geometry {
   columns: Column[];
@@ -21,13 +21,22 @@ export function interpolate(from: Geometry, to: Geometry, share: number): Geomet
     return mixed;
   });
   const bounds = to.bounds.map(
-    ([low, high], axis): Interval => [mix(from.bounds[axis][0], low), mix(from.bounds[axis][1], high)],
+    ([low, high], axis): Interval => [
+      mix(from.bounds[axis]?.[0] ?? low, low),
+      mix(from.bounds[axis]?.[1] ?? high, high),
+    ],
   );
-  const same = to.background.kind !== "mesh" && JSON.stringify(from.background) === JSON.stringify(to.background);
+  const { kind } = to.background;
+  const same =
+    kind !== "mesh" &&
+    kind !== "cells" &&
+    kind === from.background.kind &&
+    JSON.stringify(from.background) === JSON.stringify(to.background);
   return { columns, bounds, background: same ? to.background : { kind: "blank" } };
 }
 
-export function createTransition(frame: ReadonlySignal<Frame>, duration: () => number) {
+/** Rows do not move in the input space, so in a decision boundary each epoch's background is shown at once. */
+export function createTransition(frame: ReadonlySignal<Frame>, isBoundary: boolean, duration: () => number) {
   const tween = signal<Geometry | null>(null);
   let settled = frame.peek();
   effect(() => {
@@ -35,9 +44,8 @@ export function createTransition(frame: ReadonlySignal<Frame>, duration: () => n
     if (to === settled) return;
     const from = tween.peek() ?? settled;
     settled = to;
-    // Rows do not move in the input space, so there each epoch's background is shown at once.
     const isInstant =
-      to.slice || to.columns[0].length > MOST_ANIMATED || matchMedia("(prefers-reduced-motion: reduce)").matches;
+      isBoundary || to.columns[0].length > MOST_ANIMATED || matchMedia("(prefers-reduced-motion: reduce)").matches;
     tween.value = isInstant ? null : interpolate(from, to, 0);
     if (isInstant) return;
     const [start, length] = [performance.now(), untracked(duration)];

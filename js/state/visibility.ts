@@ -1,10 +1,11 @@
 /** Which rows the legend has hidden. */
 
+import type { Settings } from "../protocol";
 import type { Colouring } from "./colouring";
-import type { Rows } from "./types";
+import type { Rows } from "./rows";
 
 /** A class's code, or one side of the split. */
-export type Hideable = number | "train" | "test";
+export type Hideable = Settings["hidden"][number];
 
 /** 1 for each row that is shown; null when all are. */
 export function visibleRows(rows: Rows, classes: Colouring, hidden: Hideable[]): Uint8Array | null {

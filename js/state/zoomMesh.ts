@@ -1,9 +1,9 @@
 /** A decision boundary's mesh for the window that is zoomed to. The last one stays until the next arrives. */
 
 import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
+import type { Frame, Limits, Mesh } from "../protocol";
 import type { Kernel } from "./kernel";
 import type { Synced } from "./synced";
-import type { Frame, Limits, Mesh } from "./types";
 
 const SETTLE_MS = 150;
 
@@ -15,8 +15,8 @@ export function createZoomMesh(
   zoom: Synced<Limits | null>,
 ) {
   const wanted = computed(() => {
-    const { slice, serial } = frame.value;
-    return redraws.value && slice && zoom.value ? JSON.stringify({ serial, limits: zoom.value }) : null;
+    const { serial } = frame.value;
+    return redraws.value && zoom.value ? JSON.stringify({ serial, limits: zoom.value }) : null;
   });
   const answered = signal<string | null>(null);
   const found = signal<{ question: string; serial: number; mesh: Mesh } | null>(null);

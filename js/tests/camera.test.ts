@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { boundaries, camerasAlong, orthographic, WINDOW } from "../geometry/camera";
 import { apply } from "../geometry/placement";
 import { scoreAt } from "../geometry/regions";
-import type { Interval, Regions } from "../state/types";
+import type { Interval, Regions } from "../protocol";
 import { seeded } from "./random";
 
 test("a boundary lies where two classes tie for the lead, and some camera sees it as a line", () => {

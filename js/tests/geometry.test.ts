@@ -4,7 +4,7 @@ import { nearestRow, rowsInside } from "../geometry/pick";
 import { flatTransform, onScreen, type Placement, type Point, panZoom } from "../geometry/placement";
 import { placeThumbnails } from "../geometry/thumbnails";
 import { formatShare, linearTicks, probabilityTicks } from "../geometry/ticks";
-import type { Limits } from "../state/types";
+import type { Limits } from "../protocol";
 import { seeded } from "./random";
 
 const UNIT: Limits = [

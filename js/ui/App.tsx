@@ -3,11 +3,11 @@ import { render } from "preact";
 import { NO_ROWS } from "../state/selection";
 import type { Store } from "../state/store";
 import { COMMAND_KEY, isForHost, isTyping, leave, shareKeyboard } from "./keyboard";
-import { Layouts } from "./Layouts";
-import { Planes } from "./Planes";
+import { SliceThrough } from "./Planes";
 import { Plot } from "./Plot";
 import { Panel } from "./panel/Panel";
 import { Progress } from "./panel/question";
+import { Tag } from "./Status";
 import { Timeline } from "./Timeline";
 import { Toolbar } from "./Toolbar";
 import { themeBehind, watchTheme } from "./theme";
@@ -56,7 +56,6 @@ function App({ view }: ViewProps) {
         </p>
       )}
       <Toolbar view={view} />
-      {store.frame.value.slice ? store.live && <Planes view={view} /> : <Layouts view={view} />}
       <div class="featviz-body">
         <div class="featviz-main">
           <Plot view={view} />
@@ -75,7 +74,7 @@ function Notes({ view }: ViewProps) {
   return (
     <div class="featviz-notes">
       <p class="featviz-hint">
-        {caption}
+        <Tag view={view} /> {caption}
         {view.store.dims.value === 3 &&
           ` In 3D the translucent planes are the boundaries; ${COMMAND_KEY}-drag turns the box.`}
       </p>
@@ -84,7 +83,8 @@ function Notes({ view }: ViewProps) {
           {note}
         </p>
       ))}
-      {view.store.frame.value.slice && (
+      {view.store.live && view.store.rows.planes && <SliceThrough view={view} />}
+      {view.store.rows.boundary && (
         <div class="featviz-progress">
           <Progress of={{ waiting: waiting.value, error: error.value }} />
         </div>

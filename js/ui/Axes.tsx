@@ -5,9 +5,10 @@ export function Axes({ view }: ViewProps) {
   const scene = view.drawn.value?.scene;
   if (!scene || scene.box3d) return null;
   const { limits, width, height, background } = scene;
-  const { titles, odds, slice } = view.store.frame.value;
-  const lanes = view.laneNames.value;
-  const [across, up] = slice?.levels ?? [];
+  const { titles, odds, levels } = view.store.frame.value;
+  if (view.store.layout.value.isMap) return <Axis side="bottom" title={titles[0]} ticks={[]} />;
+  const lanes = view.laneNames.value && laneTicks(limits[1], height, view.laneNames.value);
+  const [across, up] = levels ?? [];
   return (
     <>
       <Axis
@@ -17,14 +18,8 @@ export function Axes({ view }: ViewProps) {
       />
       <Axis
         side="left"
-        title={titles[1]}
-        ticks={
-          lanes
-            ? laneTicks(limits[1], height, lanes)
-            : up
-              ? levelTicks(limits[1], height, up, true)
-              : linearTicks(limits[1], height, true)
-        }
+        title={lanes?.length === 0 ? `${titles[1]}   ·   zoom in for the names` : titles[1]}
+        ticks={lanes ?? (up ? levelTicks(limits[1], height, up, true) : linearTicks(limits[1], height, true))}
         named={!!(lanes ?? up)}
       />
       {odds && background.kind !== "blank" && (

@@ -3,25 +3,23 @@
 import { batch } from "@preact/signals";
 import { useId } from "preact/hooks";
 import { camerasAlong } from "../geometry/camera";
-import type { Mode } from "../state/types";
 import { COMMAND_KEY } from "./keyboard";
+import { MapControls } from "./MapControls";
 import type { ViewProps } from "./view";
 
-const MODES: [Mode, string, string][] = [
-  ["plane", "Plane", "Every class at once, with exact regions"],
-  ["lanes", "Lanes", "A lane for each class: right or wrong, and by how much"],
-  ["pair", "Pair", "The rows of two classes"],
-  ["rest", "Rest", "Two classes against all the others"],
-];
 const FOUND_LANES = 5;
 
-export function Dimensions({ view }: ViewProps) {
+function Dimensions({ view }: ViewProps) {
   const { store } = view;
   const dims = store.dims.value;
   const choose = (next: 2 | 3) => () => {
     if (next === dims) return;
     // Four classes have a plane only in 3D, so the kernel may have to change the mode, or to send the third axis.
-    if (store.live && (store.classCount === 4 || store.frame.value.columns.length < 3)) store.setLayout({ dims: next });
+    if (
+      store.live &&
+      (store.layout.value.modes.some(({ dims }) => !dims.includes(2)) || store.frame.value.columns.length < 3)
+    )
+      store.setLayout({ dims: next });
     else {
       batch(() => {
         store.zoom.set(null);
@@ -35,7 +33,7 @@ export function Dimensions({ view }: ViewProps) {
     const current = cameras.findIndex((camera) => camera.join() === store.camera.value.join());
     store.camera.set(cameras[(current + 1) % cameras.length] ?? [0, 0]);
   };
-  const fixed = !store.live && store.classCount === 4 && store.layout.value.mode === "plane";
+  const fixed = !store.possibleDims.value.includes(3) || (!store.live && store.possibleDims.value.length === 1);
   return (
     <>
       {!fixed && (
@@ -64,40 +62,49 @@ export function Dimensions({ view }: ViewProps) {
 export function Layouts({ view }: ViewProps) {
   const { store } = view;
   const { labels, outputs } = store.rows;
-  const { mode, pair, output } = store.layout.value;
+  const { mode, modes, pair, output, isMap } = store.layout.value;
   const names = labels.kind === "classes" ? labels.names : [];
-  if (!view.scrollsLanes.value && (!store.live || (names.length < 3 && outputs.length < 2))) return null;
-  const choosePair = (side: number) => (code: number) => {
-    const next = [...(pair as number[])];
-    next[side] = code;
-    if (next[0] === next[1]) next[1 - side] = (pair as number[])[side];
-    store.setLayout({ mode, pair: next });
+  const pairChooser = (label: string, side: number, pair: number[]) => {
+    const codes = store.occurring.value;
+    const choose = (choice: number) => {
+      const next = pair.with(side, codes[choice]);
+      store.setLayout({ mode, pair: next[0] === next[1] ? pair.toReversed() : next });
+    };
+    return (
+      <Chooser
+        label={label}
+        names={codes.map((code) => names[code])}
+        value={codes.indexOf(pair[side])}
+        onChoose={choose}
+      />
+    );
   };
   return (
-    <div class="featviz-toolbar featviz-layouts">
+    <>
       {store.live && outputs.length > 1 && (
         <Chooser label="Output" names={outputs} value={output} onChoose={(output) => store.setLayout({ output })} />
       )}
-      {store.live && names.length > 2 && (
+      {store.live && modes.length > 1 && (
         <fieldset class="featviz-segments" aria-label="Mode">
-          {MODES.filter(([key]) => key !== "plane" || names.length <= 4).map(([key, name, hint]) => (
+          {modes.map(({ mode: key, hint }) => (
             <button
               key={key}
               type="button"
               title={hint}
               aria-pressed={mode === key}
-              onClick={() => store.setLayout({ mode: key, ...(key === "plane" && names.length === 4 && { dims: 3 }) })}
+              onClick={() => store.setLayout({ mode: key })}
             >
-              {name}
+              {key[0].toUpperCase() + key.slice(1)}
             </button>
           ))}
         </fieldset>
       )}
-      {store.live && pair && <Chooser label="Class" names={names} value={pair[0]} onChoose={choosePair(0)} />}
-      {store.live && pair && <Chooser label="against" names={names} value={pair[1]} onChoose={choosePair(1)} />}
-      {view.scrollsLanes.value && <LaneSearch view={view} names={names} />}
-      {store.pendingLayouts.value > 0 && <span class="featviz-hint featviz-waiting">Waiting for the kernel…</span>}
-    </div>
+      {store.live && pair && pairChooser("Class", 0, pair)}
+      {store.live && pair && pairChooser("against", 1, pair)}
+      {store.live && isMap && <MapControls key={output} view={view} />}
+      {view.scrollsLanes.value && <LaneSearch view={view} names={view.laneNames.value ?? []} />}
+      <Dimensions view={view} />
+    </>
   );
 }
 

@@ -5,8 +5,7 @@ import type { ViewProps } from "./view";
 export function Planes({ view: { store } }: ViewProps) {
   if (!store.rows.planes) return null;
   const { columns, principal } = store.rows.planes;
-  const { plane, through } = store.layout.value;
-  const selection = store.selection.value;
+  const { plane } = store.layout.value;
   const chooser = (side: number, label: string, options: [column: number | null, title: string][]) => {
     const choose = (choice: number) => {
       const [column] = options[choice];
@@ -19,22 +18,32 @@ export function Planes({ view: { store } }: ViewProps) {
     return <Chooser label={label} names={options.map(([, title]) => title)} value={value} onChoose={choose} />;
   };
   return (
-    <div class="featviz-toolbar featviz-layouts">
+    <>
       {chooser(0, "Across", principal ? [[null, "principal components"], ...columns] : columns)}
       {plane && chooser(1, "Up", columns)}
-      {selection.length === 1 && selection[0] !== through ? (
+    </>
+  );
+}
+
+/** Under the plot, since it changes with the selection and must not move the plot. */
+export function SliceThrough({ view: { store } }: ViewProps) {
+  const { through } = store.layout.value;
+  const selection = store.selection.value;
+  return (
+    <div class="featviz-field featviz-through">
+      {selection.length !== 1 && through === null && (
+        <span class="featviz-hint">Click a point to slice through its row.</span>
+      )}
+      {selection.length === 1 && selection[0] !== through && (
         <button type="button" class="featviz-button" onClick={() => store.setLayout({ through: selection[0] })}>
           Slice through row {store.position(selection[0])}
         </button>
-      ) : (
-        through === null && <span class="featviz-hint">Click a point to slice through its row.</span>
       )}
       {through !== null && (
         <button type="button" class="featviz-button" onClick={() => store.setLayout({ through: null })}>
           Back to typical values
         </button>
       )}
-      {store.pendingLayouts.value > 0 && <span class="featviz-hint featviz-waiting">Waiting for the kernel…</span>}
     </div>
   );
 }

@@ -1,19 +1,24 @@
 import { effect } from "@preact/signals";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { linearTicks } from "../geometry/ticks";
+import { LANE_PIXELS, linearTicks } from "../geometry/ticks";
 import { type Canvases, Painter } from "../render/painter";
 import { Axes } from "./Axes";
 import { attachGestures } from "./gestures";
+import { Names } from "./Names";
 import { Overlay } from "./Overlay";
+import { Pending } from "./Status";
 import { Thumbnails } from "./Thumbnails";
 import { Tooltip } from "./Tooltip";
 import type { View, ViewProps } from "./view";
+
+/** The plot grows until each of up to this many lanes has room for its name. */
+const MOST_NAMED_LANES = 100;
 
 /** The plot area, which spans exactly the limits, and the axes around it. */
 export function Plot({ view }: ViewProps) {
   const area = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => run(area.current as HTMLDivElement, view), [view]);
-  const wide = (view.laneNames.value ?? view.store.frame.value.slice?.levels[1])?.some((name) => name.length > 5);
+  const wide = (view.laneNames.value ?? view.store.frame.value.levels?.[1])?.some((name) => name.length > 5);
   const { bounds, titles } = view.store.frame.value;
   // Once for each axis: a margin that followed the zoom or the epoch would move the plot under the pointer.
   const digits = useMemo(
@@ -21,9 +26,16 @@ export function Plot({ view }: ViewProps) {
     [titles[1]],
   );
   const left = wide ? 128 : Math.max(56, 24 + 7 * digits);
+  const lanes = view.scrollsLanes.value ? (view.laneNames.value?.length ?? 0) : 0;
+  const minHeight = `${lanes <= MOST_NAMED_LANES ? lanes * LANE_PIXELS : 0}px`;
   return (
-    <div class="featviz-figure" data-dims={view.store.dims.value} style={{ "--left": `${left}px` }}>
-      <div class="featviz-stage">
+    <div
+      class="featviz-figure"
+      data-dims={view.store.dims.value}
+      data-map={view.store.layout.value.isMap}
+      style={{ "--left": `${left}px` }}
+    >
+      <div class="featviz-stage" style={{ minHeight }}>
         <div
           ref={area}
           class="featviz-plot"
@@ -36,10 +48,12 @@ export function Plot({ view }: ViewProps) {
           <canvas />
           <canvas />
           <canvas />
+          <Names view={view} />
           <Overlay view={view} />
           <Thumbnails view={view} />
         </div>
         <Axes view={view} />
+        <Pending view={view} />
         <Tooltip view={view} />
       </div>
     </div>

@@ -2,8 +2,8 @@
 
 import { useMemo } from "preact/hooks";
 import { formatNumber } from "../geometry/ticks";
+import type { ImagePreviews, TablePreviews } from "../protocol";
 import type { Store } from "../state/store";
-import type { ImagePreviews, TablePreviews } from "../state/types";
 
 export function Preview({ store, row, large }: { store: Store; row: number; large?: boolean }) {
   const found = store.previews.get(row);

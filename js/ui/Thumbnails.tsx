@@ -1,6 +1,7 @@
 import { useComputed } from "@preact/signals";
 import { placeThumbnails } from "../geometry/thumbnails";
 import { css, paletteOf } from "../render/palette";
+import { namesOnMap } from "./Names";
 import { Preview } from "./Preview";
 import type { ViewProps } from "./view";
 
@@ -14,7 +15,8 @@ export function Thumbnails({ view }: ViewProps) {
     const drawn = view.drawn.value;
     if (!store.thumbnails.value || !drawn?.complete) return [];
     const { kind, codes } = store.classes.value;
-    return placeThumbnails(drawn.scene, kind === "categories" ? codes : new Uint8Array(codes.length), SIZE);
+    const groups = kind === "categories" ? codes : new Uint8Array(codes.length);
+    return placeThumbnails(drawn.scene, groups, SIZE, namesOnMap(view).placed);
   }).value;
   if (!placed.length) return null;
   const palette = paletteOf(classes, view.theme.value);

@@ -1,5 +1,5 @@
 import { formatNumber } from "../geometry/ticks";
-import type { Epoch } from "../state/types";
+import type { Epoch } from "../protocol";
 import { IconButton } from "./IconButton";
 import type { ViewProps } from "./view";
 

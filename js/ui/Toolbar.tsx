@@ -1,10 +1,12 @@
-import { formatCount, formatShare } from "../geometry/ticks";
-import type { Frame } from "../state/types";
+import { formatCount } from "../geometry/ticks";
 import { download } from "./download";
 import { resetView } from "./gestures";
+import { IconButton } from "./IconButton";
 import { COMMAND_KEY } from "./keyboard";
-import { Dimensions } from "./Layouts";
+import { Layouts } from "./Layouts";
+import { Planes } from "./Planes";
 import { renderPng } from "./png";
+import { formatScore, tagOf } from "./Status";
 import type { Tool, ViewProps } from "./view";
 
 const TOOLS: [tool: Tool, name: string, hint: string, icon: string][] = [
@@ -29,54 +31,33 @@ const TOOLS: [tool: Tool, name: string, hint: string, icon: string][] = [
   ],
 ];
 
-const COARSE = "The background is right only to within a cell of its mesh. Each point has the model's own prediction.";
-
 export function Toolbar({ view }: ViewProps) {
   const { store } = view;
-  const { scores, caption, slice } = store.frame.value;
-  const coarse = coarseTag(store.frame.value);
-  const isCoarse = coarse !== null && !store.zoomMesh.sharp.value;
-  const tag = isCoarse ? coarse : (slice?.tag ?? "Exact");
-  const isExact = !isCoarse && slice?.exact !== false;
   const savePng = async (event: MouseEvent) => {
     const figure = (event.currentTarget as Element).closest(".featviz")?.querySelector<HTMLElement>(".featviz-figure");
     const scene = view.drawn.value?.scene;
     const { timeline, rows } = store;
+    const { scores, caption } = store.frame.value;
+    const tag = tagOf(store);
     const captions = [
       ...(timeline.epochs.value.length > 1 ? [`At ${timeline.unit.value} ${timeline.shown.value.number}.`] : []),
       ...(scores.length ? [scores.map(([name, value]) => `${name} ${formatScore(name, value)}`).join(" · ")] : []),
       ...(scene?.wrong?.includes(1) || scene?.heldOut?.includes(1)
-        ? ["A ring marks a held-out or misclassified row, in the colour of its prediction."]
+        ? [
+            store.predicts.value
+              ? "A ring marks a held-out or misclassified row, in the colour of its prediction."
+              : "A ring marks a held-out row.",
+          ]
         : []),
-      ...(isExact ? [] : [`${tag}. ${caption}`]),
+      ...(tag.exact && !store.layout.value.isMap ? [] : [`${tag.text}. ${caption}`]),
       ...(rows.positions ? [`A sample of ${formatCount(rows.count)} rows.`] : []),
     ];
     if (figure && scene) download("featviz.png", await renderPng(figure, scene, captions));
   };
   return (
     <div class="featviz-toolbar">
-      <fieldset class="featviz-segments" aria-label="Tool">
-        {TOOLS.filter(([tool]) => tool !== "orbit" || store.dims.value === 3).map(([tool, name, hint, icon]) => (
-          <button
-            key={tool}
-            type="button"
-            title={hint}
-            aria-pressed={view.tool.value === tool}
-            onClick={() => {
-              view.chosenTool.value = tool;
-            }}
-          >
-            <svg viewBox="0 0 16 16" aria-hidden="true">
-              <path d={icon} />
-            </svg>
-            {name}
-          </button>
-        ))}
-      </fieldset>
-      <button type="button" class="featviz-button" title="Fit all the points (0)" onClick={() => resetView(view)}>
-        Reset view
-      </button>
-      {slice ? (
+      {store.rows.boundary ? store.live && <Planes view={view} /> : <Layouts view={view} />}
+      {store.rows.boundary && (
         <button
           type="button"
           class="featviz-button"
@@ -86,66 +67,66 @@ export function Toolbar({ view }: ViewProps) {
         >
           Fade
         </button>
-      ) : (
-        <Dimensions view={view} />
       )}
       <ColourChooser view={view} />
-      {store.rows.previewKind === "image" && (
-        <button
-          type="button"
-          class="featviz-button"
-          title="Show the images round the border of each class"
-          aria-pressed={store.thumbnails.value}
-          onClick={() => store.thumbnails.set(!store.thumbnails.value)}
-        >
-          Thumbnails
-        </button>
-      )}
-      <button type="button" class="featviz-button" title="Save the plot as a picture" onClick={savePng}>
-        Save PNG
-      </button>
-      <p class="featviz-scores">
-        <span class="featviz-exactness" data-longest={coarse}>
-          <span class={`featviz-tag featviz-${isExact ? "good" : "caution"}`} title={isCoarse ? COARSE : caption}>
-            {tag}
-          </span>
-        </span>
-        {scores.map(([name, value]) => (
-          <span key={name}>
-            {name} <b>{formatScore(name, value)}</b>
-          </span>
-        ))}
-      </p>
+      <div class="featviz-tools">
+        <fieldset class="featviz-segments" aria-label="Tool">
+          {TOOLS.filter(([tool]) => tool !== "orbit" || store.dims.value === 3).map(([tool, name, hint, icon]) => (
+            <IconButton
+              key={tool}
+              name={name}
+              hint={hint}
+              icon={icon}
+              pressed={view.tool.value === tool}
+              onClick={() => {
+                view.chosenTool.value = tool;
+              }}
+            />
+          ))}
+        </fieldset>
+        {store.rows.previewKind === "image" && (
+          <IconButton
+            name="Thumbnails"
+            hint="Show the images round the border of each class."
+            icon="M2.5 3h11v10h-11zm0 8 3.5-3.5 3 3 1.5-1.5 3 3M10.5 5.8v.1"
+            pressed={store.thumbnails.value}
+            onClick={() => store.thumbnails.set(!store.thumbnails.value)}
+          />
+        )}
+        <IconButton
+          name="Reset view"
+          hint="Fit all the points (0)."
+          icon="M1.5 8 8 2.2 14.5 8M3.5 6.5v7h3.2V10h2.6v3.5h3.2v-7"
+          onClick={() => resetView(view)}
+        />
+        <IconButton name="Save PNG" icon="M8 2v8.5M4.8 7.5 8 10.7l3.2-3.2M2.5 11v2.5h11V11" onClick={savePng} />
+      </div>
     </div>
   );
 }
 
-/** The tag of a mesh that no model has drawn for the window in view. */
-function coarseTag({ slice, background }: Frame): string | null {
-  if (!slice || background.kind !== "mesh") return null;
-  const side = formatCount(background.size - 1);
-  return `${slice.exact ? "Mesh" : `${slice.tag} · mesh`} of ${side} × ${side} cells`;
-}
-
-function formatScore(name: string, value: number): string {
-  return name.endsWith("R²") ? (value ?? Number.NEGATIVE_INFINITY).toFixed(3).replace("-", "−") : formatShare(value);
-}
-
 function ColourChooser({ view: { store } }: ViewProps) {
-  const { slice, confidence } = store.frame.value;
-  const hasConfidence = slice ? confidence : store.predicted.value;
-  const own = [store.label && "label", "prediction", store.label && "error", hasConfidence && "confidence"];
+  const { tag, confidence } = store.frame.value;
+  const hasConfidence = tag ? confidence : store.predicted.value;
+  const predicts = store.predicts.value;
+  const own = [
+    store.label && "label",
+    predicts && "prediction",
+    predicts && store.label && "error",
+    hasConfidence && "confidence",
+  ];
   const choices = [
+    ...(store.label || predicts ? [] : [["label", "nothing"]]),
     ...own.flatMap((key) => (key ? [[key, key]] : [])),
     ...store.colourChoices.value.filter(([key]) => store.label || key !== "label_issues"),
   ];
   const key = store.colourBy.value;
   return (
     <label class="featviz-field">
-      Colour by
+      Colour
       <select
         aria-label="Colour by"
-        value={key === "label" && !store.label ? "prediction" : key}
+        value={key === "label" && !store.label && predicts ? "prediction" : key}
         onChange={(event) => store.colourBy.set(event.currentTarget.value)}
       >
         {choices.map(([value, title]) => (

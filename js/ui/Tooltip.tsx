@@ -34,9 +34,10 @@ export function fieldsOf(store: Store, row: number): [string, string][] {
   const fields: [string, string][] = [];
   if (labels.kind === "targets") {
     if (store.label) fields.push(["target", formatNumber(labels.values[row])]);
-    return [...fields, ["prediction", formatNumber(predictedValues(frame)[row])]];
+    return store.predicts.value ? [...fields, ["prediction", formatNumber(predictedValues(frame)[row])]] : fields;
   }
   if (store.label) fields.push(["label", labels.names[labels.codes[row]] ?? "none"]);
+  if (!store.predicts.value) return fields;
   fields.push(["prediction", labels.names[store.prediction.value.codes[row]]]);
   const probability = probabilityOf(frame, row);
   if (probability === null)

@@ -6,7 +6,7 @@ import { toCanvas } from "../render/canvas";
 import { css, mix, paletteOf, rampColour } from "../render/palette";
 import { PointRenderer } from "../render/points";
 import type { Scene } from "../render/scene";
-import { legendTitle } from "../state/colouring";
+import { countCodes, legendTitle } from "../state/colouring";
 
 type Context = CanvasRenderingContext2D;
 
@@ -45,6 +45,7 @@ export function renderPng(figure: HTMLElement, scene: Scene, captions: string[])
     context.strokeStyle = leader.getAttribute("stroke") as string;
     context.stroke(new Path2D(leader.getAttribute("d") as string));
   }
+  for (const name of figure.querySelectorAll<SVGTextElement>(".featviz-names text")) drawName(context, name);
   context.restore();
 
   for (const image of figure.querySelectorAll<HTMLImageElement>(".featviz-thumbnails img")) {
@@ -74,6 +75,17 @@ function drawPlot(context: Context, scene: Scene): void {
     const image = new ImageData(layer.data as Uint8ClampedArray<ArrayBuffer>, layer.width, layer.height);
     context.drawImage(toCanvas(image), 0, 0, scene.width, scene.height);
   }
+}
+
+function drawName(context: Context, name: SVGTextElement): void {
+  const { fontWeight, fontSize, fontFamily, fill, stroke, strokeWidth, strokeOpacity } = getComputedStyle(name);
+  const where = [name.textContent ?? "", name.x.baseVal[0].value, name.y.baseVal[0].value] as const;
+  Object.assign(context, { font: `${fontWeight} ${fontSize} ${fontFamily}`, fillStyle: fill, strokeStyle: stroke });
+  Object.assign(context, { textAlign: "center", lineJoin: "round", lineWidth: Number.parseFloat(strokeWidth) });
+  context.globalAlpha = Number(strokeOpacity);
+  context.strokeText(...where);
+  context.globalAlpha = 1;
+  context.fillText(...where);
 }
 
 /** An axis's title, or a tick with its mark. */
@@ -122,13 +134,15 @@ function drawLegend(
     });
   } else {
     const palette = paletteOf(fill, theme);
-    fill.names.slice(0, MOST_ENTRIES).forEach((name, code) => {
-      write(name, 13, () => {
+    const counts = countCodes(fill);
+    const codes = [...fill.names.keys()].filter((code) => counts[code] || fill.names.length <= MOST_ENTRIES);
+    codes.slice(0, MOST_ENTRIES).forEach((code) => {
+      write(fill.names[code], 13, () => {
         context.fillStyle = css(palette[code]);
         context.fill(new Path2D(`M${x} ${y}a4.5 4.5 0 1 0 0-.01z`));
       });
     });
-    if (fill.names.length > MOST_ENTRIES) write(`and ${fill.names.length - MOST_ENTRIES} more`);
+    if (codes.length > MOST_ENTRIES) write(`and ${codes.length - MOST_ENTRIES} more`);
   }
   for (const caption of captions) {
     [x, y] = [left, y + LINE];

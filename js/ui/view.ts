@@ -26,7 +26,15 @@ export function createView(store: Store) {
   const theme = signal(LIGHT);
   const laneNames = computed(() => {
     const { labels } = store.rows;
-    return store.layout.value.mode === "lanes" && labels.kind === "classes" ? labels.names : null;
+    const own = store.frame.value;
+    // An epoch that diverged keeps the axes of the one before.
+    const { background } =
+      own.background.kind === "blank"
+        ? (store.timeline.past.value.findLast((frame) => frame.background.kind !== "blank") ?? own)
+        : own;
+    return background.kind === "lanes" && labels.kind === "classes"
+      ? background.classes.map((code) => labels.names[code])
+      : null;
   });
   const chosenTool = signal<Tool>("lasso");
   const scene = computed((): Scene | null => {
@@ -37,7 +45,7 @@ export function createView(store: Store) {
       store.dims.value === 3 ? orthographic(store.camera.value, bounds, store.limits.value, width, height) : null;
     const [rows, past] = [
       store.selection.value,
-      store.selection.value.length && !store.frame.value.slice ? store.timeline.past.value : [],
+      store.selection.value.length && !store.rows.boundary ? store.timeline.past.value : [],
     ];
     return {
       ...size.value,
@@ -56,7 +64,9 @@ export function createView(store: Store) {
       visible: store.visible.value,
       theme: theme.value,
       limits: store.limits.value,
-      background,
+      // Points are on their way for nearly all of a playback, and the cells would flash between.
+      background: background.kind === "cells" && store.timeline.playing.value ? { kind: "blank" } : background,
+      names: store.frame.value.names,
       fill: store.colouring.value,
       prediction: store.prediction.value,
       wrong: store.wrong.value,

@@ -40,12 +40,25 @@ def draw_axes(ax: Axes, scene: Scene, titled: tuple[bool, bool] = (True, True)) 
     if scene.camera:
         ax.set_axis_off()
         return
+    if scene.is_map:  # its axes have no units
+        draw_axis(ax.xaxis, {}, map_title(scene, size[0]) * titled[0], text_style(MUTED, 7.5))
+        draw_axis(ax.yaxis, {}, "", {})
+        return
     for number, axis in enumerate((ax.xaxis, ax.yaxis)):
         title = _wrap(scene.frame.titles[number], size[number]) if titled[number] else ""
         draw_axis(axis, axis_ticks(scene, number, scene.limits[number], size[number]), title, text_style())
     if scene.frame.odds and scene.frame.background.kind != "blank":
         ticks, title = probability_ticks(scene.limits[0], size[0]), "probability" if narrow else scene.frame.odds
         draw_axis(ax.secondary_xaxis("top").xaxis, ticks, _wrap(title, size[0]), text_style(MUTED, 7.5))
+
+
+def map_title(scene: Scene, length: float) -> str:
+    """What was mapped and how faithfully, then what is exact and what is not."""
+    frame = scene.frame
+    # Each epoch of a strip has its own fidelity, and the strip has one title.
+    tag = frame.tag.text if frame.tag and not scene.in_strip else None
+    lines = [SEPARATOR.join(filter(None, [shorten(frame.titles[0], 60), tag])), frame.caption]
+    return "\n".join(_wrap(line, length) for line in lines)
 
 
 def draw_axis(axis: Any, ticks: Ticks, title: str, style: dict[str, Any]) -> None:

@@ -22,7 +22,7 @@ def boundaries(background: Background, box: Sequence[Interval]) -> Iterator[tupl
     for first, second in combinations(range(len(slopes)), 2):
         polygon = _section(slopes[second] - slopes[first], offsets[second] - offsets[first])
         for rival in set(range(len(slopes))) - {first, second}:
-            polygon = _clip(polygon, polygon @ (slopes[first] - slopes[rival]) + offsets[first] - offsets[rival])
+            polygon = clip_polygon(polygon, polygon @ (slopes[first] - slopes[rival]) + offsets[first] - offsets[rival])
         if len(polygon) >= len(box):
             yield [regions.classes[first], regions.classes[second]], low + polygon * (high - low)
 
@@ -39,7 +39,7 @@ def _section(slope: Array, offset: float) -> Array:
     return cuts[np.argsort(np.arctan2(*np.delete(cuts - cuts.mean(axis=0), np.abs(slope).argmax(), axis=1).T))]
 
 
-def _clip(polygon: Array, sides: Array) -> Array:
+def clip_polygon(polygon: Array, sides: Array) -> Array:
     """The part of a convex polygon where `sides`, given at its vertices, is not negative."""
     kept = []
     for a, b, u, v in zip(polygon, np.roll(polygon, -1, axis=0), sides, np.roll(sides, -1), strict=True):

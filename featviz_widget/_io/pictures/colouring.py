@@ -46,24 +46,31 @@ def ramp_codes(values: Array, domain: Interval) -> Array:
 
 
 def colourings(
-    frames: list[Frame], labels: Labels, colours: Colours, rows: Positions
+    frames: list[Frame], labels: Labels, colours: Colours, rows: Positions, slots: Array, predicts: bool
 ) -> tuple[Colouring, Colouring, Colouring]:
-    """Of those rows: by label (by prediction if none has one), by prediction, and as the user chose."""
+    """Of those rows: by label (by prediction if none has one), by prediction, and as the user chose.
+
+    `slots` are the classes' places in the palette. Unless the view `predicts`, the second is the same as the first.
+    """
     predicted = np.stack([frame.predicted[rows] for frame in frames])
 
     def in_each(values: Array) -> Array:
         return np.broadcast_to(values[rows], predicted.shape)
 
-    if labels.task == "classification":
+    if not predicts and not labels.known.any():
+        own = np.zeros(predicted.shape, np.int8)
+        classes = prediction = _categories("label", ["all rows"], own)
+    elif labels.task == "classification":
         own = in_each(labels.codes)
-        prediction = _categories("prediction", labels.names, predicted)
-        classes = _categories("label", labels.names, own) if (own >= 0).any() else prediction
+        prediction = _categories("prediction", labels.names, predicted, slots)
+        classes = _categories("label", labels.names, own, slots) if (own >= 0).any() else prediction
     elif np.isnan(own := in_each(labels.values)).all():
         classes = prediction = _ramp("prediction", predicted)
     else:
         classes = _ramp(labels.name, own, _robust_extent(own[0]))
         prediction = _ramp("prediction", predicted, classes.domain)
 
+    prediction = prediction if predicts else classes
     fill = prediction if colours.key == "prediction" else classes
     if colours.values is not None:
         fill = _ramp(colours.title, in_each(colours.values))

@@ -13,11 +13,14 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from ..._arrays import Array, Positions, counted
-from .axes import draw_axes, text_style
+from ..._layouts.backgrounds import Cells
+from .axes import draw_axes, map_title, text_style
 from .background import draw_background
 from .box import draw_box
+from .cells import cell_polygons, draw_cells
 from .legend import colour_bars, draw_colour_bar, draw_legend, legend_entries
-from .palette import PAPER
+from .names import draw_names
+from .palette import MUTED, PAPER
 from .points import draw_points
 from .scene import Scene
 from .thumbnails import draw_thumbnails
@@ -49,7 +52,9 @@ def draw_figure(
         axes, columns = _parse_axes(ax, len(scenes), figsize), len(scenes)
     figure: Any = axes[0].figure
     shares_title = is_strip and ax is None and not any(scene.camera for scene in scenes)
-    if shares_title:
+    if shares_title and scenes[0].is_map:
+        figure.supxlabel(map_title(scenes[0], figure.get_figwidth() * 96), **text_style(MUTED, 7.5))
+    elif shares_title:
         figure.supxlabel(shorten(scenes[0].frame.titles[0], 160), **text_style())
     for number, (each, scene) in enumerate(zip(axes, scenes, strict=True)):
         draw_axes(each, scene, (not shares_title, not is_strip or ax is not None or number % columns == 0))
@@ -76,12 +81,14 @@ def draw_still(name: str, scene: Scene, width: int, height: int) -> Array:
     ax, ramps, entries = figure.add_subplot(), colour_bars(scene), legend_entries([scene], width // 50)
     left, bottom = 20.0, 10 + (draw_legend(ax, entries, "lower center").get_window_extent().y1 if entries else 0)
     right, above = width - 16 - _BAR_WIDTH * len(ramps), 32 * bool(scene.frame.odds and not scene.camera)
-    if not scene.camera:
+    if scene.is_map:
+        bottom += 14 + 12 * map_title(scene, right - left).count("\n")
+    elif not scene.camera:
         letters = max(map(len, axis_ticks(scene, 1, scene.limits[1], height).values()), default=0)
         left, bottom = 42 + 6.5 * letters, bottom + 40
     wide, high = right - left, height - 24 - above - bottom
     ax.set_position((left / width, bottom / height, wide / width, high / height))
-    ax.xaxis.set_label_coords(0.5, -22 / high)
+    ax.xaxis.set_label_coords(0.5, (-5 if scene.is_map else -22) / high)
     ax.yaxis.set_label_coords((31 - left) / wide, 0.5)
     with rc_context({"axes.titley": 1 + above / high}):
         draw_axes(ax, scene)
@@ -98,14 +105,19 @@ def draw_scene(ax: Axes, scene: Scene, draft: bool = False) -> Array:
     draw_points(ax, scene)
     if scene.camera:
         return draw_box(ax, scene, scene.camera)
-    draw_background(ax, scene, draft)
-    return np.zeros((0, 2))
+    regions = []
+    if isinstance(cells := scene.background, Cells):
+        draw_cells(ax, scene, cells, polygons := cell_polygons(cells, scene.limits))
+        regions = [(cells.classes[cell], polygon) for cell, polygon in polygons.items()]
+    elif not scene.is_map:
+        draw_background(ax, scene, draft)
+    return draw_names(ax, scene, scene.frame.names, regions) if scene.frame.names else np.zeros((0, 2))
 
 
 def _new_axes(scenes: list[Scene], columns: int, is_strip: bool, figsize: Any) -> list[Axes]:
     lines, in_3d = ceil(len(scenes) / columns), any(scene.camera for scene in scenes)
     width, height = ((3.4, 3) if in_3d else (2.3, 2.2)) if is_strip else (5.4, 4) if columns > 1 else (6.4, 4)
-    height = max(height, min(8, 0.17 * len(scenes[0].lanes or ()) + 1))
+    height = max(height, 5 * (scenes[0].is_map and not is_strip), min(12, 0.17 * len(scenes[0].lanes or ()) + 1))
     size = (width * columns, height * lines + 0.5) if figsize is None else figsize
     figure = NotebookFigure(size, dpi=150, facecolor=PAPER, layout="constrained")
     FigureCanvasAgg(figure)

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from ..._arrays import Array
-from ..._layouts.backgrounds import ANOTHER, Lanes, Mesh, Regions
+from ..._layouts.backgrounds import ANOTHER, Cells, Lanes, Mesh, Regions
 from .axes import draw_axis, size_of, text_style
 from .colouring import Colouring
 from .palette import MUTED, PAPER, RULE
@@ -29,7 +29,7 @@ def legend_entries(scenes: list[Scene], most: int) -> list[Entry]:
     fill, prediction = scenes[0].fill, scenes[0].prediction
     filled = {code for scene in scenes for code in _distinct(scene.fill.codes)}
     behind = {code for scene in scenes if prediction.names for code in _background_classes(scene)}
-    in_rings = {code for scene in scenes if prediction.names for code in _ring_classes(scene)}
+    in_rings = {code for scene in scenes if prediction.names and scene.predicts for code in _ring_classes(scene)}
     own_scale = fill.same_scale(prediction)
 
     def predicted(code: int) -> Entry:
@@ -42,13 +42,14 @@ def legend_entries(scenes: list[Scene], most: int) -> list[Entry]:
         return (codes, []) if len(codes) <= most else (codes[: most - 1], [more])
 
     entries: list[Entry] = []
-    if fill.names and not (own_scale and scenes[0].lanes and len(fill.names) > most):
+    is_named = scenes[0].lanes or scenes[0].frame.names  # on the plot itself
+    if fill.names and not (own_scale and is_named and len(filled) > most):
         prefix = "" if fill.title in ("label", "error") else "predicted " if own_scale else f"{shorten(fill.title)} "
         codes, more = cut(sorted(filled - {-1}))
         entries += [(prefix + shorten(fill.names[code]), _dot(fill.palette[code])) for code in codes] + more
     if -1 in filled:
         entries.append(("no label" if fill.title == "label" else "no value", _dot(fill.palette[-1])))
-    if not scenes[0].lanes:  # lanes are named on their axis
+    if not scenes[0].lanes and not (is_named and len(behind) > most):
         named = behind | in_rings if len(filled | in_rings) <= most else behind
         codes, more = cut(sorted(named - {ANOTHER} - (filled if own_scale else set())))
         entries += [*map(predicted, codes), *more]
@@ -64,7 +65,8 @@ def _ring_entries(scenes: list[Scene]) -> list[Entry]:
     entries += [
         ("misclassified", _dot(scene.fill.colours(row), scene.prediction.colours(row))) for scene, row in mistakes[:1]
     ]
-    return entries[:-1] + [(f"{text} (ring: prediction)", handle) for text, handle in entries[-1:]]
+    meaning = " (ring: prediction)" * scenes[0].predicts
+    return entries[:-1] + [(text + meaning, handle) for text, handle in entries[-1:]]
 
 
 def draw_legend(ax: Axes, entries: list[Entry], loc: str | None) -> Legend:
@@ -87,6 +89,8 @@ def draw_legend(ax: Axes, entries: list[Entry], loc: str | None) -> Legend:
 
 def colour_bars(scene: Scene) -> list[Colouring]:
     fill, prediction = scene.fill, scene.prediction
+    if not scene.predicts:
+        return [replace(fill, title=shorten(fill.title, 32))] * bool(fill.domain)
     if fill.domain and fill.title != "prediction" and fill.same_scale(prediction):
         return [replace(fill, title=f"{shorten(fill.title, 32)} and prediction")]
     is_own = not fill.same_scale(prediction) and (fill.codes >= 0).any()
@@ -123,6 +127,8 @@ def _background_classes(scene: Scene) -> list[int]:
     background = None if scene.camera else scene.background
     if isinstance(background, Mesh):
         return _distinct(background.runs)
+    if isinstance(background, Cells):
+        return _distinct(background.classes)
     return background.classes if isinstance(background, Regions) else [ANOTHER] * isinstance(background, Lanes)
 
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from ..._arrays import Array, Mask, Positions
 from ..._data.limits import Limits
-from ..._layouts.backgrounds import Background, Mesh
+from ..._layouts.backgrounds import Background, Lanes, Mesh
 from ..._layouts.camera import WINDOW, Camera
 from ..._layouts.frame import Frame
+from ..._protocol.messages import colour_slots
 from ..._session.state import State
 from .colouring import Colouring, colourings
 
@@ -24,7 +25,11 @@ class Scene:
     heading: str  # the epoch, if the run has several
     limits: Limits
     camera: Camera | None  # None in 2D
-    lanes: list[str] | None
+    lanes: list[str] | None  # their names, from the top
+    is_map: bool
+    in_strip: bool  # beside other epochs
+    predicts: bool
+    hidden: list[int]  # class codes
     fade: bool
     sampled_from: int | None  # how many rows there are, if these are a sample
     # The rest is about the rows in view.
@@ -55,7 +60,7 @@ class Scene:
         """Why the background is not simply the model's prediction."""
         if self.frame.background.kind == "blank":
             return "No prediction on this plane" if self.frame.scores or len(self.rows) else "Training diverged"
-        tags = [self.frame.tag.text] if self.frame.tag and not self.frame.tag.exact else []
+        tags = [tag.text] if (tag := self.frame.tag) and not tag.exact and not self.is_map else []
         if isinstance(mesh := self.background, Mesh):
             share = (np.ptp(self.limits, axis=1) / np.ptp(mesh.window, axis=1)).min()
             tags += ["Coarse mesh"] * bool(share * mesh.size < _FEWEST_CELLS)
@@ -87,7 +92,8 @@ def build_scenes(state: State, epochs: list[int], most: int | None = None) -> li
     some_selected = view.selection[_spread(len(view.selection), most and most // 4)]
     if len(rows) < dataset.count and len(some_selected):
         rows = np.sort(np.concatenate([rows, some_selected[~_among(some_selected, rows)]]))
-    classes, prediction, fill = colourings(frames, labels, state.colours, rows)
+    predicts = state.model_output.predicts
+    classes, prediction, fill = colourings(frames, labels, state.colours, rows, colour_slots(state), predicts)
     total, held_out = dataset.numbering.total, dataset.held_out[rows]
     on_shown_side = np.where(held_out, "test" not in view.hidden, "train" not in view.hidden)
     hidden = [code if code < len(classes.names) else -1 for code in view.hidden if isinstance(code, int)]
@@ -112,7 +118,11 @@ def build_scenes(state: State, epochs: list[int], most: int | None = None) -> li
                 heading=f"{state.timeline.unit} {epoch}" if len(state.timeline.epochs) > 1 else "",
                 limits=limits,
                 camera=camera,
-                lanes=list(classes.names) if state.mode == "lanes" else None,
+                lanes=_lane_names(state, epoch),
+                is_map=state.layout.is_map,
+                in_strip=len(epochs) > 1,
+                predicts=predicts,
+                hidden=hidden,
                 fade=view.fade,
                 sampled_from=total if len(rows) < total or len(kept) < shown.sum() else None,
                 rows=rows[kept],
@@ -136,6 +146,13 @@ def with_detail(scene: Scene, state: State) -> Scene:
         with suppress(ValueError):  # the frame's own mesh stays, as it does in the page
             return replace(scene, background=state.detail(scene.limits) or scene.background)
     return scene
+
+
+def _lane_names(state: State, epoch: int) -> list[str] | None:
+    """An epoch that diverged keeps the lanes of the one before."""
+    earlier = (frame.background for number, frame in reversed(state.frames.items()) if number <= epoch)
+    lanes = next((background for background in earlier if background.kind != "blank"), None)
+    return [state.dataset.labels.names[code] for code in lanes.classes] if isinstance(lanes, Lanes) else None
 
 
 def _spread(count: int, most: int | None) -> Positions:

@@ -12,6 +12,7 @@ from .scene import Scene
 Ticks: TypeAlias = dict[float, str]
 
 _LETTER = 7  # about the width of one
+_NAMED_LANE = 10  # the least height of one
 _FULL_LENGTH = 450  # a longer axis gets no more numbers, so that a figure and a page of another size agree
 _PROBABILITIES = (0.01, 0.1, 1e-4, 0.25, 0.001, 1e-6, 0.4, 0.05, 0.45, 0.49)  # in order of preference
 
@@ -24,13 +25,16 @@ def shorten(text: str, most: int = 24) -> str:
 
 def axis_ticks(scene: Scene, axis: int, limits: Interval, length: float) -> Ticks:
     """Round numbers or, on an axis of lanes or of categories, as many names as fit."""
-    levels = scene.frame.levels[axis] if scene.frame.levels else None
-    names, sign = (scene.lanes, -1) if scene.lanes and axis == 1 else (levels, 1)  # lanes count downwards
-    if not names:
+    if scene.lanes and axis == 1:
+        # Lanes count downwards. None is named if they are thinner than a name, which would lie beside another's points.
+        if (limits[1] - limits[0]) * _NAMED_LANE > length:
+            return {}
+        return {-k: shorten(name, 18) for k, name in enumerate(scene.lanes) if limits[0] <= -k <= limits[1]}
+    if not (names := scene.frame.levels[axis] if scene.frame.levels else None):
         return linear_ticks(limits, length, vertical=axis == 1)
     room = 14 if axis else _LETTER * (min(18, max(map(len, names))) + 1)
     every = ceil((limits[1] - limits[0]) * room / length)
-    return {sign * k: shorten(names[k], 18) for k in range(0, len(names), every) if limits[0] <= sign * k <= limits[1]}
+    return {k: shorten(names[k], 18) for k in range(0, len(names), every) if limits[0] <= k <= limits[1]}
 
 
 def linear_ticks(limits: Interval, length: float, vertical: bool) -> Ticks:

@@ -1,7 +1,7 @@
 import { useRef } from "preact/hooks";
 import { formatCount, formatNumber, formatShare } from "../../geometry/ticks";
+import type { Clusters as Clustering } from "../../protocol";
 import { css, otherColour } from "../../render/palette";
-import type { Clusters as Clustering } from "../../state/answers";
 import { rowsWithCode } from "../../state/colouring";
 import type { Store } from "../../state/store";
 import { combineFor } from "../gestures";
@@ -43,7 +43,13 @@ export function Clusters({ view }: ViewProps) {
       {found && (
         <>
           <div class="featviz-line">
-            <h4>{found.table.length ? "Worst first, with a typical row" : "No dense groups. Try a count."}</h4>
+            <h4>
+              {found.table.length
+                ? store.predicts.value
+                  ? "Worst first, with a typical row"
+                  : "Each with a typical row"
+                : "No dense groups. Try a count."}
+            </h4>
             <button type="button" class="featviz-link" onClick={() => store.colourBy.set("cluster")}>
               Colour
             </button>
@@ -83,6 +89,6 @@ export function Clusters({ view }: ViewProps) {
 }
 
 export function formatError(store: Store, error: number | null): string {
-  if (error === null) return "no labels";
+  if (error === null) return store.predicts.value ? "no labels" : "";
   return store.rows.labels.kind === "classes" ? `${formatShare(error)} wrong` : `error ${formatNumber(error)}`;
 }

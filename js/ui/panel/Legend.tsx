@@ -20,7 +20,9 @@ export function Legend({ view }: ViewProps) {
   const first = classes.kind === "ramp" && colouring !== classes ? store.prediction.value : classes;
   return (
     <section class="featviz-legend" aria-label="Legend">
-      <Scale view={view} colouring={first} hides={first.kind === "categories"} />
+      {(store.predicts.value || colouring === first || (store.label && first.kind === "categories")) && (
+        <Scale view={view} colouring={first} hides={first.kind === "categories"} />
+      )}
       <AnotherClass view={view} />
       <RingEntries view={view} />
       {colouring !== first && <Scale view={view} colouring={colouring} />}
@@ -33,6 +35,7 @@ function Scale({ view, colouring, hides }: ViewProps & { colouring: Colouring; h
   const counts = useMemo(() => [...countCodes(colouring)], [colouring]);
   const palette = paletteOf(colouring, view.theme.value);
   const names = colouring.kind === "categories" ? colouring.names : [];
+  const listed = colouring.kind === "categories" && colouring.slots && new Set(view.store.occurring.value);
   const isBehind = colouring.kind === "ramp" && colouring !== view.store.colouring.value;
   const missing = colouring.title === "label" ? "no label" : "no value";
   const select = (code: number) => (event: MouseEvent) =>
@@ -40,7 +43,7 @@ function Scale({ view, colouring, hides }: ViewProps & { colouring: Colouring; h
   const entries = counts.flatMap((count, code) => {
     const name = names[code] ?? (count && code === counts.length - 1 && !isBehind ? missing : null);
     const action = hides ? toggleHidden(view, code) : { verb: "Select", onClick: select(code) };
-    if (name === null) return [];
+    if (name === null || (listed && !count && !listed.has(code))) return [];
     return (
       <LegendEntry key={code} name={name} count={count} {...action}>
         <i class="featviz-dot" style={{ background: css(palette[code]) }} />
@@ -115,9 +118,9 @@ function RingEntries({ view }: ViewProps) {
         )}
         {unmatched > 0 && (
           <LegendEntry
-            name={store.frame.value.slice ? "off the slice" : "third class"}
+            name={store.rows.boundary ? "off the slice" : "third class"}
             count={unmatched}
-            verb={store.frame.value.slice ? "Select rows" : "Select rows predicted as a"}
+            verb={store.rows.boundary ? "Select rows" : "Select rows predicted as a"}
             onClick={(event) => store.select(toPositions(store.unmatched.value as Uint8Array), combineFor(event))}
           >
             <i class="featviz-dot featviz-ringed featviz-hollow" />
@@ -134,7 +137,9 @@ function RingEntries({ view }: ViewProps) {
           </LegendEntry>
         )}
       </div>
-      <p class="featviz-hint">{ringsOmitted ? "Too many rings to draw: zoom in." : "A ring shows the prediction."}</p>
+      {(ringsOmitted || store.predicts.value) && (
+        <p class="featviz-hint">{ringsOmitted ? "Too many rings to draw: zoom in." : "A ring shows the prediction."}</p>
+      )}
     </>
   );
 }

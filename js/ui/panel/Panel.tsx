@@ -1,5 +1,6 @@
 import { useSignal, useSignalEffect } from "@preact/signals";
 import type { ComponentType } from "preact";
+import { Scores } from "../Status";
 import type { TabProps, ViewProps } from "../view";
 import { Clusters } from "./Clusters";
 import { Confusion } from "./Confusion";
@@ -23,19 +24,23 @@ const TABS: [name: string, hint: string, content: ComponentType<TabProps>][] = [
 
 export function Panel({ view }: ViewProps) {
   const { store } = view;
-  const confuses = store.classCount > 2 && store.label !== null;
-  const offered: Record<string, unknown> = { Errors: confuses, Labels: store.label, Novel: store.frame.peek().slice };
+  const confuses = store.classCount > 2 && store.label !== null && store.predicts.value;
+  const offered: Record<string, unknown> = { Errors: confuses, Labels: store.label, Novel: store.rows.boundary };
   const tabs = TABS.slice(0, store.live ? undefined : 2).filter(([name]) => !(name in offered) || offered[name]);
   const current = useSignal(confuses ? "Errors" : "Rows");
   // The matrix gives way to a lasso, but not to a click on one of its own cells.
   useSignalEffect(() => {
     if (view.outline.value && current.peek() === "Errors") current.value = "Rows";
   });
-  // A tab is made when it is first opened, which is what asks its question, and then keeps its answer.
-  const opened = useSignal(["Rows", "Errors"]);
+  // A tab is made when it is first opened, which is what asks its question, and then keeps its answer for as long
+  // as the output and the embedding are the same.
+  const { output, embedding } = store.layout.value;
+  const keyOf = (name: string) => JSON.stringify([name, output, embedding]);
+  const opened = useSignal<string[]>([]);
   const { failure } = store.kernel;
   return (
     <aside class="featviz-panel">
+      <Scores view={view} />
       <Legend view={view} />
       <section aria-label="Selection">
         <Selection view={view} />
@@ -62,8 +67,8 @@ export function Panel({ view }: ViewProps) {
               title={hint}
               aria-pressed={current.value === name}
               onClick={() => {
+                opened.value = [...opened.value, keyOf(current.value)];
                 current.value = name;
-                opened.value = [...opened.value, name];
               }}
             >
               {name}
@@ -74,9 +79,9 @@ export function Panel({ view }: ViewProps) {
           <p class="featviz-note">This is about the newest {store.timeline.unit.value}, not the one shown.</p>
         )}
         {tabs
-          .filter(([name]) => opened.value.includes(name))
+          .filter(([name]) => name === current.value || opened.value.includes(keyOf(name)))
           .map(([name, , Content]) => (
-            <div key={`${name} ${store.layout.value.output}`} class="featviz-tab" hidden={current.value !== name}>
+            <div key={keyOf(name)} class="featviz-tab" hidden={current.value !== name}>
               <Content view={view} open={current.value === name} />
             </div>
           ))}

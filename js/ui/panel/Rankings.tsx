@@ -1,7 +1,7 @@
 /** The tabs that list rows: the selection, its neighbours, outliers and label issues. */
 
 import { useLayoutEffect } from "preact/hooks";
-import type { Ranking } from "../../state/answers";
+import type { Ranking } from "../../protocol";
 import { combineFor } from "../gestures";
 import type { ViewProps } from "../view";
 import { Gallery } from "./Gallery";

@@ -1,6 +1,6 @@
 import { useLayoutEffect } from "preact/hooks";
 import { formatNumber, formatShare } from "../../geometry/ticks";
-import type { Explanation, FeatureEffect } from "../../state/answers";
+import type { Explanation, FeatureEffect } from "../../protocol";
 import { combineFor } from "../gestures";
 import { PreviewImage } from "../Preview";
 import type { TabProps } from "../view";

@@ -1,0 +1,282 @@
+"""All that the page is told. js/protocol.ts is generated from this file, with its comments: run `make bundle`.
+
+An array is annotated with the types that it can arrive as.
+"""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, TypeAlias, TypedDict
+
+from .._arrays import Array
+
+
+class Steps(TypedDict):
+    steps: Annotated[Array, "Int16Array"]  # the least stands for NaN
+    step: float
+
+
+Column: TypeAlias = Annotated[Array | Steps, "Float32Array | Float64Array"]  # the page expands steps as they arrive
+Codes: TypeAlias = Annotated[Array, "Uint8Array | Uint16Array | Uint32Array"]  # the number of names means none
+SignedCodes: TypeAlias = Annotated[Array, "Int32Array"]  # -1 means none
+Bytes: TypeAlias = Annotated[Array, "Uint8Array"]
+Positions: TypeAlias = Annotated[Array, "Uint32Array"]
+Interval: TypeAlias = tuple[float, float]
+Limits: TypeAlias = tuple[Interval, Interval]
+Camera: TypeAlias = tuple[float, float]  # turn and tilt
+
+
+class EncodedRows(TypedDict):
+    encoding: Literal["positions", "bits"]
+    bytes: Bytes
+
+
+class ImagePreviews(TypedDict):
+    kind: Literal["image"]
+    shape: tuple[int, int, int]  # height, width and channels
+    pixels: Bytes
+
+
+class TablePreviews(TypedDict):
+    kind: Literal["table"]
+    names: list[str]
+    columns: list[Column | list[str]]
+    more: int  # how many columns are left out
+
+
+class TextPreviews(TypedDict):
+    kind: Literal["text"]
+    texts: list[str]
+
+
+class NoPreviews(TypedDict):
+    kind: Literal["none"]
+
+
+Previews: TypeAlias = ImagePreviews | TablePreviews | TextPreviews | NoPreviews
+
+
+class Planes(TypedDict):
+    columns: list[tuple[int, str]]  # the number and the title of each that a slice can be drawn on
+    principal: bool
+
+
+class RowsMessage(TypedDict):
+    count: int
+    positions: Positions | Column | None  # of a sample's rows in the full data
+    height: int
+    heldOut: Bytes | None
+    notes: Sequence[str]
+    outputs: list[str]
+    boundary: bool  # the plot is of the input space
+    planes: Planes | None
+    redraws: bool  # a model is there to draw the newest epoch's mesh for any zoom
+    previewKind: str
+    previews: Previews | None  # of every row, when they fit the budget
+
+
+class Classes(TypedDict):
+    kind: Literal["classes"]
+    names: Sequence[str]
+    codes: Codes
+    slots: Codes  # each class's place in the palette
+
+
+class Targets(TypedDict):
+    kind: Literal["targets"]
+    name: str
+    values: Column
+
+
+Labels: TypeAlias = Classes | Targets
+
+
+class Regions(TypedDict):
+    kind: Literal["regions"]  # the highest affine score wins; the first wins a tie
+    classes: list[int]
+    slopes: list[list[float]]
+    offsets: list[float]
+    softmax: bool
+
+
+class Cells(TypedDict):
+    kind: Literal["cells"]  # likewise, in two dimensions, with any number for a class
+    classes: SignedCodes
+    slopes: Column  # two for each cell
+    offsets: Column
+
+
+class Lanes(TypedDict):
+    kind: Literal["lanes"]
+    classes: list[int]  # from the top
+
+
+class Mesh(TypedDict):
+    kind: Literal["mesh"]  # a square grid's nodes, row by row from the bottom left, as runs of equal nodes
+    window: Limits
+    size: int
+    starts: Positions
+    runs: SignedCodes | Column
+    certainty: Bytes | None  # a coarser square
+    nearness: Bytes  # likewise
+
+
+class Bare(TypedDict):
+    kind: Literal["values", "blank", "plain"]
+
+
+Background: TypeAlias = Regions | Cells | Lanes | Mesh | Bare
+
+
+class Tag(TypedDict):
+    text: str
+    exact: bool
+
+
+class ClassNames(TypedDict):
+    classes: SignedCodes  # largest crowd first
+    x: Column
+    y: Column
+
+
+class Frame(TypedDict):
+    serial: int
+    columns: list[Column]  # two in a flat layout, and in a large 2D frame of three classes or more; otherwise three
+    predicted: Codes | Column | None  # null where the first column tells
+    confidence: Column | None
+    background: Background
+    bounds: Sequence[Interval]
+    titles: Sequence[str]
+    odds: str | None  # the title of a probability scale along the first axis
+    caption: str
+    notes: Sequence[str]
+    scores: list[tuple[str, float]]
+    tag: Tag | None
+    unmatched: Bytes | None  # 1 where a row's prediction is not the one behind it
+    levels: list[list[str] | None] | None  # the names along each categorical axis
+    names: ClassNames | None
+
+
+class Mode(TypedDict):
+    mode: str
+    hint: str
+    dims: list[int]  # those that it can be drawn in
+
+
+class Layout(TypedDict):
+    mode: str
+    name: str
+    modes: list[Mode]
+    pair: tuple[int, int] | None
+    output: int
+    plane: tuple[int, int] | None
+    through: int | None
+    isMap: bool
+    embedding: str | None  # the space of the map and of the analyses; null is the head's features
+    regions: bool | None  # null where there can be none
+    predicts: bool
+
+
+class Epoch(TypedDict):
+    number: int
+    serial: int | None  # of its frame; null if it was not recorded in this layout
+    diverged: bool
+    metrics: list[tuple[str, float | None]]
+
+
+class FrameMessage(TypedDict):
+    frame: Frame
+    layout: Layout
+    epochs: list[Epoch]
+    unit: str
+
+
+class Settings(TypedDict):
+    limits: Limits | None
+    hidden: Sequence[int | str]  # class codes, "train" and "test"
+    epoch: int | None
+    dims: int
+    camera: Camera
+    fade: bool
+    thumbnails: bool
+    color_by: str
+
+
+class Group(EncodedRows):
+    name: str
+    size: int
+
+
+class Groups(TypedDict):
+    groups: list[Group]
+
+
+class Colours(TypedDict):
+    key: str
+    title: str
+    values: Column | None  # with neither values nor codes, the page works it out
+    names: list[str] | None
+    codes: Codes | None
+
+
+class ColoursMessage(TypedDict):
+    current: Colours
+    choices: list[tuple[str, str]]  # keys and titles
+
+
+class Ranking(TypedDict):
+    rows: list[int]
+    scores: list[float]
+    likelier: list[str] | None
+
+
+class Noise(TypedDict):
+    size: int
+    error: float | None
+
+
+class Cluster(Noise):
+    mix: list[tuple[str, int]]
+    typical: int
+
+
+class Clusters(TypedDict):
+    codes: Codes
+    table: list[Cluster]
+    noise: Noise | None
+
+
+class FeatureEffect(TypedDict):
+    name: str
+    level: str | None
+    effect: float
+    means: tuple[float | None, float | None]  # inside and outside
+    histogram: tuple[list[float], list[float]] | None  # likewise
+
+
+class Explanation(TypedDict):
+    against: str
+    errors: tuple[float | None, float | None]  # inside and outside
+    traits: list[FeatureEffect]
+    images: ImagePreviews | None  # the mean, then the difference
+
+
+class Answers(TypedDict, total=False):
+    previews: Previews
+    outliers: Ranking
+    label_issues: Ranking
+    novelty: Ranking
+    neighbors: Ranking
+    clusters: Clusters
+    explain: Explanation
+    rows_like: Positions
+    mesh: Mesh | None
+    frames: list[Frame]
+    layers: list[str]
+    lay_out: None
+    save_group: None
+    rename_group: None
+    delete_group: None
+
+
+class Progress(TypedDict):
+    task: str  # a step towards the answer that the page waits for
+    share: float

@@ -1,0 +1,315 @@
+// Generated from featviz_widget/_protocol/schema.py by `make bundle`. Do not edit.
+
+export interface Steps {
+  /** the least stands for NaN */
+  steps: Int16Array;
+  step: number;
+}
+
+/** the page expands steps as they arrive */
+export type Column = Float32Array | Float64Array;
+
+/** the number of names means none */
+export type Codes = Uint8Array | Uint16Array | Uint32Array;
+
+/** -1 means none */
+export type SignedCodes = Int32Array;
+
+export type Bytes = Uint8Array;
+
+export type Positions = Uint32Array;
+
+export type Interval = [number, number];
+
+export type Limits = [Interval, Interval];
+
+/** turn and tilt */
+export type Camera = [number, number];
+
+export interface EncodedRows {
+  encoding: "positions" | "bits";
+  bytes: Bytes;
+}
+
+export interface ImagePreviews {
+  kind: "image";
+  /** height, width and channels */
+  shape: [number, number, number];
+  pixels: Bytes;
+}
+
+export interface TablePreviews {
+  kind: "table";
+  names: string[];
+  columns: (Column | string[])[];
+  /** how many columns are left out */
+  more: number;
+}
+
+export interface TextPreviews {
+  kind: "text";
+  texts: string[];
+}
+
+export interface NoPreviews {
+  kind: "none";
+}
+
+export type Previews = ImagePreviews | TablePreviews | TextPreviews | NoPreviews;
+
+export interface Planes {
+  /** the number and the title of each that a slice can be drawn on */
+  columns: [number, string][];
+  principal: boolean;
+}
+
+export interface RowsMessage {
+  count: number;
+  /** of a sample's rows in the full data */
+  positions: Positions | Column | null;
+  height: number;
+  heldOut: Bytes | null;
+  notes: string[];
+  outputs: string[];
+  /** the plot is of the input space */
+  boundary: boolean;
+  planes: Planes | null;
+  /** a model is there to draw the newest epoch's mesh for any zoom */
+  redraws: boolean;
+  previewKind: string;
+  /** of every row, when they fit the budget */
+  previews: Previews | null;
+}
+
+export interface Classes {
+  kind: "classes";
+  names: string[];
+  codes: Codes;
+  /** each class's place in the palette */
+  slots: Codes;
+}
+
+export interface Targets {
+  kind: "targets";
+  name: string;
+  values: Column;
+}
+
+export type Labels = Classes | Targets;
+
+export interface Regions {
+  /** the highest affine score wins; the first wins a tie */
+  kind: "regions";
+  classes: number[];
+  slopes: number[][];
+  offsets: number[];
+  softmax: boolean;
+}
+
+export interface Cells {
+  /** likewise, in two dimensions, with any number for a class */
+  kind: "cells";
+  classes: SignedCodes;
+  /** two for each cell */
+  slopes: Column;
+  offsets: Column;
+}
+
+export interface Lanes {
+  kind: "lanes";
+  /** from the top */
+  classes: number[];
+}
+
+export interface Mesh {
+  /** a square grid's nodes, row by row from the bottom left, as runs of equal nodes */
+  kind: "mesh";
+  window: Limits;
+  size: number;
+  starts: Positions;
+  runs: SignedCodes | Column;
+  /** a coarser square */
+  certainty: Bytes | null;
+  /** likewise */
+  nearness: Bytes;
+}
+
+export interface Bare {
+  kind: "values" | "blank" | "plain";
+}
+
+export type Background = Regions | Cells | Lanes | Mesh | Bare;
+
+export interface Tag {
+  text: string;
+  exact: boolean;
+}
+
+export interface ClassNames {
+  /** largest crowd first */
+  classes: SignedCodes;
+  x: Column;
+  y: Column;
+}
+
+export interface Frame {
+  serial: number;
+  /** two in a flat layout, and in a large 2D frame of three classes or more; otherwise three */
+  columns: Column[];
+  /** null where the first column tells */
+  predicted: Codes | Column | null;
+  confidence: Column | null;
+  background: Background;
+  bounds: Interval[];
+  titles: string[];
+  /** the title of a probability scale along the first axis */
+  odds: string | null;
+  caption: string;
+  notes: string[];
+  scores: [string, number][];
+  tag: Tag | null;
+  /** 1 where a row's prediction is not the one behind it */
+  unmatched: Bytes | null;
+  /** the names along each categorical axis */
+  levels: (string[] | null)[] | null;
+  names: ClassNames | null;
+}
+
+export interface Mode {
+  mode: string;
+  hint: string;
+  /** those that it can be drawn in */
+  dims: number[];
+}
+
+export interface Layout {
+  mode: string;
+  name: string;
+  modes: Mode[];
+  pair: [number, number] | null;
+  output: number;
+  plane: [number, number] | null;
+  through: number | null;
+  isMap: boolean;
+  /** the space of the map and of the analyses; null is the head's features */
+  embedding: string | null;
+  /** null where there can be none */
+  regions: boolean | null;
+  predicts: boolean;
+}
+
+export interface Epoch {
+  number: number;
+  /** of its frame; null if it was not recorded in this layout */
+  serial: number | null;
+  diverged: boolean;
+  metrics: [string, number | null][];
+}
+
+export interface FrameMessage {
+  frame: Frame;
+  layout: Layout;
+  epochs: Epoch[];
+  unit: string;
+}
+
+export interface Settings {
+  limits: Limits | null;
+  /** class codes, "train" and "test" */
+  hidden: (number | string)[];
+  epoch: number | null;
+  dims: number;
+  camera: Camera;
+  fade: boolean;
+  thumbnails: boolean;
+  color_by: string;
+}
+
+export interface Group extends EncodedRows {
+  name: string;
+  size: number;
+}
+
+export interface Groups {
+  groups: Group[];
+}
+
+export interface Colours {
+  key: string;
+  title: string;
+  /** with neither values nor codes, the page works it out */
+  values: Column | null;
+  names: string[] | null;
+  codes: Codes | null;
+}
+
+export interface ColoursMessage {
+  current: Colours;
+  /** keys and titles */
+  choices: [string, string][];
+}
+
+export interface Ranking {
+  rows: number[];
+  scores: number[];
+  likelier: string[] | null;
+}
+
+export interface Noise {
+  size: number;
+  error: number | null;
+}
+
+export interface Cluster extends Noise {
+  mix: [string, number][];
+  typical: number;
+}
+
+export interface Clusters {
+  codes: Codes;
+  table: Cluster[];
+  noise: Noise | null;
+}
+
+export interface FeatureEffect {
+  name: string;
+  level: string | null;
+  effect: number;
+  /** inside and outside */
+  means: [number | null, number | null];
+  /** likewise */
+  histogram: [number[], number[]] | null;
+}
+
+export interface Explanation {
+  against: string;
+  /** inside and outside */
+  errors: [number | null, number | null];
+  traits: FeatureEffect[];
+  /** the mean, then the difference */
+  images: ImagePreviews | null;
+}
+
+export interface Answers {
+  previews: Previews;
+  outliers: Ranking;
+  label_issues: Ranking;
+  novelty: Ranking;
+  neighbors: Ranking;
+  clusters: Clusters;
+  explain: Explanation;
+  rows_like: Positions;
+  mesh: Mesh | null;
+  frames: Frame[];
+  layers: string[];
+  lay_out: null;
+  save_group: null;
+  rename_group: null;
+  delete_group: null;
+}
+
+export interface Progress {
+  /** a step towards the answer that the page waits for */
+  task: string;
+  share: number;
+}

@@ -1,0 +1,37 @@
+import { cellsInView } from "../geometry/cells";
+import { placeNames } from "../geometry/names";
+import { shorten } from "../geometry/ticks";
+import type { View, ViewProps } from "./view";
+
+const MOST_LETTERS = 24;
+const FEW_CLASSES = 12;
+const ruler = new OffscreenCanvas(1, 1).getContext("2d") as OffscreenCanvasRenderingContext2D;
+
+/** The names that fit on the map as it is drawn. */
+export function namesOnMap({ store: { rows, hidden, occurring }, drawn }: View) {
+  const scene = drawn.value?.scene;
+  if (!scene?.names || rows.labels.kind !== "classes") return { font: "", placed: [] };
+  const { names } = rows.labels;
+  const size = occurring.value.length > FEW_CLASSES ? 11 : names.every((name) => name.length < 3) ? 17 : 13;
+  const font = `600 ${size}px Inter, system-ui, sans-serif`;
+  const textOf = (code: number) => shorten(names[code] ?? "", MOST_LETTERS);
+  ruler.font = font;
+  const widthOf = (code: number) => (hidden.value.includes(code) ? 0 : ruler.measureText(textOf(code)).width);
+  const regions = scene.background.kind === "cells" ? cellsInView(scene.background, scene) : [];
+  const placed = placeNames(scene, scene.names, regions, widthOf, size * 1.25);
+  return { font, placed: placed.map((name) => ({ ...name, text: textOf(name.code) })) };
+}
+
+export function Names({ view }: ViewProps) {
+  const { font, placed } = namesOnMap(view);
+  if (!placed.length) return null;
+  return (
+    <svg class="featviz-names" aria-hidden="true" style={{ font }}>
+      {placed.map(({ text, x, y }, k) => (
+        <text key={k} x={x} y={y}>
+          {text}
+        </text>
+      ))}
+    </svg>
+  );
+}

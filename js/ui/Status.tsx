@@ -1,0 +1,61 @@
+/** How far the plot can be trusted, how good the model is, and what the plot waits for. */
+
+import { formatCount, formatShare } from "../geometry/ticks";
+import type { Store } from "../state/store";
+import type { ViewProps } from "./view";
+
+const COARSE = "The background is right only to within a cell of its mesh. Each point has the model's own prediction.";
+
+/** The frame's tag, unless its mesh was not drawn for the window in view. */
+export function tagOf(store: Store): { text: string; exact: boolean; hint?: string } {
+  const { tag, background } = store.frame.value;
+  if (!tag || background.kind !== "mesh" || store.zoomMesh.sharp.value) return tag ?? { text: "Exact", exact: true };
+  const side = formatCount(background.size - 1);
+  return {
+    text: `${tag.exact ? "Mesh" : `${tag.text} · mesh`} of ${side} × ${side} cells`,
+    exact: false,
+    hint: COARSE,
+  };
+}
+
+export function Tag({ view: { store } }: ViewProps) {
+  const { text, exact, hint } = tagOf(store);
+  const fidelity = "Trustworthiness, and the share of each row's 10 nearest neighbours that the map keeps";
+  return (
+    <span
+      class={`featviz-tag featviz-${exact ? "good" : "caution"}`}
+      title={store.layout.value.isMap ? fidelity : hint}
+    >
+      {text}
+    </span>
+  );
+}
+
+export function formatScore(name: string, value: number): string {
+  return name.endsWith("R²") ? (value ?? Number.NEGATIVE_INFINITY).toFixed(3).replace("-", "−") : formatShare(value);
+}
+
+export function Scores({ view: { store } }: ViewProps) {
+  const { scores } = store.frame.value;
+  if (!scores.length) return null;
+  return (
+    <p class="featviz-scores">
+      {scores.map(([name, value]) => (
+        <span key={name}>
+          {name} <b>{formatScore(name, value)}</b>
+        </span>
+      ))}
+    </p>
+  );
+}
+
+/** Over the plot, while the kernel lays it out. */
+export function Pending({ view: { store } }: ViewProps) {
+  if (!store.pendingLayouts.value) return null;
+  const progress = store.kernel.progress.value;
+  return (
+    <p class="featviz-pending">
+      {progress?.task ?? "Waiting for the kernel"}…{progress && <progress value={progress.share} />}
+    </p>
+  );
+}
