@@ -51,11 +51,9 @@ class MapLayout(Layout):
         kept = f"trust {fidelity['trustworthiness']:.2f} · recall {fidelity['recall']:.0%}"
         space = counted(output.features.shape[1], "feature") + (f" of {key.embedding}" if key.embedding else "")
         if cells:
-            caption = (
-                "Exact: every point lies in the region of its predicted class. Not exact: distances and empty places."
-            )
+            caption = "Every point lies in its predicted class's region. Distances and empty places are not exact."
         else:
-            caption = "Approximate: points that are near are mostly alike, but distances and sizes mean little."
+            caption = "Points that are near are mostly alike, but distances and sizes mean little."
         title = f"map of {space}" if self.coords is None else f"your coordinates for {space}"
         frame = Drawing(list(coords.T), cells or Blank("plain"), [title, ""], caption).frame(request)
         return replace(

@@ -69,12 +69,21 @@ function App({ view }: ViewProps) {
 }
 
 function Notes({ view }: ViewProps) {
-  const { caption, notes } = view.store.frame.value;
+  const { caption, notes, titles } = view.store.frame.value;
+  const { isMap } = view.store.layout.value;
   const { waiting, error } = view.store.zoomMesh;
   return (
     <div class="featviz-notes">
+      {isMap && (
+        <p class="featviz-heading">
+          <span>{titles[0]}</span>
+          <Tag view={view} />
+        </p>
+      )}
       <p class="featviz-hint">
-        <Tag view={view} /> {caption}
+        {!isMap && <Tag view={view} />} {caption}
+        {view.scrollsLanes.value &&
+          ` Click the plot and scroll to zoom in, then to move; ${COMMAND_KEY}-scroll zooms out.`}
         {view.store.dims.value === 3 &&
           ` In 3D the translucent planes are the boundaries; ${COMMAND_KEY}-drag turns the box.`}
       </p>

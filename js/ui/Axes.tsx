@@ -3,10 +3,9 @@ import type { ViewProps } from "./view";
 
 export function Axes({ view }: ViewProps) {
   const scene = view.drawn.value?.scene;
-  if (!scene || scene.box3d) return null;
+  if (!scene || scene.box3d || view.store.layout.value.isMap) return null;
   const { limits, width, height, background } = scene;
   const { titles, odds, levels } = view.store.frame.value;
-  if (view.store.layout.value.isMap) return <Axis side="bottom" title={titles[0]} ticks={[]} />;
   const lanes = view.laneNames.value && laneTicks(limits[1], height, view.laneNames.value);
   const [across, up] = levels ?? [];
   return (

@@ -3,7 +3,6 @@
 import { batch } from "@preact/signals";
 import { useId } from "preact/hooks";
 import { camerasAlong } from "../geometry/camera";
-import { COMMAND_KEY } from "./keyboard";
 import { MapControls } from "./MapControls";
 import type { ViewProps } from "./view";
 
@@ -155,9 +154,6 @@ function LaneSearch({ view: { store }, names }: ViewProps & { names: string[] })
           <option key={code} value={name} />
         ))}
       </datalist>
-      <span class="featviz-hint">
-        Click the plot and scroll to zoom in on the lanes, then move through them; {COMMAND_KEY}-scroll zooms out.
-      </span>
     </>
   );
 }

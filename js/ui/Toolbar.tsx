@@ -37,7 +37,7 @@ export function Toolbar({ view }: ViewProps) {
     const figure = (event.currentTarget as Element).closest(".featviz")?.querySelector<HTMLElement>(".featviz-figure");
     const scene = view.drawn.value?.scene;
     const { timeline, rows } = store;
-    const { scores, caption } = store.frame.value;
+    const { scores, caption, titles } = store.frame.value;
     const tag = tagOf(store);
     const captions = [
       ...(timeline.epochs.value.length > 1 ? [`At ${timeline.unit.value} ${timeline.shown.value.number}.`] : []),
@@ -49,7 +49,8 @@ export function Toolbar({ view }: ViewProps) {
               : "A ring marks a held-out row.",
           ]
         : []),
-      ...(tag.exact && !store.layout.value.isMap ? [] : [`${tag.text}. ${caption}`]),
+      ...(store.layout.value.isMap ? [`${titles[0]} · ${tag.text}`, caption] : []),
+      ...(tag.exact || store.layout.value.isMap ? [] : [`${tag.text}. ${caption}`]),
       ...(rows.positions ? [`A sample of ${formatCount(rows.count)} rows.`] : []),
     ];
     if (figure && scene) download("featviz.png", await renderPng(figure, scene, captions));

@@ -121,7 +121,7 @@ MESH = "Mesh of 1,024 × 1,024 cells"
 
 
 def tag_of(plot):
-    return plot.root.locator(".featviz-scores .featviz-tag")
+    return plot.root.locator(".featviz-notes .featviz-tag")
 
 
 def test_a_boundary_is_tagged_exact_only_while_its_model_draws_the_window(lab, tmp_path):

@@ -34,4 +34,4 @@ def test_compared_boundaries_are_lassoed_and_zoomed(lab):
     Plot(lab.page.locator(".featviz").nth(1)).expect_selected(len(expected))
     assert lab.eval("both['tree'].selected.index.tolist()") == expected != []
     left.area.press("+")
-    expect(left.ready().root.locator(".featviz-scores .featviz-tag")).to_have_text("Exact")
+    expect(left.ready().root.locator(".featviz-notes .featviz-tag")).to_have_text("Exact")

@@ -65,7 +65,9 @@ def test_torch_channels_come_first_even_after_an_activation_in_place(convolution
 @torch.no_grad()
 def test_a_transformers_layer_minds_the_attention_mask():
     sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 2, "num_hidden_layers": 2}
-    model = transformers.BertForSequenceClassification(transformers.BertConfig(vocab_size=30, num_labels=3, **sizes)).eval()
+    model = transformers.BertForSequenceClassification(
+        transformers.BertConfig(vocab_size=30, num_labels=3, **sizes)
+    ).eval()
     batch = {"input_ids": torch.tensor(np.where(MASK, TOKENS, 9)), "attention_mask": torch.tensor(MASK).long()}
     view = fv.explore(model, batch)
     assert (

@@ -11,6 +11,7 @@ from .scene import Scene
 
 MOST_ROWS = 1500
 _MOST_COLUMNS = 3
+_MOST_NAMED_LANES = 100  # the picture grows until each of up to this many has room for its name
 # Pillow's quick quantiser has 16 levels a channel. Stretched like this, half of them go to the pale backgrounds.
 _PLAIN, _STRETCHED = [0, 200, 254, 255], [0, 111, 239, 255]
 
@@ -23,6 +24,8 @@ def snapshot(scenes: list[tuple[str, Scene]]) -> bytes:
 
     columns = ceil(len(scenes) / ceil(len(scenes) / _MOST_COLUMNS))
     width, height = (600, 400) if len(scenes) == 1 else (360, 350)
+    if (lanes := len(scenes[0][1].lanes or ())) <= _MOST_NAMED_LANES:
+        height = max(height, 11 * lanes + 130)
     page = Image.new("RGB", (width * columns, height * ceil(len(scenes) / columns)), "white")
     # The user asked for a widget, so neither their settings nor a letter that the font lacks should trouble them.
     with style.context("default"), warnings.catch_warnings():
