@@ -92,7 +92,8 @@ export function drawBox(context: Context, scene: Scene, box3d: Box3d): void {
     for (const { value, text } of labels.filter((_, k) => k % every === 0))
       context.fillText(text, ...beside(value, gap), 44);
     context.save();
-    context.translate(...beside(half, gap * 2 + 8));
+    const [x, y] = beside(half, gap * 2 + 8);
+    context.translate(Math.max(7, x), y);
     context.rotate(Math.abs(to[0] - from[0]) < 1 ? -Math.PI / 2 : Math.atan((to[1] - from[1]) / (to[0] - from[0])));
     context.fillStyle = css(theme.ink);
     // A title names the two ends of its axis, so it turns round when the axis runs right to left.

@@ -36,6 +36,7 @@ export function mount(element: HTMLElement, store: Store): () => void {
 
 function App({ view }: ViewProps) {
   const { store } = view;
+  const { isMap } = store.layout.value;
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.key !== "Escape" || isForHost(event) || isTyping(event)) return;
     if (store.selection.value.length) store.select(NO_ROWS);
@@ -59,8 +60,10 @@ function App({ view }: ViewProps) {
       <div class="featviz-body">
         <div class="featviz-main">
           <Plot view={view} />
+          {/* A map has no axes, so its notes stand in their place. */}
+          {isMap && <Notes view={view} />}
           <Timeline view={view} />
-          <Notes view={view} />
+          {!isMap && <Notes view={view} />}
         </div>
         <Panel view={view} />
       </div>

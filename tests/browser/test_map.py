@@ -66,6 +66,7 @@ def test_the_map_is_the_first_mode_and_keeps_the_selection_and_a_lasso_returns_t
     modes.first.click()
     expect(modes.first).to_have_attribute("aria-pressed", "true")
     assert set(names(plot).all_text_contents()) == set("0123456789")
+    assert set(lab.eval("[text.get_text() for text in view.figure().axes[0].texts]")) == set("0123456789")
     assert lab.page.evaluate("() => { const count = pictures.size; pictures = null; return count; }") > 3
     assert lab.eval("view.mode, view.selection") == ["map", [1, 2, 3]]
     expect(plot.button("3D")).to_have_count(0)

@@ -124,6 +124,6 @@ def test_a_large_2d_frame_takes_12_bytes_a_row_at_most(random, classes):
     assert sum(map(len, sent(view, "frame")["buffers"])) <= 11 * len(features)
     view.dims = 3
     depth = sent(view, "frame")["json"]["frame"]["columns"][2]
-    array = depth.get("$steps", depth)
+    array = depth.get("steps", depth)
     values = np.frombuffer(sent(view, "frame")["buffers"][array["$buffer"]], array["dtype"]) * depth.get("step", 1)
     np.testing.assert_array_equal(values, view.coords[:, 2])
