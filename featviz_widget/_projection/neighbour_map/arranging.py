@@ -11,6 +11,7 @@ from .forces import pairs, relax, spread, standardised
 from .graph import Graph, exact_graph, group_means, grouped, landmarks, nearby_graph, plain_space, reduced_points
 
 _FEW = 8000  # rows
+_AFRESH = 0.75  # an earlier map that needs more effort than this says so little that it would leave clusters in pieces
 _XY = np.array([1, 1j])
 
 
@@ -60,10 +61,14 @@ def _resumed(start: Array | None, rows: Positions, graph: Graph) -> tuple[Array 
 
 def _clustered(space: Space, rows: Positions, graph: Graph, start: Array | None, effort: float) -> Array:
     """Gather the clusters under a strong attraction, let them swell as it fades, and turn them to face as they did."""
-    if start is None:
-        start = _jittered(reduced_points(space, rows, 2)[:, :2] @ _XY, 0.1)
-    places = pairs(relax(start, graph, np.geomspace(10 ** (0.2 + 0.8 * effort), 1, int(16 + 204 * effort))))
-    return standardised(places @ orthogonal_procrustes(places, pairs(start))[0] @ _XY)
+    if start is None or effort > _AFRESH:
+        principal = _jittered(reduced_points(space, rows, 2)[:, :2] @ _XY, 0.1)
+        start = principal if start is None else _turned(principal, start)
+    return _turned(relax(start, graph, np.geomspace(10 ** (0.2 + 0.8 * effort), 1, int(16 + 204 * effort))), start)
+
+
+def _turned(places: Array, target: Array) -> Array:
+    return standardised(pairs(places) @ orthogonal_procrustes(pairs(places), pairs(target))[0] @ _XY)
 
 
 def _gathered(places: Array, graph: Graph) -> Array:

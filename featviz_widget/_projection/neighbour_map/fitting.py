@@ -14,6 +14,7 @@ from .forces import pairs, relax, spread
 from .graph import Graph
 
 _HEIGHT = 4  # the standard deviation of the coordinates' y
+_TANGLED = 0.25  # with a larger share of rows astray, as before training, the classes first get time to part
 
 
 @dataclass(frozen=True)
@@ -45,16 +46,25 @@ def fit_map(
         coords[rows] = pairs(relax(places, graph, steps)) * scale
         return NeighbourMap(coords, None, 0.0)
     classes = np.searchsorted(codes, predicted[rows])
-    regions = Regions(places, classes, graph)
-    cells = regions.cells(codes, scale)
-    confine = partial(regions.confine, padding=spread(len(rows)) * _padding(rows, margins))
-    strays = cells.classes_at(pairs(places) * scale) != predicted[rows]
-    places = confine(_rejoined(places, strays, classes, graph))
-    graph.weights[classes[graph.neighbours] != classes] /= 4  # or rows would be pressed against the borders
+    padding = spread(len(rows)) * _padding(rows, margins)
+    regions, places, moved = _divided(places, classes, graph, padding)
+    crossing = classes[graph.neighbours] != classes
+    graph.weights[crossing] /= 4  # or rows would be pressed against the borders
+    if moved > _TANGLED:
+        graph.weights[crossing] /= 8
+        regions, places, _ = _divided(relax(places, graph, np.geomspace(2, 1, len(steps))), classes, graph, padding)
+    confine, cells = partial(regions.confine, padding=padding), regions.cells(codes, scale)
     coords[rows] = pairs(confine(relax(places, graph, steps, confine))) * scale
     if (cells.classes_at(coords[rows]) != predicted[rows]).any():
         raise RuntimeError("The map could not hold every row in its class's region. Pass regions=False.")
-    return NeighbourMap(coords, cells, float(strays.mean()))
+    return NeighbourMap(coords, cells, moved)
+
+
+def _divided(places: Array, classes: Array, graph: Graph, padding: Array) -> tuple[Regions, Array, float]:
+    """Regions round the classes, the places once they are all inside, and the share that was not."""
+    regions = Regions(places, classes, graph)
+    strays = regions.cells(np.arange(classes.max() + 1), 1).classes_at(pairs(places)) != classes
+    return regions, regions.confine(_rejoined(places, strays, classes, graph), padding), float(strays.mean())
 
 
 def _padding(rows: Positions, margins: Array | None) -> Array:
