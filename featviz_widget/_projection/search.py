@@ -42,6 +42,11 @@ def nearest(space: Space, rows: Positions, pool: Positions, k: int) -> tuple[Arr
     return np.maximum(own[:, None] - closest, 0), found
 
 
+def squared_distances(space: Space, queries: Features, partners: Positions) -> Array:
+    """From each of some points to each row in its line of `partners`."""
+    return np.column_stack([row_norms(space.points(column) - queries, squared=True) for column in partners.T])
+
+
 def _block_rows(space: Space) -> int:
     """How many rows to turn into points at once."""
     return 4096 if sparse.issparse(space.features) else int(np.clip(_TILE_VALUES // len(space.centre), 256, 16384))

@@ -34,7 +34,7 @@ def arrange(space: Space, rows: Positions, start: Array | None, class_count: int
     groups = grouped(points, int(np.clip(max(3.5 * len(rows) ** 0.5, 3 * class_count), 1000, 3000)))
     order = np.argsort(groups[0], kind="stable")  # neighbours then lie near each other in memory
     rows, points, groups = rows[order], points[order], groups[:, order]
-    graph = nearby_graph(points, groups)
+    graph = nearby_graph(space, rows, points, groups)
     places, effort = _resumed(start, rows, graph)
     if places is None or effort > 0:
         means, homes = landmarks(points, groups[0])

@@ -4,10 +4,10 @@ import numpy as np
 from scipy.spatial import KDTree
 from sklearn.utils.extmath import row_norms
 
-from ..._arrays import Array, Features, Mask, Positions, dense, finite_rows
+from ..._arrays import Array, Features, Mask, dense, finite_rows
 from ..._storage.threads import one_thread
-from ..search import nearest
-from ..space import Space, measure, sample
+from ..search import nearest, squared_distances
+from ..space import measure, sample
 
 _NEIGHBOURS = 10
 _QUERIES = 256  # rows whose neighbours are checked
@@ -28,15 +28,12 @@ def map_fidelity(features: Features, drawn: Mask, coords: Array) -> dict[str, fl
     found = KDTree(places, balanced_tree=False, compact_nodes=False).query(places[asked], k + 1)[1]
     shown = np.take_along_axis(found, np.argsort(found == asked[:, None], axis=1, kind="stable")[:, :k], axis=1)
     queries = space.points(rows[asked])
-    distances = _paired(space, queries, rows[shown]) - 1e-9  # a tie counts in the plot's favour
-    true = distances <= _paired(space, queries, nearest(space, rows[asked], rows, k)[1]).max(axis=1, keepdims=True)
+    distances = squared_distances(space, queries, rows[shown]) - 1e-9  # a tie counts in the plot's favour
+    true = distances <= squared_distances(space, queries, nearest(space, rows[asked], rows, k)[1]).max(
+        axis=1, keepdims=True
+    )
     others = space.points(sample(rows, _YARDSTICK))
     scale = row_norms(queries, squared=True)[:, None] + row_norms(others, squared=True) - 2 * dense(queries @ others.T)
     ranks = np.array(list(map(np.searchsorted, np.sort(scale), distances))) * count / others.shape[0]
     excess = np.where(true, 0, np.maximum(ranks - k, 1)).mean()
     return {"trustworthiness": max(float(1 - 2 * excess / (2 * count - 3 * k - 1)), 0.0), "recall": float(true.mean())}
-
-
-def _paired(space: Space, queries: Features, partners: Positions) -> Array:
-    """The squared distance from each query to each row in its line of `partners`."""
-    return np.column_stack([row_norms(space.points(column) - queries, squared=True) for column in partners.T])

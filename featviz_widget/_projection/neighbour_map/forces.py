@@ -48,7 +48,7 @@ class Repulsion:
 
     def __init__(self, count: int) -> None:
         height = spread(count)
-        self._pitch = min(1, height / 10)
+        self._pitch = min(1, height / 16)  # on a coarser grid, a few rows would draw together into beads
         # The push fades with the cube of the distance, so a narrow border is enough to keep it from wrapping round.
         self._shape = [
             fft.next_fast_len(int(2.15 * _REACH * size / self._pitch)) for size in (height, _ASPECT * height)

@@ -7,12 +7,13 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from ..._arrays import Array, Features, Positions, block_spans, dense, spans
-from ..search import nearest, take_highest
+from ..search import nearest, squared_distances, take_highest
 from ..space import Space, principal_axes, sample
 
 _NEIGHBOURS = 10
 _EXACT_WORK = 10**10  # multiplications
 _POOL = 400  # rows among which a row's neighbours are sought
+_MOST_FAR = 1024  # rows
 _TILE_VALUES = 1 << 17
 
 
@@ -102,8 +103,19 @@ def landmarks(points: Array, groups: Array) -> tuple[Array, Array]:
     return group_means(points, groups), np.unique(groups, return_inverse=True)[1]
 
 
-def nearby_graph(points: Array, groups: Array) -> Graph:
-    """Seek each row's neighbours among all the rows that list its first group. Rows are sorted by that group."""
+def nearby_graph(space: Space, rows: Positions, points: Array, groups: Array) -> Graph:
+    """The graph of many rows, from their reduced points. Rows are sorted by their first group."""
+    distances, found = _nearby(points, groups)
+    # Rows far off the axes look alike there, though each may be off in its own direction. So they are measured in full.
+    off = points[:, -1]
+    far = np.flatnonzero(off > 3 * np.median(off))
+    if len(far := far[np.argsort(-off[far], kind="stable")[:_MOST_FAR]]):
+        distances[:, far] = squared_distances(space, space.points(rows[far]), rows[found[:, far].T]).T / 2
+    return _weighted(distances, found)
+
+
+def _nearby(points: Array, groups: Array) -> tuple[Array, Array]:
+    """Seek each row's neighbours among all the rows that list its first group."""
     count = len(points)
     # Each group's rows, with those that list it first before those that list it second.
     listings = np.split(np.argsort(groups.ravel(), kind="stable") % count, np.bincount(groups.ravel()).cumsum())
@@ -126,4 +138,4 @@ def nearby_graph(points: Array, groups: Array) -> Graph:
             np.fill_diagonal(closeness, -np.inf)
             closest, best = take_highest(closeness, _NEIGHBOURS)
             distances[:, rows], found[:, rows] = np.maximum(halves[: len(rows)] - closest.T, 0), pool[best.T]
-    return _weighted(distances, found)
+    return distances, found
