@@ -119,14 +119,20 @@ def growth(report: Report, layer: Layer, tenfold: Layer) -> None:
     tracemalloc.stop()
 
 
-def exact_search(report: Report, layer: Layer) -> None:
-    """The search that the map and the analyses share, on one batch of the outliers' second round."""
+def exact_search(report: Report, layer: Layer, queries: int, members: int) -> None:
+    """The search that the map and the analyses share, beside scikit-learn's in whichever precision is faster."""
     space = measure(layer.features, np.ones(len(layer.features), bool))
-    rows, pool, peer = np.arange(3072), np.arange(8192), NearestNeighbors(n_neighbors=11, algorithm="brute")
-    own, theirs = best_in_turns(
-        [lambda: nearest(space, rows, pool, 10), lambda: peer.fit(space.points(pool)).kneighbors(space.points(rows))]
+    rows, pool = np.arange(queries), np.arange(members)
+
+    def peer(kind: type) -> None:
+        search = NearestNeighbors(n_neighbors=11, algorithm="brute").fit(space.points(pool).astype(kind, copy=False))
+        search.kneighbors(space.points(rows).astype(kind, copy=False))
+
+    own, *theirs = best_in_turns(
+        [lambda: nearest(space, rows, pool, 10), partial(peer, np.float32), partial(peer, np.float64)], 3
     )
-    report.at_least("the exact search: times as fast as NearestNeighbors", theirs / own, 1)
+    name = f"the exact search, {queries:,} among {members:,} ({own:.3f} s): times as fast as NearestNeighbors"
+    report.at_least(name, min(theirs) / own, 1)
 
 
 def compare(report: Report) -> None:
@@ -145,7 +151,9 @@ def compare(report: Report) -> None:
     print(f"     100,000 rows: an epoch's time over the first map's: {epoch_share(*many, 2):.2f}")
     report.at_most("first use over a later one", first_use(few[-1]), 1.2)
     planted(report, many[-1])
-    exact_search(report, many[-1])
+    exact_search(report, few[-1], 5000, 5000)  # the map's graph
+    for members in (1024, 8192, 100_000):  # a batch of the outliers' three rounds
+        exact_search(report, many[-1], 3072, members)
     growth(report, many[-1], last_layer(network, 1_000_000))
 
 

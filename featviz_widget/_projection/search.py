@@ -1,7 +1,7 @@
 """The exact search for each row's nearest others.
 
-scikit-learn's `NearestNeighbors` takes up to twice as long at the analyses' sizes (see `benchmarks/map.py`), and needs
-all the pool's points in memory at once.
+On one thread scikit-learn's `NearestNeighbors` takes 1.4 to 1.8 times as long at the sizes that the map and the
+analyses ask for (`exact_search` in `benchmarks/map.py`). It also needs all the pool's points in memory at once.
 """
 
 import math

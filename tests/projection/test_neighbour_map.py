@@ -7,6 +7,8 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from featviz_widget._projection.neighbour_map import fit_map, map_fidelity
+from featviz_widget._projection.neighbour_map.arranging import arrange
+from featviz_widget._projection.space import measure
 from featviz_widget._storage.stored import Chunked
 
 
@@ -111,7 +113,7 @@ def test_topics_come_apart(kind):
     assert np.mean(topics[KDTree(coords).query(coords, 2)[1][:, 1]] == topics) > 0.98
 
 
-@pytest.mark.parametrize("rows", [600, 8500])
+@pytest.mark.parametrize("rows", [600, 2500, 8500])
 def test_a_map_drifts_from_its_start(rows):
     features, labels = blobs(rows, 8)
     start = -fit_map(features, everyone(features), labels).coords  # a fresh map would not be upside down
@@ -139,6 +141,24 @@ def test_a_far_row_and_a_rare_class_are_drawn_apart(rows, regions):
     coords = fit_map(features, everyone(features), labels if regions else None).coords
     crowd = KDTree(coords[21:])
     assert crowd.query(coords[:21], 5)[0][:, -1].min() > np.quantile(crowd.query(coords[21:], 6)[0][:, -1], 0.99)
+
+
+def test_a_far_row_is_not_taken_for_one_of_a_rare_class_that_is_far_in_another_direction():
+    random = np.random.default_rng(0)
+    features = blobs(12_000, 5, width=40, noise=0.3)[0] @ random.standard_normal((40, 400))
+    features[0], features[1:21] = random.standard_normal(400), blobs(20, 1, seed=2, width=400, noise=0.1)[0]
+    graph = arrange(measure(features, everyone(features)), np.arange(12_000), None, 0)
+    ties = graph.graph.weights.sum(axis=0)[np.argsort(graph.rows)]
+    assert ties[0] < 0.1 < ties[1:21].min()
+
+
+def test_the_map_that_follows_another_keeps_neighbours_as_well():
+    features, drawn = blobs(2500, 8, width=12)[0], np.ones(2500, bool)
+    first = fit_map(features, drawn).coords
+    recalls = [
+        map_fidelity(features, drawn, each)["recall"] for each in (first, fit_map(features, drawn, start=first).coords)
+    ]
+    assert recalls[1] > 0.93 * recalls[0] > 0.25
 
 
 def test_fidelity_from_samples_is_near_that_of_all_rows():

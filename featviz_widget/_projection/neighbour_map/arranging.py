@@ -8,7 +8,17 @@ from scipy.linalg import orthogonal_procrustes
 from ..._arrays import Array, Positions, finite_rows
 from ..space import Space, sample
 from .forces import pairs, relax, spread, standardised
-from .graph import Graph, exact_graph, group_means, grouped, landmarks, nearby_graph, plain_space, reduced_points
+from .graph import (
+    Graph,
+    exact_graph,
+    group_means,
+    grouped,
+    landmarks,
+    nearby_graph,
+    plain_space,
+    quick_graph,
+    reduced_points,
+)
 
 _FEW = 8000  # rows
 _AFRESH = 0.75  # an earlier map that needs more effort than this says so little that it would leave clusters in pieces
@@ -27,7 +37,7 @@ class Arrangement:
 
 def arrange(space: Space, rows: Positions, start: Array | None, class_count: int) -> Arrangement:
     if len(rows) <= _FEW:
-        graph = exact_graph(space, rows)
+        graph = exact_graph(space, rows) if start is None else quick_graph(space, rows)
         places, effort = _resumed(start, rows, graph)
         return Arrangement(rows, graph, _clustered(space, rows, graph, places, effort), int(12 + 108 * effort))
     points = reduced_points(space, rows, int(np.clip(space.features.shape[1] // 4, 32, 64)))

@@ -12,6 +12,7 @@ from ..space import Space, principal_axes, sample
 
 _NEIGHBOURS = 10
 _EXACT_WORK = 10**10  # multiplications
+_WIDE, _AXES = 1024, 100  # columns, and the principal axes that stand in for too many
 _POOL = 400  # rows among which a row's neighbours are sought
 _MOST_FAR = 1024  # rows
 _TILE_VALUES = 1 << 17
@@ -60,9 +61,21 @@ def exact_graph(space: Space, rows: Positions) -> Graph:
     if sparse.issparse(space.features) or max(count, 1000) * count * width <= _EXACT_WORK:
         space = replace(space, features=space.features[rows])
     else:
-        space = plain_space(reduced_points(space, rows, 100))
+        space = plain_space(reduced_points(space, rows, _AXES))
     distances, found = nearest(space, np.arange(count), np.arange(count), min(_NEIGHBOURS, 1 + count // 5))
     return _weighted(distances.T, found.T)
+
+
+def quick_graph(space: Space, rows: Positions) -> Graph:
+    """Nearly the exact graph of a few rows, for a map that only has to follow an earlier one."""
+    if len(rows) <= 6 * _POOL or sparse.issparse(space.features):
+        return exact_graph(space, rows)
+    is_wide = space.features.shape[1] > _WIDE
+    points = reduced_points(space, rows, _AXES) if is_wide else space.points(rows).astype(np.float32)
+    groups = grouped(points, 5 * len(rows) // _POOL)
+    order = np.argsort(groups[0], kind="stable")
+    distances, found = (each[:, np.argsort(order)] for each in _nearby(points[order], groups[:, order]))
+    return _weighted(distances, order[found])
 
 
 def _nearest_centres(points: Array, centres: Array, count: int) -> Array:
