@@ -41,9 +41,20 @@ view""")
     frames[0].save(IMAGES / "training.gif", append_images=frames[1:], duration=[220] * 30 + [1500], loop=0)
 
 
+def code_of(notebook: str) -> list[str]:
+    cells = nbformat.read(IMAGES.parent.parent / "notebooks" / f"{notebook}.ipynb", 4).cells
+    return [cell.source for cell in cells if cell.cell_type == "code"]
+
+
+def digit_map(lab: Lab) -> None:
+    plot = lab.show(f"""{code_of("map")[0]}
+view = fv.explore(model, X, y, mode="map", height=480)
+view""")
+    plot.ready().root.screenshot(path=IMAGES / "map.png")
+
+
 def compare(lab: Lab) -> None:
-    cells = nbformat.read(IMAGES.parent.parent / "notebooks" / "boundaries.ipynb", 4).cells
-    sources = [cell.source for cell in cells if cell.cell_type == "code"]
+    sources = code_of("boundaries")
     plot = lab.show(f"{sources[0]}\n{next(source for source in sources if 'rolls =' in source)}")
     box = plot.root.bounding_box()
     lab.page.screenshot(
@@ -66,5 +77,5 @@ if __name__ == "__main__":
     figure()
     with chromium() as browser, start_lab(browser) as lab:
         lab.open(pixel_ratio=1.5).do("import numpy as np, featviz_widget as fv")
-        for picture in (moons, training, compare):
+        for picture in (moons, training, digit_map, compare):
             picture(lab)
