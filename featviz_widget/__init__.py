@@ -9,6 +9,8 @@ from ._analysis.dynamics import Dynamics
 from ._analysis.explain import Explanation
 from ._analysis.ranking import Ranking
 from ._callbacks.keras import KerasCallback
+from ._callbacks.lightning import LightningCallback
+from ._callbacks.trainer import TrainerCallback
 from ._models.head import UnsupportedModelError
 from ._projection.transformer import CompatibleProjection
 from ._session.groups import Groups
@@ -39,9 +41,11 @@ __all__ = [
     "FeatureView",
     "Groups",
     "KerasCallback",
+    "LightningCallback",
     "Link",
     "Ranking",
     "Selected",
+    "TrainerCallback",
     "UnsupportedModelError",
     "compare",
     "dashboard",

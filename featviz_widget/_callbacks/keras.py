@@ -1,13 +1,13 @@
 """Recording a Keras model while it is fitted."""
 
 from collections.abc import Mapping
-from functools import cache, wraps
+from functools import wraps
 from typing import Any, Literal
 
 import numpy as np
 
 from .._files import PathLike
-from .recorder import Recorder
+from .recorder import Recorder, with_bases
 
 Logs = Mapping[str, Any] | None
 
@@ -53,8 +53,8 @@ class KerasCallback:
         self._weights: list[Any] = []
 
     @wraps(__init__)  # type: ignore[misc]
-    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
-        return super().__new__(_with_keras(cls))  # type: ignore[arg-type]
+    def __new__(cls: Any, *args: Any, **kwargs: Any) -> Any:
+        return super().__new__(with_bases(cls, "Callback", "keras.callbacks"))
 
     def on_train_begin(self, logs: Logs = None) -> None:
         ours = set(map(id, self.model.variables))
@@ -77,11 +77,3 @@ class KerasCallback:
 
     def _last_weights(self) -> list[Any]:
         return [np.array(variable.numpy()) for variable in self.model.trainable_variables[-2:]]
-
-
-@cache
-def _with_keras(cls: type) -> Any:
-    """The class as a Keras callback. Keras is imported here, so that naming the class does not need it."""
-    import keras
-
-    return cls if issubclass(cls, keras.callbacks.Callback) else type(cls.__name__, (cls, keras.callbacks.Callback), {})

@@ -2,8 +2,10 @@
 
 import time
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
 from numbers import Integral
 from typing import Any
 
@@ -29,10 +31,11 @@ class Recorder:
         self._metrics: dict[str, Any] = {}
         self._warned: set[str] = set()
         self._refusal: str | None = None
+        self._is_main = True
 
-    def begin(self, is_same_model: Any) -> None:
-        """`is_same_model` is asked about the view's model."""
-        self._warned = set()
+    def begin(self, is_same_model: Any, is_main: bool = True) -> None:
+        """`is_same_model` is asked about the view's model. Only the main process of several records."""
+        self._warned, self._is_main = set(), is_main
         with self._surviving("record", "The view cannot record"):
             other = "It shows another model than the one being fitted. Call explore() on this model."
             self._refusal = None if is_same_model(self.view.model) else other
@@ -59,6 +62,8 @@ class Recorder:
         self._save()
 
     def _record(self) -> None:
+        if not self._is_main:
+            return
         with self._surviving("record", f"The view could not record this {self.unit}"):
             if self._refusal:
                 raise ValueError(self._refusal)
@@ -94,3 +99,15 @@ class Recorder:
             self._warned.add(kind)
             with warnings.catch_warnings(action="always"):  # even where warnings are errors, training goes on
                 warnings.warn(message, stacklevel=1)
+
+
+@cache
+def with_bases(cls: Any, name: str, *modules: str) -> Any:
+    """The class as a framework's callback. The framework is imported only now, when one is made."""
+    bases = [getattr(import_module(module), name) for module in modules]
+    return cls if issubclass(cls, bases[0]) else type(cls.__name__, (cls, *bases), {})
+
+
+def shares_parameters(module: Any) -> Callable[[Any], bool]:
+    ours = set(map(id, module.parameters()))
+    return lambda shown: not ours.isdisjoint(map(id, getattr(shown, "parameters", tuple)()))

@@ -5,12 +5,16 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from .._arrays import Array, Mask
+from .._arrays import Array, Mask, counted, listed
 from .._warn import warn
 from .labels import NO_LABEL, RawLabels
 from .matching import listed_names, match_classes, match_targets
 from .numbering import Numbering
+from .own_names import reconciled
+from .parsed import ParsedX
+from .pictures import as_pictures
 from .previews import Previews, TablePreviews, parse_previews
 from .sampling import check_count, draw_sample, sampled_labels, sampled_table
 from .sources import parse_targets
@@ -31,6 +35,7 @@ class Dataset:
     display: Table | None = None
     output: str = "output"  # its name, among a model's several
     stand_in: bool = False  # loaded from a file that does not hold X, so `table` only previews it
+    extras: Table | None = None  # columns that came with X, and that the model does not read
 
     @property
     def count(self) -> int:
@@ -38,7 +43,16 @@ class Dataset:
 
     @cached_property
     def previews(self) -> Previews:
-        return parse_previews(self.display or self.table.shown)
+        own = parse_previews(self.display or self.table.shown)
+        if self.display or not self.extras or own.kind != "table" or self.table.frame is not None:
+            return own
+        return parse_previews(self.extras)  # rather than tokens, or numbers with no names
+
+    @property
+    def unreadable(self) -> Mask:
+        mask = np.zeros(self.count, bool)
+        mask[list(self.table.unreadable)] = True
+        return mask
 
     @cached_property
     def inputs(self) -> Previews:
@@ -50,7 +64,8 @@ class Dataset:
     @cached_property
     def named_columns(self) -> dict[str, tuple[TablePreviews, int]]:
         """Where each column of X and of the display is, if they are frames."""
-        frames = [TablePreviews(each) for each in (self.table, self.display) if each and each.frame is not None]
+        tables = self.extras, self.table, self.display
+        frames = [TablePreviews(each) for each in tables if each and each.frame is not None]
         return {str(name): (frame, number) for frame in frames for number, name in enumerate(frame.names)}
 
 
@@ -64,14 +79,22 @@ class Inputs:
     display: Table | None
     class_names: Any
     numbering: Numbering
+    extras: Table | None = None
+    own_names: list[str] | None = None  # of the data set's classes
 
     def matched(self, class_count: int | None, classes: Array | None, predicted: Array) -> tuple[Dataset, list[str]]:
         """The dataset for a model with that many classes, or None for a regression; and what to warn of."""
         labels: Labels
         problems: list[str] = []
         remarks: list[str] = []
+        extras = self.extras
         if class_count is not None:
-            labels, problems, remarks = match_classes(self.y, predicted, class_count, classes, self.class_names)
+            given, names = self.y, self.class_names
+            if given and self.own_names:
+                given, names, problems = reconciled(given, self.own_names, names, classes, class_count)
+                extras = self._with_own_labels() if problems else extras
+            labels, more, remarks = match_classes(given, predicted, class_count, classes, names)
+            problems += more
         elif self.class_names is not None:
             raise ValueError("class_names was given, but the model is a regression. If it is not, pass task=.")
         else:
@@ -79,30 +102,43 @@ class Inputs:
         y = self.y.table if self.y else None
         if y and self.numbering.sample is None and is_reordered(self.table, y):
             problems.append(_REORDERED)
+        if failed := self.table.unreadable:
+            files = listed([failed[row] for row in sorted(failed)])
+            problems.append(f"{counted(len(failed), 'picture')} could not be read, and cannot be drawn: {files}.")
         if self.numbering.sample is not None:
             remarks.append(
                 f"A sample of {self.table.count:,} of the {self.numbering.total:,} rows is drawn. "
                 "Scores, selections and analyses cover only those."
             )
+        notes = *problems, *remarks
         return Dataset(
-            self.table, y, labels, self.held_out, (*problems, *remarks), self.numbering, self.display
+            self.table, y, labels, self.held_out, notes, self.numbering, self.display, extras=extras
         ), problems
+
+    def _with_own_labels(self) -> Table:
+        """The extras, with labels that the model does not know kept as a column."""
+        assert self.y
+        cells: Any = self.y.values
+        cells = pd.Series(cells).map(dict(enumerate(self.own_names or ()))) if cells.dtype.kind in "iu" else cells
+        frame = self.extras.source if self.extras else pd.DataFrame()
+        return Table(frame.assign(**{"class": pd.Series(cells).mask(self.y.missing)}), self.table.count)
 
     def for_each_output(self, count: int, is_classifier: bool, title: str) -> tuple[list[Dataset], list[str]]:
         """A dataset for each output of a multi-label or multi-output model; and what to warn of."""
-        y = self.y
+        y = self.y.as_indicators(count) if self.y and is_classifier else self.y
         if y and y.values.shape[1:] != (count,):
             hint = " If they are rival classes, the link should be a softmax." if is_classifier else ""
             raise ValueError(f"The model has {count} separate outputs, so y needs {count} columns.{hint}")
         frame = y.table.frame if y else None
-        names = listed_names(self.class_names, count) or (frame.columns if frame is not None else None)
+        own = self.own_names if len(self.own_names or ()) == count else None
+        names = listed_names(self.class_names, count) or own or (frame.columns if frame is not None else None)
         datasets, problems = [], []
         gaps = np.zeros((0, count), bool) if y is None else y.values != y.values
         if y and is_classifier and (y.values == 0).any():  # then -1 is no sign, even in a column without a 0
             gaps |= np.isin(y.values, NO_LABEL)
         for number, name in enumerate(map(str, names or (f"{title} {number}" for number in range(count)))):
             column = y and replace(y, values=y.values[:, number], missing=gaps[:, number], name=name)
-            one = replace(self, y=column, class_names=[f"not {name}", name] if is_classifier else None)
+            one = replace(self, y=column, class_names=[f"not {name}", name] if is_classifier else None, own_names=None)
             dataset, more = one.matched(2 if is_classifier else None, None, np.zeros(self.table.count))
             datasets.append(replace(dataset, output=name))
             problems += more
@@ -121,13 +157,15 @@ def is_reordered(table: Table, other: Table) -> bool:
 
 
 def parse_inputs(
-    table: Table, y: Any, test: Any, display: Any, class_names: Any, sample: Any
+    source: ParsedX, test: Any, display: Any, class_names: Any, sample: Any
 ) -> tuple[Inputs, dict[Any, RawLabels]]:
     """The inputs, as yet without labels, and the labels of each output; both cut down to the sample."""
+    table, extras = source.table, source.extras
     size = check_count(table.count, sample)
-    targets = parse_targets(y, table.count)
+    targets = parse_targets(source.y, table.count)
     held_out = np.zeros(table.count, bool)
-    shown = None if display is None else parse_table(display, "display")
+    display = display[:] if hasattr(display, "column_name") else display
+    shown = None if display is None else as_pictures(parse_table(display, "display"))
     if shown and shown.count != table.count:
         raise ValueError(f"X has {table.count:,} rows but display has {shown.count:,}. Pass one item for each row.")
     indexes = (each.pandas_index for each in (table, shown, *(given.table for given in targets.values())) if each)
@@ -135,12 +173,14 @@ def parse_inputs(
     held_out[numbering.from_caller_rows(test, "test")] = True
     if size == table.count:
         targets = {name: replace(given, table=given.table.copied()) for name, given in targets.items()}
-        return Inputs(table.copied(), None, held_out, shown and shown.copied(), class_names, numbering), targets
+        shown = shown and shown.copied()
+        return Inputs(
+            table.copied(), None, held_out, shown, class_names, numbering, extras, source.class_names
+        ), targets
     if any(is_reordered(table, given.table) for given in targets.values()):
         warn(_REORDERED)
     kept = draw_sample(size, next(iter(targets.values()), None), held_out)
-    shown = shown and sampled_table(shown, kept)
-    inputs = Inputs(
-        sampled_table(table, kept), None, held_out[kept], shown, class_names, replace(numbering, sample=kept)
-    )
+    table, numbering = sampled_table(table, kept), replace(numbering, sample=kept)
+    shown, extras = shown and sampled_table(shown, kept), extras and sampled_table(extras, kept)
+    inputs = Inputs(table, None, held_out[kept], shown, class_names, numbering, extras, source.class_names)
     return inputs, {name: sampled_labels(given, kept) for name, given in targets.items()}

@@ -1,6 +1,7 @@
 """The caller's y, as it was given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any, Literal
 
 import narwhals.stable.v2 as nw
@@ -24,6 +25,17 @@ class RawLabels:
     missing: Mask
     name: str | None
     categories: list[Any] | None
+    is_sets: bool = False  # each row gave its labels' numbers; `values` has a column for each, up to the highest
+
+    def as_indicators(self, count: int) -> "RawLabels":
+        """For a model with `count` separate labels. Lists of one length may still be the labels' numbers."""
+        values = self.values
+        is_numbers = values.ndim == 2 and values.dtype.kind in "iu" and not self.is_sets and values.min() >= 0
+        if is_numbers and (values.max() > 1 or values.shape[1] != count) and (np.diff(np.sort(values)) > 0).all():
+            return replace(self, values=_indicators(values.tolist()), is_sets=True).as_indicators(count)
+        if self.is_sets and values.shape[1] > count:
+            raise ValueError(f"y holds the label number {values.shape[1] - 1}, but the model has {count} labels.")
+        return replace(self, values=np.pad(values, ((0, 0), (0, count - values.shape[1])))) if self.is_sets else self
 
     @property
     def likely_task(self) -> Literal["classification", "regression"] | None:
@@ -44,6 +56,8 @@ def parse_labels(y: Any, count: int, name: str = "y") -> RawLabels:
     table = parse_table(y, name)
     if table.count != count:
         raise ValueError(f"X has {count:,} rows but {name} has {table.count:,}. Pass one value for each row.")
+    if _is_sets(table):
+        return RawLabels(table, _indicators(list(table.source)), np.zeros(count, bool), None, None, True)
     column = nw.from_native(table.source, allow_series=True, pass_through=True)
     if isinstance(column, nw.DataFrame) and len(column.columns) == 1:
         column = column.get_column(column.columns[0])
@@ -80,6 +94,26 @@ def parse_labels(y: Any, count: int, name: str = "y") -> RawLabels:
     if values.dtype.kind == "f":
         missing = missing | ~np.isfinite(values).reshape(count, -1).all(axis=1)
     return RawLabels(table, values, missing, title, categories)
+
+
+def _is_sets(table: Table) -> bool:
+    if table.is_numbers or len(getattr(table.source, "shape", "1")) != 1:
+        return False
+    return isinstance(next(iter(table.source)), set | frozenset) or (
+        isinstance(next(iter(table.source)), list | tuple | np.ndarray) and len(set(map(len, table.source))) > 1
+    )
+
+
+def _indicators(rows: list[Any]) -> Array:
+    numbers = [number for row in rows for number in row]
+    if odd := [number for number in numbers if not isinstance(number, Integral) or not 0 <= int(number) < 100_000]:
+        raise ValueError(
+            f"y gives each row several labels, so they must be the numbers of the model's outputs, not {odd[0]!r}. "
+            "Use scikit-learn's MultiLabelBinarizer."
+        )
+    values = np.zeros((len(rows), max(numbers, default=0) + 1), np.int8)
+    values[np.repeat(np.arange(len(rows)), list(map(len, rows))), numbers] = 1
+    return values
 
 
 def _is_missing(cell: Any) -> bool:

@@ -18,6 +18,7 @@ from scipy import sparse
 from .._arrays import Array, Positions, dense, evenly, spans
 from .._storage.blocks import collected, subset
 from .._storage.stored import STRIPE_BYTES, Stored
+from .pictures import Pictures
 from .table import Table
 
 PREVIEW_BUDGET = 4 << 20
@@ -29,6 +30,7 @@ _MOST_COLUMNS = 12
 _DAY = 86_400_000  # milliseconds
 _YEAR = 365.2425  # days
 _CHANNELS = (1, 3, 4)
+_UNREADABLE = np.full((2, 2, 1), 128, np.uint8)
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,9 @@ class ImagePreviews:
 
     def take(self, positions: Positions) -> Iterator[Array]:
         """Each as (height, width, channels), with its own values."""
-        source = self.table.source
+        source, table = self.table.source, self.table
+        if isinstance(table, Pictures):
+            return (_as_image(table.picture(position, _LONGEST_SIDE) or _UNREADABLE) for position in positions)
         if not isinstance(source, Stored):
             return (_as_image(source[position]) for position in positions)
         batches = spans(len(positions), max(1, STRIPE_BYTES // source.row_bytes))
@@ -62,6 +66,8 @@ class ImagePreviews:
     @cached_property
     def _range(self) -> tuple[float, float]:
         """Black and white: a usual range that the values fill, else their own. One for all, so that rows compare."""
+        if isinstance(self.table, Pictures):
+            return 0, 255
         values = [image[np.isfinite(image)] for image in self._spread]
         low = min((float(part.min()) for part in values if part.size), default=0)
         high = max((float(part.max()) for part in values if part.size), default=1)
@@ -73,19 +79,26 @@ class ImagePreviews:
     def thumbnails(self, positions: Positions) -> Array:
         """(rows, *shape) bytes."""
         height, width, channels = self.shape
-        black, white = self._range
         result = np.zeros((len(positions), *self.shape), np.uint8)
-        for thumbnail, image in zip(result, self.take(positions), strict=True):
-            image = np.nan_to_num((image.astype(np.float32) - black) * (255 / (white - black))).clip(0, 255)
-            if image.shape[2] == 4:
-                image = 255 + (image[..., :3] - 255) * image[..., 3:] / 255
-            pixels = image.round().astype(np.uint8)
+        for thumbnail, pixels in zip(result, map(self._bytes, self.take(positions)), strict=True):
             if pixels.shape != self.shape:
-                picture = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
-                picture = ImageOps.pad(picture.convert("L" if channels == 1 else "RGB"), (width, height))
+                picture = ImageOps.pad(_picture(pixels).convert("L" if channels == 1 else "RGB"), (width, height))
                 pixels = np.asarray(picture).reshape(self.shape)
             thumbnail[:] = pixels
         return result
+
+    def whole(self, positions: Positions) -> list[Image.Image]:
+        """Each at its own size."""
+        if isinstance(table := self.table, Pictures):
+            return [table.picture(position) or _picture(_UNREADABLE) for position in positions]
+        return [_picture(self._bytes(image)) for image in self.take(positions)]
+
+    def _bytes(self, image: Array) -> Array:
+        black, white = self._range
+        image = np.nan_to_num((image.astype(np.float32) - black) * (255 / (white - black))).clip(0, 255)
+        if image.shape[2] == 4:
+            image = 255 + (image[..., :3] - 255) * image[..., 3:] / 255
+        return image.round().astype(np.uint8)
 
     def size(self) -> int:
         return self.table.count * int(np.prod(self.shape))
@@ -125,11 +138,17 @@ class TablePreviews:
         shape = self.table.source.shape if self.table.is_numbers else self.matrix(np.zeros(1, np.int64)).shape
         return list(range(prod(shape[1:])))
 
+    @cached_property
+    def _is_ragged(self) -> bool:
+        return self.table.ragged_lengths() is not None
+
     def matrix(self, positions: Positions) -> Any:
         """Those rows of a container that is not a frame, in two dimensions."""
         taken = self.table.take(positions)
         if sparse.issparse(taken):
             return taken
+        if self._is_ragged:
+            return np.array([[np.array2string(np.asarray(row), threshold=40)] for row in taken], object)
         cells = taken if isinstance(taken, np.ndarray) else np.array(taken, object)
         return cells.reshape(len(positions), -1)
 
@@ -175,6 +194,8 @@ Previews: TypeAlias = ImagePreviews | TextPreviews | TablePreviews
 
 def parse_previews(table: Table) -> Previews:
     """Tell images and text from a table, by the shape and type of the first rows."""
+    if isinstance(table, Pictures):
+        return ImagePreviews(table)
     if table.is_numbers:
         return ImagePreviews(table) if _is_image(table.source.shape[1:]) else TablePreviews(table)
     frame = table.frame
@@ -194,6 +215,10 @@ def _is_image(shape: tuple[int, ...]) -> bool:
     if len(shape) == 3 and (shape[2] in _CHANNELS or shape[0] in _CHANNELS):
         shape = shape[:2] if shape[2] in _CHANNELS else shape[1:]
     return len(shape) == 2 and min(shape) >= 2
+
+
+def _picture(pixels: Array) -> Image.Image:
+    return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
 
 
 def _as_image(source: Any) -> Array:

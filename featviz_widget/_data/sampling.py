@@ -67,6 +67,8 @@ def _strata(y: RawLabels, size: int) -> Array:
 
 
 def sampled_table(table: Table, positions: Positions) -> Table:
+    if origin := table.origin:
+        table = replace(table, origin=lambda rows: origin(positions[rows]))
     if isinstance(table, MultiInput):
         parts = {name: sampled_table(part, positions) for name, part in table.source.items()}
         return replace(table, source=parts, count=len(positions))

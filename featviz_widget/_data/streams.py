@@ -3,11 +3,14 @@
 import random
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from .tensors import libraries, maker, to_array
 
@@ -17,7 +20,7 @@ MOST_BYTES = 2 << 30
 """What is read from a source that does not say how long it is."""
 
 _BATCH_ROWS = 256
-_LABEL_KEYS = ("labels", "label")
+LABEL_KEYS = ("labels", "label")
 
 
 @dataclass(frozen=True)
@@ -25,9 +28,16 @@ class Signature:
     """What is known of a network's inputs."""
 
     count: int | None = None
-    rank: int | None = None  # of the first, with its batch axis
+    shape: tuple[int | None, ...] = ()  # of a row of the first
     packed: bool = False  # a batch holds them all in its first item, as in Keras
     padding: dict[str, int] = field(default_factory=dict)  # what fills an input that is shorter in some batches
+    names: tuple[str, ...] = ()
+    takes_text: bool = False
+
+    @property
+    def rank(self) -> int | None:
+        """Of the first, with its batch axis."""
+        return len(self.shape) + 1 if self.packed and self.count else None
 
 
 def is_stream(data: Any) -> bool:
@@ -35,13 +45,14 @@ def is_stream(data: Any) -> bool:
     return isinstance(data, Iterator) or bool(is_frameworks and not hasattr(data, "shape"))
 
 
-def read_stream(data: Any, signature: Signature, needs_order: bool) -> tuple[Any, Any]:
-    """All the inputs, and all the labels or None, in the order read."""
+def read_stream(data: Any, signature: Signature, needs_order: bool) -> tuple[Any, Any, dict[str, Any]]:
+    """All the inputs, all the labels or None, and whatever follows them in a batch, in the order read."""
     with _randomness_kept(data):
         batches, is_finite = _batches(data, signature)
-        inputs, labels, rows, size, first = [], [], 0, 0, None
+        inputs, labels, extras, rows, size, first = [], [], [], 0, 0, None
         for batch in batches:
-            x, y = _split(batch, signature)
+            x, y, more = _split(batch, signature)
+            extras.append({name: to_array(cells).copy() for name, cells in more.items()})
             first = x if first is None else first
             inputs.append(_mapped(lambda leaf: to_array(leaf).copy(), x))
             labels.append(None if y is None else _mapped(lambda leaf: to_array(leaf).copy(), y))
@@ -61,7 +72,8 @@ def read_stream(data: Any, signature: Signature, needs_order: bool) -> tuple[Any
                     "X gives other rows each time that it is read, so a separate y or display would not line up "
                     "with them. Turn its shuffling off, or put the labels in it."
                 )
-    return _joined(inputs, first, signature.padding), None if labels[0] is None else _joined(labels, None, {})
+    y = None if labels[0] is None else _joined(labels, None, {})
+    return _joined(inputs, first, signature.padding), y, _joined(extras, None, {})
 
 
 def _endless() -> ValueError:
@@ -86,24 +98,63 @@ def _batches(data: Any, signature: Signature) -> tuple[Iterable[Any], bool]:
         return map(data.__getitem__, range(data.num_batches)), True
     if "torch" in libraries(data):
         loading = sys.modules["torch"].utils.data
-        loader = data if isinstance(data, loading.DataLoader) else loading.DataLoader(data, _BATCH_ROWS)
-        return loader, not isinstance(loader.dataset, loading.IterableDataset) and hasattr(loader.sampler, "__len__")
+        is_loader = isinstance(data, loading.DataLoader)
+        loader = data if is_loader else loading.DataLoader(data, _BATCH_ROWS, collate_fn=_collated)
+        is_finite = not isinstance(loader.dataset, loading.IterableDataset) and hasattr(loader.sampler, "__len__")
+        return loader if is_loader else chain.from_iterable(loader), is_finite
     return data, False
 
 
-def _split(batch: Any, signature: Signature) -> tuple[Any, Any]:
+def _collated(items: list[Any]) -> list[Any]:
+    """One batch; or one for each item, if they differ in size or are pictures."""
+    parts = items[0].values() if isinstance(items[0], Mapping) else items[0] if isinstance(items[0], tuple) else ()
+    with suppress(RuntimeError, TypeError):
+        if not any(isinstance(part, list) and not _is_nested(part) for part in parts):  # which would be transposed
+            return [sys.modules["torch"].utils.data.default_collate(items)]
+    return list(map(alone, items))
+
+
+def alone(item: Any, is_whole: bool = True) -> Any:
+    """A batch of one."""
+    if isinstance(item, Mapping):
+        return {key: alone(part, False) for key, part in item.items()}
+    if isinstance(item, tuple) or _is_nested(item) or (is_whole and isinstance(item, list)):
+        return tuple(alone(part, False) for part in item)
+    if isinstance(item, Image.Image):
+        return np.fromiter([item], object)
+    return item[None] if hasattr(item, "shape") else np.asarray(item)[None]
+
+
+def _split(batch: Any, signature: Signature) -> tuple[Any, Any, dict[str, Any]]:
+    """The inputs, the labels, and by name whatever follows the labels."""
     if isinstance(batch, Mapping):
-        label = next((batch[key] for key in _LABEL_KEYS if key in batch), None)
-        return {key: value for key, value in batch.items() if key not in _LABEL_KEYS}, label
+        label = next((batch[key] for key in LABEL_KEYS if key in batch), None)
+        return {key: value for key, value in batch.items() if key not in LABEL_KEYS}, label, {}
     if not isinstance(batch, tuple | list):
-        return batch, None
+        return batch, None, {}
     count = 1 if signature.packed else signature.count or max(1, len(batch) - 1)
-    if not signature.packed and len(batch) > count + 1:
+    extras = {_extra_name(cells, number): cells for number, cells in enumerate(batch) if number > count}
+    if (
+        extras
+        and not signature.packed
+        and any(to_array(cells).ndim != 1 for cells in extras.values()) | _is_unclear(batch, count)
+    ):
         raise ValueError(
             f"Each batch of X has {len(batch)} items, but the model takes {count}, so which is the label is unknown. "
-            "Make it give (inputs, label)."
+            "Make it give (inputs, label), and after them only one value for each row."
         )
-    return batch[0] if count == 1 else tuple(batch[:count]), batch[count] if len(batch) > count else None
+    extras = {name: cells for name, cells in extras.items() if to_array(cells).ndim == 1}
+    return batch[0] if count == 1 else tuple(batch[:count]), batch[count] if len(batch) > count else None, extras
+
+
+def _is_unclear(batch: Any, count: int) -> bool:
+    """Whether the item in the labels' place could be an optional input, such as a mask, with the labels after it."""
+    return to_array(batch[count]).ndim > 1 and to_array(batch[-1]).dtype.kind in "iub"
+
+
+def _extra_name(cells: Any, number: int) -> str:
+    first = to_array(cells).flat[0]
+    return "path" if isinstance(first, str | PurePath) and PurePath(first).suffix else f"item {number}"
 
 
 def _is_nested(value: Any) -> bool:
@@ -131,7 +182,7 @@ def _joined(batches: list[Any], example: Any, padding: dict[str, int], key: Any 
         return dict(zip(keys, parts, strict=True)) if isinstance(first, dict) else tuple(parts)
     shapes = sorted({batch.shape[1:] for batch in batches})
     if len(shapes) > 1 and not (padding and len(shapes[0]) == 1):
-        raise ValueError(f"The rows of X differ in shape: {shapes[0]} and {shapes[-1]}. Pad or resize them to one.")
+        return [row for batch in batches for row in batch]
     if len(shapes) > 1:
         widths = (((0, 0), (0, shapes[-1][0] - batch.shape[1])) for batch in batches)
         batches = [np.pad(*pair, constant_values=padding.get(key, 0)) for pair in zip(batches, widths, strict=True)]

@@ -2,10 +2,12 @@
 
 import copy
 from collections import Counter, UserDict
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import prod
 from numbers import Real
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -14,16 +16,17 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing  # documented, despite its name
 from sklearn.utils.validation import check_array
 
-from .._arrays import Array, Mask, Positions, finite_rows, listed, spans
+from .._arrays import Array, Mask, Positions, counted, finite_rows, listed, spans
 from .._storage.blocks import as_out_of_core, collected, local_copy
 from .._storage.dask_rows import DaskRows
 from .._storage.scratch import is_mapped, scratch_copy
 from .._storage.stored import Stored
-from .tensors import maker, to_array
+from .tensors import libraries, maker, to_array
 
 Result = TypeVar("Result")
 
 _MOST_COPIED_BYTES = 128 << 20
+_MOST_DENSIFIED = 1 << 28  # cells
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,9 @@ class Table:
     source: Any
     count: int
     restore: Callable[[Array], Any] | None = None  # where `source` stands for a tensor, or another sparse format
+    origin: Callable[[Positions], Any] | None = None  # takes rows of the caller's container, if `source` is another
+    is_uniform: ClassVar[bool] = True  # all batches have rows of one shape
+    note: str = field(default="", kw_only=True)  # how the rows were made into inputs, if that was assumed
 
     @property
     def frame(self) -> nw.DataFrame[Any] | None:
@@ -73,8 +79,52 @@ class Table:
             return self.source.batches(size)
         return (self.take(np.arange(span.start, span.stop)) for span in spans(self.count, size))
 
+    def groups(self, size: int, progress: str | None = None) -> Iterator[tuple[Positions, Any]]:
+        """Every row once, in batches that a model can take, each after its rows' positions."""
+        return zip((np.r_[span] for span in spans(self.count, size, progress)), self.batches(size), strict=True)
+
+    def probe(self, count: int) -> Any:
+        """A batch of that many rows, without gaps if possible, and the same every time."""
+        return self.take(np.resize(self._probed, count))
+
+    @cached_property
+    def _probed(self) -> Positions:
+        usable = np.flatnonzero(self.complete())[:64]
+        return usable if len(usable) else np.zeros(1, np.int64)
+
+    @property
+    def unreadable(self) -> dict[int, str]:
+        """By position, the names of the files that have proved so."""
+        return {}
+
+    @property
+    def is_column(self) -> bool:
+        """Whether each row is one value."""
+        return self.frame is None and np.ndim(next(iter(self.take(np.zeros(1, np.int64))))) == 0
+
+    def ragged_lengths(self) -> Array | None:
+        """The size of each row, if the rows are arrays of several shapes."""
+        is_cells = isinstance(self.source, list | tuple) or (getattr(self.source, "dtype", None) == np.dtype(object))
+        if not is_cells or not isinstance(next(iter(self.source)), np.ndarray | list):
+            return None
+        shapes = [row.shape if isinstance(row, np.ndarray) else (len(row),) for row in self.source]
+        return np.array(list(map(prod, shapes))) if len(set(shapes)) > 1 else None
+
+    def describe(self) -> str:
+        """It in a few words, for a message."""
+        if (frame := self.frame) is not None:
+            return f"a frame with {counted(len(frame.columns), 'column')} ({listed(frame.columns, 8)})"
+        if len(getattr(self.source, "shape", ())) > 1:
+            return f"an array of {self.source.dtype} whose rows have the shape {tuple(self.source.shape[1:])}"
+        first = next(iter(self.source))
+        shape = f" of the shape {np.shape(first)}" if isinstance(first, np.ndarray) else ""
+        kind = "str" if isinstance(first, str) else type(first).__name__
+        return f"{counted(self.count, 'row')} of the type {kind}{shape}"
+
     def give(self, positions: Positions) -> Any:
         """Those rows, for the caller: tensors, if tensors were given."""
+        if self.origin:
+            return self.origin(positions)
         taken = self.take(positions)
         if isinstance(taken, list | tuple):
             taken = copy.deepcopy(taken)  # its rows are still our own
@@ -115,7 +165,7 @@ class Table:
         """Read every row if the model takes them all, as one with an imputer does; else those without a gap."""
         try:
             return read(np.arange(self.count))
-        except ValueError:
+        except (ValueError, OSError):
             if (complete := self.complete()).all():
                 raise
         if not complete.any():
@@ -131,6 +181,8 @@ class Table:
                 if column.dtype.is_float():
                     complete &= column.is_finite().fill_null(False).to_numpy().astype(bool)
             return complete
+        if self.ragged_lengths() is not None:
+            return np.ones(self.count, bool)
         is_matrix = sparse.issparse(self.source) or isinstance(self.source, Stored)
         values = self.source if is_matrix else np.asarray(self.source)
         if values.dtype == object:
@@ -144,6 +196,10 @@ class MultiInput(Table):
     """Several inputs with the same rows. `source` maps each one's name or number to its `Table`."""
 
     kind: Any = dict
+
+    def only(self, names: Collection[Any]) -> "MultiInput":
+        """The inputs with those names, if there are any."""
+        return replace(self, source={key: part for key, part in self.source.items() if key in names} or self.source)
 
     def _packed(self, parts: dict[Any, Any]) -> Any:
         return self.kind(parts if issubclass(self.kind, Mapping) else parts.values())
@@ -161,11 +217,22 @@ class MultiInput(Table):
         return dict(zip(self.source, parts, strict=True)) if issubclass(self.kind, Mapping) else self.kind(parts)
 
     def give(self, positions: Positions) -> Any:
+        if self.origin:
+            return self.origin(positions)
         return self._packed({name: part.give(positions) for name, part in self.source.items()})
+
+    def ragged_lengths(self) -> Array | None:
+        lengths = [each for part in self.source.values() if (each := part.ragged_lengths()) is not None]
+        return np.sum(lengths, axis=0) if lengths else None
+
+    def describe(self) -> str:
+        return "; ".join(f"{name!r}, {part.describe()}" for name, part in self.source.items())
 
     @property
     def shown(self) -> Table:
         """A table, if every input is one column; otherwise the largest input."""
+        if ragged := [part for part in self.source.values() if part.ragged_lengths() is not None]:
+            return ragged[0]
         arrays = {name: part.source for name, part in self.as_arrays().source.items()}
         sizes = {name: np.prod(array.shape[1:]) for name, array in arrays.items()}
         if max(sizes.values()) > 1 or len(sizes) == 1:
@@ -194,6 +261,10 @@ def parse_multi_input(data: Mapping[Any, Any] | list[Any] | tuple[Any, ...], nam
 
 def parse_table(data: Any, name: str = "X") -> Table:
     """Check the caller's rows. They still share the caller's memory, until they are `copied` or sampled."""
+    if "pyarrow" in libraries(data):
+        return replace(parse_table(data.to_pandas(), name), origin=data.take)
+    if isinstance(data, pd.DataFrame) and any(isinstance(dtype, pd.SparseDtype) for dtype in data.dtypes):
+        return _densified(data.copy(), name)
     restore = maker(data) if hasattr(data, "__array__") else None
     if restore:
         data = to_array(data)
@@ -222,3 +293,16 @@ def parse_table(data: Any, name: str = "X") -> Table:
     if not count:
         raise ValueError(f"{name} has no rows. Pass at least one.")
     return Table(data, count, restore)
+
+
+def _densified(frame: pd.DataFrame, name: str) -> Table:
+    if frame.size > _MOST_DENSIFIED:
+        raise ValueError(
+            f"A sparse frame is read as a dense one, of up to {_MOST_DENSIFIED:,} cells, and {name} has "
+            f"{frame.size:,}. Pass {name}.sparse.to_coo(), which stays sparse."
+        )
+    dense = frame.copy()
+    for number, dtype in enumerate(frame.dtypes):
+        if isinstance(dtype, pd.SparseDtype):
+            dense.isetitem(number, frame.iloc[:, number].array.to_dense())
+    return replace(parse_table(dense.copy(), name), origin=frame.take)

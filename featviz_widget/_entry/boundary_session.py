@@ -16,6 +16,8 @@ from .._layouts.boundary.planes import build_plane, chosen_plane
 from .._layouts.boundary.surface import Grid, Surface
 from .._models import open_model
 from .._models.black_box import BlackBox
+from .._models.failures import first_accepted
+from .._models.model_output import ModelOutput
 from .._session.session import Session
 from .._warn import warn
 from .sessions import Options, new_session
@@ -32,10 +34,10 @@ def boundary_session(
     refit: bool = False,
 ) -> Session:
     family = open_model(model)
-    table, y = parse_source(X, y, family.signature, options.display is not None)
-    if isinstance(table, MultiInput):
+    parsed = parse_source(X, y, family.signature, options.display is not None, family.columns)
+    if isinstance(parsed.table, MultiInput):
         raise ValueError("A boundary needs X as one array or frame. Pass a function that splits it into the inputs.")
-    inputs, problem = options.parse(table, y)
+    inputs, problem = options.parse(parsed)
     inputs, columns = replace(inputs, y=problem.y), parse_columns(inputs.table)
     training = ~inputs.held_out | inputs.held_out.all()
     plane, through, fixed = chosen_plane(plane, columns), inputs.numbering.optional_row(through, "through"), None
@@ -46,8 +48,11 @@ def boundary_session(
         problem = replace(problem, table=parse_table(fixed.snapped(fixed.coords)))
         family = open_model(model := _refitted(model, problem.table, inputs.y, ~inputs.held_out))
 
-    box = BlackBox(model, family.predictor(problem), problem.table, columns.features(training))
-    output = box.evaluate()
+    def run(table: Table) -> tuple[BlackBox, ModelOutput]:
+        box = BlackBox(model, family.predictor(problem), table, columns.features(training))
+        return box, box.evaluate()
+
+    box, output = first_accepted(model, family, problem.table, [problem.table], run)
     dataset, problems = inputs.matched(output.width if output.class_count else None, box.classes, output.predicted)
     layout = LiveBoundary(Surface(box, columns if fixed else with_codes(columns, box), training, grid, fixed))
     session = new_session(

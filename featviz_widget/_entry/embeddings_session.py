@@ -8,6 +8,7 @@ import numpy as np
 from .._arrays import Array, dense, finite_rows, listed
 from .._data.matching import own_classes
 from .._data.numbering import Numbering
+from .._data.parsed import ParsedX
 from .._data.table import parse_table
 from .._layouts import LAYOUTS
 from .._layouts.frame import undrawn_notes
@@ -21,7 +22,7 @@ from .sessions import Options, new_session
 
 
 def embeddings_session(embeddings: Any, y: Any, probabilities: Any, coords: Any, options: Options) -> Session:
-    inputs, problem = options.parse(parse_table(embeddings, "embeddings"), y)
+    inputs, problem = options.parse(ParsedX(parse_table(embeddings, "embeddings"), y))
     features, given, numbering = parse_features(inputs.table.source, "embeddings"), problem.y, inputs.numbering
     drawn, layouts = collected(finite_rows, features), dict(LAYOUTS)
     if coords is not None:
@@ -32,7 +33,7 @@ def embeddings_session(embeddings: Any, y: Any, probabilities: Any, coords: Any,
     if probabilities is None:
         classes = own_classes(given, options.task)
         dataset, problems = replace(inputs, y=given).matched(None if classes is None else len(classes), classes, drawn)
-        output = ModelOutput.unpredicted(features, drawn, dataset.labels)
+        output = ModelOutput.unpredicted(features, drawn, dataset.labels.task)
     else:
         chances = _parse_probabilities(probabilities, numbering)
         chances[~(drawn & finite_rows(chances))] = np.nan

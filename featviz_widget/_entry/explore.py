@@ -25,6 +25,7 @@ def explore(
     task: Task | None = None,
     layer: Any = None,
     embedding: Any = None,
+    transform: Any = None,
     dims: int = 2,
     axes: AxesRule = "residual",
     mode: str | None = None,
@@ -39,18 +40,21 @@ def explore(
     Parameters
     ----------
     model
-        A Keras 3 model, a PyTorch module, or a fitted scikit-learn estimator, pipeline or search.
+        A Keras or PyTorch model, a scikit-learn estimator or pipeline, a booster, a Hugging Face pipeline, a sentence
+        transformer; any object with `predict_proba`, `decision_function` or `predict`; or a function from rows to
+        scores.
     X
-        The rows, as the model takes them: an array, a frame, tensors, several inputs, a data set or a loader.
+        The rows: an array, a frame, tensors, several inputs, a data set or a loader; strings; or pictures, as a
+        folder, paths or PIL images.
     y : optional
-        Their labels or targets; a dict of them for a model with several outputs.
+        Their labels or targets, or the name of X's column of them; a dict of them for a model with several outputs.
         Without them, points take the colour of their prediction.
     test : mask or positions, optional
         The held-out rows, which are ringed and scored apart.
     class_names : sequence or mapping, optional
         A name for each class in the order of the model's outputs, or a mapping from label to name.
     display : optional
-        What to show for each row when X is not it: images, strings or a data frame.
+        What to show for each row when X is not it: images or their paths, strings or a data frame.
     task : {"classification", "regression"}, optional
         Needed only when neither the model, its loss nor `y` says.
     layer : str or layer, optional
@@ -58,6 +62,8 @@ def explore(
     embedding : str, array of shape (N, D) or function, optional
         The space for the map and the analyses: one of `view.layers`, an array, or a function of a batch of rows. With
         it, the view opens on the map. By default, the features that the head reads.
+    transform : function, tokenizer or processor, optional
+        What turns one raw row, such as a picture or a string, into the model's input. `selected.X` stays raw.
     dims : {2, 3}, default 2
     axes : {"residual", "variance", "uncentered"}, default "residual"
         How the axes after the first are chosen; see `CompatibleProjection`.
@@ -77,7 +83,7 @@ def explore(
     Raises
     ------
     UnsupportedModelError
-        If the model has no linear head that reproduces its own output.
+        If the model gives no usable scores: random or constant ones, or an output for each pixel or token.
 
     Examples
     --------
@@ -105,6 +111,7 @@ def explore(
         height,
         history_bytes,
         embedding,
+        transform,
     )
     return FeatureView(model_session(model, X, y, options))
 

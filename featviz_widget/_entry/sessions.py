@@ -7,7 +7,9 @@ from typing import Any
 
 from .._data.dataset import Dataset, Inputs, parse_inputs
 from .._data.names import parse_output, parse_pair
+from .._data.parsed import ParsedX
 from .._data.sources import parse_source
+from .._data.streams import Signature
 from .._data.table import Table, parse_table
 from .._data.tasks import Task
 from .._layouts import LAYOUTS, check_dims, check_mode, default_mode
@@ -15,7 +17,8 @@ from .._layouts.frame import undrawn_notes
 from .._layouts.layout import Layout, LayoutKey
 from .._models import open_model
 from .._models.arrays import linear_output, parse_features
-from .._models.family import Adapter, Problem
+from .._models.failures import first_accepted
+from .._models.family import Adapter, Branch, Problem
 from .._models.head import LinkFunction
 from .._models.model_output import ModelOutput
 from .._projection.axes import AxesRule, check_rule
@@ -44,6 +47,7 @@ class Options:
     height: int = 440
     history_bytes: int = HISTORY_BYTES
     embedding: Any = None
+    transform: Any = None
 
     def __post_init__(self) -> None:
         check_dims(self.dims)
@@ -55,18 +59,27 @@ class Options:
         if not isinstance(self.history_bytes, Real) or not float(self.history_bytes) >= 0:
             raise ValueError(f"history_bytes must be a number of bytes, not {self.history_bytes!r}.")
 
-    def parse(self, table: Table, y: Any) -> tuple[Inputs, Problem]:
-        inputs, targets = parse_inputs(table, y, self.test, self.display, self.class_names, self.sample)
+    def parse(self, X: ParsedX) -> tuple[Inputs, Problem]:
+        inputs, targets = parse_inputs(X, self.test, self.display, self.class_names, self.sample)
         return inputs, Problem(inputs.table, targets, self.task, self.layer, self.output)
 
 
-def model_session(model: Any, X: Any, y: Any, options: Options) -> Session:
+def evaluated(model: Any, X: Any, y: Any, options: Options) -> tuple[Inputs, list[Branch], list[ModelOutput]]:
     family = open_model(model)
-    inputs, problem = options.parse(*parse_source(X, y, family.signature, options.display is not None))
-    branches = family.branches(problem)
+    signature = family.signature if options.transform is None else Signature(1)  # of the transform, which takes a row
+    inputs, problem = options.parse(parse_source(X, y, signature, options.display is not None, family.columns))
+
+    def run(table: Table) -> tuple[Inputs, list[Branch], list[ModelOutput]]:
+        branches = family.branches(replace(problem, table=table))
+        return inputs, branches, [branch.adapter.evaluate() for branch in branches]
+
+    return first_accepted(model, family, inputs.table, family.feedings(inputs.table, options.transform), run)
+
+
+def model_session(model: Any, X: Any, y: Any, options: Options) -> Session:
+    inputs, branches, outputs = evaluated(model, X, y, options)
     if len(branches) == 1 and branches[0].name != "output":
         options = replace(options, output=None)  # it chose that branch
-    outputs = [branch.adapter.evaluate() for branch in branches]
     datasets, problems = [], []
     for branch, output in zip(branches, outputs, strict=True):
         names = options.class_names if len(branches) == 1 else _names_for(branch.name, options.class_names)
@@ -81,7 +94,7 @@ def model_session(model: Any, X: Any, y: Any, options: Options) -> Session:
 
 
 def features_session(features: Any, weights: Any, bias: Any, y: Any, link: LinkFunction, options: Options) -> Session:
-    inputs, problem = options.parse(parse_table(features, "features"), y)
+    inputs, problem = options.parse(ParsedX(parse_table(features, "features"), y))
     output = linear_output(parse_features(inputs.table.source), weights, bias, link)
     return new_session(*_datasets(replace(inputs, y=problem.y), output, None, "output"), [output], [], options)
 
@@ -99,9 +112,10 @@ def _datasets(inputs: Inputs, output: ModelOutput, classes: Any, name: str) -> t
     if len(output.parts) > 1:
         datasets, problems = inputs.for_each_output(output.width, output.task == "classification", name)
     else:
-        dataset, problems = inputs.matched(output.class_count, classes, output.predicted)
+        count = output.class_count if output.predicts or classes is None else len(classes)
+        dataset, problems = inputs.matched(count, classes, output.predicted)
         datasets = [replace(dataset, output=name)]
-    return datasets, problems + undrawn_notes(output.drawn)
+    return datasets, problems + undrawn_notes(output.drawn | datasets[0].unreadable)
 
 
 def new_session(

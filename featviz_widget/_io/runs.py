@@ -9,6 +9,7 @@ from .._analysis.dynamics import Dynamics
 from .._arrays import Positions
 from .._data.dataset import Dataset
 from .._data.numbering import Numbering
+from .._data.pictures import Pictures
 from .._data.table import Table
 from .._data.tasks import Classes, Labels, Targets
 from .._layouts import LAYOUTS
@@ -70,8 +71,11 @@ def store_run(state: State, budget: Budget) -> dict[str, Any]:
     if not dataset.stand_in and size == np.inf:
         budget.losses.add("X is left out, being several inputs or images that are not arrays")
     given_as = getattr(dataset.table.restore, "__name__", None)
-    display = dataset.display and budget.keep(dataset.display.source, stored_size(dataset.display))
-    if not display and (dataset.display or not rows):
+    extras = dataset.extras and budget.keep(dataset.extras.source, stored_size(dataset.extras))
+    budget.left_out += ["the extra columns"] * bool(dataset.extras and not extras)
+    is_files = isinstance(previews.table, Pictures)  # a loaded view opens no file, so it needs their thumbnails
+    display = dataset.display and not is_files and budget.keep(dataset.display.source, stored_size(dataset.display))
+    if not display and (dataset.display or not rows or is_files):
         display = store_container(stand_in(previews) if has_previews else no_previews(dataset.count), budget.losses)
         budget.left_out += ["the previews"] * (not has_previews)
     budget.left_out += ["the features"] * any(
@@ -88,7 +92,8 @@ def store_run(state: State, budget: Budget) -> dict[str, Any]:
         "X": rows,
         "sparse_type": given_as if given_as in SPARSE_TYPES else None,
         "index": None if rows else _store_index(dataset.table, budget.losses),
-        "display": display,
+        "display": display or None,
+        "extras": extras,
         "outputs": [_store_output(each, budget) for each in state.source.datasets],
         "readings": [
             _store_model_output(model_output, kept)
@@ -128,7 +133,8 @@ def _store_model_output(model_output: ModelOutput, features: dict[str, Any] | No
         "bias": head.bias if head else np.zeros(width),
         "link": model_output.link,
         "task": model_output.task,
-        "note": head.note if head else "",
+        "note": model_output.note,
+        "separate": model_output.separate,
         "features": features,
         "scores": model_output.scores,
         "own": model_output.decisions,
@@ -176,6 +182,7 @@ def restore_run(stored: dict[str, Any]) -> State:
             display,
             output["name"],
             table is None,
+            _restore_table(stored.get("extras"), count),
         )
         for output, y in zip(stored["outputs"], ys, strict=True)
     ]
@@ -226,6 +233,7 @@ def _restore_model_output(stored: dict[str, Any], count: int) -> ModelOutput:
     features = stored["features"] and restore_container(stored["features"])
     require_rows(count, features, stored["scores"], stored["own"])
     head = Head(stored["weights"], stored["bias"], stored["link"], stored["task"], stored["note"])
-    return ModelOutput(
-        features, stored["scores"], head.link, head.task, head if len(head.weights) else None, stored["own"]
-    )
+    if len(head.weights):
+        return ModelOutput.of(features, head, stored["scores"])
+    separate = stored.get("separate", False)
+    return ModelOutput(features, stored["scores"], head.link, head.task, None, stored["own"], separate, head.note)

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from .._arrays import Array, evenly
+from .._data.pictures import Pictures
 from .._data.previews import ImagePreviews, Previews, TextPreviews, parse_previews
 from .._data.table import MultiInput, Table
 from .containers import store_container
@@ -23,7 +24,7 @@ def nbytes(matrix: Any) -> int:
 
 def stored_size(table: Table) -> float:
     """About how many bytes they take; infinite for several inputs, and for images that are not arrays."""
-    if isinstance(table, MultiInput):
+    if isinstance(table, MultiInput) or (isinstance(table, Pictures) and not table.are_files):
         return np.inf
     if sparse.issparse(table.source) or table.is_numbers:
         return nbytes(table.source)

@@ -45,7 +45,7 @@ class FeatureView(Checked, Channel):
 
     @property
     def selected(self) -> Selected:
-        """Those rows: `.indices`, `.X`, `.y`, `.index`, `.features`, `.coords`, `.predictions`, `.to_frame()`."""
+        """Those rows: `.indices`, `.X`, `.y`, `.display`, `.index`, `.features`, `.coords`, `.predictions` and more."""
         return Selected(self._session.state)
 
     @property

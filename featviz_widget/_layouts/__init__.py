@@ -12,7 +12,7 @@ from .rest import RestLayout
 
 _ORDER: list[Layout] = [PlaneLayout(), LanesLayout(), PairLayout(), RestLayout(), MapLayout()]
 LAYOUTS: Mapping[str, Layout] = {layout.mode: layout for layout in _ORDER}
-"""The layouts of a feature space. A view opens on the first that can draw its model."""
+"""The layouts of a feature space. A view opens on the first that fits. With no head, the map comes second."""
 
 
 def check_dims(dims: object) -> None:
@@ -30,4 +30,5 @@ def check_mode(layouts: Mapping[str, Layout], mode: object, model_output: ModelO
 
 
 def default_mode(layouts: Mapping[str, Layout], model_output: ModelOutput, dims: int) -> str:
-    return min(layouts, key=lambda mode: bool(layouts[mode].refusal(model_output, dims)))
+    usable = [mode for mode, layout in layouts.items() if not layout.refusal(model_output, dims)] or list(layouts)
+    return "map" if model_output.head is None and "plane" not in usable and "map" in usable else usable[0]

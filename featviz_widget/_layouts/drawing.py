@@ -49,7 +49,7 @@ class Drawing:
             odds=self.odds,
             caption=self.caption,
             scores=frame_scores(output.predicted, output.drawn & output.predicts, dataset),
-            notes=(*undrawn_notes(output.drawn), *self.notes),
+            notes=(*undrawn_notes(output.drawn | dataset.unreadable), *self.notes),
             depth_step=step,
         )
 

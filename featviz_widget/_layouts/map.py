@@ -55,7 +55,13 @@ class MapLayout(Layout):
         else:
             caption = "Points that are near are mostly alike, but distances and sizes mean little."
         title = f"map of {space}" if self.coords is None else f"your coordinates for {space}"
-        frame = Drawing(list(coords.T), cells or Blank("plain"), [title, ""], caption).frame(request)
+        frame = Drawing(
+            list(coords.T),
+            cells or Blank("plain"),
+            [title, ""],
+            caption,
+            notes=[output.note] * bool(output.note and not output.head),
+        ).frame(request)
         return replace(
             frame,
             columns=tuple(map(narrowed, coords.T)),

@@ -16,7 +16,7 @@ from .layout import Request
 class Residuals:
     def __init__(self, request: Request) -> None:
         output = request.model_output.with_features()
-        self.features, self.note = output.features, output.head.note if output.head else ""
+        self.features, self.note = output.features, output.note
         self.weights = output.head.weights if output.head else _covariances(output)
         self.classes = cast(Classes, request.dataset.labels)
         self.is_logit = output.link not in ("identity", "probability")

@@ -6,11 +6,12 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
-from narwhals.dependencies import is_pandas_like_dataframe, is_pandas_like_series
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
+
+from .._data.tensors import libraries
 
 
 def require_fitted(model: Any) -> None:
@@ -29,9 +30,17 @@ def decides_by_probability(model: Any) -> bool:
     return type(model) in (RandomForestClassifier, ExtraTreesClassifier)
 
 
+def final_step(model: Any) -> tuple[list[Any], Any]:
+    """The transformers that rows pass through, and the estimator that they reach, inside any pipelines and searches."""
+    if isinstance(model, Pipeline):
+        steps, last = final_step(model.steps[-1][1])
+        return [step for _, step in model.steps[:-1] if hasattr(step, "transform")] + steps, last
+    return final_step(model.best_estimator_) if hasattr(model, "best_estimator_") else ([], model)
+
+
 def unshared(batch: Any) -> Any:
-    """Safe from a step with copy=False. pandas shares memory when every row is taken, and such a step writes to it."""
-    return copy.deepcopy(batch) if is_pandas_like_dataframe(batch) or is_pandas_like_series(batch) else batch
+    """A copy, safe from a step with copy=False."""
+    return batch if isinstance(batch, list | tuple) or "polars" in libraries(batch) else copy.deepcopy(batch)
 
 
 def as_fitted(model: Any, batch: Any) -> Any:
@@ -45,6 +54,7 @@ def as_fitted(model: Any, batch: Any) -> Any:
     if names is None:
         # Numbered columns are no names, so the model may have been fitted on just such a frame.
         is_named = any(isinstance(name, str) for name in frame.columns)
-        return frame.to_numpy() if is_named and hasattr(model, "n_features_in_") else batch
+        is_unnamed = hasattr(model, "n_features_in_") and not hasattr(model, "feature_names_")  # as CatBoost has them
+        return frame.to_numpy() if is_named and is_unnamed else batch
     is_among = set(names) <= set(frame.columns) and list(names) != frame.columns
     return frame[:, list(names)].to_native() if is_among else batch

@@ -1,9 +1,11 @@
 """What a family of models provides."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from .._arrays import Array
+from .._data.feeding import feedings
 from .._data.labels import RawLabels
 from .._data.streams import Signature
 from .._data.table import Table
@@ -52,12 +54,24 @@ class Problem:
             raise ValueError("y must be one array or frame, with a line for each row.")
         return next(iter(self.targets.values()), None)
 
+    def require_no_layer(self) -> None:
+        if self.layer is not None:
+            raise ValueError("layer= is for Keras and PyTorch models. A scikit-learn model has one head.")
+
 
 class Family(Protocol):
     """One model, opened by the family that knows it."""
 
     signature: Signature | None = None
     """How a batch from a loader divides into the model's inputs."""
+    columns: tuple[str, ...] = ()
+    """The names of the columns that it reads, where it says."""
+    expects: str = "rows like those that it was made for"
+    """What it takes, in a few words, for when it fails."""
+
+    def feedings(self, table: Table, transform: Any) -> Iterator[Table]:
+        """The ways to give it the caller's rows. The first that it accepts is used."""
+        return feedings(table, transform, self.signature)
 
     def branches(self, problem: Problem) -> list[Branch]:
         """For `explore`: an adapter for each output that has a head."""

@@ -17,7 +17,11 @@ LinkFunction = Literal["sigmoid", "softmax", "identity", "exp", "expm1"]
 
 
 class UnsupportedModelError(ValueError):
-    """The model has no linear head that can be verified against its own output."""
+    """The model gives no scores that can be drawn."""
+
+
+class NoHeadError(UnsupportedModelError):
+    """No linear head reproduces the model's output. It can still be drawn from its own scores."""
 
 
 class DivergedError(ValueError):
@@ -27,8 +31,8 @@ class DivergedError(ValueError):
 def unsupported(cause: str) -> UnsupportedModelError:
     """A refusal that names its cause and the way round."""
     return UnsupportedModelError(
-        f"{cause} Use decision_boundary(), which draws any model over its inputs; or, if you can compute the model's "
-        "features and its last linear map, pass them to explore_features()."
+        f"{cause} Pass explore() a function from rows to scores; or pass features and the last linear map to "
+        "explore_features(), or embeddings to explore_embeddings()."
     )
 
 

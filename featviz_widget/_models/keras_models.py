@@ -1,7 +1,7 @@
 """Keras 3 on any backend: watch the layers in a pass, and never touch the model's own graph."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 
 from .._arrays import Array, dense, listed
 from .._data.streams import Signature
-from .._data.table import Table, parse_multi_input
+from .._data.table import MultiInput, Table, parse_multi_input
 from .._data.tensors import to_array
 from .head import unsupported
 from .network import PRECISIONS, Activation, Call, Tap, Watcher
@@ -28,13 +28,25 @@ class KerasNetwork:
             raise unsupported(f"A {type(model).__name__} is not a Keras 3 model.")
         self.model, self.name = model, repr(model.name)
         self._inputs = getattr(model, "inputs", None) or []
-        rank = len(self._inputs[0].shape) if self._inputs else None
-        self.signature = Signature(len(self._inputs) or None, rank, packed=True)
+        named, first = getattr(model, "input", None), next(iter(self._inputs), None)
+        self.signature = Signature(
+            len(self._inputs) or None,
+            () if first is None else tuple(first.shape[1:]),
+            packed=True,
+            names=tuple(named if isinstance(named, dict) else (each.name for each in self._inputs)),
+            takes_text=first is not None and first.dtype == "string",
+        )
+        shapes = " and ".join(f"{each.dtype} rows of the shape {tuple(each.shape[1:])}" for each in self._inputs)
+        self.expects = shapes or "rows like those that it was trained on"
 
     def prepared(self, table: Table) -> Table:
         named, frame = getattr(self.model, "input", None), table.frame
         if isinstance(named, dict) and frame is not None and set(named) <= set(frame.columns):
             table = parse_multi_input({name: frame[name].to_native() for name in named})
+        if isinstance(table, MultiInput) and issubclass(table.kind, Mapping):
+            table = table.only(self.signature.names)
+            if self.signature.count == 1 and not isinstance(named, dict):
+                table = table.shown if sum(not part.is_column for part in table.source.values()) == 1 else table
         return table.as_arrays()
 
     @contextmanager

@@ -20,17 +20,22 @@ class ModelOutput:
     task: Task
     head: Head | None = None  # verified to give the scores from the features
     decisions: Array | None = None  # a black box's class codes, which need not follow its scores; or none at all
+    separate: bool = False  # each score is a prediction of its own, and not one class among rivals
+    note: str = ""  # what the scores or the features are, where the axis titles would not say enough
     _margins: dict[int, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, features: Features, head: Head, scores: Array) -> "ModelOutput":
-        return cls(features, scores, head.link, head.task, head)
+        return cls(features, scores, head.link, head.task, head, None, head.is_several, head.note)
 
     @classmethod
-    def unpredicted(cls, features: Features, drawn: Mask, labels: Labels) -> "ModelOutput":
+    def unpredicted(cls, features: Features, drawn: Mask, task: Task) -> "ModelOutput":
         """Of embeddings with no model behind them."""
-        scores, nothing = np.where(drawn, 0.0, np.nan)[:, None], np.full(len(drawn), labels.missing)
-        return cls(features, scores, "identity", labels.task, decisions=nothing)
+        scores, nothing = (
+            np.where(drawn, 0.0, np.nan)[:, None],
+            np.full(len(drawn), np.nan if task == "regression" else -1),
+        )
+        return cls(features, scores, "identity", task, decisions=nothing)
 
     @classmethod
     def of_probabilities(cls, features: Features, chances: Array) -> "ModelOutput":
@@ -44,7 +49,7 @@ class ModelOutput:
     def in_space(self, features: Features, finite: Mask) -> "ModelOutput":
         """The same predictions beside other features, for the rows where those are finite."""
         scores = self.scores if finite.all() else np.where(finite[:, None], self.scores, np.nan)
-        return replace(self, features=features, scores=scores, head=None)
+        return replace(self, features=features, scores=scores, head=None, note="")
 
     @cached_property
     def predicts(self) -> bool:
@@ -103,8 +108,10 @@ class ModelOutput:
 
     @cached_property
     def _separate(self) -> list["ModelOutput"]:
-        if not (head := self.head) or not head.is_several:
+        if not self.separate:
             return []
+        if not (head := self.head):
+            return [replace(self, scores=self.scores[:, [k]], separate=False) for k in range(self.width)]
         heads = (replace(head, weights=head.weights[:, [k]], bias=head.bias[[k]]) for k in range(head.outputs))
         return [self.of(self.features, part, self.scores[:, k : k + 1]) for k, part in enumerate(heads)]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._arrays import Array, dense
 from .._data.streams import Signature
-from .._data.table import MultiInput, Table
+from .._data.table import Table
 
 PRECISIONS = ("bfloat16", "float16", "float32", "float64")  # coarsest first
 
@@ -52,6 +52,7 @@ class Network(Protocol):
     signature: Signature
     class_names: list[str] | None
     images_channels_first: bool
+    expects: str
 
     def prepared(self, table: Table) -> Table:
         """The rows as arrays, in the structure that the model takes."""
@@ -88,6 +89,10 @@ class Network(Protocol):
 
 
 def batch_rows(network: Network, table: Table) -> int:
-    parts = table.source.values() if isinstance(table, MultiInput) else [table]
-    size = sum(dense(part.take(np.zeros(1, np.int64))).size for part in parts)
-    return int(np.clip((1 << 17) // size, 16, 32 if network.size() > 5_000_000 else 4096))
+    return int(np.clip((1 << 17) // _size(table.probe(1)), 16, 32 if network.size() > 5_000_000 else 4096))
+
+
+def _size(batch: Any) -> int:
+    if isinstance(batch, dict | tuple | list):
+        return sum(map(_size, batch.values() if isinstance(batch, dict) else batch))
+    return max(1, dense(batch).size)

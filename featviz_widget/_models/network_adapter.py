@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array, spans
+from .._arrays import Array
 from .._data.labels import RawLabels
 from .._data.table import Table
 from .._data.tasks import Task
 from .._storage.scratch import scratch
 from .embeddings import Layers
-from .head import Head, LinkFunction, parse_weights, unsupported
+from .head import Head, LinkFunction, NoHeadError, parse_weights
 from .model_output import ModelOutput
 from .network import Call, Network, batch_rows
 from .network_layers import NetworkLayers
@@ -40,16 +40,13 @@ class NetworkAdapter:
         self._network, self._table, self._output, self._layer = network, table, output, layer
         self.layers: Layers | None = NetworkLayers(network, table)
         self._y, self._task = y, task
-        self._usable = table.complete()
         self._split: NetworkSplit | None = split
 
     def evaluate(self) -> ModelOutput:
         network = self._network
         with network.inference_mode():
             # Training can change what follows the head, as with a learned temperature.
-            split = self._split or Splitter(network, self._table, np.flatnonzero(self._usable), self._layer).split(
-                self._output
-            )
+            split = self._split or Splitter(network, self._table, self._layer).split(self._output)
             try:
                 return self._evaluate(split)
             except ValueError:
@@ -63,7 +60,7 @@ class NetworkAdapter:
 
     def _evaluate(self, split: NetworkSplit) -> ModelOutput:
         features, outputs, kernel, bias = self._run_all(split)
-        name, transform = self._network.name, split.transform
+        name, transform, usable = self._network.name, split.transform, self._table.complete()
         link, task = meaning(
             name, transform.link, outputs.shape[1], self._network.loss(self._output), self._y, self._task
         )
@@ -71,34 +68,37 @@ class NetworkAdapter:
         # Where the loss, not the model, applies the link, the model's outputs are the logits themselves.
         if link != transform.link:
             logits = Head(weights, bias, "identity", "regression")
-            outputs = verified(name, features, logits, outputs, split.precision, self._usable).scores
-            return classified(features, Head(weights, bias, link, task), outputs)
-        return verified(name, features, Head(weights, bias, link, task), outputs, split.precision, self._usable)
+            outputs = verified(name, features, logits, outputs, split.precision, usable).scores
+            return classified(features, Head(weights, bias, link, task, self._table.note), outputs)
+        return verified(
+            name, features, Head(weights, bias, link, task, self._table.note), outputs, split.precision, usable
+        )
 
     def _run_all(self, split: NetworkSplit) -> tuple[Array, Array, Array, Array]:
         features = outputs = kernel = bias = np.empty(0)
         count, size = self._table.count, batch_rows(self._network, self._table)
-        tap = self._network.fast_pass(split.key, self._output) if count >= _MANY_BATCHES * size else None
-        for span, batch in zip(spans(count, size, "Computing features"), self._table.batches(size), strict=True):
+        is_many = count >= _MANY_BATCHES * size and self._table.is_uniform
+        tap = self._network.fast_pass(split.key, self._output) if is_many else None
+        for rows, batch in self._table.groups(size, "Computing features"):
             found = None
-            if tap and span.start and span.stop - span.start == size:
+            if tap and len(features) and len(rows) == size:
                 tap = tap if (found := tap(batch)) else None
             if found:
                 inputs, output = found
             else:
                 call, inputs, output = self._watched(split, batch)
-            output = output.reshape(span.stop - span.start, -1).astype(np.float64)
+            output = output.reshape(len(rows), -1).astype(np.float64)
             output = np.exp(output) if split.is_logged else output
             inputs = inputs.reshape(len(output), -1, inputs.shape[-1])
-            if not span.start:
+            if not len(features):
                 kernel, bias = parse_weights(*call.parameters(), inputs.shape[2])
                 features = scratch((count, inputs.shape[2]), np.result_type(inputs.dtype, np.float32))
                 outputs = np.empty((count, output.shape[1]))
             if split.pooling == "pick":
                 chosen = distances(split.transform, inputs @ kernel + bias, output).argmin(axis=1)
                 inputs = inputs[np.arange(len(inputs)), chosen, None]
-            features[span] = inputs[:, 0] if inputs.shape[1] == 1 else inputs.mean(axis=1, dtype=features.dtype)
-            outputs[span] = output
+            features[rows] = inputs[:, 0] if inputs.shape[1] == 1 else inputs.mean(axis=1, dtype=features.dtype)
+            outputs[rows] = output
         return features, outputs, kernel, bias
 
     def _watched(self, split: NetworkSplit, batch: Any) -> tuple[Call, Array, Array]:
@@ -111,26 +111,29 @@ class NetworkAdapter:
 
         output = self._network.outputs(batch, keep)[self._output]
         if not taken:
-            raise unsupported(f"{self._network.name} does not call the same head for every batch.")
+            raise NoHeadError(f"{self._network.name} does not call the same head for every batch.")
         return *taken[0], output
+
+
+def task_of_loss(loss: str) -> Task | None:
+    if any(part in loss for part in _LOGIT_LOSSES + _SCORE_LOSSES):
+        return "classification"
+    return "regression" if any(part in loss for part in _VALUE_LOSSES) else None
 
 
 def meaning(
     name: str, link: LinkFunction, outputs: int, loss: str, y: RawLabels | None, task: Task | None
 ) -> tuple[LinkFunction, Task]:
     """The link that gives probabilities or values, and the task: from the caller, the loss, then the labels."""
-    by_loss: Task | None = None
-    if any(part in loss for part in _LOGIT_LOSSES + _SCORE_LOSSES):
-        by_loss = "classification"
-    elif any(part in loss for part in _VALUE_LOSSES):
-        by_loss = "regression"
-    by_labels = y.likely_task if y else None
+    by_loss, by_labels = task_of_loss(loss), y.likely_task if y else None
 
     if link != "identity":
         continuous = link == "sigmoid" and by_labels == "regression" and by_loss != "classification"
         return link, task or ("regression" if continuous else "classification")
     columns = y.values[~y.missing] if y and y.values.ndim > 1 and y.values.dtype.kind in "biuf" else None
-    are_rivals = columns is None or bool((columns >= 0).all() and np.isin(columns.sum(axis=1).round(2), (0, 1)).all())
+    are_rivals = not (y and y.is_sets) and (
+        columns is None or bool((columns >= 0).all() and np.isin(columns.sum(axis=1).round(2), (0, 1)).all())
+    )
     task = task or by_loss or ("classification" if outputs > 1 and are_rivals else by_labels)
     if task is None:
         raise ValueError(

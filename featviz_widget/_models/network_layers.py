@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array, spans
+from .._arrays import Array
 from .._data.table import Table
 from .._storage.scratch import scratch
 from .network import Activation, Network, batch_rows
@@ -29,7 +29,7 @@ class NetworkLayers:
                 seen[activation.name] = activation
 
             with self._network.inference_mode(), self._network.watching_layers(keep):
-                self._network.outputs(self._table.take(np.zeros(count, np.int64)))
+                self._network.outputs(self._table.probe(count))
         return {
             name: (few.layer, axis)
             for name, few in passes[0].items()
@@ -40,12 +40,18 @@ class NetworkLayers:
     def features(self, name: str) -> Array:
         count, size, features = self._table.count, batch_rows(self._network, self._table), np.empty(0)
         with self._network.inference_mode():
-            for span, batch in zip(spans(count, size, f"Computing {name}"), self._table.batches(size), strict=True):
+            for rows, batch in self._table.groups(size, f"Computing {name}"):
                 pooled = self._pooled(name, batch)
-                if not span.start:
+                if not len(features):
                     features = scratch((count, pooled.shape[1]), np.result_type(pooled.dtype, np.float32))
-                features[span] = pooled
+                features[rows] = pooled
         return features
+
+    def last_wider(self, width: int) -> str | None:
+        """The last layer that gives more than `width` features."""
+        with self._network.inference_mode():
+            names = reversed(self._found)
+            return next((name for name in names if self._pooled(name, self._table.probe(2)).shape[1] > width), None)
 
     def _pooled(self, name: str, batch: Any) -> Array:
         found: list[Array] = []

@@ -1,5 +1,6 @@
 """Keras and PyTorch networks: which of their outputs are drawn, and with which labels."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,13 @@ import numpy as np
 from .._arrays import listed
 from .._data.labels import RawLabels
 from .._data.tensors import libraries
-from .family import Branch, Family, Problem
-from .head import UnsupportedModelError
+from .family import Adapter, Branch, Family, Problem
+from .head import NoHeadError, UnsupportedModelError, unsupported
+from .headless import HeadOrScores
 from .network import Network
 from .network_adapter import NetworkAdapter
 from .predictors import Predictor, from_network
+from .scored_network import ScoredNetwork
 from .splitting import NetworkSplit, Splitter
 
 
@@ -33,7 +36,7 @@ def open_torch(model: Any) -> Family | None:
 
 class NetworkFamily(Family):
     def __init__(self, network: Network) -> None:
-        self._network, self.signature = network, network.signature
+        self._network, self.signature, self.expects = network, network.signature, network.expects
 
     def branches(self, problem: Problem) -> list[Branch]:
         return _branches(self._network, problem)
@@ -48,7 +51,7 @@ def _branches(network: Network, problem: Problem) -> list[Branch]:
     splits: dict[str, NetworkSplit] = {}
     refusals: dict[str, UnsupportedModelError] = {}
     with network.inference_mode():
-        splitter = Splitter(network, table, np.flatnonzero(table.complete()), layer)
+        splitter = Splitter(network, table, layer)
         names = list(splitter.outputs)
         labels = {_named(key, names): y for key, y in targets.items() if key is not None}
         wanted = [_named(output, names)] if len(names) > 1 and None in targets and output is not None else names
@@ -57,21 +60,36 @@ def _branches(network: Network, problem: Problem) -> list[Branch]:
                 splits[name] = splitter.split(name)
             except UnsupportedModelError as refusal:
                 refusals[name] = refusal
+    if len(wanted) == 1 and isinstance(refusals.get(wanted[0]), NoHeadError) and layer is None:
+        y = targets.get(None, labels.get(wanted[0]))
+        scored = ScoredNetwork(network, table, wanted[0], y, problem.task)
+        return [Branch(scored, y, wanted[0] if len(names) > 1 else "output", network.class_names)]
+    if not splits and len(refusals) > 1:
+        raise unsupported(
+            f"None of the outputs of {network.name} ({listed(names)}) has a linear head. Pass output= with y."
+        )
     if not splits:
-        raise next(iter(refusals.values()), UnsupportedModelError(f"{network.name} returns no tensor."))
+        refused = next(iter(refusals.values()), NoHeadError(f"{network.name} returns no tensor."))
+        raise unsupported(str(refused)) if isinstance(refused, NoHeadError) else refused
     if None in targets:
         chosen = _fitting(splits, targets[None])
         splits, labels = {chosen: splits[chosen]}, {chosen: targets[None]}
     notes = tuple(f"The output {name!r} has no linear head, and is left out." for name in refusals if layer is None)
+
+    def adapter(name: str) -> Adapter:
+        head = NetworkAdapter(network, table, name, splits[name], labels.get(name), problem.task, layer)
+        scored = partial(ScoredNetwork, network, table, name, labels.get(name), problem.task)
+        return HeadOrScores(head, scored) if layer is None else head
+
     return [
         Branch(
-            NetworkAdapter(network, table, name, split, labels.get(name), problem.task, layer),
+            adapter(name),
             labels.get(name),
             name if len(names) > 1 else "output",
             network.class_names,
             notes,
         )
-        for name, split in splits.items()
+        for name in splits
     ]
 
 

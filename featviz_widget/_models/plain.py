@@ -1,20 +1,24 @@
 """A model of no known family: anything with `predict`, or a function."""
 
-from dataclasses import dataclass
 from typing import Any
 
+from .._arrays import counted, listed
 from .family import Branch, Family, Problem
-from .head import unsupported
 from .predictors import Predictor, from_estimator, from_function, with_owners_classes
+from .scored_estimator import ScoredEstimator
 
 
-@dataclass
 class PlainModel(Family):
-    model: Any
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self.columns = tuple(map(str, getattr(model, "feature_names_in_", ())))
+        count = getattr(model, "n_features_in_", None)
+        named = f" ({listed(self.columns, 8)})" if self.columns else ""
+        self.expects = counted(count, "column") + named if count else "rows like those that it was made for"
 
     def branches(self, problem: Problem) -> list[Branch]:
-        kind = type(self.model).__name__
-        raise unsupported(f"explore() reads Keras 3, PyTorch and scikit-learn models, but got a {kind}.")
+        problem.require_no_layer()
+        return [Branch(ScoredEstimator(self.model, problem), problem.y)]
 
     def predictor(self, problem: Problem) -> Predictor:
         model = self.model

@@ -45,7 +45,7 @@ def from_estimator(model: Any, table: Table, task: Task | None, y: RawLabels | N
     def call(method: str) -> Callable[[Any], Array]:
         return lambda batch: np.asarray(getattr(model, method)(as_fitted(model, batch)))
 
-    if getattr(model, "classes_", None) is None:
+    if getattr(model, "classes_", None) is None or not len(model.classes_):
         return from_function(call("predict"), table, task, y)
     if task == "regression":
         raise ValueError(f"task={task!r} contradicts the model: {type(model).__name__} does classification.")
@@ -56,7 +56,7 @@ def from_estimator(model: Any, table: Table, task: Task | None, y: RawLabels | N
     def codes(batch: Any) -> Array:
         labels = call("predict")(batch)
         _require_one(np.size(labels[0]))
-        return _codes(labels.ravel(), classes)
+        return class_codes(labels.ravel(), classes)
 
     def both(batch: Any) -> tuple[Array, Array]:
         chances = call("predict_proba")(batch)
@@ -94,7 +94,7 @@ def from_function(function: Callable[[Any], Any], table: Table, task: Task | Non
             raise ValueError(f"The model gives {len(classes):,} labels ({listed(classes)}). Pass task='regression'.")
         is_chance = seen.dtype.kind == "f" and set(classes.tolist()) <= {0, 1}
         if not is_chance:
-            return Predictor(lambda batch: _codes(call(batch)[:, 0], classes), None, classes, len(classes))
+            return Predictor(lambda batch: class_codes(call(batch)[:, 0], classes), None, classes, len(classes))
     finite = seen[finite_rows(seen)]
     bounded = bool(((finite >= 0) & (finite <= 1)).all())
     if seen.shape[1] > 1:
@@ -160,7 +160,7 @@ def _require_one(outputs: int) -> None:
         )
 
 
-def _codes(labels: Array, classes: Array) -> Array:
+def class_codes(labels: Array, classes: Array) -> Array:
     """-1 for a missing label, or one that is not among the classes."""
     if labels.dtype == object:
         return pd.Index(classes, object).get_indexer(pd.Index(labels, object))
@@ -182,7 +182,7 @@ def from_network(network: Network, table: Table, task: Task | None, y: RawLabels
     """Where the network has a head, that says whether its outputs are logits or probabilities."""
     prepared = network.prepared(table)
     with network.inference_mode():
-        splitter = Splitter(network, prepared, np.flatnonzero(prepared.complete()), None)
+        splitter = Splitter(network, prepared, None)
         if len(splitter.outputs) != 1:
             raise ValueError(f"{network.name} has several outputs. Pass a function that returns the one to draw.")
         (name,) = splitter.outputs

@@ -9,7 +9,7 @@ from scipy import special
 
 from .._arrays import Array, spans
 from .._data.table import Table
-from .head import UnsupportedModelError, unsupported
+from .head import NoHeadError, UnsupportedModelError, unsupported
 from .network import PRECISIONS, Call, Network
 from .verify import OutputTransform, find_output_transform
 
@@ -34,12 +34,11 @@ def is_prediction(output: Array, rows: int) -> bool:
 class Splitter:
     """Holds a few rows, and what a pass over them calls. Use it while the network is in inference mode."""
 
-    def __init__(self, network: Network, table: Table, usable: Array, layer: Any) -> None:
-        self._network, self._table = network, table
-        self._positions = np.resize(usable if len(usable) else [0], _PROBE_ROWS)
+    def __init__(self, network: Network, table: Table, layer: Any) -> None:
+        self._network, self._batch = network, table.probe(_PROBE_ROWS)
         self._calls: list[Call] = []
-        self.outputs = network.outputs(table.take(self._positions), self._calls.append)
-        again = network.outputs(table.take(self._positions))
+        self.outputs = network.outputs(self._batch, self._calls.append)
+        again = network.outputs(self._batch)
         tolerance = 1e-2 if network.precision() in PRECISIONS[:2] else 1e-4  # a watched pass may use other kernels
         for name, output in self.outputs.items():
             if output.dtype.kind == "f" and output.size:
@@ -55,6 +54,8 @@ class Splitter:
 
     def split(self, output: str) -> NetworkSplit:
         network, own = self._network, self.outputs[output]
+        if own.shape == (_PROBE_ROWS,) and own.dtype.kind in "iub":
+            raise NoHeadError(f"{network.name} gives labels.")
         if not is_prediction(own, _PROBE_ROWS):
             shape = f"shape {own.shape[1:]}" if own.dtype.kind == "f" else f"type {own.dtype}"
             raise unsupported(f"{network.name} gives each row an output of {shape}, not scores or values.")
@@ -73,11 +74,16 @@ class Splitter:
                 break
         raise self._refusal(output)
 
+    def widest_input(self, output: str) -> Hashable | None:
+        """The linear map that reads most, of those with as many units as that output has."""
+        rows = [call for call in self._calls if call.shape == (_PROBE_ROWS, self.outputs[output][0].size)]
+        widest = max(rows[-_MOST_CANDIDATES:], key=lambda call: call.inputs().shape[1], default=None)
+        return widest.key if widest and widest.inputs().shape[1] > widest.shape[1] else None
+
     def _respond(self, call: Call, output: str, logits: Array) -> Array:
         """The output when one call gives these logits."""
         shaped = np.broadcast_to(logits, call.shape)
-        batch = self._table.take(self._positions)
-        outputs = self._network.outputs(batch, lambda seen: shaped if seen.key == call.key else None)
+        outputs = self._network.outputs(self._batch, lambda seen: shaped if seen.key == call.key else None)
         return outputs[output].reshape(_PROBE_ROWS, -1).astype(np.float64)
 
     def _moves(self, call: Call, output: str) -> bool:
@@ -114,8 +120,8 @@ class Splitter:
         if not self._calls and self._layer is not None:
             return unsupported(f"The layer {self._layer!r} is not a linear layer that {network.name} calls.")
         if not self._calls:
-            return unsupported(f"{network.name} ends in {network.ending()}, and calls no linear layer for a head.")
-        return unsupported(
+            return NoHeadError(f"{network.name} ends in {network.ending()}, and calls no linear layer for a head.")
+        return NoHeadError(
             f"{what} {network.name}, which ends in {network.ending()}, is not a linear map, a sigmoid or a softmax "
             f"of what the layer {self._calls[-1].name!r} computes."
         )

@@ -30,7 +30,7 @@ class TorchNetwork:
     def __init__(self, model: Any) -> None:
         if not isinstance(model, torch.nn.Module):
             raise unsupported(f"A {type(model).__name__} is not a PyTorch module.")
-        self.model = getattr(model, "_orig_mod", model)  # what torch.compile wraps
+        self.model = model = _unwrapped(model)
         self.name = type(self.model).__name__
         self._is_script = isinstance(model, torch.jit.ScriptModule)
         self._takes = {} if self._is_script else inspect.signature(self.model.forward).parameters
@@ -40,7 +40,15 @@ class TorchNetwork:
         # A Hugging Face model describes itself in its config.
         self._config = config = getattr(self.model, "config", None)
         pad = getattr(config, "pad_token_id", None)
-        self.signature = Signature(required or None, padding={"input_ids": pad} if isinstance(pad, int) else {})
+        padding = {"input_ids": pad} if isinstance(pad, int) else {}
+        if hasattr(model, "get_base_model"):  # PEFT's wrapper hands on what it does not name
+            self._takes = inspect.signature(model.get_base_model().forward).parameters
+        self.signature = Signature(required or None, padding=padding, names=tuple(self._takes))
+        first = next((each for each in model.modules() if [*each.parameters(recurse=False)]), None)
+        self.expects = f"tensors for forward({', '.join(list(self._takes)[:4])})"
+        self.expects += (
+            "" if first is None or self._is_script else f", and its first layer is {first!r}".partition("\n")[0]
+        )
         names = [str(name) for _, name in sorted((getattr(config, "id2label", None) or {}).items())]
         self.class_names = names if len(names) > 1 and names[0] != "LABEL_0" else None
         self._casts_integers: bool | None = None
@@ -61,8 +69,8 @@ class TorchNetwork:
             except RuntimeError:
                 self._casts_integers = True
             except (TypeError, AttributeError):
-                # A data set's {"image": ..., "label": ...}, for a model that takes the image alone.
-                if self._unpacks or not (isinstance(batch, dict) and len(batch) == 1):
+                # A data set's {"image": ..., "id": ...}, for a model that takes the image alone.
+                if self._unpacks or not (isinstance(batch, dict) and _sole_input(batch) is not None):
                     raise
                 self._unpacks, self._casts_integers = True, None
                 return self.outputs(batch, watcher)
@@ -97,7 +105,7 @@ class TorchNetwork:
         return tap
 
     def _pass(self, batch: Any, watching: TorchFunctionMode | None = None) -> Any:
-        inputs = self._tensors(next(iter(batch.values())) if self._unpacks else batch)
+        inputs = self._tensors(_sole_input(batch) if self._unpacks else self._taken(batch))
         with watching or nullcontext():
             if isinstance(inputs, dict) and (self.signature.count != 1 or next(iter(self._takes)) in inputs):
                 return self.model(**inputs)
@@ -106,13 +114,20 @@ class TorchNetwork:
             )
             return self.model(*inputs) if is_spread else self.model(inputs)
 
+    def _taken(self, batch: Any) -> Any:
+        """Without the keys that `forward` has no use for. A Hugging Face model names all that it reads."""
+        if not isinstance(batch, dict) or batch.keys().isdisjoint(self._takes):
+            return batch
+        is_open = self._config is None and any(each.kind == each.VAR_KEYWORD for each in self._takes.values())
+        return batch if is_open else {name: part for name, part in batch.items() if name in self._takes}
+
     def _tensors(self, batch: Any) -> Any:
         if isinstance(batch, dict):
             return {name: self._tensors(part) for name, part in batch.items()}
         if isinstance(batch, tuple | list):
             return tuple(map(self._tensors, batch))
         array = dense(batch)
-        if array.dtype == object:
+        if array.dtype.kind in "OU":
             return array.tolist()
         floats = (each for each in self.model.parameters() if each.is_floating_point())
         like = next(floats, torch.zeros(0))
@@ -156,6 +171,19 @@ class TorchNetwork:
         return (
             type([*self.model.modules()][-1]).__name__ if isinstance(self.model, torch.nn.Sequential) else "forward()"
         )
+
+
+def _unwrapped(model: Any) -> Any:
+    """Replicas run on other threads, where their calls cannot be watched."""
+    if isinstance(model, torch.nn.DataParallel | torch.nn.parallel.DistributedDataParallel):
+        return _unwrapped(model.module)
+    return _unwrapped(model._orig_mod) if "_orig_mod" in model._modules else model  # what torch.compile wraps
+
+
+def _sole_input(batch: dict[Any, Any]) -> Any:
+    """The only part of a batch, or the only one with more than one value for each row."""
+    parts = [part for part in batch.values() if len(batch) == 1 or np.ndim(part) > 1]
+    return parts[0] if len(parts) == 1 else None
 
 
 def _precision(tensor: Any) -> str:

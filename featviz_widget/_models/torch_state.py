@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import torch
@@ -20,7 +20,8 @@ def in_inference_mode(model: Any) -> Iterator[None]:
             undo.callback(_tensor_restorer(module))
             if not isinstance(module, torch.jit.ScriptModule):
                 undo.callback(_attribute_restorer(module))
-        model.eval()
+        with suppress(NotImplementedError):  # an exported module stays as it was exported
+            model.eval()
         yield
 
 

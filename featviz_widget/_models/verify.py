@@ -7,13 +7,14 @@ import numpy as np
 from scipy import special
 
 from .._arrays import Array, Features, Mask, block_spans, counted, finite_rows
-from .head import Head, LinkFunction, apply_link, decide, unsupported
+from .head import Head, LinkFunction, NoHeadError, apply_link, decide
 from .model_output import ModelOutput
 
 # Of the sum of the products' sizes. float32 allows for GPUs, which multiply it with a 10-bit mantissa.
 _SUM_TOLERANCE = {"float64": 1e-9, "float32": 1e-3, "float16": 4e-3, "bfloat16": 3e-2}
 _TAIL_TOLERANCE = {"float64": 1e-7, "float32": 2e-5, "float16": 4e-3, "bfloat16": 3e-2}
 _FIT_FLOOR = 0.02  # of the largest entry of a transform's matrix
+_LEAST_LEAD = 1e-6  # of a row's largest score: a little more than float32 coordinates lose
 _PROBE_SCALES = (1.0, 30.0, 0.02, 3000.0)
 
 
@@ -125,7 +126,7 @@ def verified(
             if beyond.any():
                 wrong, worst = wrong + int(beyond.any(axis=1).sum()), max(worst, float(error[beyond].max()))
     if wrong:
-        raise unsupported(
+        raise NoHeadError(
             f"The linear head found in {name} does not give the model's own prediction for {counted(wrong, 'row')} "
             f"of {len(logits):,} (outputs differ by up to {worst:.2g}), so its plot would be wrong."
         )
@@ -159,3 +160,13 @@ def classified(features: Features, head: Head, logits: Array, own: Array | None 
 
 def _shortfall(logits: Array, codes: Array) -> Array:
     return logits.max(axis=1) - logits[np.arange(len(logits)), codes]
+
+
+def untied(model_output: ModelOutput) -> ModelOutput:
+    """Give each predicted class a lead that survives rounding. Votes tie often, and a tie lies on a boundary."""
+    scores, rows = model_output.scores.copy(), np.flatnonzero(model_output.drawn)
+    winners = rows, model_output.predicted[rows]
+    best, lead = scores[winners], _LEAST_LEAD * np.abs(scores[rows]).max(axis=1)
+    scores[winners] = -np.inf
+    scores[winners] = np.maximum(best, scores[rows].max(axis=1) + lead)
+    return replace(model_output, scores=scores)

@@ -46,7 +46,7 @@ def _evaluate(state: State, arrays: tuple[Any, ...]) -> list[ModelOutput]:
     if any(array is not None for array in arrays):
         features = None if arrays[0] is None else held_features(arrays[0], state.numbering, "features")
         if not before[0].predicts and features is not None and getattr(state.layout, "coords", None) is None:
-            outputs = [ModelOutput.unpredicted(features, collected(finite_rows, features), state.dataset.labels)]
+            outputs = [ModelOutput.unpredicted(features, collected(finite_rows, features), before[0].task)]
         elif len(before) > 1:
             raise ValueError("This view can only be recorded from its model. Call record() with metrics alone.")
         else:

@@ -28,6 +28,12 @@ class Selected:
         return self._dataset.table.give(self._rows)
 
     @property
+    def display(self) -> Any:
+        """What is shown for them: those rows of `display`; else the extra columns that came with X; else `X`."""
+        shown = self._dataset.display or self._dataset.extras
+        return shown.give(self._rows) if shown else self.X
+
+    @property
     def y(self) -> Any:
         """Those rows of y as it was given, or None without y."""
         return self._dataset.y and self._dataset.y.give(self._rows)

@@ -205,26 +205,38 @@ def test_a_model_that_cannot_be_traced_is_read_eagerly(batches):
     assert_draws(fv.explore(model, X), keras.ops.convert_to_numpy(model(X)), "probabilities")
 
 
-REFUSED = {
+HEADLESS = {
     "activation relu": (lambda: network(layers.Dense(1, "relu", bias_initializer=far(50))), X),
     "activation tanh": (lambda: network(layers.Dense(1, "tanh")), X),
-    "constant": (lambda: network(layers.Dense(1, "softmax")), X),
-    "different outputs": (lambda: network(AlwaysDropout(0.5), layers.Dense(1, "sigmoid")), X),
     "no linear layer": (lambda: keras.Sequential([layers.Reshape((4, 1)), layers.GlobalMaxPooling1D()]), X),
     "GlobalMaxPooling2D": (lambda: convolutional(layers.Conv2D(2, 1), layers.GlobalMaxPooling2D()), IMAGES),
     "not a linear map": (lambda: graph(lambda x: layers.Dense(1)(x) + ops.square(x[:, :1])), X),
+}
+
+
+@pytest.mark.parametrize("case", HEADLESS)
+def test_a_model_without_a_linear_head_is_drawn_from_its_own_values(case):
+    build, inputs = HEADLESS[case]
+    model = build()
+    own = keras.ops.convert_to_numpy(model(inputs))
+    assert_draws(fv.explore(model, inputs, task="regression"), own[:, 0], "values")
+
+
+REFUSED = {
+    "constant": (lambda: network(layers.Dense(1, "softmax")), X),
+    "different outputs": (lambda: network(AlwaysDropout(0.5), layers.Dense(1, "sigmoid")), X),
     "output of shape": (lambda: convolutional(layers.Conv2D(2, 1)), IMAGES),
 }
 
 
 @pytest.mark.filterwarnings("ignore:You are using a softmax")
 @pytest.mark.parametrize("cause", REFUSED)
-def test_a_model_without_a_linear_head_is_refused_with_the_cause(cause):
+def test_a_model_without_usable_scores_is_refused_with_the_cause(cause):
     build, inputs = REFUSED[cause]
     model = build()
     model(inputs)
     before = state(model)
-    with pytest.raises(fv.UnsupportedModelError, match=f"{cause}.*decision_boundary.*explore_features"):
+    with pytest.raises(fv.UnsupportedModelError, match=f"{cause}.*explore_features"):
         fv.explore(model, inputs, task="regression")
     assert_unchanged(model, before)
 

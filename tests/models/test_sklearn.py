@@ -16,11 +16,9 @@ from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier,
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
-from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import r2_score
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import FixedThresholdClassifier
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -138,24 +136,6 @@ def test_an_unfitted_model_is_told_to_fit():
         fv.explore(MLPClassifier(), X, LABELS)
 
 
-class Cautious(linear.LogisticRegression):
-    def predict(self, X):
-        return self.classes_[(self.decision_function(X) > 2).astype(int)]
-
-
-@pytest.mark.parametrize(
-    ("model", "cause"),
-    [
-        (KNeighborsClassifier(), "no linear head"),
-        (StandardScaler(), "neither a classifier"),
-        (Cautious(), "own prediction"),
-    ],
-)
-def test_other_estimators_are_refused(model, cause):
-    with pytest.raises(fv.UnsupportedModelError, match=f"{cause}.*explore_features"):
-        fv.explore(model.fit(X, LABELS), X, LABELS)
-
-
 def test_text_features_stay_sparse():
     texts = [" ".join(f"w{column}n{int(9 * abs(value))}" for column, value in enumerate(row)) for row in X]
     model = make_pipeline(TfidfVectorizer(), linear.LogisticRegression()).fit(texts, LABELS)
@@ -179,14 +159,12 @@ def test_the_features_of_support_vectors_have_the_fitted_kernel_as_their_product
     assert_allclose(features @ features.T, rbf_kernel(vectors, gamma=1 / (5 * (3 * X).var())), atol=1e-8)
 
 
-def test_kernel_machines_beyond_the_size_limits_are_refused_with_the_limit():
-    rows = np.linspace(0, 1, 300_000)[:, None]
-    model = KernelRidge(kernel="rbf").fit(rows[::300], rows[::300, 0])
-    with pytest.raises(fv.UnsupportedModelError, match=r"limit is 2 GiB.*268,435 rows would fit"):
-        fv.explore(model, rows)
-    model = SVC(C=1e-3).fit(rows[:4002], np.arange(4002) % 2)
-    with pytest.raises(fv.UnsupportedModelError, match="4,002 support vectors, and the limit is 4,000"):
-        fv.explore(model, rows[:9])
+def test_a_kernel_machine_with_too_many_support_vectors_is_drawn_from_its_scores():
+    rows = np.linspace(0, 1, 4002)[:, None]
+    model = SVC(C=1e-3).fit(rows, np.arange(4002) % 2)
+    view = fv.explore(model, rows[::99])
+    assert_allclose(view.coords[:, 0], model.decision_function(rows[::99]), rtol=1e-5)
+    assert "no linear head" in " ".join(state_of(view).frame.notes)
 
 
 @pytest.mark.parametrize("family", [RandomForestClassifier, GradientBoostingClassifier])

@@ -3,6 +3,7 @@
 import copy
 import pickle
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.feature_selection import RFE, RFECV
 from sklearn.frozen import FrozenEstimator
+from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessRegressor
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import f1_score, make_scorer
 from sklearn.model_selection import (
@@ -304,37 +306,62 @@ class Clipped(Pipeline):
         return super().predict(X).clip(1, 2)
 
 
+HEADLESS = {
+    "neighbours": Case(KNeighborsClassifier(), None),
+    "one against the rest": Case(OneVsRestClassifier(LOGISTIC), None, THREE),
+    "voting": Case(ensemble.VotingClassifier([("a", LOGISTIC), ("b", FOREST)]), None),
+    "own predict": Case(Cautious(), None),
+    "outer predict": Case(Clipped([("ridge", linear.Ridge())]), None),
+    "one against one": Case(svm.SVC(kernel="linear"), None, THREE),
+    "one against one, rbf": Case(make_pipeline(StandardScaler(), svm.NuSVC()), None, FIVE),
+    "sigmoid kernel": Case(svm.SVC(kernel="sigmoid"), None),
+    "negative coef0": Case(svm.SVR(kernel="poly", coef0=-1), None),
+    "precomputed": Case(svm.SVC(kernel="precomputed"), None, rows=X @ X.T),
+    "custom kernel": Case(svm.SVR(kernel=lambda a, b: a @ b.T), None),
+    "calibrated ensemble": Case(CalibratedClassifierCV(LOGISTIC, cv=2), None),
+    "isotonic": Case(once(LOGISTIC, "isotonic"), None),
+    "platt on a sigmoid": Case(once(MLPClassifier(**SMALL)), None),
+    "threshold on libsvm's platt": Case(fixed(svm.SVC(probability=True), 0.3), None),
+    "threshold of 0": Case(fixed(LOGISTIC, 0.0), None),
+    "power target": Case(TransformedTargetRegressor(transformer=PowerTransformer()), None),
+    "two links": Case(target(linear.PoissonRegressor(), np.log1p, np.expm1), None),
+    "boosting from a model": Case(ensemble.GradientBoostingRegressor(init=linear.Ridge(), **FEW), None),
+    "multi-label forest": Case(FOREST, None, TAGS),
+    "multi-label ridge": Case(linear.RidgeClassifier(), None, TAGS),
+    "five neighbours": Case(make_pipeline(PICKER, KNeighborsClassifier(4)), None, FIVE, rows=MIXED),
+    "neighbours on text": Case(make_pipeline(TfidfVectorizer(), KNeighborsClassifier(2)), None, THREE, rows=TEXTS),
+    "gaussian process": Case(GaussianProcessClassifier(optimizer=None), None, THREE),
+    "two gaussian values": Case(GaussianProcessRegressor(), None, VALUES),
+    "stacking": Case(ensemble.StackingClassifier([("a", LOGISTIC), ("b", FOREST)], cv=2), None),
+    "hard voting": Case(ensemble.VotingClassifier([("a", LOGISTIC), ("b", FOREST)]), None, FIVE),
+    "bagging": Case(ensemble.BaggingClassifier(), None, FIVE),
+    "adaboost": Case(ensemble.AdaBoostClassifier(**FEW), None, THREE),
+    "platt against the score": Case(svm.SVC(probability=True), None, FIVE),
+    "multi-label, one against the rest": Case(OneVsRestClassifier(LOGISTIC), None, TAGS),
+}
 REFUSALS = {
-    "neighbours": Case(KNeighborsClassifier(), "no linear head"),
-    "one against the rest": Case(OneVsRestClassifier(LOGISTIC), "no linear head", THREE),
-    "voting": Case(ensemble.VotingClassifier([("a", LOGISTIC), ("b", FOREST)]), "no linear head"),
     "transformer": Case(make_pipeline(StandardScaler()), "neither a classifier"),
     "no last step": Case(make_pipeline(StandardScaler(), "passthrough"), "neither a classifier", TWO),
-    "own predict": Case(Cautious(), "own prediction"),
-    "outer predict": Case(Clipped([("ridge", linear.Ridge())]), "own prediction"),
     "one class": Case(FOREST, "one class", np.zeros(len(X))),
     "refit=False": Case(GridSearchCV(LOGISTIC, {"C": [1]}, cv=2, refit=False), "refit=False"),
-    "one against one": Case(svm.SVC(kernel="linear"), "votes between pairs", THREE),
-    "one against one, rbf": Case(make_pipeline(StandardScaler(), svm.NuSVC()), "votes between pairs", FIVE),
-    "sigmoid kernel": Case(svm.SVC(kernel="sigmoid"), "not positive semi-definite"),
-    "negative coef0": Case(svm.SVR(kernel="poly", coef0=-1), "not positive semi-definite"),
-    "precomputed": Case(svm.SVC(kernel="precomputed"), "precomputed", rows=X @ X.T),
-    "custom kernel": Case(svm.SVR(kernel=lambda a, b: a @ b.T), "custom kernel"),
-    "calibrated ensemble": Case(CalibratedClassifierCV(LOGISTIC, cv=2), "averages the probabilities of 2"),
-    "isotonic": Case(once(LOGISTIC, "isotonic"), "staircase"),
-    "platt on a sigmoid": Case(once(MLPClassifier(**SMALL)), "starts from its predict_proba"),
-    "threshold on libsvm's platt": Case(fixed(svm.SVC(probability=True), 0.3), "threshold on predict_proba"),
-    "threshold of 0": Case(fixed(LOGISTIC, 0.0), "no score crosses"),
-    "power target": Case(TransformedTargetRegressor(transformer=PowerTransformer()), "inverse transform"),
-    "two links": Case(target(linear.PoissonRegressor(), np.log1p, np.expm1), "inverse transform"),
-    "boosting from a model": Case(ensemble.GradientBoostingRegressor(init=linear.Ridge(), **FEW), "starts from"),
-    "multi-label forest": Case(FOREST, "multi-label", TAGS),
-    "multi-label ridge": Case(linear.RidgeClassifier(), "multi-label", TAGS),
 }
 
 
 @pytest.mark.parametrize("case", REFUSALS.values(), ids=REFUSALS)
 def test_a_refusal_names_its_cause_and_the_way_round(case):
     model = case.fitted()
-    with pytest.raises(fv.UnsupportedModelError, match=f"{case.across}.*decision_boundary.*explore_features"):
+    with pytest.raises(fv.UnsupportedModelError, match=f"{case.across}.*explore_features"):
         fv.explore(model, case.rows)
+
+
+@pytest.mark.parametrize("case", HEADLESS.values(), ids=HEADLESS)
+def test_an_estimator_with_no_head_is_drawn_from_its_own_scores(case):
+    model = case.fitted()
+    view, own = fv.explore(model, case.rows), model.predict(case.rows).reshape(len(case.rows), -1)
+    assert view.mode == ("plane" if own.dtype.kind == "f" or len(np.unique(own)) <= 3 else "map")
+    assert "no linear head" in " ".join(state_of(view).frame.notes)
+    for number, column in enumerate(own.T):
+        view.output = number
+        same = partial(assert_allclose, rtol=1e-5) if own.dtype.kind == "f" else assert_array_equal
+        same(view.predictions, column)
+        same(view.predict_at(view.coords), column)

@@ -191,22 +191,43 @@ def test_a_data_set_of_dicts_feeds_a_model_that_takes_one_tensor():
     assert_draws(fv.explore(model, loader), own_output(model, X), "logits")
 
 
-REFUSED = {
+HEADLESS = {
     "ends in ReLU": (lambda: network(nn.Linear(6, 2), nn.ReLU()), X),
-    "not a linear map": (lambda: convolutional(nn.Conv2d(3, 2, 1), nn.AdaptiveMaxPool2d(1), nn.Flatten()), IMAGES),
-    "different outputs": (lambda: Module(lambda m, x: m.f(functional.dropout(x)), f=nn.Linear(4, 2)), X),
-    "no linear layer": (lambda: Module(lambda m, x: -torch.cdist(x, m.centres), centres=parameter(3, 4)), X),
-    "not scores": (lambda: Module(lambda m, x: m.f(x).argmax(1), f=nn.Linear(4, 2)), X),
+    "a maximum": (lambda: convolutional(nn.Conv2d(3, 2, 1), nn.AdaptiveMaxPool2d(1), nn.Flatten()), IMAGES),
+    "prototypes": (lambda: Module(lambda m, x: -torch.cdist(x, m.centres), centres=parameter(5, 4)), X),
+    "quantised": (lambda: torch.ao.quantization.quantize_dynamic(network(nn.Linear(6, 3)), {nn.Linear}), X),
+    "script": (lambda: torch.jit.script(network(nn.Linear(6, 3))), X),
+    "exported": (lambda: torch.export.export(network(nn.Linear(6, 3)), (X,), dynamic_shapes=[{0: ANY}]).module(), X),
+}
+ANY = torch.export.Dim.DYNAMIC
+
+
+@pytest.mark.filterwarnings("ignore:.*(deprecated|quantiz)")
+@pytest.mark.parametrize("case", HEADLESS)
+def test_a_module_without_a_linear_head_is_drawn_from_its_own_scores(case):
+    build, inputs = HEADLESS[case]
+    model = build()
+    assert_draws(fv.explore(model, inputs), model(inputs).detach(), "logits")
+
+
+def test_a_module_that_gives_labels_is_drawn_from_them():
+    model = Module(lambda m, x: (x[:, :3] + m.shift).argmax(1), shift=parameter(3))
+    view = fv.explore(model, X)
+    assert_array_equal(view.predict_at(view.coords), model(X))
+
+
+REFUSED = {
+    "different outputs": lambda: Module(lambda m, x: m.f(functional.dropout(x)), f=nn.Linear(4, 2)),
+    "look like an embedding": lambda: network(nn.Linear(6, 128), nn.ReLU()),
 }
 
 
 @pytest.mark.parametrize("cause", REFUSED)
-def test_a_module_without_a_linear_head_is_refused_with_the_cause(cause):
-    build, inputs = REFUSED[cause]
-    model = build()
+def test_a_module_without_usable_scores_is_refused_with_the_cause(cause):
+    model = REFUSED[cause]()
     before = state(model)
-    with pytest.raises(fv.UnsupportedModelError, match=f"{cause}.*decision_boundary.*explore_features"):
-        fv.explore(model, inputs)
+    with pytest.raises(fv.UnsupportedModelError, match=f"{cause}.*explore_embeddings"):
+        fv.explore(model, X)
     assert state(model) == before
 
 

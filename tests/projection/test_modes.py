@@ -146,8 +146,8 @@ def test_scikit_learn_with_three_classes(model):
     view.selection = range(150)
     probability = view.selected.to_frame()["probability"]
     assert probability.isna().all() or np.allclose(probability, model.predict_proba(X).max(axis=1))
-    with pytest.raises(fv.UnsupportedModelError, match="votes between pairs"):
-        fv.explore(SVC(kernel="linear").fit(X, y), X, y)
+    view = fv.explore(voter := SVC(kernel="linear").fit(X, y), X, y)  # whose coef_ is of pairs, and no head
+    assert_array_equal(view.predict_at(view.coords), voter.predict(X))
 
 
 @pytest.mark.parametrize(

@@ -4,15 +4,17 @@ from typing import Any
 
 from ..._data.tensors import libraries
 from ..family import Branch, Family, Problem
+from ..headless import HeadOrScores
 from ..plain import PlainModel
+from ..scored_estimator import ScoredEstimator
 from .adapter import SklearnAdapter
 
 
 class Estimator(PlainModel):
     def branches(self, problem: Problem) -> list[Branch]:
-        if problem.layer is not None:
-            raise ValueError("layer= is for Keras and PyTorch models. A scikit-learn model has one head.")
-        return [Branch(SklearnAdapter(self.model, problem.table, problem.task), problem.y)]
+        problem.require_no_layer()
+        head = SklearnAdapter(self.model, problem.table, problem.task)
+        return [Branch(HeadOrScores(head, lambda: ScoredEstimator(self.model, problem)), problem.y)]
 
 
 def open_estimator(model: Any) -> Family | None:

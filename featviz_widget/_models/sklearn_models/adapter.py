@@ -1,7 +1,6 @@
 """Evaluating an estimator on the caller's rows, and checking its head against what the outermost model says."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,15 +11,14 @@ from ..._data.table import Table
 from ..._data.tasks import Task
 from ..embeddings import Layers
 from ..estimators import as_fitted
-from ..head import unsupported
+from ..head import NoHeadError
 from ..model_output import ModelOutput
-from ..verify import verified
+from ..verify import untied, verified
 from .split import EstimatorSplit, Method
 from .steps import Steps
 from .unwrap import split_estimator
 
 _BATCH_ROWS = 16384
-_LEAST_LEAD = 1e-6  # of a row's largest score: a little more than float32 coordinates lose
 
 
 class SklearnAdapter:
@@ -53,6 +51,7 @@ class SklearnAdapter:
         if not usable.all():
             # A row that the model cannot take borrows a neighbour's place, and is then left undrawn.
             found = {name: values[np.maximum(np.cumsum(usable) - 1, 0)] for name, values in found.items()}
+        usable &= self._table.is_uniform or self._table.complete()
         features, outputs = found["features"], found[method].reshape(len(usable), -1)
         own = None if self.classes is None else self._codes(dense(found["predict"]), self.classes)
         precision = "float32" if np.float32 in (features.dtype, outputs.dtype) else "float64"
@@ -60,36 +59,27 @@ class SklearnAdapter:
         if head := split.heads.get(method):
             outputs = outputs[:, 1:] if method == "predict_proba" and head.outputs == 1 else outputs
             if head.outputs != outputs.shape[1] or len(head.weights) != features.shape[1]:
-                raise unsupported(f"The weights of {self._name} do not match its features and outputs.")
+                raise NoHeadError(f"The weights of {self._name} do not match its features and outputs.")
             model_output = verified(
                 self._name, features, head, outputs, precision, usable, None if split.decider else own
             )
         if head := split.decider:
             model_output = verified(self._name, features, head, head.logits(features), precision, usable, own)
-        return _untied(model_output) if own is not None and model_output.width > 1 else model_output
+        return untied(model_output) if own is not None and model_output.width > 1 else model_output
 
     def _call(self, calls: dict[str, Callable[[Any], Any]], positions: Positions) -> dict[str, Features]:
         parts: dict[str, list[Features]] = {name: [] for name in calls}
-        for span in spans(len(positions), _BATCH_ROWS, "Computing features"):
+        for span in spans(len(positions), _BATCH_ROWS if self._table.is_uniform else 256, "Computing features"):
+            batch = self._table.take(positions[span])
             for name, call in calls.items():
                 # A copy for each call, because a step with copy=False changes what it is given.
-                parts[name].append(call(as_fitted(self.model, self._table.take(positions[span]))))
+                parts[name].append(call(as_fitted(self.model, batch)))
         return {name: stacked(batches) for name, batches in parts.items()}
 
     def _codes(self, predicted: Array, classes: Array) -> Array:
         if predicted.size != len(predicted):
-            raise unsupported(f"This {self._name} is multi-label, which is drawn only for an MLPClassifier.")
+            raise NoHeadError(f"This {self._name} is multi-label, which is drawn only for an MLPClassifier.")
         if not np.isin(predicted, classes).all():
-            raise unsupported(f"This {self._name} predicts labels that are not among its classes_.")
+            raise NoHeadError(f"This {self._name} predicts labels that are not among its classes_.")
         order = np.argsort(classes)
         return order[np.searchsorted(classes[order], predicted.ravel())]
-
-
-def _untied(model_output: ModelOutput) -> ModelOutput:
-    """Give each predicted class a lead that survives rounding. Votes tie often, and a tie lies on a boundary."""
-    scores, rows = model_output.scores.copy(), np.flatnonzero(model_output.drawn)
-    winners = rows, model_output.predicted[rows]
-    best, lead = scores[winners], _LEAST_LEAD * np.abs(scores[rows]).max(axis=1)
-    scores[winners] = -np.inf
-    scores[winners] = np.maximum(best, scores[rows].max(axis=1) + lead)
-    return replace(model_output, scores=scores)

@@ -11,7 +11,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import pairwise_kernels
 
 from ..._arrays import Array, Features, dense, spans
-from ..head import Head, parse_weights, unsupported
+from ..head import Head, NoHeadError, parse_weights
 from .split import EstimatorSplit, as_numbers, require_room
 
 _MOST_VECTORS = 4000  # the eigendecomposition is cubic in them
@@ -23,9 +23,9 @@ _BLOCK_ROWS = 1024
 def split_kernel_machine(model: Any, rows: int) -> EstimatorSplit:
     name, is_ridge = type(model).__name__, isinstance(model, KernelRidge)
     if is_classifier(model) and len(model.classes_) > 2:
-        raise unsupported(f"{name} decides among three classes or more by votes between pairs, not by one head.")
+        raise NoHeadError(f"{name} decides among three classes or more by votes between pairs, not by one head.")
     if callable(model.kernel) or model.kernel == "precomputed":
-        raise unsupported(f"This {name} has a precomputed or custom kernel, so its feature space is not known.")
+        raise NoHeadError(f"This {name} has a precomputed or custom kernel, so its feature space is not known.")
     is_shifted = model.kernel in ("poly", "polynomial") and model.coef0 < 0
     if is_shifted or model.kernel in ("sigmoid", "additive_chi2"):
         raise _indefinite(model)
@@ -52,7 +52,7 @@ def _span(model: Any, vectors: Features, duals: Array, rows: int) -> tuple[Calla
     """
     count = len(duals)
     if count > _MOST_VECTORS:
-        raise unsupported(
+        raise NoHeadError(
             f"This {type(model).__name__} has {count:,} support vectors, and the limit is {_MOST_VECTORS:,}."
         )
     require_room(model, rows, 8 * count)
@@ -89,7 +89,7 @@ def _kernel(model: Any, vectors: Features) -> Callable[[Features], Array]:
 
 
 def _indefinite(model: Any) -> Exception:
-    return unsupported(
+    return NoHeadError(
         f"The {model.kernel} kernel of this {type(model).__name__} is not positive semi-definite, "
         "so it has no feature space."
     )

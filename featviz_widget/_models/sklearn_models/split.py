@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils.validation import check_array
 
 from ..._arrays import Features
-from ..head import Head, unsupported
+from ..head import Head, NoHeadError
 
 Method = Literal["predict", "predict_proba", "decision_function"]
 
@@ -39,7 +39,7 @@ def unnamed(model: Any) -> Any:
 
 def require_room(model: Any, rows: int, row_bytes: int) -> None:
     if rows * row_bytes > _MOST_BYTES:
-        raise unsupported(
+        raise NoHeadError(
             f"The features of this {type(model).__name__} would take {rows * row_bytes / 2**30:.1f} GiB for {rows:,} "
             f"rows, and the limit is {_MOST_BYTES >> 30} GiB. A sample of {_MOST_BYTES // row_bytes:,} rows would fit."
         )

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from ..._arrays import Array
-from ..head import Head, LinkFunction, unsupported
+from ..head import Head, LinkFunction, NoHeadError
 from .split import EstimatorSplit, Method, unnamed
 
 _INVERSES: dict[LinkFunction, Callable[[Array], Array]] = {"identity": np.asarray, "exp": np.log, "expm1": np.log1p}
@@ -23,7 +23,7 @@ def thresholded(model: Any, inner: EstimatorSplit) -> EstimatorSplit:
     if model.response_method == "auto":
         method = "predict_proba" if hasattr(model, "predict_proba") else "decision_function"
     if method not in inner.heads:
-        raise unsupported(
+        raise NoHeadError(
             f"This {type(model).__name__} puts its threshold on {method}, which is not a link of a linear head here."
         )
     if threshold == "auto":
@@ -38,7 +38,7 @@ def thresholded(model: Any, inner: EstimatorSplit) -> EstimatorSplit:
         cut = 2 * threshold - 1 if head.link == "identity" else special.logit(threshold)
     cut = -cut if is_first else cut
     if not np.isfinite(cut):
-        raise unsupported(f"This {type(model).__name__} has a threshold of {threshold:g}, which no score crosses.")
+        raise NoHeadError(f"This {type(model).__name__} has a threshold of {threshold:g}, which no score crosses.")
     if cut == 0:
         return replace(inner, decider=None)
     note = (
@@ -52,9 +52,9 @@ def thresholded(model: Any, inner: EstimatorSplit) -> EstimatorSplit:
 def calibrated_member(model: Any) -> Any:
     """The one classifier in a CalibratedClassifierCV, with its calibrators."""
     if model.method == "isotonic":
-        raise unsupported("Isotonic calibration is a staircase, not a link. method='sigmoid' can be drawn.")
+        raise NoHeadError("Isotonic calibration is a staircase, not a link. method='sigmoid' can be drawn.")
     if (count := len(model.calibrated_classifiers_)) > 1:
-        raise unsupported(
+        raise NoHeadError(
             f"This CalibratedClassifierCV averages the probabilities of {count} models, so it has no one head. "
             "With ensemble=False it has."
         )
@@ -66,7 +66,7 @@ def calibrated(member: Any, inner: EstimatorSplit) -> EstimatorSplit:
     method: Method = "decision_function" if hasattr(member.estimator, "decision_function") else "predict_proba"
     head, is_platt = inner.heads.get(method), member.method == "sigmoid"
     if head is None or head.link != "identity" or not (is_platt or method == "decision_function"):
-        raise unsupported(
+        raise NoHeadError(
             f"The calibration of this {type(member.estimator).__name__} starts from its {method}, "
             "and is not a link of a linear head."
         )
@@ -98,7 +98,7 @@ def retargeted(model: Any, inner: EstimatorSplit) -> EstimatorSplit:
             if np.allclose((line - offset) / slope, steps, rtol=0, atol=1e-5):
                 folded = Head(head.weights * slope, head.bias * slope + offset, link, "regression")
                 return EstimatorSplit(inner.features, {"predict": folded})
-    raise unsupported(
+    raise NoHeadError(
         "This TransformedTargetRegressor's inverse transform is not a link of its regressor's head: "
         "only a rescaling, exp and expm1 of a linear output are."
     )

@@ -11,7 +11,7 @@ from sklearn.base import is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from ..._arrays import Array, Features, Mask
-from ..head import Head, LinkFunction, unsupported
+from ..head import Head, LinkFunction, NoHeadError
 from .split import EstimatorSplit, as_numbers, require_room, unnamed
 
 _ENTRY_BYTES = 12  # a float64 and its column
@@ -20,7 +20,7 @@ _ENTRY_BYTES = 12  # a float64 and its column
 def split_forest(model: Any, rows: int) -> EstimatorSplit:
     """For a forest or a single tree."""
     if is_classifier(model) and model.n_outputs_ > 1:
-        raise unsupported(f"This {type(model).__name__} is multi-label, which is drawn only for an MLPClassifier.")
+        raise NoHeadError(f"This {type(model).__name__} is multi-label, which is drawn only for an MLPClassifier.")
     trees = [estimator.tree_ for estimator in getattr(model, "estimators_", [model])]
     leaves = [tree.children_left < 0 for tree in trees]
     features = _indicators(model, model.apply, leaves, rows)
@@ -34,7 +34,7 @@ def split_forest(model: Any, rows: int) -> EstimatorSplit:
 
 def split_boosting(model: Any, rows: int) -> EstimatorSplit:
     if not isinstance(model.init_, str | DummyClassifier | DummyRegressor):
-        raise unsupported(
+        raise NoHeadError(
             f"This {type(model).__name__} starts from the prediction of a {type(model.init_).__name__}, "
             "which its leaves do not hold."
         )
@@ -61,7 +61,7 @@ def split_histogram_boosting(model: Any, rows: int) -> EstimatorSplit:
         start, twin = model._baseline_prediction.ravel(), copy.copy(model)
         apply = twin._raw_predict
     except AttributeError as error:
-        raise unsupported(f"The trees of {type(model).__name__} cannot be read in this scikit-learn.") from error
+        raise NoHeadError(f"The trees of {type(model).__name__} cannot be read in this scikit-learn.") from error
     for tree in trees:
         tree.nodes = tree.nodes.copy()
         tree.nodes["value"] = np.arange(len(tree.nodes))

@@ -21,7 +21,7 @@ from sklearn.tree import BaseDecisionTree
 
 from ..._arrays import Features
 from ..estimators import require_fitted
-from ..head import unsupported
+from ..head import NoHeadError, unsupported
 from .kernels import split_kernel_machine
 from .linear import split_bayes, split_linear, split_perceptron
 from .split import EstimatorSplit
@@ -75,7 +75,9 @@ def split_estimator(model: Any, rows: int) -> EstimatorSplit:
 def _split_family(model: Any, rows: int) -> EstimatorSplit:
     name = type(model).__name__
     if not (is_classifier(model) or is_regressor(model)):
-        raise unsupported(f"{name} is neither a classifier nor a regressor.")
+        raise (NoHeadError if hasattr(model, "predict") else unsupported)(
+            f"{name} is neither a classifier nor a regressor."
+        )
     if is_classifier(model) and not isinstance(model.classes_, list) and len(model.classes_) < 2:
         raise unsupported(f"This {name} was fitted on one class, so it has no boundary.")
     if isinstance(model, MLPClassifier | MLPRegressor):
@@ -92,7 +94,7 @@ def _split_family(model: Any, rows: int) -> EstimatorSplit:
         return split_bayes(model)
     if hasattr(model, "coef_") and (is_regressor(model) or hasattr(model, "decision_function")):
         return split_linear(model)
-    raise unsupported(
+    raise NoHeadError(
         f"{name} has no linear head that explore() can read: it is not a linear model, a perceptron, "
         "a kernel machine, a forest or gradient boosting."
     )

@@ -1,0 +1,217 @@
+"""XGBoost, LightGBM and CatBoost: their margins and leaves, and their native boosters as estimators."""
+
+import json
+import sys
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse, special
+
+from .._arrays import Array, Features
+from .._data.tensors import libraries
+from .estimators import final_step, require_fitted
+from .family import Branch, Family, Problem
+from .head import decide
+from .plain import PlainModel
+from .predictors import Predictor, from_estimator
+from .scored_estimator import ScoredEstimator
+from .sklearn_models.steps import Steps
+
+_MOST_LEAVES = 2_000_000  # rows times trees, in the embedding
+_LEAST_TREES = 20
+
+
+class Booster:
+    """One library's calls, for its wrapper or its native booster. `is_classifier` is None for an unknown objective."""
+
+    is_classifier: bool | None
+    rounds: int
+    width = 1  # trees in a round
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+
+    def own(self, batch: Any) -> Array:
+        """What the native booster predicts."""
+        return np.asarray(self.model.predict(batch))
+
+    def margins(self, batch: Any) -> Array:
+        raise NotImplementedError
+
+    def contributions(self, batch: Any) -> Array:
+        """(rows, outputs, columns + 1): each column's share of each margin, and last the base."""
+        raise NotImplementedError
+
+    def _leaves(self, batch: Any, rounds: int) -> Array:
+        raise NotImplementedError
+
+    def leaves(self, batch: Any, rows: int) -> Array:
+        """In the first trees, which hold the coarse structure."""
+        rounds = min(self.rounds, max(2, max(_LEAST_TREES, _MOST_LEAVES // rows) // self.width))
+        leaves = np.asarray(self._leaves(batch, rounds), np.int32)
+        return leaves.reshape(len(leaves), -1)
+
+    def indicators(self, leaves: Array) -> Features:
+        columns = (leaves + np.cumsum([0, *leaves.max(axis=0)[:-1] + 1], dtype=np.int32)).ravel()
+        numbers = np.cumsum(np.bincount(columns) > 0, dtype=np.int32) - 1
+        starts = np.arange(len(leaves) + 1) * leaves.shape[1]
+        return sparse.csr_matrix(
+            (np.ones(leaves.size, np.float32), numbers[columns], starts), (len(leaves), numbers[-1] + 1)
+        )
+
+
+class _XGBoost(Booster):
+    @property
+    def _native(self) -> Any:
+        return self.model.get_booster() if hasattr(self.model, "get_booster") else self.model
+
+    @property
+    def _config(self) -> dict[str, Any]:
+        return json.loads(self._native.save_config())["learner"]
+
+    is_classifier = property(lambda self: self._config["objective"]["name"].startswith(("binary", "multi")))
+    width = property(lambda self: max(1, int(self._config["learner_model_param"]["num_class"])))
+
+    @property
+    def rounds(self) -> int:  # type: ignore[override]
+        """After early stopping, a wrapper predicts with the best round, and a native booster with the last."""
+        best = None if self._native is self.model else getattr(self._native, "best_iteration", None)
+        return self._native.num_boosted_rounds() if best is None else best + 1
+
+    def _predict(self, batch: Any, rounds: int, **options: Any) -> Array:
+        missing, names = getattr(self.model, "missing", np.nan), self._native.feature_names
+        names = None if hasattr(batch, "columns") else names
+        matrix = sys.modules["xgboost"].DMatrix(batch, missing=missing, feature_names=names, enable_categorical=True)
+        return self._native.predict(matrix, iteration_range=(0, rounds), **options)
+
+    def own(self, batch: Any) -> Array:
+        return self._predict(batch, 0)
+
+    def margins(self, batch: Any) -> Array:
+        if self._native is self.model:
+            return self._predict(batch, 0, output_margin=True)
+        return self.model.predict(batch, output_margin=True)
+
+    def contributions(self, batch: Any) -> Array:
+        return self._predict(batch, self.rounds, pred_contribs=True, strict_shape=True)
+
+    def _leaves(self, batch: Any, rounds: int) -> Array:
+        return self._predict(batch, rounds, pred_leaf=True)
+
+
+class _LightGBM(Booster):
+    _native = property(lambda self: getattr(self.model, "booster_", self.model))
+    width = property(lambda self: self._native.num_model_per_iteration())
+    rounds = property(lambda self: max(self._native.best_iteration, 0) or self._native.current_iteration())
+
+    @property
+    def is_classifier(self) -> bool | None:  # type: ignore[override]
+        objective = self._native.dump_model(1).get("objective", "custom")
+        return None if objective.startswith(("custom", "cross_entropy")) else objective.startswith(("binary", "multi"))
+
+    def margins(self, batch: Any) -> Array:
+        return self._native.predict(batch, raw_score=True)
+
+    def contributions(self, batch: Any) -> Array:
+        shares = self._native.predict(batch, pred_contrib=True)
+        shares = sparse.hstack(shares) if isinstance(shares, list) else shares
+        return (shares.toarray() if sparse.issparse(shares) else shares).reshape(batch.shape[0], self.width, -1)
+
+    def _leaves(self, batch: Any, rounds: int) -> Array:
+        return self._native.predict(batch, pred_leaf=True, num_iteration=rounds)
+
+
+class _CatBoost(Booster):
+    is_classifier = property(lambda self: len(self.model.classes_) > 0)
+    rounds = property(lambda self: self.model.tree_count_)
+
+    def own(self, batch: Any) -> Array:
+        return self.model.predict(batch, **({"prediction_type": "Probability"} if self.is_classifier else {}))
+
+    def margins(self, batch: Any) -> Array:
+        return self.model.predict(batch, prediction_type="RawFormulaVal")
+
+    def contributions(self, batch: Any) -> Array:
+        kinds = {
+            "cat_features": self.model.get_cat_feature_indices(),
+            "text_features": self.model.get_text_feature_indices(),
+        }
+        shares = self.model.get_feature_importance(sys.modules["catboost"].Pool(batch, **kinds), type="ShapValues")
+        return shares.reshape(len(shares), -1, shares.shape[-1])
+
+    def _leaves(self, batch: Any, rounds: int) -> Array:
+        return self.model.calc_leaf_indexes(batch, 0, rounds)
+
+
+class _NativeRegressor:
+    """A native booster with scikit-learn's methods."""
+
+    def __init__(self, booster: Booster) -> None:
+        self._booster, self.native = booster, (model := booster.model)
+        self.__name__ = type(model).__name__
+        names = model.feature_name() if hasattr(model, "feature_name") else getattr(model, "feature_names", None)
+        if names and names[0] != "Column_0":
+            self.feature_names_in_ = names
+
+    def predict(self, batch: Any) -> Array:
+        return self._booster.own(batch)
+
+
+class _NativeClassifier(_NativeRegressor):
+    def __init__(self, booster: Booster) -> None:
+        super().__init__(booster)
+        self.only_numbers_classes = not hasattr(booster.model, "classes_")
+        self.classes_ = np.asarray(getattr(booster.model, "classes_", range(max(2, booster.width))))
+        objective = booster._config["objective"]["name"] if isinstance(booster, _XGBoost) else ""
+        self._gives_margins = objective in ("binary:logitraw", "binary:hinge", "multi:softmax")  # or labels
+
+    def predict_proba(self, batch: Any) -> Array:
+        if self._gives_margins:
+            margins = self._booster.margins(batch)
+            chances = special.expit(margins) if margins.ndim == 1 else special.softmax(margins, axis=1)
+        else:
+            chances = self._booster.own(batch)
+        return np.column_stack([1 - chances, chances]) if chances.ndim == 1 else chances
+
+    def predict(self, batch: Any) -> Array:
+        return self.classes_[decide(self.predict_proba(batch))]
+
+
+_LIBRARIES: dict[str, type[Booster]] = {"xgboost": _XGBoost, "lightgbm": _LightGBM, "catboost": _CatBoost}
+
+
+class BoosterFamily(PlainModel):
+    def __init__(self, model: Any, booster: Booster) -> None:
+        super().__init__(model)
+        self._booster, self._estimator = booster, model
+        if type(model).__name__ in ("Booster", "CatBoost"):
+            self._estimator = (_NativeClassifier if booster.is_classifier else _NativeRegressor)(booster)
+
+    def _with_task(self, problem: Problem) -> Problem:
+        """Unless the caller says, or the objective is their own."""
+        is_regression = self._booster.is_classifier is False and not len(getattr(self._estimator, "classes_", ()))
+        return replace(problem, task=problem.task or ("regression" if is_regression else None))
+
+    def branches(self, problem: Problem) -> list[Branch]:
+        problem.require_no_layer()
+        is_linear = getattr(self._booster, "_config", {}).get("gradient_booster", {}).get("name") == "gblinear"
+        steps, trees = Steps(self.model, problem.table), None if is_linear else self._booster
+        adapter = ScoredEstimator(self._estimator, self._with_task(problem), steps, trees)
+        return [Branch(adapter, problem.y)]
+
+    def predictor(self, problem: Problem) -> Predictor:
+        predictor = from_estimator(self._estimator, problem.table, self._with_task(problem).task, problem.y)
+        is_numbered = isinstance(self._booster, _XGBoost) or getattr(self._estimator, "only_numbers_classes", False)
+        return replace(predictor, classes=None) if is_numbered and predictor.score else predictor
+
+
+def open_booster(model: Any) -> Family | None:
+    last = final_step(model)[1]
+    if not (found := libraries(last) & _LIBRARIES.keys()):
+        return None
+    if "sklearn" in libraries(last):
+        require_fitted(last)
+    elif not getattr(last, "is_fitted", lambda: True)():
+        raise ValueError(f"This {type(last).__name__} is not fitted yet. Call model.fit(X, y) first.")
+    return BoosterFamily(model, _LIBRARIES[found.pop()](last))

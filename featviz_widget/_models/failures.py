@@ -1,0 +1,43 @@
+"""Saying, in place of a framework's error, what was passed, what was expected and what would work."""
+
+import traceback
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from .._data.pictures import Pictures
+from .._data.previews import parse_previews
+from .._data.table import Table
+from .family import Family
+
+Result = TypeVar("Result")
+
+
+def first_accepted(
+    model: Any, family: Family, table: Table, ways: Iterable[Table], run: Callable[[Table], Result]
+) -> Result:
+    """What `run` gives for the first way to feed the model that it does not fail on."""
+    errors = []
+    for fed in ways:
+        try:
+            return run(fed)
+        except (MemoryError, Warning):
+            raise
+        except Exception as error:
+            *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+            is_ours = frame.f_globals.get("__name__", "").startswith("featviz_widget.")
+            if is_ours and isinstance(error, ValueError | TypeError) and str(error).endswith((".", "?")):
+                raise
+            errors.append(error)
+    said = " ".join(str(errors[0]).split())[:400]
+    raise ValueError(
+        f"{getattr(model, '__name__', type(model).__name__)} failed on X, which is {table.describe()}. It takes "
+        f"{family.expects}. {_remedy(table, family)} It said: {type(errors[0]).__name__}: {said}"
+    ) from errors[0]
+
+
+def _remedy(table: Table, family: Family) -> str:
+    if isinstance(table, Pictures):
+        return "Call explore(model, X, y, transform=f), where f turns one PIL image into one input."
+    if family.signature and parse_previews(table.shown).kind == "text":
+        return "Call explore(model, X, y, transform=tokenizer)."
+    return "Pass X as the model takes it, or call explore(model, X, y, transform=f), where f prepares one row."
