@@ -23,7 +23,7 @@ from .._session.state import Source, State, ViewState
 from .._session.timeline import Epoch, Timeline
 from .containers import SPARSE_TYPES, restore_container, store_container
 from .stored_frames import require_rows, restore_epoch, restore_layout, store_epoch, store_layout
-from .stored_rows import nbytes, no_previews, stand_in, stored_size
+from .stored_rows import as_given, nbytes, no_previews, stand_in, stored_size
 
 
 class Budget:
@@ -32,11 +32,13 @@ class Budget:
     def __init__(self, size: float) -> None:
         self._left = size
         self._kept: dict[int, dict[str, Any]] = {}
+        self._sources: list[Any] = []  # held, so that no other object takes one's id
         self.left_out: list[str] = []
         self.losses: set[str] = set()
 
     def keep(self, source: Any, size: float) -> dict[str, Any] | None:
         if id(source) not in self._kept and self.spend(size):
+            self._sources.append(source)
             self._kept[id(source)] = store_container(source, self.losses)
         return self._kept.get(id(source))
 
@@ -67,14 +69,14 @@ def store_run(state: State, budget: Budget) -> dict[str, Any]:
     space, embedded = state.space, None
     if space and space.features is not None and not (embedded := budget.keep(space.features, nbytes(space.features))):
         budget.left_out.append("the embedding")
-    rows = None if dataset.stand_in else budget.keep(dataset.table.source, size := stored_size(dataset.table))
+    rows = None if dataset.stand_in else budget.keep(as_given(dataset.table), size := stored_size(dataset.table))
     if not dataset.stand_in and size == np.inf:
         budget.losses.add("X is left out, being several inputs or images that are not arrays")
     given_as = getattr(dataset.table.restore, "__name__", None)
     extras = dataset.extras and budget.keep(dataset.extras.source, stored_size(dataset.extras))
     budget.left_out += ["the extra columns"] * bool(dataset.extras and not extras)
     is_files = isinstance(previews.table, Pictures)  # a loaded view opens no file, so it needs their thumbnails
-    display = dataset.display and not is_files and budget.keep(dataset.display.source, stored_size(dataset.display))
+    display = dataset.display and not is_files and budget.keep(as_given(dataset.display), stored_size(dataset.display))
     if not display and (dataset.display or not rows or is_files):
         display = store_container(stand_in(previews) if has_previews else no_previews(dataset.count), budget.losses)
         budget.left_out += ["the previews"] * (not has_previews)
@@ -148,7 +150,7 @@ def _store_output(dataset: Dataset, budget: Budget) -> dict[str, Any]:
         stored = {"kind": "classes", "values": values, "names": labels.names, "codes": labels.codes}
     else:
         stored = {"kind": "targets", "values": labels.values, "name": labels.name}
-    y = dataset.y and budget.keep(dataset.y.source, 0)
+    y = dataset.y and budget.keep(as_given(dataset.y), 0)
     return {"name": dataset.output, "notes": dataset.notes, "labels": stored, "y": y}
 
 

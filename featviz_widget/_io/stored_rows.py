@@ -22,6 +22,12 @@ def nbytes(matrix: Any) -> int:
     return int(np.prod(matrix.shape, dtype=np.int64)) * matrix.dtype.itemsize
 
 
+def as_given(table: Table) -> Any:
+    """A frame with sparse columns is held dense, and stored as it was."""
+    is_densified = table.origin and isinstance(table.origin(np.zeros(1, np.int64)), pd.DataFrame)
+    return table.give(np.arange(table.count)) if is_densified else table.source
+
+
 def stored_size(table: Table) -> float:
     """About how many bytes they take; infinite for several inputs, and for images that are not arrays."""
     if isinstance(table, MultiInput) or (isinstance(table, Pictures) and not table.are_files):

@@ -25,7 +25,7 @@ def first_accepted(
         except Exception as error:
             *_, (frame, _) = traceback.walk_tb(error.__traceback__)
             is_ours = frame.f_globals.get("__name__", "").startswith("featviz_widget.")
-            if is_ours and isinstance(error, ValueError | TypeError) and str(error).endswith((".", "?")):
+            if is_ours and str(error).endswith((".", "?")):
                 raise
             errors.append(error)
     said = " ".join(str(errors[0]).split())[:400]

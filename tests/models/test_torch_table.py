@@ -193,7 +193,7 @@ def test_a_data_set_of_dicts_feeds_a_model_that_takes_one_tensor():
 
 HEADLESS = {
     "ends in ReLU": (lambda: network(nn.Linear(6, 2), nn.ReLU()), X),
-    "a maximum": (lambda: convolutional(nn.Conv2d(3, 2, 1), nn.AdaptiveMaxPool2d(1), nn.Flatten()), IMAGES),
+    "a maximum": (lambda: convolutional(nn.Conv2d(3, 2, 1), nn.AdaptiveMaxPool2d(1), nn.Flatten()).eval(), IMAGES),
     "prototypes": (lambda: Module(lambda m, x: -torch.cdist(x, m.centres), centres=parameter(5, 4)), X),
     "quantised": (lambda: torch.ao.quantization.quantize_dynamic(network(nn.Linear(6, 3)), {nn.Linear}), X),
     "script": (lambda: torch.jit.script(network(nn.Linear(6, 3))), X),
