@@ -36,13 +36,19 @@ def _groups(labels: Array) -> list[Positions]:
     return np.split(np.argsort(labels, kind="stable"), np.bincount(labels).cumsum()[:-1])
 
 
+def _parts(places: Array, classes: Array, graph: Graph) -> Array:
+    """Number the sets of rows that short edges within a class join."""
+    (k, count), reach = graph.neighbours.shape, places.std() / 8
+    ends, own = np.empty((count, k), np.int32), np.arange(count, dtype=np.int32)
+    for rank, others in enumerate(graph.neighbours):  # any other edge leads back to its own row
+        ends[:, rank] = np.where((np.abs(places[others] - places) < reach) & (classes[others] == classes), others, own)
+    links = sparse.csr_matrix((np.ones(ends.size), ends.ravel(), np.arange(0, ends.size + 1, k)), (count, count))
+    return connected_components(links, directed=False)[1]
+
+
 def _islands(places: Array, classes: Array, graph: Graph) -> Array:
     """Number the large, separate clusters of each class, and at least one of each; other rows get -1."""
-    count = len(places)
-    near = np.abs(places[graph.neighbours] - places) < places.std() / 8
-    edges = np.nonzero(near & (classes[graph.neighbours] == classes))
-    links = sparse.coo_matrix((np.ones(len(edges[1]), bool), (edges[1], graph.neighbours[edges])), (count, count))
-    parts = connected_components(links, directed=False)[1]
+    parts = _parts(places, classes, graph)
     sizes, owners = np.bincount(parts), classes[np.unique(parts, return_index=True)[1]]
     kept = sizes >= np.maximum(np.bincount(classes)[owners] / 12, 15)
     leaving = np.bincount(parts, (graph.weights * (parts[graph.neighbours] != parts)).sum(axis=0))

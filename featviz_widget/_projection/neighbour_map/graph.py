@@ -102,6 +102,8 @@ def grouped(points: Array, count: int) -> Array:
     """The nearest few of about `count` centres for each row. The centres are one step of k-means on a sample."""
     some = points[np.random.default_rng(0).choice(len(points), min(len(points), 8 * count), replace=False)]
     centres = group_means(some, _nearest_centres(some, some[:count], 1)[0])
+    # Near groups get near numbers. Rows that are sorted by group then find their neighbours in the processor's cache.
+    centres = centres[np.argsort(_nearest_centres(centres, centres[:48], 1)[0], kind="stable")]
     return _nearest_centres(points, centres, min(int(np.clip(_POOL * count // len(points), 2, 6)), len(centres)))
 
 
