@@ -41,7 +41,7 @@ def arrange(space: Space, rows: Positions, start: Array | None, class_count: int
         places, effort = _resumed(start, rows, graph)
         return Arrangement(rows, graph, _clustered(space, rows, graph, places, effort), int(12 + 108 * effort))
     points = reduced_points(space, rows, int(np.clip(space.features.shape[1] // 4, 32, 64)))
-    groups = grouped(points, int(np.clip(max(3.5 * len(rows) ** 0.5, 3 * class_count), 1000, 3000)))
+    groups = grouped(points, int(np.clip(max(min(3.5 * len(rows) ** 0.5, 2000), 3 * class_count), 1000, 3000)))
     order = np.argsort(groups[0], kind="stable")  # neighbours then lie near each other in memory
     rows, points, groups = rows[order], points[order], groups[:, order]
     graph = nearby_graph(space, rows, points, groups)

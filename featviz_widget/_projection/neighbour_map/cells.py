@@ -14,6 +14,7 @@ from .forces import easing, pairs
 from .graph import Graph
 
 _MOST_FITTED = 128  # cells. More stay a Voronoi diagram
+_BLOCK = 8192  # rows
 _MOST_RARE = 16  # small clusters with no neighbour outside them, which get a cell too
 
 
@@ -104,7 +105,10 @@ class Regions:
         strays = np.flatnonzero(islands < 0)
         for rows, cells in zip(_groups(classes[strays]), _groups(self.classes), strict=False):
             islands[strays[rows]] = cells[np.abs(places[strays[rows], None] - sites[cells]).argmin(axis=1)]
-        self._homes, self._members = islands, _groups(islands)
+        self._homes = islands
+        self._blocks = [
+            (cell, rows[span]) for cell, rows in enumerate(_groups(islands)) for span in spans(len(rows), _BLOCK)
+        ]
         self.slopes, self.offsets = self.anchors, np.abs(self.anchors) ** 2 / -2
         if 1 < len(sites) <= _MOST_FITTED:
             self._fit(places, size, gap)
@@ -134,7 +138,7 @@ class Regions:
     def confine(self, places: Array, padding: Array) -> Array:
         """The places, each moved towards its anchor until it is `padding` inside its cell, or as far as has room."""
         places, cells = places.copy(), np.arange(len(self.anchors))
-        for cell, rows in enumerate(self._members):
+        for cell, rows in self._blocks:
             normals, rooms = self._walls(cells[cell], cells)
             offsets = places[rows] - self.anchors[cell]
             near = rooms < (np.abs(offsets) + padding[rows]).max(initial=0)

@@ -60,20 +60,27 @@ class Repulsion:
 
     def __call__(self, places: Array) -> Array:
         rows, columns = self._shape
+        density, push = np.zeros(rows * columns, np.float32), np.zeros_like(places)
+        blocks = [(span, *self._corners(places[span])) for span in spans(len(places), 4 * _BLOCK)]
+        for _, nodes, corners in blocks:
+            for shift, share in corners:
+                np.add.at(density[shift:], nodes, share)
+        spectrum = fft.fft2(density.reshape(rows, columns))
+        total = float(np.sum(np.abs(spectrum) ** 2 * self._similarity))
+        field = fft.ifft2(spectrum * self._push, overwrite_x=True).ravel()
+        for span, nodes, corners in blocks:
+            for shift, share in corners:
+                push[span] += field[shift:].take(nodes, mode="wrap") * share
+        return push * (2 * len(places) / total)
+
+    def _corners(self, places: Array) -> tuple[Array, list[tuple[int, Array]]]:
+        """The grid's node below and left of each place, and for the four round it their offset and share."""
+        rows, columns = self._shape
         x = (places.real / self._pitch + columns // 2).clip(0, columns - 1.01)
         y = (places.imag / self._pitch + rows // 2).clip(0, rows - 1.01)
         left, low = np.floor(x), np.floor(y)
         nodes, x, y = (low * columns + left).astype(np.intp), x - left, y - low
-        corners = [(0, (1 - x) * (1 - y)), (1, x * (1 - y)), (columns, (1 - x) * y), (columns + 1, x * y)]
-        density = np.zeros(rows * columns, np.float32)
-        for shift, share in corners:
-            np.add.at(density[shift:], nodes, share)
-        spectrum = fft.fft2(density.reshape(rows, columns))
-        total = float(np.sum(np.abs(spectrum) ** 2 * self._similarity))
-        field, push = fft.ifft2(spectrum * self._push, overwrite_x=True).ravel(), np.zeros_like(places)
-        for shift, share in corners:
-            push += field[shift:].take(nodes, mode="wrap") * share
-        return push * (2 * len(places) / total)
+        return nodes, [(0, (1 - x) * (1 - y)), (1, x * (1 - y)), (columns, (1 - x) * y), (columns + 1, x * y)]
 
 
 def attraction(places: Array, graph: Graph) -> Array:

@@ -80,7 +80,7 @@ def quick_graph(space: Space, rows: Positions) -> Graph:
 
 def _nearest_centres(points: Array, centres: Array, count: int) -> Array:
     """Each point's `count` nearest centres, as (count, N) with the nearest first."""
-    found, size = np.empty((count, len(points)), np.int16), max(64, _TILE_VALUES // len(centres))
+    found, size = np.empty((count, len(points)), np.int16), max(256, _TILE_VALUES // len(centres))
     # The product of (p, 1) with (c, −|c|²/2) is greatest for the c nearest to p.
     columns = np.vstack([centres.T, row_norms(centres, squared=True) / -2])
     padded = np.ones((size, len(columns)), np.float32)
