@@ -8,9 +8,11 @@ from ._analysis.clusters import Cluster, Clusters
 from ._analysis.dynamics import Dynamics
 from ._analysis.explain import Explanation
 from ._analysis.ranking import Ranking
+from ._analysis.report import Report
 from ._callbacks.keras import KerasCallback
 from ._callbacks.lightning import LightningCallback
 from ._callbacks.trainer import TrainerCallback
+from ._models.attribution import Attribution
 from ._models.head import UnsupportedModelError
 from ._projection.transformer import CompatibleProjection
 from ._session.groups import Groups
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "Attribution",
     "Cluster",
     "Clusters",
     "Comparison",
@@ -44,6 +47,7 @@ __all__ = [
     "LightningCallback",
     "Link",
     "Ranking",
+    "Report",
     "Selected",
     "TrainerCallback",
     "UnsupportedModelError",

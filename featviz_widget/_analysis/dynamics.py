@@ -8,10 +8,11 @@ import pandas as pd
 from .._arrays import Array, frozen
 from .._data.tasks import Labels
 from .._models.model_output import ModelOutput
+from .tabular import Tabular
 
 
 @dataclass(frozen=True, repr=False)
-class Dynamics:
+class Dynamics(Tabular):
     """How each row fared in training. A row with no label has NaN.
 
     Attributes

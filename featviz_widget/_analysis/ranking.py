@@ -1,5 +1,6 @@
 """What a search returns, and the checks that every search makes of its arguments."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -9,10 +10,11 @@ import pandas as pd
 
 from .._arrays import Array, Positions, counted, frozen, listed
 from .._models.model_output import ModelOutput
+from .tabular import Tabular, beside
 
 
 @dataclass(frozen=True, eq=False)
-class Ranking:
+class Ranking(Tabular):
     """The rows that score highest, and every row's score.
 
     Attributes
@@ -28,6 +30,7 @@ class Ranking:
     indices: Positions
     scores: Array
     likelier: Array | None = None
+    _about: Callable[[Positions], pd.DataFrame] | None = None  # each row's label and own columns
 
     def __len__(self) -> int:
         return len(self.indices)
@@ -46,10 +49,12 @@ class Ranking:
         Returns
         -------
         pandas.DataFrame
-            The columns are "position", "score" and, for label issues, "likelier".
+            The columns are "position", "score" and, for label issues, "likelier"; then each row's "label", and its
+            own columns or text.
         """
         likelier = {} if self.likelier is None else {"likelier": self.likelier}
-        return pd.DataFrame({"position": self.indices, "score": self.scores[self.indices], **likelier})
+        ours = pd.DataFrame({"position": self.indices, "score": self.scores[self.indices], **likelier})
+        return beside(ours, self._about(self.indices)) if self._about else ours
 
 
 def rank(scores: Array, k: int) -> Ranking:

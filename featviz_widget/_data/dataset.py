@@ -36,6 +36,24 @@ class Dataset:
     output: str = "output"  # its name, among a model's several
     stand_in: bool = False  # loaded from a file that does not hold X, so `table` only previews it
     extras: Table | None = None  # columns that came with X, and that the model does not read
+    whole_y: Table | None = None  # where the rows held are a sample
+    given: Labels | None = None  # the labels before any edit
+    dropped: Mask | None = None
+
+    def changed(self, **changes: Any) -> "Dataset":
+        """With other labels, and the previews that were already worked out."""
+        new = replace(self, **changes)
+        vars(new).update({name: value for name, value in vars(self).items() if name not in vars(new)})
+        return new
+
+    @property
+    def kept(self) -> Mask:
+        return np.ones(self.count, bool) if self.dropped is None else ~self.dropped
+
+    @property
+    def edited(self) -> Mask:
+        was, now = (self.given or self.labels).cells, self.labels.cells
+        return (was != now) & ((was == was) | (now == now))
 
     @property
     def count(self) -> int:
@@ -112,7 +130,15 @@ class Inputs:
             )
         notes = *problems, *remarks
         return Dataset(
-            self.table, y, labels, self.held_out, notes, self.numbering, self.display, extras=extras
+            self.table,
+            y,
+            labels,
+            self.held_out,
+            notes,
+            self.numbering,
+            self.display,
+            extras=extras,
+            whole_y=self.y.whole if self.y else None,
         ), problems
 
     def _with_own_labels(self) -> Table:

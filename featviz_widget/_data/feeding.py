@@ -29,6 +29,7 @@ class Fed(Table):
     convert: Callable[[Positions], Batches] = field(kw_only=True)
     lengths: Array | None = None  # rows of one length go together, so that little is padded
     absent: Mask | None = None
+    tokenizer: Any = None
     is_uniform = False
 
     def take(self, positions: Positions) -> Any:
@@ -163,7 +164,7 @@ def tokenized(table: Table, tokenizer: Any, **options: Any) -> Fed:
         return by_shape(dict(zip(encoded, row, strict=True)) for row in zip(*encoded.values(), strict=True))
 
     lengths = np.sum([list(map(len, column)) for column in columns], axis=0)
-    return Fed(table, table.count, convert=convert, lengths=lengths, absent=absent)
+    return Fed(table, table.count, convert=convert, lengths=lengths, absent=absent, tokenizer=tokenizer)
 
 
 def _rows(table: Table, positions: Positions) -> Iterable[Any]:

@@ -26,6 +26,7 @@ class RawLabels:
     name: str | None
     categories: list[Any] | None
     is_sets: bool = False  # each row gave its labels' numbers; `values` has a column for each, up to the highest
+    whole: Table | None = None  # where `table` is a sample
 
     def as_indicators(self, count: int) -> "RawLabels":
         """For a model with `count` separate labels. Lists of one length may still be the labels' numbers."""

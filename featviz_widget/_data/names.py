@@ -7,14 +7,18 @@ from .._arrays import listed
 from .tasks import Labels
 
 
+def parse_classes(given: Any, labels: Labels) -> list[int]:
+    codes = {key: code for keys in (labels.names, labels.values.tolist()) for code, key in enumerate(keys)}
+    if unknown := [label for label in given if label not in codes]:
+        raise ValueError(f"The model has no class {listed(unknown)}. Its classes are {listed(labels.values, 12)}.")
+    return [codes[label] for label in given]
+
+
 def parse_pair(pair: Any, labels: Labels) -> tuple[int, int]:
     """Two different classes' codes."""
     if isinstance(pair, str) or not hasattr(pair, "__len__") or len(pair) != 2 or not labels.names:
         raise ValueError(f"pair must be two class labels, not {pair!r}.")
-    codes = {key: code for keys in (labels.names, labels.values.tolist()) for code, key in enumerate(keys)}
-    if unknown := [label for label in pair if label not in codes]:
-        raise ValueError(f"The model has no class {listed(unknown)}. Its classes are {listed(labels.values, 12)}.")
-    first, second = (codes[label] for label in pair)
+    first, second = parse_classes(pair, labels)
     if first == second:
         raise ValueError(f"pair must be two different classes, not {pair!r}.")
     return first, second

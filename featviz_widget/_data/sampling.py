@@ -78,4 +78,10 @@ def sampled_table(table: Table, positions: Positions) -> Table:
 
 
 def sampled_labels(y: RawLabels, positions: Positions) -> RawLabels:
-    return replace(y, table=sampled_table(y.table, positions), values=y.values[positions], missing=y.missing[positions])
+    return replace(
+        y,
+        table=sampled_table(y.table, positions),
+        values=y.values[positions],
+        missing=y.missing[positions],
+        whole=y.table.copied(),
+    )

@@ -1,6 +1,6 @@
 """Classification and regression. Each answers for itself what a prediction means, and how wrong it is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, TypeAlias
 
 import numpy as np
@@ -23,6 +23,14 @@ class Classes:
     @property
     def known(self) -> Mask:
         return self.codes >= 0
+
+    @property
+    def cells(self) -> Array:
+        """What an edit changes."""
+        return self.codes
+
+    def with_cells(self, cells: Array) -> "Classes":
+        return replace(self, codes=cells)
 
     def decode(self, predicted: Array) -> Array:
         """The labels with these codes, and None for -1 or NaN."""
@@ -77,6 +85,13 @@ class Targets:
     @property
     def known(self) -> Mask:
         return ~np.isnan(self.values)
+
+    @property
+    def cells(self) -> Array:
+        return self.values
+
+    def with_cells(self, cells: Array) -> "Targets":
+        return replace(self, values=cells)
 
     def decode(self, predicted: Array) -> Array:
         return predicted.copy()

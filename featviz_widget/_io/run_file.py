@@ -18,7 +18,7 @@ _OTHER_CALLS = {
     ".png .jpg .jpeg .webp .tif .tiff .pdf .svg .eps": "For a picture, call view.figure().savefig({name!r}).",
     ".gif .mp4 .webm .mov .avi": "There is no video export: view.save_html('run.html') plays the epochs, and "
     "view.figure(epochs=4).savefig('run.png') puts them side by side.",
-    ".csv .tsv .xlsx .parquet .json": "For a table of the selection, write view.selected.to_frame() with pandas.",
+    ".csv .tsv .xlsx .parquet .json": "For a table, write view.to_frame() or view.selected.to_frame() with pandas.",
 }
 
 

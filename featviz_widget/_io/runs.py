@@ -96,6 +96,7 @@ def store_run(state: State, budget: Budget) -> dict[str, Any]:
         "index": None if rows else _store_index(dataset.table, budget.losses),
         "display": display or None,
         "extras": extras,
+        "dropped": dataset.dropped,
         "outputs": [_store_output(each, budget) for each in state.source.datasets],
         "readings": [
             _store_model_output(model_output, kept)
@@ -151,12 +152,15 @@ def _store_output(dataset: Dataset, budget: Budget) -> dict[str, Any]:
     else:
         stored = {"kind": "targets", "values": labels.values, "name": labels.name}
     y = dataset.y and budget.keep(as_given(dataset.y), 0)
-    return {"name": dataset.output, "notes": dataset.notes, "labels": stored, "y": y}
+    whole = dataset.whole_y and budget.keep(as_given(dataset.whole_y), stored_size(dataset.whole_y))
+    given = dataset.given and dataset.given.cells
+    return {"name": dataset.output, "notes": dataset.notes, "labels": stored, "y": y, "whole_y": whole, "given": given}
 
 
 def restore_run(stored: dict[str, Any]) -> State:
     count = stored["count"]
-    require_rows(count, stored["held_out"], stored["sample"])
+    require_rows(count, stored["held_out"], stored["sample"], stored.get("dropped"))
+    require_rows(count, *(output.get("given") for output in stored["outputs"]))
     table = _restore_table(stored["X"], count, SPARSE_TYPES.get(stored["sparse_type"]))
     display = _restore_table(stored["display"], count)
     if not (shown := table or display):
@@ -167,6 +171,7 @@ def restore_run(stored: dict[str, Any]) -> State:
         require_rows(count, index)
         shown = _StandIn(shown.source, count, labels=index)
     ys = [_restore_table(output["y"], count) for output in stored["outputs"]]
+    ys = ys[:1] * len(ys) if len(stored["readings"]) == 1 else ys  # they are the columns of one y
     if stored["sample"] is not None:
         index = stored.get("full_index") and restore_container(stored["full_index"])
     elif index is None:
@@ -177,7 +182,7 @@ def restore_run(stored: dict[str, Any]) -> State:
         Dataset(
             shown,
             y,
-            _restore_labels(output["labels"], count),
+            labels := _restore_labels(output["labels"], count),
             stored["held_out"],
             tuple(output["notes"]),
             numbering,
@@ -185,6 +190,9 @@ def restore_run(stored: dict[str, Any]) -> State:
             output["name"],
             table is None,
             _restore_table(stored.get("extras"), count),
+            _restore_table(output.get("whole_y"), stored["total"]),
+            None if output.get("given") is None else labels.with_cells(output["given"]),
+            stored.get("dropped"),
         )
         for output, y in zip(stored["outputs"], ys, strict=True)
     ]

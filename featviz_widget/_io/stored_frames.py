@@ -22,6 +22,7 @@ def store_layout(layout: LayoutKey) -> dict[str, Any]:
         "through": layout.through,
         "embedding": layout.embedding,
         "regions": layout.regions,
+        "threshold": layout.threshold,
     }
 
 
@@ -79,6 +80,7 @@ def restore_layout(stored: dict[str, Any]) -> LayoutKey:
         stored["through"],
         stored.get("embedding"),
         stored.get("regions", False),
+        stored.get("threshold"),
     )
 
 

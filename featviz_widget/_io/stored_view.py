@@ -10,7 +10,7 @@ from .._arrays import frozen
 from .._data.positions import parse_positions
 from .._layouts import check_dims
 from .._session.commands import SETTERS
-from .._session.state import Finding, State
+from .._session.state import Edit, Finding, State
 from .containers import restore_container, store_container
 from .stored_frames import require_rows
 
@@ -30,6 +30,9 @@ def store_view(state: State, losses: set[str]) -> dict[str, Any]:
         "thumbnails": view.thumbnails,
         "plane": state.plane and store_container(state.plane, losses),
         "regions": view.regions,
+        "threshold": view.threshold,
+        "edits": [_store_edit(each) for each in state.edits],
+        "undone": [_store_edit(each) for each in state.undone],
         "mode_chosen": view.mode_chosen,
         "last_pair": view.last_pair,
         "selection": view.selection,
@@ -47,6 +50,15 @@ def store_view(state: State, losses: set[str]) -> dict[str, Any]:
         ],
         "clusters": None if found is None else _store_clusters(found),
     }
+
+
+def _store_edit(edit: Edit) -> dict[str, Any]:
+    return {"output": edit.output, "rows": edit.rows, "was": edit.was, "now": edit.now}
+
+
+def _restore_edit(stored: dict[str, Any]) -> Edit:
+    require_rows(len(stored["rows"]), *stored["was"], *stored["now"])
+    return Edit(stored["output"], stored["rows"], tuple(stored["was"]), tuple(stored["now"]))
 
 
 def _store_colours(colours: Colours) -> dict[str, Any]:
@@ -74,6 +86,8 @@ def restore_view(state: State, stored: dict[str, Any]) -> State:
     for name in ("epoch", "limits", "camera", "hidden", "fade"):
         state = state if stored[name] is None else SETTERS[name](state, stored[name])
     check_dims(stored["dims"])
+    edits, undone = (tuple(map(_restore_edit, stored.get(name, ()))) for name in ("edits", "undone"))
+    state = replace(state, edits=edits, undone=undone).with_view(threshold=stored.get("threshold"))
     return replace(state, findings={key: Finding(result, state.basis) for key, result in results.items()}).with_view(
         dims=stored["dims"],
         thumbnails=bool(stored["thumbnails"]),

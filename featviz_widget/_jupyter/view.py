@@ -10,14 +10,19 @@ from .._analysis.dynamics import Dynamics
 from .._analysis.explain import Explanation
 from .._analysis.ranking import Ranking
 from .._analysis.renumbered import in_caller_rows
+from .._analysis.report import Report, report
 from .._arrays import Array, Positions, counted
+from .._data.edited_y import edited_y
 from .._data.limits import Limits
 from .._files import PathLike, parse_target
 from .._io.figures import make_figure, still_picture
 from .._io.page import save_page
 from .._io.run_file import SAVED_BYTES, save_run
 from .._layouts.camera import Camera
+from .._models.attribution import Attribution
+from .._session.edits import drop, edit_table, redo, relabel, undo
 from .._session.groups import Groups
+from .._session.questions import attribution, everything, query, search
 from .._session.recording import record
 from .._session.selected import Selected
 from .._session.session import Session
@@ -295,6 +300,122 @@ class FeatureView(Checked, Channel):
         Explanation
         """
         return self._session.explain(rows, by)
+
+    # From finding a fault to fixing it
+
+    def query(self, expression: str) -> Positions:
+        """Select the rows that match an expression. It is never run as code.
+
+        Parameters
+        ----------
+        expression : str
+            Such as `"age > 60 and error"`. It can name the rows' columns, and `label`, `prediction`, `error`,
+            `confidence`, `test` and `dropped`.
+
+        Returns
+        -------
+        array of int
+            Their positions.
+        """
+        return self._session.select_by(query, expression)
+
+    def search(self, text: str) -> Positions:
+        """Select the rows whose text holds some text, in any case of letters.
+
+        Parameters
+        ----------
+        text : str
+
+        Returns
+        -------
+        array of int
+            Their positions.
+        """
+        return self._session.select_by(search, text)
+
+    def attribute(self, row: int) -> Attribution:
+        """What the model used in one row: the share of its logit for each pixel, token or column.
+
+        Parameters
+        ----------
+        row : int
+
+        Returns
+        -------
+        Attribution
+        """
+        with self._session.lock:
+            return attribution(self._session.state, self._session.state.numbering.held_row(row, "row"))
+
+    def report(self) -> Report:
+        """Precision and recall by class, or a regression's errors, for the training and the held-out rows.
+
+        Returns
+        -------
+        Report
+        """
+        return report(self._session.state.frame.predicted, self._session.state.dataset)
+
+    @setting
+    def threshold(self) -> float | None:
+        """Of two classes: the probability from which the second is predicted; `None` for the model's own."""
+        return self._session.state.threshold
+
+    def relabel(self, to: Any, rows: Any = None) -> None:
+        """Give rows other labels. Your own y is never changed; read `labels`.
+
+        Parameters
+        ----------
+        to : a label, or one for each of the rows
+            A class's label or name, a regression's target, or None for no label.
+        rows : positions, a mask or a group's name, optional
+            By default, the selection.
+        """
+        self._session.apply(relabel, to, rows)
+
+    def drop(self, rows: Any = None) -> None:
+        """Leave rows out of the plot, the scores, the analyses and `kept`. Positions do not shift.
+
+        Parameters
+        ----------
+        rows : positions, a mask or a group's name, optional
+            By default, the selection.
+        """
+        self._session.apply(drop, rows)
+
+    def undo(self) -> None:
+        """Take back the last edit, if there is one."""
+        self._session.apply(undo)
+
+    def redo(self) -> None:
+        """Make again the last edit that was taken back, if there is one."""
+        self._session.apply(redo)
+
+    @property
+    def labels(self) -> Any:
+        """The labels as edited, in the kind of container that y came in."""
+        return edited_y(self._session.state.source.datasets, self._session.state.output)
+
+    @property
+    def kept(self) -> Array:
+        """A mask of the rows that are not dropped, as in `model.fit(X[view.kept], view.labels[view.kept])`."""
+        return self._session.state.numbering.to_caller_values(self._session.state.dataset.kept, True)
+
+    @property
+    def edits(self) -> pd.DataFrame:
+        """A line for each row that is relabelled or dropped: `row`, `was`, `now` and `dropped`."""
+        return edit_table(self._session.state)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Everything in one table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A line for each row, under X's index: its own columns or text, "label", "prediction", "error",
+            "confidence", "test", its edits, its coordinates, a "group:name" for each group, and the scores so far.
+        """
+        return everything(self._session.state)
 
     # Training
 

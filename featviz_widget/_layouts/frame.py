@@ -120,7 +120,7 @@ def undrawn_notes(drawn: Mask) -> list[str]:
 def frame_scores(predicted: Array, drawn: Mask, dataset: Dataset) -> dict[str, float]:
     """Accuracy or R², on each side of the split if there is one."""
     labels, held_out = dataset.labels, dataset.held_out
-    usable = labels.known & drawn
+    usable = labels.known & drawn & dataset.kept
     parts = {"train ": usable & ~held_out, "test ": usable & held_out} if held_out.any() else {"": usable}
     scored = {part: labels.score(predicted, rows) for part, rows in parts.items() if rows.any()}
     return {part + name: value for part, scores in scored.items() for name, value in scores.items()}

@@ -1,9 +1,14 @@
 """A lane for each label, with the label's lead over the best other class across."""
 
+from dataclasses import replace
+from typing import cast
+
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
-from .._arrays import spans
+from .._arrays import Positions, frozen, spans
+from .._data.tasks import Classes
 from .._storage.blocks import subsets
 from .backgrounds import Lanes
 from .drawing import Drawing
@@ -18,6 +23,22 @@ _FEW = 30  # classes, whose names all fit. Each then keeps its lane, even an emp
 class LanesLayout(Layout):
     mode = "lanes"
     hint = "A lane for each class: right or wrong, and by how much"
+
+    def relabelled(self, request: Request, frame: Frame, rows: Positions) -> Frame:
+        """Each row moves to its new lane, at the height that it had in the old one."""
+        output, labels = request.model_output, cast(Classes, request.dataset.labels)
+        rows, classes = rows[frame.drawn[rows]], cast(Lanes, frame.background).classes
+        some = labels.with_cells(labels.codes[rows])
+        own = some.own(output.predicted[rows])
+        classes = classes + np.setdiff1d(own, classes).tolist()
+        across, up = (column.copy() for column in frame.columns[:2])
+        across[rows] = some.margins(output.scores[rows], output.predicted[rows])
+        up[rows] += np.round(-up[rows]) - pd.Index(classes).get_indexer(own)
+        low, high = frame.bounds[0]
+        reach = min(low, 1.05 * across[rows].min(initial=0)), max(high, 1.05 * across[rows].max(initial=0))
+        bounds = (float(reach[0]), float(reach[1])), (0.5 - len(classes), 0.5), *frame.bounds[2:]
+        columns = frozen(across), frozen(up), *frame.columns[2:]
+        return replace(frame, columns=columns, margins=columns[0], background=Lanes(classes), bounds=bounds)
 
     def draw(self, request: Request) -> Frame:
         output, axes = request.model_output, Residuals(request)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from .._arrays import Array
+from .._arrays import Array, Positions
 from .._data.dataset import Dataset
 from .._data.limits import Limits
 from .._data.tasks import Labels
@@ -24,6 +24,7 @@ class LayoutKey:
     through: int | None = None  # of a boundary: the row that its plane holds
     embedding: str | None = None  # of a map: its space's name, or None for the head's features
     regions: bool = False  # of a map
+    threshold: float | None = None  # of a map's regions
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,10 @@ class Layout(Protocol):
         if key.pair:
             return f"{self.mode} mode for {labels.names[key.pair[0]]} and {labels.names[key.pair[1]]}"
         return f"{self.mode} mode"
+
+    def relabelled(self, request: Request, frame: Frame, rows: Positions) -> Frame:
+        """The frame once those rows have other labels. Only a layout that places rows by their labels changes it."""
+        return frame
 
     def predict_at(self, key: LayoutKey, places: Array) -> Array | None:
         """The model's own answer, where the newest frame's background only samples it."""

@@ -13,6 +13,7 @@ from .backgrounds import Blank, Cells
 from .drawing import Drawing
 from .frame import ClassNames, Frame, Tag
 from .layout import Layout, LayoutKey, Request
+from .threshold import threshold_tag
 
 _NAMED_FROM = 20_000  # rows
 _CROWD = 15  # rows round a name
@@ -62,10 +63,11 @@ class MapLayout(Layout):
             caption,
             notes=[output.note] * bool(output.note and not output.head),
         ).frame(request)
+        tag = Tag(f"{'Exact regions' if cells else 'Approximate'} · {kept}", bool(cells))
         return replace(
             frame,
             columns=tuple(map(narrowed, coords.T)),
-            tag=Tag(f"{'Exact regions' if cells else 'Approximate'} · {kept}", bool(cells)),
+            tag=tag if key.threshold is None else threshold_tag(key.threshold),
             names=_class_names(coords, output, labels, cells),
             fidelity=fidelity,
         )

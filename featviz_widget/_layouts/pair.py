@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._arrays import Positions
 from .._data.tasks import Classes, class_margins
 from .._models.model_output import ModelOutput
 from .backgrounds import either_side
@@ -15,6 +16,11 @@ class PairLayout(Layout):
     mode = "pair"
     hint = "The rows of two classes"
     has_pair = True
+
+    def relabelled(self, request: Request, frame: Frame, rows: Positions) -> Frame:
+        is_inside = np.isin(request.dataset.labels.cells[rows], request.key.pair or ())
+        stays = np.array_equal(is_inside, frame.drawn[rows]) or not self.can_draw(request.model_output)
+        return frame if stays else self.draw(request)
 
     def draw(self, request: Request) -> Frame:
         output, axes, (first, second) = request.model_output, Residuals(request), request.key.pair or (0, 1)

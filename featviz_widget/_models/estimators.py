@@ -1,6 +1,7 @@
 """Calling a scikit-learn estimator the way that it was fitted."""
 
 import copy
+from functools import reduce
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -36,6 +37,11 @@ def final_step(model: Any) -> tuple[list[Any], Any]:
         steps, last = final_step(model.steps[-1][1])
         return [step for _, step in model.steps[:-1] if hasattr(step, "transform")] + steps, last
     return final_step(model.best_estimator_) if hasattr(model, "best_estimator_") else ([], model)
+
+
+def transformed(model: Any, batch: Any) -> Any:
+    """A batch as the model's last step takes it."""
+    return reduce(lambda batch, step: step.transform(batch), final_step(model)[0], as_fitted(model, batch))
 
 
 def unshared(batch: Any) -> Any:

@@ -1,5 +1,6 @@
 """Keras 3 on any backend: watch the layers in a pass, and never touch the model's own graph."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
@@ -115,6 +116,45 @@ class KerasNetwork:
             return call
 
         return _patched(layers, patch)
+
+    @property
+    def embeds_tokens(self) -> bool:
+        return any(isinstance(layer, keras.layers.Embedding) for layer in self._layers())
+
+    def gradients(
+        self, batch: Any, name: Any, steps: Array | None, key: Hashable, output: str, weights: Array
+    ) -> tuple[Array, Array]:
+        inputs, calls = keras.tree.map_structure(_tensor, batch), list[Call]()
+        leaf = inputs[name] if isinstance(inputs, dict | tuple) else inputs
+        embeddings = (
+            [] if steps is None else [each for each in self._layers() if isinstance(each, keras.layers.Embedding)]
+        )
+        leaf = leaf if steps is None else _tensor(np.outer(steps, np.ones(leaf.shape[1])).astype(np.float32))
+
+        def scaled(layer: Any) -> Callable[..., Any]:
+            original = layer.call
+            return lambda *args, **kwargs: original(*args, **kwargs) * leaf[..., None]
+
+        def run() -> Any:
+            with (
+                _patched(embeddings[:1], scaled),
+                _watching(list(filter(_is_linear, self._layers())), calls.append, lambda tensor: tensor),
+            ):
+                result = self._by_name(self.model(inputs, training=False))[output]
+            tensor = keras.ops.cast(next((call.inputs() for call in calls if call.key == key), result), "float32")
+            rows = keras.ops.mean(keras.ops.reshape(tensor, (tensor.shape[0], -1, len(weights))), axis=1)
+            return keras.ops.sum(rows * _tensor(weights.astype(np.float32)), axis=1)
+
+        backend = sys.modules[keras.backend.backend()]
+        if backend.__name__ == "tensorflow":
+            with backend.GradientTape() as tape:
+                tape.watch(leaf)
+                scores = run()
+            return _numpy(scores), _numpy(tape.gradient(scores, leaf, unconnected_gradients="zero"))
+        if backend.__name__ != "torch":
+            raise NotImplementedError("Keras's gradients are read on TensorFlow and PyTorch")
+        leaf.requires_grad_()
+        return _numpy(scores := run()), _numpy(backend.autograd.grad(scores.sum(), leaf)[0])
 
     def token_mask(self, batch: Any) -> Array | None:
         names = (each.name for each in self._inputs)

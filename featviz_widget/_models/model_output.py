@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy import special
 
-from .._arrays import Array, Features, Mask, block_spans
+from .._arrays import Array, Features, Mask, block_spans, compact
 from .._data.tasks import Labels, Task
 from .head import Head, LinkFunction, decide
 
@@ -51,6 +51,21 @@ class ModelOutput:
         scores = self.scores if finite.all() else np.where(finite[:, None], self.scores, np.nan)
         return replace(self, features=features, scores=scores, head=None, note="")
 
+    def only(self, rows: Mask) -> "ModelOutput":
+        """With the other rows not drawn."""
+        return replace(self, scores=np.where(rows[:, None], self.scores, np.nan))
+
+    @property
+    def threshold_scale(self) -> Literal["logit", "difference"] | None:
+        """What the score of two classes is, if it gives a probability."""
+        is_binary = self.class_count == 2 and self.width == 1 and self.predicts
+        return {"sigmoid": "logit", "probability": "difference"}.get(self.link) if is_binary else None  # type: ignore[return-value]
+
+    def cut(self, threshold: float) -> "ModelOutput":
+        """Deciding for the second class from that probability up."""
+        scores = compact(self.scores[:, 0])
+        return replace(self, decisions=scores >= scores.dtype.type(cut_at(threshold, self.threshold_scale)))
+
     @cached_property
     def predicts(self) -> bool:
         return self.decisions is None or bool((self.decisions >= 0).any())
@@ -79,10 +94,11 @@ class ModelOutput:
     @cached_property
     def confidence(self) -> Array | None:
         """The probability of each row's predicted class, where the model gives one."""
+        if scale := self.threshold_scale:
+            lead = self.scores[:, 0] * (2 * self.predicted - 1)
+            return (special.expit(lead) if scale == "logit" else (1 + lead) / 2).astype(np.float32)
         if self.link == "probability":
-            return (self.scores.max(axis=1) if self.width > 1 else (1 + abs(self.scores[:, 0])) / 2).astype(np.float32)
-        if self.link == "sigmoid" and self.class_count:
-            return special.expit(np.abs(self.scores[:, 0])).astype(np.float32)
+            return self.scores.max(axis=1).astype(np.float32)
         if self.link != "softmax":
             return None
         chances = np.empty(len(self.scores), np.float32)
@@ -95,6 +111,7 @@ class ModelOutput:
 
     def margins(self, labels: Labels) -> Array:
         if id(labels) not in self._margins:
+            self._margins.clear()
             self._margins[id(labels)] = (
                 labels,
                 labels.margins(self.scores if self.predicts else self.scores * np.nan, self.predicted),
@@ -122,3 +139,8 @@ class ModelOutput:
                 "Save it again with a larger max_bytes."
             )
         return self
+
+
+def cut_at(threshold: float, scale: str | None) -> float:
+    """The score at which the second class has that probability, in the precision that the page has."""
+    return float(np.float32(np.clip(special.logit(threshold), -1e30, 1e30) if scale == "logit" else 2 * threshold - 1))

@@ -25,6 +25,7 @@ class Call:
     inputs: Callable[[], Array]  # rows, any positions, features
     parameters: Callable[[], tuple[Any, Any]]  # weights of shape (features, units), and the bias
     is_constant: bool = False  # a softmax over one unit
+    tensor: Callable[[], Any] | None = None  # `inputs` as the framework holds them
 
 
 Watcher: TypeAlias = Callable[[Call], Array | None]
@@ -54,6 +55,10 @@ class Network(Protocol):
     images_channels_first: bool
     expects: str
 
+    @property
+    def embeds_tokens(self) -> bool:
+        """Whether it has a layer that turns whole numbers into vectors."""
+
     def prepared(self, table: Table) -> Table:
         """The rows as arrays, in the structure that the model takes."""
 
@@ -68,6 +73,15 @@ class Network(Protocol):
 
     def watching_layers(self, watcher: Callable[[Activation], None]) -> AbstractContextManager[None]:
         """Shows each layer's floating-point output to `watcher`, in every pass while it is open."""
+
+    def gradients(
+        self, batch: Any, name: Any, steps: Array | None, key: Hashable, output: str, weights: Array
+    ) -> tuple[Array, Array]:
+        """Each row's score, and its gradient by the batch's part `name`.
+
+        The score is `weights` times the mean input of the call `key`, or without a key times the output. With `steps`,
+        each row's token embeddings are scaled by its step, and the gradient is by each token's scale.
+        """
 
     def token_mask(self, batch: Any) -> Array | None:
         """The batch's attention mask, if it has one: true where there is no padding."""

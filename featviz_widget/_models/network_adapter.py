@@ -37,16 +37,19 @@ class NetworkAdapter:
         layer: Any,
     ) -> None:
         self.model = network.model
-        self._network, self._table, self._output, self._layer = network, table, output, layer
+        self.network, self.table, self.output, self._layer = network, table, output, layer
         self.layers: Layers | None = NetworkLayers(network, table)
         self._y, self._task = y, task
         self._split: NetworkSplit | None = split
 
+    def current_split(self) -> NetworkSplit:
+        """Training can change what follows the head, as with a learned temperature."""
+        return self._split or Splitter(self.network, self.table, self._layer).split(self.output)
+
     def evaluate(self) -> ModelOutput:
-        network = self._network
+        network = self.network
         with network.inference_mode():
-            # Training can change what follows the head, as with a learned temperature.
-            split = self._split or Splitter(network, self._table, self._layer).split(self._output)
+            split = self.current_split()
             try:
                 return self._evaluate(split)
             except ValueError:
@@ -60,26 +63,26 @@ class NetworkAdapter:
 
     def _evaluate(self, split: NetworkSplit) -> ModelOutput:
         features, outputs, kernel, bias = self._run_all(split)
-        name, transform, usable = self._network.name, split.transform, self._table.complete()
+        name, transform, usable = self.network.name, split.transform, self.table.complete()
         link, task = meaning(
-            name, transform.link, outputs.shape[1], self._network.loss(self._output), self._y, self._task
+            name, transform.link, outputs.shape[1], self.network.loss(self.output), self._y, self._task
         )
         weights, bias = kernel @ transform.matrix, bias @ transform.matrix + transform.offset
         # Where the loss, not the model, applies the link, the model's outputs are the logits themselves.
         if link != transform.link:
             logits = Head(weights, bias, "identity", "regression")
             outputs = verified(name, features, logits, outputs, split.precision, usable).scores
-            return classified(features, Head(weights, bias, link, task, self._table.note), outputs)
+            return classified(features, Head(weights, bias, link, task, self.table.note), outputs)
         return verified(
-            name, features, Head(weights, bias, link, task, self._table.note), outputs, split.precision, usable
+            name, features, Head(weights, bias, link, task, self.table.note), outputs, split.precision, usable
         )
 
     def _run_all(self, split: NetworkSplit) -> tuple[Array, Array, Array, Array]:
         features = outputs = kernel = bias = np.empty(0)
-        count, size = self._table.count, batch_rows(self._network, self._table)
-        is_many = count >= _MANY_BATCHES * size and self._table.is_uniform
-        tap = self._network.fast_pass(split.key, self._output) if is_many else None
-        for rows, batch in self._table.groups(size, "Computing features"):
+        count, size = self.table.count, batch_rows(self.network, self.table)
+        is_many = count >= _MANY_BATCHES * size and self.table.is_uniform
+        tap = self.network.fast_pass(split.key, self.output) if is_many else None
+        for rows, batch in self.table.groups(size, "Computing features"):
             found = None
             if tap and len(features) and len(rows) == size:
                 tap = tap if (found := tap(batch)) else None
@@ -109,9 +112,9 @@ class NetworkAdapter:
             if call.key == split.key:
                 taken.append((call, call.inputs().copy()))
 
-        output = self._network.outputs(batch, keep)[self._output]
+        output = self.network.outputs(batch, keep)[self.output]
         if not taken:
-            raise NoHeadError(f"{self._network.name} does not call the same head for every batch.")
+            raise NoHeadError(f"{self.network.name} does not call the same head for every batch.")
         return *taken[0], output
 
 

@@ -12,7 +12,7 @@ from .._arrays import Array, Features, dense, listed
 from .._data.tensors import libraries, to_array
 from . import scores
 from .embeddings import Layers
-from .estimators import as_fitted, final_step, unshared
+from .estimators import as_fitted, final_step, transformed, unshared
 from .family import Problem
 from .head import unsupported
 from .headless import beside_scores, encoded, over_rows, require_repeatable, with_space
@@ -37,20 +37,20 @@ class Trees(Protocol):
 class ScoredEstimator:
     def __init__(self, model: Any, problem: Problem, layers: Layers | None = None, trees: Trees | None = None) -> None:
         self.model, self.layers, self.trees = getattr(model, "native", model), layers, trees
-        self._estimator = model
+        self.estimator = model
         self.classes: Array | None = None
-        self._table, self._y, self._task = problem.table, problem.y, problem.task
+        self.table, self._y, self._task = problem.table, problem.y, problem.task
         self._name = getattr(model, "__name__", type(model).__name__)
 
     def evaluate(self) -> ModelOutput:
-        model, table, trees = self._estimator, self._table, self.trees
+        model, table, trees = self.estimator, self.table, self.trees
         calls = {name: self._caller(getattr(model, name)) for name in METHODS if hasattr(model, name)}
         if not calls:
             if not callable(model):
                 raise unsupported(f"A {self._name} has no predict(), and is not a function.")
             calls = {"predict": lambda batch: _as_array(model(unshared(batch)))}
         if trees:
-            calls["decision_function"] = lambda batch: trees.margins(self._transformed(batch))
+            calls["decision_function"] = lambda batch: trees.margins(transformed(self.estimator, batch))
         if getattr(final_step(model)[1], "decision_function_shape", None) == "ovo" and len(model.classes_) > 2:
             del calls["decision_function"]  # which scores pairs
         classes = getattr(model, "classes_", None)
@@ -84,35 +84,29 @@ class ScoredEstimator:
 
     def _caller(self, method: Callable[[Any], Any]) -> Callable[[Any], Array]:
         def call(batch: Any) -> Array:
-            result = method(as_fitted(self._estimator, batch))
+            result = method(as_fitted(self.estimator, batch))
             is_per_label = isinstance(result, list) and np.ndim(result[0]) == 2
             return np.column_stack([each[:, -1] for each in result]) if is_per_label else _as_array(result)
 
         return call
 
-    def _transformed(self, batch: Any) -> Any:
-        batch = as_fitted(self._estimator, batch)
-        for step in final_step(self._estimator)[0]:
-            batch = step.transform(batch)
-        return batch
-
     def _embedder(self) -> dict[str, Callable[[Any], Features]]:
         """Unless the rows reach the last step just as they are, or as something other than numbers."""
         if trees := self.trees:
-            return {"features": lambda batch: trees.leaves(self._transformed(batch), self._table.count)}
+            return {"features": lambda batch: trees.leaves(transformed(self.estimator, batch), self.table.count)}
 
         def numbers(batch: Any) -> Features:
-            return check_array(self._transformed(batch), accept_sparse="csr", ensure_all_finite=False)
+            return check_array(transformed(self.estimator, batch), accept_sparse="csr", ensure_all_finite=False)
 
-        if final_step(self._estimator)[0] or not self._table.is_uniform:
+        if final_step(self.estimator)[0] or not self.table.is_uniform:
             with suppress(ValueError, TypeError):
-                if (some := numbers(self._table.probe(2))).size <= 2 * _WIDEST or not isinstance(some, np.ndarray):
+                if (some := numbers(self.table.probe(2))).size <= 2 * _WIDEST or not isinstance(some, np.ndarray):
                     return {"features": numbers}
         return {}
 
     def _gives_logits(self, calls: dict[str, Callable[[Any], Array]]) -> bool:
         """Whether the scores are the logits of the probabilities, which saturate where they do not."""
-        chances, logits = (calls[name](self._table.probe(64)) for name in METHODS[:2])
+        chances, logits = (calls[name](self.table.probe(64)) for name in METHODS[:2])
         ours = scores.of_scores(logits, "softmax").confidence
         return chances.ndim == 2 and ours is not None and np.allclose(ours, chances.max(axis=1), 0, 1e-5)
 
@@ -121,7 +115,7 @@ class ScoredEstimator:
             return scores.of_values(outputs)
         task = self._task or (None if method == "predict" else "classification")
         output, classes = scores.interpreted(self._name, outputs, task, self._y)
-        owner = getattr(getattr(self._estimator, "__self__", None), "classes_", ())  # of a method such as predict_proba
+        owner = getattr(getattr(self.estimator, "__self__", None), "classes_", ())  # of a method such as predict_proba
         self._keep(np.asarray(owner) if classes is None and np.shape(owner) == (output.class_count,) else classes)
         return output
 
@@ -148,8 +142,8 @@ class ScoredEstimator:
         return scores.following(min(outputs, key=lambda each: scores.disagreeing(each, np.maximum(own, 0))), own)
 
     def _keep(self, classes: Array | None) -> None:
-        if "xgboost" in libraries(final_step(self._estimator)[1]) or getattr(
-            self._estimator, "only_numbers_classes", False
+        if "xgboost" in libraries(final_step(self.estimator)[1]) or getattr(
+            self.estimator, "only_numbers_classes", False
         ):
             return  # y may hold the labels that were encoded for it
         if self.classes is not None and classes is not None and not np.array_equal(classes, self.classes):

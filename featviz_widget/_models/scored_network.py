@@ -27,20 +27,20 @@ class ScoredNetwork:
         self.model, self._layers = network.model, NetworkLayers(network, table)
         self.layers: Layers | None = self._layers
         self.classes: Array | None = None
-        self._network, self._table, self._output, self._y, self._task = network, table, output, y, task
+        self.network, self.table, self.output, self._y, self._task = network, table, output, y, task
 
     def evaluate(self) -> ModelOutput:
-        network, table, taken = self._network, self._table, list[Array]()
+        network, table, taken = self.network, self.table, list[Array]()
 
         def keep(call: Call) -> None:
             if call.key == key:
                 taken[:] = [call.inputs().copy()]
 
         def run(batch: Any) -> Array:
-            return network.outputs(batch, None if key is None else keep)[self._output]
+            return network.outputs(batch, None if key is None else keep)[self.output]
 
         with network.inference_mode():
-            key = Splitter(network, table, None).widest_input(self._output)
+            key = Splitter(network, table, None).widest_input(self.output)
             calls = {"outputs": run} | ({} if key is None else {"features": lambda _: taken[0]})
             found, usable = over_rows(table, calls, batch_rows(network, table))
         usable &= table.complete()
@@ -55,7 +55,7 @@ class ScoredNetwork:
         return with_space(output, usable & finite_rows(features), features, space, table.note)
 
     def _interpreted(self, outputs: Array) -> ModelOutput:
-        name, y, loss = self._network.name, self._y, self._network.loss(self._output)
+        name, y, loss = self.network.name, self._y, self.network.loss(self.output)
         width, finite = outputs.shape[1], outputs[finite_rows(outputs)].astype(np.float64)
         is_chance = bool(((finite >= 0) & (finite <= 1)).all()) and (
             width == 1 or np.allclose(finite.sum(1), 1, atol=0.02)

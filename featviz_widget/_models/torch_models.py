@@ -3,7 +3,7 @@
 import inspect
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from typing import Any
 
 import numpy as np
@@ -51,6 +51,8 @@ class TorchNetwork:
         )
         names = [str(name) for _, name in sorted((getattr(config, "id2label", None) or {}).items())]
         self.class_names = names if len(names) > 1 and names[0] != "LABEL_0" else None
+        self._embedding = next((each for each in model.modules() if isinstance(each, torch.nn.Embedding)), None)
+        self.embeds_tokens = self._embedding is not None
         self._casts_integers: bool | None = None
         self._channels_last = self._unpacks = False
 
@@ -76,13 +78,7 @@ class TorchNetwork:
                 return self.outputs(batch, watcher)
         names = {id(each): name.rpartition(".")[0] or name for name, each in self.model.named_parameters()}
         result = self._pass(batch, _Watching(watcher, names) if watcher else None)
-        if isinstance(result, Mapping):
-            named = {"logits": result["logits"]} if "logits" in result else dict(result)
-        elif isinstance(result, tuple | list):
-            named = dict(zip(getattr(result, "_fields", range(len(result))), result, strict=True))
-        else:
-            named = {"output": result}
-        return {str(name): to_array(output) for name, output in named.items() if isinstance(output, torch.Tensor)}
+        return {name: to_array(output) for name, output in _by_name(result).items()}
 
     def fast_pass(self, key: Hashable, output: str) -> Tap | None:
         """A CPU convolves and pools images faster with their channels last in memory."""
@@ -121,7 +117,25 @@ class TorchNetwork:
         is_open = self._config is None and any(each.kind == each.VAR_KEYWORD for each in self._takes.values())
         return batch if is_open else {name: part for name, part in batch.items() if name in self._takes}
 
+    def gradients(
+        self, batch: Any, name: Any, steps: Array | None, key: Hashable, output: str, weights: Array
+    ) -> tuple[Array, Array]:
+        inputs, calls = self._tensors(batch), list[Call]()
+        leaf = inputs[name] if isinstance(inputs, dict | tuple) else inputs
+        with torch.enable_grad(), ExitStack() as hooks:
+            if steps is not None and self._embedding is not None:
+                leaf = scales = torch.tensor(np.outer(steps, np.ones(leaf.shape[1]))).to(self._embedding.weight)
+                hook = self._embedding.register_forward_hook(lambda _, __, tokens: tokens * scales[..., None])
+                hooks.enter_context(hook)
+            leaf.requires_grad_()
+            result = _by_name(self._pass(inputs, _Watching(calls.append, {})))[output]
+            tensor = next((call.tensor() for call in calls if call.key == key and call.tensor), result)
+            scores = tensor.reshape(len(tensor), -1, len(weights)).mean(1) @ torch.tensor(weights).to(tensor)
+            return to_array(scores), to_array(torch.autograd.grad(scores.sum(), leaf)[0])
+
     def _tensors(self, batch: Any) -> Any:
+        if isinstance(batch, torch.Tensor):
+            return batch
         if isinstance(batch, dict):
             return {name: self._tensors(part) for name, part in batch.items()}
         if isinstance(batch, tuple | list):
@@ -171,6 +185,16 @@ class TorchNetwork:
         return (
             type([*self.model.modules()][-1]).__name__ if isinstance(self.model, torch.nn.Sequential) else "forward()"
         )
+
+
+def _by_name(result: Any) -> dict[str, Any]:
+    if isinstance(result, Mapping):
+        named = {"logits": result["logits"]} if "logits" in result else dict(result)
+    elif isinstance(result, tuple | list):
+        named = dict(zip(getattr(result, "_fields", range(len(result))), result, strict=True))
+    else:
+        named = {"output": result}
+    return {str(name): output for name, output in named.items() if isinstance(output, torch.Tensor)}
 
 
 def _unwrapped(model: Any) -> Any:
@@ -229,6 +253,7 @@ class _Watching(TorchFunctionMode):
             precision=_precision(result),
             inputs=lambda: np.moveaxis(to_array(inputs), axis, -1),
             parameters=parameters,
+            tensor=lambda: inputs.movedim(axis, -1),
         )
         logits = self._watcher(call)
         if logits is None:

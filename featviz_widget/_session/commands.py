@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
+from numbers import Real
 from typing import Any
 
 from .._arrays import frozen, listed
@@ -65,7 +66,7 @@ def set_output(state: State, output: Any) -> State:
     number = parse_output(output, [dataset.output for dataset in state.source.datasets])
     if number == state.output:
         return state
-    state = state.with_view(last_pair=None, hidden=())
+    state = state.with_view(last_pair=None, hidden=(), threshold=None)
     moved = state.with_view(key=LayoutKey(output=number))
     mode = state.mode if state.layout.is_map else default_mode(state.source.layouts, moved.model_output, state.dims)
     return lay_out(state, moved.key_for(mode))
@@ -125,6 +126,7 @@ def show_as_recorded(state: State, number: int) -> State:
     if state.source.layouts[key.mode].is_map:
         if key.embedding != state.space_name:
             state = with_embedding(state, key.embedding)
+        state = state.with_view(threshold=key.threshold)
         state = state if state.regions == key.regions else state.with_view(regions=key.regions)
     if state.source.layouts[key.mode].refusal(state.model_output, state.dims):
         state = state.with_view(dims=5 - state.dims)
@@ -146,6 +148,17 @@ def set_through(state: State, row: Any) -> State:
     _movable(state)
     key = replace(state.view.key, through=state.numbering.optional_row(row, "through"))
     return lay_out(state, key).with_view(limits=state.view.limits)
+
+
+def set_threshold(state: State, value: Any) -> State:
+    if value is not None and (isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1):
+        raise ValueError(f"threshold must be a probability from 0 to 1, or None for the model's own, not {value!r}.")
+    if value is not None and not state.threshold_scale:
+        raise ValueError(
+            "A threshold needs a view from explore() of two classes, and a model that gives probabilities."
+        )
+    state = state.with_view(threshold=None if value is None else float(value))
+    return lay_out(state, state.key_for(state.mode, state.view.key.pair))
 
 
 def set_fade(state: State, fade: Any) -> State:
@@ -175,6 +188,7 @@ SETTERS: dict[str, Callable[[State, Any], State]] = {
     "plane": set_plane,
     "through": set_through,
     "fade": set_fade,
+    "threshold": set_threshold,
     "color_by": colour_by,
     "thumbnails": set_thumbnails,
 }

@@ -22,8 +22,10 @@ _MOST_OFFERED_COLUMNS = 200
 
 def analyse(state: State, key: str, options: dict[str, Any]) -> State:
     if key == "label_issues" and state.dataset.labels.names and len(state.timeline.metrics) >= _LEAST_EPOCHS:
-        options = options | {"mean_margin": state.dynamics[state.output].mean_margin}
-    result = ANALYSES[key].run(state.embedded.with_features(), state.dataset, **options)
+        mean, edited = state.dynamics[state.output].mean_margin, state.dataset.edited
+        # The history of a row that was relabelled is about its old label.
+        options = options | {"mean_margin": np.where(edited, state.model_output.margins(state.dataset.labels), mean)}
+    result = ANALYSES[key].run(state.analysed.with_features(), state.dataset, **options)
     return replace(state, findings={**state.findings, key: Finding(result, state.basis)})
 
 
@@ -32,7 +34,7 @@ def explanation(state: State, rows: Positions, by: str | None = None) -> Explana
     if by not in (None, "X", "display"):
         raise ValueError(f"by must be 'X' or 'display', not {by!r}.")
     source = parse_previews(dataset.table.shown) if by == "X" else dataset.previews if by else dataset.inputs
-    return explain(state.model_output, dataset, source, rows)
+    return explain(state.model_output.only(dataset.kept), dataset, source, rows)
 
 
 def colour_choices(state: State) -> list[tuple[str, str]]:

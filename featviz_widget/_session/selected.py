@@ -5,11 +5,12 @@ from typing import Any
 import pandas as pd
 from scipy import special
 
+from .._analysis.tabular import Tabular
 from .._arrays import Array, Positions, counted
 from .state import State
 
 
-class Selected:
+class Selected(Tabular):
     """The rows that were selected when this was read from the view. Each member is computed when asked for."""
 
     def __init__(self, state: State) -> None:
@@ -35,7 +36,7 @@ class Selected:
 
     @property
     def y(self) -> Any:
-        """Those rows of y as it was given, or None without y."""
+        """Those rows of y as it was given, before any edit; or None without y."""
         return self._dataset.y and self._dataset.y.give(self._rows)
 
     @property

@@ -3,14 +3,18 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
 
 from .._analysis.explain import Explanation
+from .._analysis.ranking import Ranking
 from .._analysis.renumbered import in_caller_rows
+from .._arrays import Positions
 from .commands import SETTERS
 from .findings import analyse, explanation, recoloured
+from .questions import about, held_rows
 from .state import State
 
 
@@ -51,15 +55,17 @@ class Session:
 
     def analyse(self, key: str, within: Any = None, **options: Any) -> Any:
         """Run one of `ANALYSES`, and give its result in the caller's positions."""
-        numbering = self.state.numbering
-        options["within"] = None if within is None else numbering.from_caller_rows(within, "within")
-        return in_caller_rows(numbering, self.apply(analyse, key, options).after.findings[key].result)
+        options["within"] = None if within is None else held_rows(self.state, within, "within")
+        state = self.apply(analyse, key, options).after
+        result = in_caller_rows(state.numbering, state.findings[key].result)
+        return replace(result, _about=partial(about, state.dataset)) if isinstance(result, Ranking) else result
+
+    def select_by(self, question: Callable[[State, str], Positions], text: str) -> Positions:
+        return self.apply(lambda state: state.with_view(selection=question(state, text))).after.selection
 
     def explain(self, rows: Any = None, by: str | None = None) -> Explanation:
         state = self.state
-        return explanation(
-            state, state.view.selection if rows is None else state.numbering.from_caller_rows(rows, "rows"), by
-        )
+        return explanation(state, held_rows(state, rows), by)
 
     @property
     def closed(self) -> bool:
@@ -69,7 +75,7 @@ class Session:
         """Free the rows, the features and the frames. The selection and the groups can still be read."""
         with self.lock:
             gone = cast(Any, _Closed())
-            self.state = replace(self.state, source=gone, timeline=gone, findings={}, space=None)
+            self.state = replace(self.state, source=gone, timeline=gone, findings={}, space=None, edits=(), undone=())
             self.guards, self.listeners = [], []
 
 

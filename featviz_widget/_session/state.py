@@ -16,10 +16,11 @@ from .._data.numbering import Numbering
 from .._layouts.backgrounds import Blank, Mesh
 from .._layouts.boundary.layout import Boundary
 from .._layouts.camera import DEFAULT_CAMERA, WINDOW, Camera, seen_from
-from .._layouts.frame import Frame
+from .._layouts.frame import Frame, frame_scores
 from .._layouts.layout import Layout, LayoutKey, Request
 from .._layouts.map import MapLayout
 from .._layouts.pair import most_confused
+from .._layouts.threshold import thresholded
 from .._models.embeddings import Embedding, Layers
 from .._models.family import Adapter
 from .._models.head import DivergedError
@@ -55,6 +56,7 @@ class ViewState:
     hidden: tuple[int | str, ...] = ()  # class codes, "train" and "test"
     fade: bool = False
     thumbnails: bool = False
+    threshold: float | None = None  # None is the model's own
     regions: bool | None = None  # None is as the embedding suggests
     mode_chosen: bool = False
     last_pair: tuple[int, int] | None = None
@@ -71,6 +73,14 @@ class Finding:
 
 
 @dataclass(frozen=True, eq=False)
+class Edit:
+    output: int
+    rows: Positions
+    was: tuple[Array, Array]  # the rows' class codes or targets, and whether they were dropped
+    now: tuple[Array, Array]
+
+
+@dataclass(frozen=True, eq=False)
 class State:
     numbering: Numbering
     source: Source
@@ -78,6 +88,9 @@ class State:
     view: ViewState
     findings: Mapping[str, Finding] = field(default_factory=dict)  # the latest of each analysis
     space: Embedding | None = None  # None is the head's features
+    edits: tuple[Edit, ...] = ()
+    undone: tuple[Edit, ...] = ()
+    revision: int = 0  # how often the labels or the rows have changed
 
     def with_view(self, **changes: Any) -> Self:
         return replace(self, view=replace(self.view, **changes))
@@ -86,9 +99,21 @@ class State:
     def dataset(self) -> Dataset:
         return self.source.datasets[self.output]
 
-    @property
+    @cached_property
     def model_output(self) -> ModelOutput:
-        return self.timeline.parts[self.output]
+        """With the decisions of the user's threshold, if there is one."""
+        own = self.timeline.parts[self.output]
+        return own if self.threshold is None else own.cut(self.threshold)
+
+    @property
+    def threshold_scale(self) -> str | None:
+        return None if self.boundary else self.timeline.parts[self.output].threshold_scale
+
+    @property
+    def analysed(self) -> ModelOutput:
+        """What the analyses read. A row that was dropped is not drawn in it."""
+        output = self.embedded
+        return output if self.dataset.dropped is None else output.only(self.dataset.kept)
 
     @cached_property
     def embedded(self) -> ModelOutput:
@@ -100,10 +125,19 @@ class State:
         return self.space.name if self.space else None
 
     @property
-    def layers(self) -> Layers | None:
+    def adapter(self) -> Adapter | None:
         outputs = self.timeline.model_outputs
         owners = [adapter for adapter, output in zip(self.source.adapters, outputs, strict=False) for _ in output.parts]
-        return owners[self.output].layers if owners else None
+        return owners[self.output] if owners else None
+
+    @property
+    def part_number(self) -> int:
+        """Of the output shown, among its adapter's."""
+        return [number for output in self.timeline.model_outputs for number in range(len(output.parts))][self.output]
+
+    @property
+    def layers(self) -> Layers | None:
+        return self.adapter.layers if self.adapter else None
 
     @property
     def can_have_regions(self) -> bool:
@@ -115,7 +149,8 @@ class State:
         layout, key = self.source.layouts[mode], self.view.key
         embedding = self.space_name if layout.is_map else None
         pair = (pair or self.pair_codes) if layout.has_pair else None
-        return replace(key, mode=mode, pair=pair, embedding=embedding, regions=layout.is_map and self.regions)
+        regions, threshold = layout.is_map and self.regions, self.threshold if layout.is_map else None
+        return replace(key, mode=mode, pair=pair, embedding=embedding, regions=regions, threshold=threshold)
 
     @property
     def layout(self) -> Layout:
@@ -134,9 +169,20 @@ class State:
         """By number, of the epochs that have one in the current layout."""
         return {epoch.number: frame for epoch in self.timeline.epochs if (frame := epoch.frame(self.view.key))}
 
-    @property
+    @cached_property
     def frame(self) -> Frame:
-        return self.frames[self.epoch]
+        return self.shown(self.frames[self.epoch])
+
+    def shown(self, recorded: Frame) -> Frame:
+        """One of `frames` under the user's threshold and edits, which the page applies for itself."""
+        frame, dataset = recorded, self.dataset
+        if self.threshold is not None and recorded.background.kind == "regions":
+            frame = thresholded(recorded, self.threshold, self.threshold_scale or "")
+        if frame is not recorded or dataset.given or dataset.dropped is not None:
+            predicts = ~np.isnan(dataset.labels.errors(frame.predicted))
+            frame = replace(frame, scores=frame_scores(frame.predicted, predicts, dataset))
+            object.__setattr__(frame, "serial", recorded.serial)
+        return frame
 
     @property
     def is_live(self) -> bool:
@@ -147,8 +193,8 @@ class State:
         epochs: tuple[Epoch, ...] = self.timeline.epochs
         previous = next((epoch.frames[key] for epoch in reversed(epochs) if key in epoch.frames), None)
         layout, state = self.source.layouts[key.mode], self.with_view(key=key)
-        shown = self.frame if self.frames and self.mode == key.mode else None
-        output = state.embedded if layout.is_map else state.model_output
+        shown = self.frames[self.epoch] if self.frames and self.mode == key.mode else None
+        output = state.embedded if layout.is_map else self.timeline.parts[key.output]
         if not output.drawn.any():
             raise DivergedError("Every row of the embedding holds NaN or infinity, so there is nothing to draw.")
         return layout.draw(Request(output, state.dataset, key, self.source.axes, previous, shown))
@@ -160,7 +206,7 @@ class State:
     @property
     def basis(self) -> tuple[Any, ...]:
         """All that an analysis depends on, the newest epoch first."""
-        return self.timeline.epochs[-1].number, self.output, self.space_name
+        return self.timeline.epochs[-1].number, self.output, self.space_name, (self.revision, self.threshold)
 
     @property
     def results(self) -> dict[str, Any]:
@@ -268,5 +314,6 @@ class State:
     output = property(lambda self: self.view.key.output)
     dims = property(lambda self: self.view.dims)
     camera = property(lambda self: self.view.camera)
+    threshold = property(lambda self: self.view.threshold)
     fade = property(lambda self: self.view.fade)
     thumbnails = property(lambda self: self.view.thumbnails)

@@ -87,7 +87,7 @@ def turned(coords: Array, frame: Frame, camera: Camera) -> Array:
 def build_scenes(state: State, epochs: list[int], most: int | None = None) -> list[Scene]:
     """One for each epoch, on common colour scales. With `most`, of a sample, at a cost that ignores the run's size."""
     dataset, labels, view = state.dataset, state.dataset.labels, state.view
-    frames = [state.frames[epoch] for epoch in epochs]
+    frames = [state.frame if epoch == state.epoch else state.shown(state.frames[epoch]) for epoch in epochs]
     rows = _spread(dataset.count, most and most * _LOOKED_AT)
     some_selected = view.selection[_spread(len(view.selection), most and most // 4)]
     if len(rows) < dataset.count and len(some_selected):
@@ -96,6 +96,7 @@ def build_scenes(state: State, epochs: list[int], most: int | None = None) -> li
     classes, prediction, fill = colourings(frames, labels, state.colours, rows, colour_slots(state), predicts)
     total, held_out = dataset.numbering.total, dataset.held_out[rows]
     on_shown_side = np.where(held_out, "test" not in view.hidden, "train" not in view.hidden)
+    on_shown_side &= True if dataset.dropped is None else ~dataset.dropped[rows]
     hidden = [code if code < len(classes.names) else -1 for code in view.hidden if isinstance(code, int)]
 
     scenes = []

@@ -1,6 +1,7 @@
 """Evaluating an estimator on the caller's rows, and checking its head against what the outermost model says."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -25,13 +26,13 @@ class SklearnAdapter:
     """The model is split anew for each evaluation, because further fitting adds trees and replaces support vectors."""
 
     def __init__(self, model: Any, table: Table, task: Task | None) -> None:
-        self.model, self._table, self._task = model, table, task
+        self.model, self.table, self._task = model, table, task
         self.layers: Layers | None = Steps(model, table)
         self._name = type(model).__name__
         self.classes: Array | None = None  # known from the first evaluation
 
     def evaluate(self) -> ModelOutput:
-        split = split_estimator(self.model, self._table.count)
+        split = split_estimator(self.model, self.table.count)
         head = split.decider or next(iter(split.heads.values()))
         if self._task not in (None, head.task):
             raise ValueError(f"task={self._task!r} contradicts the model: {self._name} does {head.task}.")
@@ -40,10 +41,10 @@ class SklearnAdapter:
             if self.classes is not None and not np.array_equal(classes, self.classes):
                 raise ValueError(f"The model's classes were {listed(self.classes)}, but are now {listed(classes)}.")
             self.classes = classes
-        return self._table.where_accepted(partial(self._evaluate, split))
+        return self.table.where_accepted(partial(self._evaluate, split))
 
     def _evaluate(self, split: EstimatorSplit, positions: Positions) -> ModelOutput:
-        usable = np.zeros(self._table.count, bool)
+        usable = np.zeros(self.table.count, bool)
         usable[positions] = True
         method: Method = next(iter(split.heads), "predict")
         calls = {name: getattr(self.model, name) for name in ("predict", method)} | {"features": split.features}
@@ -51,7 +52,7 @@ class SklearnAdapter:
         if not usable.all():
             # A row that the model cannot take borrows a neighbour's place, and is then left undrawn.
             found = {name: values[np.maximum(np.cumsum(usable) - 1, 0)] for name, values in found.items()}
-        usable &= self._table.is_uniform or self._table.complete()
+        usable &= self.table.is_uniform or self.table.complete()
         features, outputs = found["features"], found[method].reshape(len(usable), -1)
         own = None if self.classes is None else self._codes(dense(found["predict"]), self.classes)
         precision = "float32" if np.float32 in (features.dtype, outputs.dtype) else "float64"
@@ -63,14 +64,16 @@ class SklearnAdapter:
             model_output = verified(
                 self._name, features, head, outputs, precision, usable, None if split.decider else own
             )
+            if method == "predict_proba" and head.link == "identity":  # as a forest's are
+                model_output = replace(model_output, link="probability")
         if head := split.decider:
             model_output = verified(self._name, features, head, head.logits(features), precision, usable, own)
         return untied(model_output) if own is not None and model_output.width > 1 else model_output
 
     def _call(self, calls: dict[str, Callable[[Any], Any]], positions: Positions) -> dict[str, Features]:
         parts: dict[str, list[Features]] = {name: [] for name in calls}
-        for span in spans(len(positions), _BATCH_ROWS if self._table.is_uniform else 256, "Computing features"):
-            batch = self._table.take(positions[span])
+        for span in spans(len(positions), _BATCH_ROWS if self.table.is_uniform else 256, "Computing features"):
+            batch = self.table.take(positions[span])
             for name, call in calls.items():
                 # A copy for each call, because a step with copy=False changes what it is given.
                 parts[name].append(call(as_fitted(self.model, batch)))

@@ -1,0 +1,178 @@
+"""Choosing rows by an expression. It is parsed and walked, and never run: it can only compare columns."""
+
+import ast
+import operator
+import re
+from collections.abc import Callable, Mapping
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._arrays import Mask, listed
+
+_LONGEST = 5000  # characters
+_PIECES = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|`((?:``|[^`])*)`|([&|~])""")
+_WORDS = {"&": " and ", "|": " or ", "~": " not "}  # with the precedence that they have in pandas' query
+_ORDERS = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge, ast.Eq: operator.eq}
+_SUMS = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Mod: operator.mod,
+}
+_GRAMMAR = (
+    "An expression can use ==, !=, <, <=, >, >=, in, is None, and, or, not, + - * / %, abs(column), "
+    '"part" in column and "word" in words(column). Put a name that has spaces in `backticks`.'
+)
+
+
+def quoted(name: str) -> str:
+    """A column's name as an expression writes it."""
+    is_plain = name.isidentifier() and name.isascii() and isinstance(_parsed(name), ast.Name)
+    return name if is_plain else "`" + name.replace("`", "``") + "`"
+
+
+def _parsed(text: str) -> ast.expr | None:
+    try:
+        return ast.parse(text.strip(), mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+class Query:
+    """`columns` gives each column by name. `classes` turns a class's name or label into its label."""
+
+    def __init__(
+        self, expression: str, columns: Mapping[str, Callable[[], pd.Series]], classes: Mapping[Any, Any] | None = None
+    ) -> None:
+        if not isinstance(expression, str) or len(expression) > _LONGEST:
+            raise ValueError(f'The expression must be text of up to {_LONGEST:,} characters, such as "age > 60".')
+        self._text, self._columns, self._classes = expression, columns, classes
+        self._quoted: dict[str, str] = {}
+        self._tree = _parsed(_PIECES.sub(self._plain, expression))
+
+    def _plain(self, piece: re.Match[str]) -> str:
+        if piece[2] is None:
+            return piece[1] or _WORDS[piece[3]]
+        self._quoted[key := f"_quoted_{len(self._quoted)}"] = piece[2].replace("``", "`")
+        return key
+
+    @property
+    def is_meant(self) -> bool:
+        """Whether it reads as an expression, and not as words to look for."""
+        if re.search(r"[<>`]|[=!]=", self._text):
+            return True
+        names = [node.id for node in ast.walk(self._tree or ast.Pass()) if isinstance(node, ast.Name)]
+        is_known = bool(names) and all(name in self._columns or name in ("words", "abs") for name in names)
+        return is_known and not (isinstance(self._tree, ast.Name) and not _is_flag(self._columns[names[0]]()))
+
+    def mask(self) -> Mask:
+        if self._tree is None:
+            raise ValueError(f"{self._text!r} is not an expression. {_GRAMMAR}")
+        try:
+            with np.errstate(all="ignore"):
+                return self._test(self._tree)
+        except (TypeError, RecursionError, ArithmeticError) as error:
+            raise ValueError(f"{self._text!r} compares things of different kinds: {error}.") from None
+
+    def _test(self, node: ast.expr) -> Mask:
+        match node:
+            case ast.BoolOp(joint, parts):
+                return reduce(operator.and_ if isinstance(joint, ast.And) else operator.or_, map(self._test, parts))
+            case ast.UnaryOp(ast.Not(), part):
+                return ~self._test(part)
+            case ast.Compare(left, kinds, rights):
+                return reduce(operator.and_, map(self._compared, [left, *rights], kinds, rights))
+        if not _is_flag(value := self._value(node)):
+            raise ValueError(f"{self._spelled(node)} is not true or false for each row. Compare it with something.")
+        return _filled(value)
+
+    def _compared(self, left: ast.expr, kind: ast.cmpop, right: ast.expr) -> Mask:
+        opposite = {ast.NotEq: ast.Eq(), ast.NotIn: ast.In(), ast.IsNot: ast.Is()}.get(type(kind))
+        if opposite:
+            return ~self._compared(left, opposite, right)
+        match kind, left, right:
+            case ast.In(), ast.Constant(str(word)), ast.Call(ast.Name("words"), [column], []):
+                return has_text(self._column(column), rf"(?<!\w){re.escape(word)}(?!\w)")
+            case ast.In(), ast.Constant(str(part)), ast.Name():
+                return has_text(self._column(right), re.escape(part))
+            case ast.In(), _, ast.List(items) | ast.Tuple(items) | ast.Set(items):
+                nothing = np.zeros(len(self._column(left)), bool)
+                return reduce(operator.or_, (self._compared(left, ast.Eq(), item) for item in items), nothing)
+            case ast.Is() | ast.Eq(), _, ast.Constant(None):
+                return self._column(left).isna().to_numpy()
+        if type(kind) not in _ORDERS:
+            raise ValueError(f"{self._text!r} uses an operator in a way that is not known. {_GRAMMAR}")
+        first, second = self._operand(left, right), self._operand(right, left)
+        if not isinstance(first, pd.Series) and not isinstance(second, pd.Series):
+            raise ValueError(f"{self._text!r} has a comparison that names no column.")
+        for column, other, node in ((first, second, left), (second, first, right)):
+            if isinstance(other, str) and isinstance(column, pd.Series) and pd.api.types.is_numeric_dtype(column):
+                raise ValueError(f"{self._spelled(node)} holds numbers, but is compared with the text {other!r}.")
+        return _filled(_ORDERS[type(kind)](first, second))
+
+    def _operand(self, node: ast.expr, other: ast.expr) -> Any:
+        value = self._value(node)
+        named = self._columns.get(ast.unparse(other))
+        is_class = named is not None and named in (
+            self._columns.get("view.label"),
+            self._columns.get("view.prediction"),
+        )
+        if not (self._classes and is_class) or isinstance(value, pd.Series):
+            return value
+        if value not in self._classes:
+            raise ValueError(f"The model has no class {value!r}. Its classes are {listed(list(self._classes), 12)}.")
+        return self._classes[value]
+
+    def _column(self, node: ast.expr) -> pd.Series:
+        if not isinstance(value := self._value(node), pd.Series):
+            raise ValueError(f"{self._spelled(node)} must be a column here. {_GRAMMAR}")
+        return value
+
+    def _value(self, node: ast.expr) -> Any:
+        match node:
+            case ast.Constant(str() | int() | float() as value):
+                return value
+            case ast.Name() | ast.Attribute(ast.Name("view")):
+                name = self._quoted.get(spelled := ast.unparse(node), spelled)
+                if name not in self._columns:
+                    known = [each for each in self._columns if not each.startswith("view.")]
+                    raise ValueError(f"There is no column {name!r}. The columns are {listed(known, 20)}.")
+                column = self._columns[name]()
+                is_unordered = isinstance(column.dtype, pd.CategoricalDtype) and not column.cat.ordered
+                return column.astype(object).infer_objects() if is_unordered else column
+            case ast.UnaryOp(ast.USub(), part):
+                return -self._number(part)
+            case ast.BinOp(left, kind, right) if type(kind) in _SUMS:
+                return _SUMS[type(kind)](self._number(left), self._number(right))
+            case ast.Call(ast.Name("abs"), [part], []):
+                return abs(self._number(part))
+            case ast.Call(ast.Attribute(part, "isna" | "isnull" | "notna" | "notnull" as test), [], []):
+                return self._column(part).isna() == test.startswith("is")
+        raise ValueError(f"{self._spelled(node)} is not known. {_GRAMMAR}")
+
+    def _number(self, node: ast.expr) -> Any:
+        value = self._value(node)
+        if isinstance(value, str) or (isinstance(value, pd.Series) and not pd.api.types.is_numeric_dtype(value)):
+            raise ValueError(f"{self._spelled(node)} is not a number, so it cannot be in a sum.")
+        return value.astype(float) if isinstance(value, pd.Series) else value
+
+    def _spelled(self, node: ast.expr) -> str:
+        return repr(re.sub(r"_quoted_\d+", lambda key: self._quoted.get(key[0], key[0]), ast.unparse(node)))
+
+
+def has_text(column: pd.Series, pattern: str) -> Mask:
+    """In any case of letters."""
+    search = re.compile(pattern, re.IGNORECASE).search
+    return np.fromiter((isinstance(cell, str) and bool(search(cell)) for cell in column.tolist()), bool, len(column))
+
+
+def _is_flag(value: Any) -> bool:
+    return isinstance(value, pd.Series) and pd.api.types.infer_dtype(value) == "boolean"
+
+
+def _filled(flags: pd.Series) -> Mask:
+    return flags.to_numpy(bool, na_value=False)

@@ -1,0 +1,50 @@
+"""The rows' own columns or text, as pandas."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._arrays import Positions
+from .dataset import Dataset
+from .pictures import Pictures
+from .previews import TablePreviews, TextPreviews, parse_previews
+
+Column = Callable[[Positions], pd.Series]
+
+_MOST_UNNAMED = 100  # columns of an array that go into a frame
+
+
+def own_columns(dataset: Dataset) -> dict[str, Column]:
+    """By name, what gives a column for some rows. Text is "text", files are "path", and an array's are x0, x1..."""
+    columns: dict[str, Column] = {}
+    for table in filter(None, (dataset.table.shown, dataset.display, dataset.extras)):
+        previews = parse_previews(table)
+        if table.frame is not None:
+            names = table.frame.columns
+            columns |= {str(name): partial(_of_frame, table.frame, number) for number, name in enumerate(names)}
+        elif isinstance(previews, TextPreviews):
+            columns["text"] = lambda rows, texts=previews: pd.Series(texts.take(rows), dtype=object)  # type: ignore[misc]
+        elif isinstance(table, Pictures) and table.are_files and not isinstance(table.cells[0], bytes):
+            columns["path"] = lambda rows, cells=table.cells: pd.Series([str(cells[row]) for row in rows])  # type: ignore[misc]
+        elif isinstance(previews, TablePreviews) and not columns:
+            columns |= {f"x{number}": partial(_of_array, previews, number) for number in previews.names}
+    return columns
+
+
+def own_frame(dataset: Dataset, rows: Positions) -> pd.DataFrame:
+    columns = own_columns(dataset)
+    if f"x{_MOST_UNNAMED}" in columns and dataset.table.frame is None:
+        columns = {name: column for name, column in columns.items() if getattr(column, "func", None) is not _of_array}
+    return pd.DataFrame({name: column(rows) for name, column in columns.items()}, pd.RangeIndex(len(rows)))
+
+
+def _of_frame(frame: Any, number: int, rows: Positions) -> pd.Series:
+    column = frame[:, number][rows]
+    return (column.to_native() if frame.implementation.is_pandas() else column.to_pandas()).reset_index(drop=True)
+
+
+def _of_array(previews: TablePreviews, number: int, rows: Positions) -> pd.Series:
+    return pd.Series(previews.columns(rows, [number])[0] if len(rows) else np.zeros(0))

@@ -1,0 +1,42 @@
+"""What the model used in one row: an exact split where there is one, and integrated gradients otherwise."""
+
+from numbers import Integral
+
+import numpy as np
+
+from ..._data.dataset import Dataset
+from ..family import Adapter
+from ..model_output import ModelOutput
+from ..network_adapter import NetworkAdapter
+from ..scored_estimator import ScoredEstimator
+from ..scored_network import ScoredNetwork
+from ..sklearn_models.adapter import SklearnAdapter
+from .estimators import of_booster, of_estimator, of_features
+from .networks import of_network
+from .result import Attribution, Target, refusal
+
+__all__ = ["Attribution", "attribute"]
+
+
+def attribute(adapter: Adapter | None, output: ModelOutput, dataset: Dataset, row: int, part: int) -> Attribution:
+    """`part` is the output's number among the adapter's."""
+    if isinstance(row, bool) or not isinstance(row, Integral) or not 0 <= row < dataset.count:
+        raise ValueError(f"The row must be one position from 0 to {dataset.count - 1}, not {row!r}.")
+    if not output.drawn[row] or not output.predicts:
+        raise ValueError(f"Row {row} has no prediction to explain.")
+    column = int(output.predicted[row]) if output.width > 1 else 0
+    names = dataset.labels.names
+    name = names[column if output.width > 1 else 1] if names else getattr(dataset.labels, "name", "")
+    target = Target(output, dataset, np.array([row]), column, part, name)
+    while hasattr(adapter, "current"):
+        adapter = adapter.current
+    match adapter:
+        case NetworkAdapter() | ScoredNetwork():
+            return of_network(adapter, target)
+        case SklearnAdapter():
+            return of_estimator(adapter, target)
+        case ScoredEstimator() if adapter.trees:
+            return of_booster(adapter, target)
+        case None:
+            return of_features(target)
+    raise refusal(adapter.model)

@@ -1,0 +1,132 @@
+"""What the model used in one row, on models where the answer is known."""
+
+import catboost
+import keras
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+import xgboost
+from numpy.testing import assert_allclose
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from torch import nn
+
+import featviz_widget as fv
+from tests.models.test_hugging_face import TEXTS, TOKENIZER, bert, logits
+
+RANDOM = np.random.default_rng(0)
+X = pd.DataFrame(RANDOM.standard_normal((200, 4)), columns=list("abcd"))
+Y, ROW = (X.c > 0).astype(int), int(X.c.argmax())
+
+
+def adds_up(found, score, gap=1e-6):
+    assert found.base + found.values.sum() == pytest.approx(found.score)
+    assert found.score == pytest.approx(float(score), rel=1e-3, abs=1e-4)
+    assert abs(found.gap) <= gap * max(abs(found.score - found.base), 1e-3)
+    assert len(found.names) == found.values.size
+
+
+@pytest.mark.parametrize(
+    ("model", "score", "gap"),
+    [
+        (make_pipeline(StandardScaler(), LogisticRegression()), lambda m: m.decision_function(X), 0),
+        (make_pipeline(StandardScaler(), SVC()), lambda m: m.decision_function(X), 0.02),
+        (
+            MLPClassifier(8, max_iter=300, learning_rate_init=0.01, random_state=0),
+            lambda m: np.diff(m.predict_log_proba(X))[:, 0],
+            0.02,
+        ),
+        (xgboost.XGBClassifier(n_estimators=9), lambda m: m.predict(X, output_margin=True), 0),
+        (lightgbm.LGBMClassifier(n_estimators=9, verbose=-1), lambda m: m.predict(X, raw_score=True), 0),
+        (
+            catboost.CatBoostClassifier(9, verbose=0, allow_writing_files=False),
+            lambda m: m.predict(X, "RawFormulaVal"),
+            0,
+        ),
+    ],
+    ids=["linear", "kernel", "perceptron", "xgboost", "lightgbm", "catboost"],
+)
+def test_the_column_that_decides_has_the_largest_share(model, score, gap):
+    row = int((X.c - 1).abs().argmin())
+    found = fv.explore(model.fit(X, Y), X, Y).attribute(row)
+    adds_up(found, score(model)[row], gap)
+    assert found.to_frame().name[0] == "c"
+
+
+def test_many_classes_explain_the_predicted_one():
+    y = X.to_numpy().argmax(axis=1)
+    model = lightgbm.LGBMClassifier(n_estimators=9, verbose=-1).fit(X, y)
+    adds_up(found := fv.explore(model, X, y).attribute(ROW), model.predict(X, raw_score=True)[ROW].max())
+    assert (found.of, found.to_frame().name[0]) == ("2", "c")
+
+
+def test_words_have_their_weights_and_their_places():
+    texts = ["A good, good film", "a dull film"]
+    model = make_pipeline(CountVectorizer(), LogisticRegression()).fit(texts, [1, 0])
+    found = fv.explore(model, texts).attribute(0)
+    weight = model[1].coef_[0, model[0].vocabulary_["good"]]
+    assert dict(zip(found.names, found.values, strict=True))["good"] == pytest.approx(2 * weight)
+    assert [texts[0][start:stop] for start, stop, _ in sorted(found.spans)] == ["good", "good", "film"]
+
+
+def test_a_transformers_tokens():
+    model = bert()
+    found = fv.explore(model, TEXTS, transform=TOKENIZER).attribute(3)
+    adds_up(found, logits(model)[3].diff(), 0.1)
+    assert found.names == ["[CLS]", *TEXTS[3].split(), "[SEP]"]
+    assert [TEXTS[3][start:stop] for start, stop, _ in found.spans] == TEXTS[3].split()
+    assert all(each.grad is None for each in model.parameters())
+
+
+@pytest.mark.parametrize("pooled", [True, False])
+def test_only_the_bright_corner_of_a_picture_counts(pooled):
+    images = np.zeros((6, 12, 16, 1), np.float32)
+    images[:, :4, :4] = RANDOM.random((6, 4, 4, 1))
+    torch.manual_seed(0)
+    keras.utils.set_random_seed(0)
+    ending = [nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(5, 3)] if pooled else [nn.Flatten(), nn.Linear(240, 3)]
+    ours = nn.Sequential(nn.Conv2d(1, 5, 2, 2, bias=False), nn.ReLU(), *ending)
+    middle = keras.layers.GlobalAveragePooling2D() if pooled else keras.layers.Flatten()
+    theirs = keras.Sequential(
+        [keras.Input((12, 16, 1)), keras.layers.Conv2D(5, 2, 2, activation="relu"), middle, keras.layers.Dense(3)]
+    )
+    for model, rows in ((ours, torch.tensor(images).permute(0, 3, 1, 2)), (theirs, images)):
+        found = fv.explore(model, rows).attribute(2)
+        adds_up(found, np.max(model(rows)[2].detach().numpy() if model is ours else model(rows)[2]), 0.02)
+        assert found.method == ("the class activation map" if pooled else "integrated gradients")
+        assert found.values.shape == (12, 16)
+        assert found.values[:4, :4].any()
+        assert_allclose(found.values[5:, :], 0, atol=1e-7)
+        assert_allclose(found.values[:, 5:], 0, atol=1e-7)
+
+
+def test_a_keras_model_of_tokens_and_one_of_columns():
+    tokens, layers = RANDOM.integers(1, 9, (20, 5)), keras.layers
+    model = keras.Sequential(
+        [
+            keras.Input((5,), dtype="int32"),
+            layers.Embedding(9, 4),
+            layers.GlobalAveragePooling1D(),
+            layers.Dense(1, "sigmoid"),
+        ]
+    )
+    view = fv.explore(model, tokens)
+    adds_up(found := view.attribute(1), view.coords[1, 0], 0.02)
+    assert_allclose(found.values, (model.get_weights()[0][tokens[1]] @ model.get_weights()[1])[:, 0] / 5, atol=1e-6)
+    view = fv.explore(keras.Sequential([layers.Dense(6, "tanh"), layers.Dense(2, "softmax")]), X)
+    adds_up(found := view.attribute(1), view.coords[1, 0], 0.02)
+    assert found.names == list("abcd")
+
+
+@pytest.mark.parametrize("model", [KNeighborsClassifier(), RandomForestClassifier(3)], ids=["neighbours", "forest"])
+def test_the_rest_are_refused_by_name(model):
+    with pytest.raises(ValueError, match=f"{type(model).__name__} has neither"):
+        fv.explore(model.fit(X, Y), X).attribute(0)
