@@ -5,10 +5,12 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from ._analysis.clusters import Cluster, Clusters
+from ._analysis.duplicates import Duplicates
 from ._analysis.dynamics import Dynamics
 from ._analysis.explain import Explanation
 from ._analysis.ranking import Ranking
 from ._analysis.report import Report
+from ._analysis.weak_spots import WeakSpots
 from ._callbacks.keras import KerasCallback
 from ._callbacks.lightning import LightningCallback
 from ._callbacks.trainer import TrainerCallback
@@ -39,6 +41,7 @@ __all__ = [
     "Clusters",
     "Comparison",
     "CompatibleProjection",
+    "Duplicates",
     "Dynamics",
     "Explanation",
     "FeatureView",
@@ -51,6 +54,7 @@ __all__ = [
     "Selected",
     "TrainerCallback",
     "UnsupportedModelError",
+    "WeakSpots",
     "compare",
     "dashboard",
     "decision_boundary",

@@ -5,7 +5,9 @@ from typing import Any
 
 from .._analysis.clusters import Cluster, Clusters
 from .._analysis.colours import Colours
+from .._analysis.duplicates import Duplicates
 from .._analysis.ranking import Ranking
+from .._analysis.weak_spots import WeakSpot, WeakSpots
 from .._arrays import frozen
 from .._data.positions import parse_positions
 from .._layouts import check_dims
@@ -14,11 +16,14 @@ from .._session.state import Edit, Finding, State
 from .containers import restore_container, store_container
 from .stored_frames import require_rows
 
+_OF_DUPLICATES = ("pairs", "distances", "exact", "leak", "conflict", "labels")
+_OF_WEAK_SPOT = ("rule", "rows", "error", "error_elsewhere", "p_value")
+
 
 def store_view(state: State, losses: set[str]) -> dict[str, Any]:
     view = state.view
-    rankings = {key: result for key, result in state.results.items() if key != "cluster"}
-    found = state.results.get("cluster")
+    rankings = {key: result for key, result in state.results.items() if isinstance(result, Ranking)}
+    found, spots, copies = map(state.results.get, ("cluster", "weak_spots", "duplicates"))
     return {
         "dims": view.dims,
         "height": state.source.height,
@@ -49,6 +54,8 @@ def store_view(state: State, losses: set[str]) -> dict[str, Any]:
             for key, ranking in rankings.items()
         ],
         "clusters": None if found is None else _store_clusters(found),
+        "weak_spots": None if spots is None else _store_weak_spots(spots),
+        "duplicates": None if copies is None else {name: getattr(copies, name) for name in _OF_DUPLICATES},
     }
 
 
@@ -78,11 +85,23 @@ def _store_clusters(found: Clusters) -> dict[str, Any]:
     return {"labels": found.labels, "table": list(map(line, found.table)), "noise": found.noise and line(found.noise)}
 
 
+def _store_weak_spots(found: WeakSpots) -> dict[str, Any]:
+    table = [{name: getattr(spot, name) for name in _OF_WEAK_SPOT} for spot in found._spots]
+    return {"table": table, "summary": found.summary, "labels": found.labels}
+
+
 def restore_view(state: State, stored: dict[str, Any]) -> State:
     count = state.dataset.count
     results: dict[str, Any] = {ranking["key"]: _restore_ranking(ranking, count) for ranking in stored["rankings"]}
     if stored["clusters"]:
         results["cluster"] = _restore_clusters(stored["clusters"], count)
+    if spots := stored.get("weak_spots"):
+        require_rows(count, spots["labels"])
+        table = [WeakSpot(*(line[name] for name in _OF_WEAK_SPOT)) for line in spots["table"]]
+        results["weak_spots"] = WeakSpots(table, spots["summary"], spots["labels"])
+    if copies := stored.get("duplicates"):
+        require_rows(count, copies["labels"])
+        results["duplicates"] = Duplicates(*(copies[name] for name in _OF_DUPLICATES))
     for name in ("epoch", "limits", "camera", "hidden", "fade"):
         state = state if stored[name] is None else SETTERS[name](state, stored[name])
     check_dims(stored["dims"])

@@ -6,11 +6,13 @@ from typing import Any, Literal
 import pandas as pd
 
 from .._analysis.clusters import Clusters
+from .._analysis.duplicates import Duplicates
 from .._analysis.dynamics import Dynamics
 from .._analysis.explain import Explanation
 from .._analysis.ranking import Ranking
 from .._analysis.renumbered import in_caller_rows
 from .._analysis.report import Report, report
+from .._analysis.weak_spots import WeakSpots
 from .._arrays import Array, Positions, counted
 from .._data.edited_y import edited_y
 from .._data.limits import Limits
@@ -284,6 +286,36 @@ class FeatureView(Checked, Channel):
         Clusters
         """
         return self._session.analyse("cluster", within, count=count)
+
+    def weak_spots(self, k: int = 10, *, within: Any = None) -> WeakSpots:
+        """Rules of up to three conditions under which the model does worst, such as `region == "W" and age >= 60`.
+
+        Parameters
+        ----------
+        k : int, default 10
+            The most to list. Only those that hold up on rows that did not choose them are listed.
+        within : positions or a mask, optional
+            Only these rows, such as the held-out ones.
+
+        Returns
+        -------
+        WeakSpots
+        """
+        return self._session.analyse("weak_spots", within, k=k)
+
+    def duplicates(self, *, within: Any = None) -> Duplicates:
+        """Pairs of rows that are exact or near copies, with those marked that cross the split or differ in label.
+
+        Parameters
+        ----------
+        within : positions or a mask, optional
+            Only these rows, such as `view.selection`.
+
+        Returns
+        -------
+        Duplicates
+        """
+        return self._session.analyse("duplicates", within)
 
     def explain(self, rows: Any = None, *, by: Literal["X", "display"] | None = None) -> Explanation:
         """What sets some rows apart from the rest of their class.

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from .._analysis import ANALYSES
-from .._analysis.clusters import Clusters
+from .._analysis import ANALYSES, Result
 from .._analysis.colours import Colours, by_column, by_values
+from .._analysis.duplicates import Duplicates
 from .._analysis.explain import Explanation, explain
 from .._analysis.ranking import Ranking
+from .._analysis.weak_spots import WeakSpots
 from .._arrays import Positions, listed
 from .._data.previews import parse_previews
 from .state import DYNAMICS, Finding, State
@@ -25,7 +26,8 @@ def analyse(state: State, key: str, options: dict[str, Any]) -> State:
         mean, edited = state.dynamics[state.output].mean_margin, state.dataset.edited
         # The history of a row that was relabelled is about its old label.
         options = options | {"mean_margin": np.where(edited, state.model_output.margins(state.dataset.labels), mean)}
-    result = ANALYSES[key].run(state.analysed.with_features(), state.dataset, **options)
+    output = state.analysed if ANALYSES[key].by_rows else state.analysed.with_features()
+    result = ANALYSES[key].run(output, state.dataset, **options)
     return replace(state, findings={**state.findings, key: Finding(result, state.basis)})
 
 
@@ -40,7 +42,11 @@ def explanation(state: State, rows: Positions, by: str | None = None) -> Explana
 def colour_choices(state: State) -> list[tuple[str, str]]:
     """The key and the title of each colouring that the kernel can provide."""
     labels, custom = state.dataset.labels, state.view.custom
-    choices = [(key, each.title) for key, each in ANALYSES.items() if not each.needs_row or key in state.results]
+    choices = [
+        (key, each.title)
+        for key, each in ANALYSES.items()
+        if key in state.results or not (each.needs_row or each.by_rows)
+    ]
     if len(state.timeline.epochs) > 1 and labels.known.any() and state.model_output.predicts:
         choices += list(DYNAMICS.items())[: None if labels.names else 1]
     choices += [(f"column:{name}", name) for name in state.dataset.named_columns][:_MOST_OFFERED_COLUMNS]
@@ -55,7 +61,7 @@ def colour_by(state: State, choice: Any) -> State:
             choice = {frame.names[at]: f"column:{key}" for key, (frame, at) in columns.items()}[choice]
     choice = str(choice) if isinstance(choice, int) else choice  # a column's name
     if not isinstance(choice, str):
-        if isinstance(choice, Ranking | Clusters):
+        if isinstance(choice, Result):
             colours = _of_result("custom", "score", choice, numbering.total)
         else:
             colours = by_column("custom", choice, numbering.total)
@@ -99,10 +105,14 @@ def recoloured(before: State, after: State) -> State:
     return after if was is None else after.with_view(colours=replace(colours, title=title))
 
 
-def _of_result(key: str, title: str, result: Ranking | Clusters, count: int) -> Colours:
+def _of_result(key: str, title: str, result: Result, count: int) -> Colours:
     values = result.scores if isinstance(result, Ranking) else result.labels
     if len(values) != count:
         raise ValueError(f"That result is about {len(values):,} rows, but this view has {count:,}.")
     if isinstance(result, Ranking):
         return by_values(key, title, values)
+    if isinstance(result, WeakSpots):
+        return Colours(key, "weak spot", names=[*result.rules, "elsewhere"], codes=values % np.int32(len(result) + 1))
+    if isinstance(result, Duplicates):
+        return Colours(key, "copies", names=["no copy", "has a copy"], codes=(values >= 0).astype(np.int32))
     return Colours(key, "cluster", names=[str(cluster.cluster) for cluster in result.table], codes=values)

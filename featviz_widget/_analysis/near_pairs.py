@@ -1,0 +1,108 @@
+"""Pairs of points that are far closer than chance would put them."""
+
+import numpy as np
+from sklearn.utils.extmath import row_norms
+
+from .._arrays import Array, Positions, spans
+from .._projection.search import take_highest
+from .._projection.space import sample
+
+_NEIGHBOURS = 10  # the distance to the last of them is a row's spacing
+_MOST_RATIO = 0.5  # of a pair's distance to the spacing round it
+_CHANCE_PAIRS = 0.02  # expected in all the data
+_PROBES = 256
+_POOL = 8192
+_EXACT_ROWS = 10_000
+_TREES = 8
+_LEAF = 160
+_PARTNERS = 4  # for each row, in each tree
+
+
+def near_pairs(points: Array) -> tuple[Positions, Array]:
+    """(M, 2) pairs, and each one's distance over the spacing round it. No two points should be exact copies."""
+    if len(points) < 4 or not points.shape[1]:
+        return np.zeros((0, 2), np.int64), np.zeros(0)
+    points = points - np.median(points[sample(np.arange(len(points)), 1024)], axis=0)
+    everything = np.arange(len(points))
+    probes, pool = sample(everything, _PROBES), sample(everything, _POOL)
+    around = _distances(points, probes, everything)
+    if not len(spacings := around[:, -1][around[:, -1] > 0]):
+        return np.zeros((0, 2), np.int64), np.zeros(0)
+    ratio = _unlikely_ratio(around, *points.shape)
+    pairs = _candidates(points, ratio * np.quantile(spacings, 0.9))
+    distances = np.zeros(len(pairs))
+    for span in spans(len(pairs), 8192):
+        distances[span] = row_norms(points[pairs[span, 0]] - points[pairs[span, 1]])
+    # Neighbours in a sample are farther away, so the probes bring those distances to the scale of all the rows.
+    shrink = around[:, -1].sum() / (_distances(points, probes, pool)[:, -1].sum() or 1)
+    members, places = np.unique(pairs.ravel(), return_inverse=True)
+    # The floor keeps a row's own many copies from passing for a dense region.
+    spacing = np.maximum(shrink * _distances(points, members, pool)[:, -1], np.quantile(spacings, 0.05))
+    relative = distances / spacing[places].reshape(-1, 2).min(axis=1)
+    return pairs[relative < ratio], relative[relative < ratio]
+
+
+def _unlikely_ratio(around: Array, count: int, width: int) -> float:
+    """In m dimensions, a row has k rᵐ others by chance within r times the distance of its k-th nearest."""
+    k = around.shape[1]
+    usable = around[around[:, 1] > 0]
+    # Levina and Bickel's estimate, without the nearest, which may be a copy. The median ignores rows with many.
+    slopes = np.log(usable[:, -1:] / usable[:, 1:-1]).mean(axis=1) * 1.2
+    dimension = min(width, 1 / max(float(np.median(slopes)), 1e-3)) if len(slopes) else 1
+    return float(min(_MOST_RATIO, (2 * _CHANCE_PAIRS / (k * count)) ** (1 / dimension)))
+
+
+def _distances(points: Array, rows: Positions, pool: Positions) -> Array:
+    """From each row to its nearest others in the pool, nearest first."""
+    members = points if len(pool) == len(points) else points[pool]
+    k, halves = min(_NEIGHBOURS, len(pool) - 1), row_norms(members, squared=True) / 2
+    distances = np.empty((len(rows), k))
+    for span in spans(len(rows), max(32, (1 << 21) // len(pool))):
+        closeness = points[rows[span]] @ members.T
+        closeness -= halves
+        own = np.searchsorted(pool, rows[span]).clip(max=len(pool) - 1)
+        closeness[np.flatnonzero(pool[own] == rows[span]), own[pool[own] == rows[span]]] = -np.inf
+        found = take_highest(closeness, k)[1]
+        distances[span] = np.sort(np.linalg.norm(members[found] - points[rows[span], None], axis=2))
+    return distances
+
+
+def _candidates(points: Array, radius: float) -> Positions:
+    """Pairs within the radius: among all of few rows, and else within the leaves of random projection trees."""
+    count, found = len(points), [np.zeros(0, np.int64)]
+    halves = row_norms(points, squared=True) / 2
+    # Less a little, for the rounding of a difference of large squares.
+    limits = halves * (1 - 1e-5) - np.float32(radius**2 / 4)
+
+    def compare(rows: Positions, others: Positions) -> None:
+        """Each line of `rows` with the same line of `others`."""
+        left = points[rows]
+        closeness = left @ (left if others is rows else points[others]).transpose(0, 2, 1)
+        closeness -= limits[others][:, None]
+        closeness[rows[:, :, None] == others[:, None]] = -np.inf
+        leaves, places = np.nonzero(closeness.max(axis=2) >= limits[rows])
+        if len(leaves):
+            best, partners = take_highest(closeness[leaves, places], min(_PARTNERS, others.shape[1]))
+            first, second = rows[leaves, places, None], others[leaves[:, None], partners]
+            found.append((np.minimum(first, second) * count + np.maximum(first, second))[best >= limits[first]])
+
+    if count <= _EXACT_ROWS:
+        for span in spans(count, 256):
+            compare(np.arange(count)[None, span], np.arange(count)[None])
+    for seed in range(_TREES * (count > _EXACT_ROWS)):
+        leaves = _leaves(points, np.random.default_rng(seed))
+        for span in spans(len(leaves), 16):
+            compare(some := leaves[span], some)
+    return np.column_stack(np.divmod(np.unique(np.concatenate(found)), count))
+
+
+def _leaves(points: Array, random: np.random.Generator) -> Positions:
+    """The rows, halved again and again at the median of a random direction. A few come twice, to fill the leaves."""
+    depth = int(np.ceil(np.log2(len(points) / _LEAF)))
+    ends = points[random.integers(len(points), size=(2, depth))]
+    along = (ends[0] - ends[1]) @ points.T  # between two rows, so mostly where the data vary
+    rows = np.resize(random.permutation(len(points)), (1, -(-len(points) >> depth) << depth))
+    for values in along:
+        half = rows.shape[1] // 2
+        rows = np.take_along_axis(rows, np.argpartition(values[rows], half, axis=1), axis=1).reshape(-1, half)
+    return rows
