@@ -4,7 +4,9 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
+from ._analysis.changes import Changes
 from ._analysis.clusters import Cluster, Clusters
+from ._analysis.drift import Drift
 from ._analysis.duplicates import Duplicates
 from ._analysis.dynamics import Dynamics
 from ._analysis.explain import Explanation
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
         compare,
         dashboard,
         decision_boundary,
+        diff,
         explore,
         explore_embeddings,
         explore_features,
@@ -37,10 +40,12 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Attribution",
+    "Changes",
     "Cluster",
     "Clusters",
     "Comparison",
     "CompatibleProjection",
+    "Drift",
     "Duplicates",
     "Dynamics",
     "Explanation",
@@ -58,6 +63,7 @@ __all__ = [
     "compare",
     "dashboard",
     "decision_boundary",
+    "diff",
     "explore",
     "explore_embeddings",
     "explore_features",

@@ -39,6 +39,7 @@ class Dataset:
     whole_y: Table | None = None  # where the rows held are a sample
     given: Labels | None = None  # the labels before any edit
     dropped: Mask | None = None
+    first_added: int | None = None  # the rows from this one on came after the view was made
 
     def changed(self, **changes: Any) -> "Dataset":
         """With other labels, and the previews that were already worked out."""

@@ -43,7 +43,9 @@ def embeddings_session(embeddings: Any, y: Any, probabilities: Any, coords: Any,
     if not output.drawn.any():
         raise ValueError("Every row holds NaN or infinity, so there is nothing to draw.")
     options = replace(options, mode=options.mode or "map")
-    return new_session([dataset], problems + undrawn_notes(output.drawn), [output], [], options, layouts)
+    return new_session(
+        [dataset], problems + undrawn_notes(output.drawn), [output], [], options, layouts, None, probabilities is None
+    )
 
 
 def _parse_probabilities(values: Any, numbering: Numbering) -> Array:

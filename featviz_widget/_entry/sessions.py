@@ -3,13 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._data.dataset import Dataset, Inputs, parse_inputs
 from .._data.names import parse_output, parse_pair
 from .._data.parsed import ParsedX
-from .._data.sources import parse_source
-from .._data.streams import Signature
 from .._data.table import Table, parse_table
 from .._data.tasks import Task
 from .._layouts import LAYOUTS, check_dims, check_mode, default_mode
@@ -17,8 +15,8 @@ from .._layouts.frame import undrawn_notes
 from .._layouts.layout import Layout, LayoutKey
 from .._models import open_model
 from .._models.arrays import linear_output, parse_features
-from .._models.failures import first_accepted
 from .._models.family import Adapter, Branch, Problem
+from .._models.feeder import Feeder
 from .._models.head import LinkFunction
 from .._models.model_output import ModelOutput
 from .._projection.axes import AxesRule, check_rule
@@ -64,22 +62,29 @@ class Options:
         return inputs, Problem(inputs.table, targets, self.task, self.layer, self.output)
 
 
-def evaluated(model: Any, X: Any, y: Any, options: Options) -> tuple[Inputs, list[Branch], list[ModelOutput]]:
-    family = open_model(model)
-    signature = family.signature if options.transform is None else Signature(1)  # of the transform, which takes a row
-    inputs, problem = options.parse(parse_source(X, y, signature, options.display is not None, family.columns))
-
-    def run(table: Table) -> tuple[Inputs, list[Branch], list[ModelOutput]]:
-        branches = family.branches(replace(problem, table=table))
-        return inputs, branches, [branch.adapter.evaluate() for branch in branches]
-
-    return first_accepted(model, family, inputs.table, family.feedings(inputs.table, options.transform), run)
+class Evaluated(NamedTuple):
+    datasets: list[Dataset]
+    problems: list[str]  # to warn of
+    outputs: list[ModelOutput]
+    adapters: list[Adapter]
 
 
 def model_session(model: Any, X: Any, y: Any, options: Options) -> Session:
-    inputs, branches, outputs = evaluated(model, X, y, options)
-    if len(branches) == 1 and branches[0].name != "output":
+    feeder = Feeder(model, open_model(model), options.transform)
+    found = evaluated(feeder, X, y, options)
+    if len(found.datasets) == 1 and found.datasets[0].output != "output":
         options = replace(options, output=None)  # it chose that branch
+    return new_session(*found, options, feeder=feeder)
+
+
+def evaluated(feeder: Feeder, X: Any, y: Any, options: Options) -> Evaluated:
+    inputs, problem = options.parse(feeder.parse(X, y, options.display is not None))
+
+    def run(table: Table) -> tuple[list[Branch], list[ModelOutput]]:
+        branches = feeder.family.branches(replace(problem, table=table))
+        return branches, [branch.adapter.evaluate() for branch in branches]
+
+    branches, outputs = feeder.run(inputs.table, run)
     datasets, problems = [], []
     for branch, output in zip(branches, outputs, strict=True):
         names = options.class_names if len(branches) == 1 else _names_for(branch.name, options.class_names)
@@ -90,13 +95,15 @@ def model_session(model: Any, X: Any, y: Any, options: Options) -> Session:
         )
         datasets += [replace(dataset, notes=dataset.notes + branch.notes) for dataset in found]
         problems += more
-    return new_session(datasets, problems, outputs, [branch.adapter for branch in branches], options)
+    return Evaluated(datasets, problems, outputs, [branch.adapter for branch in branches])
 
 
 def features_session(features: Any, weights: Any, bias: Any, y: Any, link: LinkFunction, options: Options) -> Session:
     inputs, problem = options.parse(ParsedX(parse_table(features, "features"), y))
     output = linear_output(parse_features(inputs.table.source), weights, bias, link)
-    return new_session(*_datasets(replace(inputs, y=problem.y), output, None, "output"), [output], [], options)
+    return new_session(
+        *_datasets(replace(inputs, y=problem.y), output, None, "output"), [output], [], options, takes_features=True
+    )
 
 
 def _names_for(output: str, class_names: Any) -> Any:
@@ -125,11 +132,15 @@ def new_session(
     adapters: list[Adapter],
     options: Options,
     layouts: Mapping[str, Layout] = LAYOUTS,
+    feeder: Feeder | None = None,
+    takes_features: bool = False,
     **key_fields: Any,
 ) -> Session:
     for problem in dict.fromkeys(problems):
         warn(problem)
-    source = Source(datasets, adapters, layouts, options.axes, options.history_bytes, int(options.height))
+    source = Source(
+        datasets, adapters, layouts, options.axes, options.history_bytes, int(options.height), feeder, takes_features
+    )
     key = LayoutKey(output=parse_output(options.output or 0, [dataset.output for dataset in datasets]), **key_fields)
     state = State(datasets[0].numbering, source, Timeline((), outputs), ViewState(key, int(options.dims)))
     state = with_embedding(state, options.embedding)

@@ -2,8 +2,11 @@
 
 from typing import Any
 
+from .._data.tasks import Task
 from .._jupyter.view import FeatureView
 from .._session.link import Link, link_selections
+from .diff_session import diff_session
+from .sessions import Options
 
 
 def link(*views: FeatureView) -> Link:
@@ -33,6 +36,51 @@ def link(*views: FeatureView) -> Link:
     if len(views) < 2 or not all(isinstance(view, FeatureView) for view in views):
         raise TypeError("link() takes two views or more, as in link(a, b).")
     return link_selections([view._session for view in views])
+
+
+def diff(
+    before: Any,
+    after: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    test: Any = None,
+    class_names: Any = None,
+    display: Any = None,
+    task: Task | None = None,
+    transform: Any = None,
+    output: int | str | None = None,
+    sample: int | None = None,
+    height: int = 440,
+) -> FeatureView:
+    """Show what a second model fixed and broke.
+
+    Across is each row's margin under `before`, and up under `after`. For a regression they are the absolute errors.
+
+    Parameters
+    ----------
+    before, after : model or FeatureView
+        Any models that `explore` takes, or views of the same rows, such as a run that was saved.
+    X, y, test, class_names, display, task, transform, output, sample, height
+        As in `explore`. Two views need none of them.
+
+    Returns
+    -------
+    FeatureView
+        Of `after`, in the mode "diff". Its `groups` has "fixed" and "broken", or without labels "changed".
+
+    Examples
+    --------
+    >>> import featviz_widget as fv
+    >>> import numpy as np
+    >>> X, y = np.array([[-1.0], [1], [3], [5]]), [0, 0, 1, 1]
+    >>> view = fv.diff(lambda X: X[:, 0] - 0.5, lambda X: X[:, 0] - 3.5, X, y)
+    >>> view.groups["fixed"], view.groups["broken"]
+    (array([1]), array([2]))
+    """
+    options = Options(test, class_names, display, sample, task, output=output, height=height, transform=transform)
+    first, second = (each._session if isinstance(each, FeatureView) else each for each in (before, after))
+    return FeatureView(diff_session(first, second, X, y, options))
 
 
 def dashboard(view: FeatureView) -> Any:

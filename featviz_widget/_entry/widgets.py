@@ -4,7 +4,7 @@ from .._jupyter.comparison import Comparison
 from .._jupyter.view import FeatureView
 from .boundary import compare, decision_boundary
 from .explore import explore, explore_embeddings, explore_features, load
-from .views import dashboard, link
+from .views import dashboard, diff, link
 
 __all__ = [
     "Comparison",
@@ -12,6 +12,7 @@ __all__ = [
     "compare",
     "dashboard",
     "decision_boundary",
+    "diff",
     "explore",
     "explore_embeddings",
     "explore_features",

@@ -14,6 +14,8 @@ from .._data.table import Table
 from .._data.tasks import Classes, Labels, Targets
 from .._layouts import LAYOUTS
 from .._layouts.boundary.layout import Boundary
+from .._layouts.diff import DiffLayout
+from .._layouts.layout import Layout
 from .._layouts.map import MapLayout
 from .._models.embeddings import Embedding
 from .._models.head import Head
@@ -97,6 +99,8 @@ def store_run(state: State, budget: Budget) -> dict[str, Any]:
         "display": display or None,
         "extras": extras,
         "dropped": dataset.dropped,
+        "first_added": dataset.first_added,
+        "before": state.before and _store_model_output(state.before, None),
         "outputs": [_store_output(each, budget) for each in state.source.datasets],
         "readings": [
             _store_model_output(model_output, kept)
@@ -193,6 +197,7 @@ def restore_run(stored: dict[str, Any]) -> State:
             _restore_table(output.get("whole_y"), stored["total"]),
             None if output.get("given") is None else labels.with_cells(output["given"]),
             stored.get("dropped"),
+            stored.get("first_added"),
         )
         for output, y in zip(stored["outputs"], ys, strict=True)
     ]
@@ -205,7 +210,10 @@ def restore_run(stored: dict[str, Any]) -> State:
     outputs = [_restore_model_output(output, count) for output in stored["readings"]]
     timeline = Timeline(epochs, outputs, stored["read_at"], stored["unit"], dynamics, [*metrics.items()], len(metrics))
     key, view = restore_layout(stored["layout"]), stored["view"]
-    layouts, space = {**LAYOUTS, "map": MapLayout(stored.get("coords"))}, None
+    layouts: dict[str, Layout] = {**LAYOUTS, "map": MapLayout(stored.get("coords"))}
+    space = None
+    if before := stored.get("before"):
+        layouts = {"diff": DiffLayout(_restore_model_output(before, count)), **layouts}
     if embedding := stored.get("embedding"):
         features = embedding["features"] and restore_container(embedding["features"])
         require_rows(count, features)

@@ -5,7 +5,9 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from .._analysis.changes import Changes
 from .._analysis.clusters import Clusters
+from .._analysis.drift import Drift
 from .._analysis.duplicates import Duplicates
 from .._analysis.dynamics import Dynamics
 from .._analysis.explain import Explanation
@@ -24,7 +26,7 @@ from .._layouts.camera import Camera
 from .._models.attribution import Attribution
 from .._session.edits import drop, edit_table, redo, relabel, undo
 from .._session.groups import Groups
-from .._session.questions import attribution, everything, query, search
+from .._session.questions import attribution, changes_of, drift_of, everything, query, search
 from .._session.recording import record
 from .._session.selected import Selected
 from .._session.session import Session
@@ -448,6 +450,48 @@ class FeatureView(Checked, Channel):
             "confidence", "test", its edits, its coordinates, a "group:name" for each group, and the scores so far.
         """
         return everything(self._session.state)
+
+    # Change
+
+    def add(self, X: Any, y: Any = None, *, display: Any = None, name: str | None = None) -> Positions:
+        """Run the model on new rows, and place them in the picture as it stands. They count as held out.
+
+        Parameters
+        ----------
+        X, y, display
+            As in `explore`.
+        name : str, optional
+            The group to put them in.
+
+        Returns
+        -------
+        array of int
+            Their positions, which follow those of the rows before.
+        """
+        return self._session.add(X, y, display, name)
+
+    def drift(self, rows: Any = None) -> Drift:
+        """Whether some rows differ from the others. `explain(rows)` says how.
+
+        Parameters
+        ----------
+        rows : positions, a mask or a group's name, optional
+            By default, the selection; with none, all the rows that were added.
+
+        Returns
+        -------
+        Drift
+        """
+        return drift_of(self._session.state, rows)
+
+    def changes(self) -> Changes:
+        """In a view from `diff`: the change for each class, and whether the whole is more than chance.
+
+        Returns
+        -------
+        Changes
+        """
+        return changes_of(self._session.state)
 
     # Training
 

@@ -22,7 +22,7 @@ def check_dims(dims: object) -> None:
 
 def check_mode(layouts: Mapping[str, Layout], mode: object, model_output: ModelOutput, dims: int) -> None:
     check_dims(dims)
-    if not isinstance(mode, str) or mode not in LAYOUTS:
+    if not isinstance(mode, str) or mode not in {*LAYOUTS, *layouts}:
         *others, last = (repr(each) for each in LAYOUTS)
         raise ValueError(f"mode must be {', '.join(others)} or {last}, not {mode!r}.")
     if refusal := layouts[mode].refusal(model_output, dims) if mode in layouts else needs_classes(mode, model_output):

@@ -51,6 +51,7 @@ class Drawing:
             scores=frame_scores(output.predicted, output.drawn & output.predicts, dataset),
             notes=(*undrawn_notes(output.drawn | dataset.unreadable), *self.notes),
             depth_step=step,
+            fitted=request.fitted,
         )
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import special
@@ -56,7 +56,14 @@ class Frame:
     names: ClassNames | None = None
     fidelity: dict[str, float] | None = None  # where the layout measured it
     depth_step: float | None = None  # the third column is a multiple of this, within 16 bits
+    fitted: dict[Any, Any] | None = None  # what places more rows in it; kept for the newest epoch, and never saved
     serial: int = field(default_factory=lambda: next(_serials), init=False)
+
+    def amended(self, **changes: Any) -> "Frame":
+        """With changes that the page makes for itself, so under the same serial."""
+        frame = replace(self, **changes)
+        object.__setattr__(frame, "serial", self.serial)
+        return frame
 
     @property
     def nbytes(self) -> int:

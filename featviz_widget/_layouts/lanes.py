@@ -1,7 +1,7 @@
 """A lane for each label, with the label's lead over the best other class across."""
 
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -46,19 +46,24 @@ class LanesLayout(Layout):
         own, weights = labels.own(output.predicted), axes.weights - axes.weights.mean(axis=1, keepdims=True)
         order = np.flatnonzero(output.drawn)
         classes = np.flatnonzero(np.bincount(own[order], minlength=output.width) + (output.width <= _FEW))
-        order = order[np.argsort(own[order].astype(np.min_scalar_type(classes[-1])), kind="stable")]
-        members = np.split(order, np.searchsorted(own[order], classes[1:]))
+        if request.is_more and request.previous:
+            before = cast(Lanes, request.previous.background).classes
+            classes = np.r_[before, np.setdiff1d(classes, before)].astype(int)
+        numbers = np.zeros(output.width, np.min_scalar_type(len(classes)))
+        numbers[classes] = np.arange(len(classes))
+        order = order[np.argsort(numbers[own[order]], kind="stable")]
+        members = np.split(order, np.searchsorted(numbers[own[order]], np.arange(1, len(classes))))
         others = np.full((2, len(own)), np.nan)
         held = total = 0.0
         steps = spans(len(classes), 1, "Laying out lanes", "lanes")
         for span, features in zip(steps, subsets(axes.features, members), strict=True):
             if not len(rows := members[lane := span.start]):
                 continue
-            coords = axes.fit(features, rows, weights[:, classes[[lane]]], 2)
+            coords = axes.fit(features, rows, weights[:, classes[[lane]]], 2, lane)
             if sparse.issparse(features):
                 held, total = held + len(rows) * coords[0].var(), total + len(rows) * total_variance(features)
-            reach = np.abs(coords).max(axis=1, keepdims=True)
-            others[:, rows] = coords * (_REACH / np.where(reach > 0, reach, 1)) - [[lane], [0]]
+            reach: Any = request.fitted.setdefault(("reach", lane), np.abs(coords).max(axis=1, keepdims=True))
+            others[:, rows] = (coords * (_REACH / np.where(reach > 0, reach, 1))).clip(-0.48, 0.48) - [[lane], [0]]
         whose = "label" if labels.known.any() else "prediction"
         across = f"lead of the {whose} over the best other class ({axes.unit}s)"
         titles = [f"← wrong   ·   {across}   ·   right →" if whose == "label" else across, whose, axes.titles(2)[1]]

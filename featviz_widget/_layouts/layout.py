@@ -1,7 +1,7 @@
 """What a layout provides, and what it is asked for."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 from .._arrays import Array, Positions
 from .._data.dataset import Dataset
@@ -35,6 +35,8 @@ class Request:
     axes: AxesRule
     previous: Frame | None  # the last epoch's frame under this key, which the new one should follow without a jolt
     shown: Frame | None = None  # the frame that it will replace, if that is in the same mode
+    fitted: dict[Any, Any] = field(default_factory=dict)  # what the layout fits to the rows, kept with the frame
+    is_more: bool = False  # the rows are to join `previous`, on the axes that were `fitted` for it
 
 
 class Layout(Protocol):
@@ -64,6 +66,10 @@ class Layout(Protocol):
         if key.pair:
             return f"{self.mode} mode for {labels.names[key.pair[0]]} and {labels.names[key.pair[1]]}"
         return f"{self.mode} mode"
+
+    def place(self, request: Request, first: ModelOutput) -> Frame:
+        """A frame of more rows, for the picture that was drawn from `first`. Its background may have grown."""
+        return self.draw(request)
 
     def relabelled(self, request: Request, frame: Frame, rows: Positions) -> Frame:
         """The frame once those rows have other labels. Only a layout that places rows by their labels changes it."""

@@ -1,6 +1,7 @@
 """Every class in one picture: rows lie beside their neighbours, and each inside the region of its prediction."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -13,6 +14,7 @@ from .backgrounds import Blank, Cells
 from .drawing import Drawing
 from .frame import ClassNames, Frame, Tag
 from .layout import Layout, LayoutKey, Request
+from .placing import Placer
 from .threshold import threshold_tag
 
 _NAMED_FROM = 20_000  # rows
@@ -34,6 +36,17 @@ class MapLayout(Layout):
 
     def describe(self, key: LayoutKey, labels: Labels) -> str:
         return f"the map of {key.embedding}" if key.embedding else "this map"
+
+    def place(self, request: Request, first: ModelOutput) -> Frame:
+        output, old = request.model_output, cast(Frame, request.previous)
+        if self.coords is not None:
+            raise ValueError("The map shows your own coords, so it cannot place new rows. Make a new view of them all.")
+        cells = old.background if isinstance(old.background, Cells) else None
+        if "placer" not in request.fitted:
+            request.fitted["placer"] = Placer(first, old.coords(2), cells)
+        coords, cells = request.fitted["placer"].place(output, cells)
+        frame = Drawing(list(coords.T), cells or old.background, ["", ""], "").frame(request)
+        return replace(frame, columns=tuple(map(narrowed, coords.T)))
 
     def draw(self, request: Request) -> Frame:
         output, labels, key = request.model_output.with_features(), request.dataset.labels, request.key

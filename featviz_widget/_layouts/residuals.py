@@ -1,6 +1,6 @@
 """What the layouts with a logit across share: their other axes, which show what the logits leave out."""
 
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from scipy import sparse
@@ -21,7 +21,8 @@ class Residuals:
         self.classes = cast(Classes, request.dataset.labels)
         self.is_logit = output.link not in ("identity", "probability")
         self.unit = "logit" if self.is_logit else "score"
-        self._rule, self._previous = request.axes, request.previous
+        self._rule, self._fitted = request.axes, request.fitted
+        self._previous = None if request.is_more else request.previous
 
     def titles(self, count: int) -> list[str]:
         first = f"{self._rule} axis of {counted(self.features.shape[1], 'feature')}"
@@ -31,13 +32,22 @@ class Residuals:
         """The title of an axis on which two classes compete."""
         return f"← {self.classes.names[first]}   ·   {self.unit}   ·   {self.classes.names[second]} →"
 
-    def fit(self, features: Features, rows: Array | slice, weights: Array, count: int) -> Array:
-        """The last `count` of the three coordinates for some rows, centred, with the signs of the last epoch."""
+    def fit(self, features: Features, rows: Array | slice, weights: Array, count: int, name: Any = None) -> Array:
+        """The last `count` of the three coordinates for some rows, centred, with the signs of the last epoch.
+
+        `name` tells several fits in one frame apart.
+        """
+        if name in self._fitted:
+            axes, offsets = self._fitted[name]
+            return np.asarray(features @ axes - offsets).T
         basis = head_basis(weights)
-        coords = project(features, basis, basis.shape[1] + count, self._rule).centred(count)
-        for axis, column in enumerate(coords, 3 - count):
-            if self._previous and _agreement(column, self._previous.columns[axis][rows]) < 0:
+        found = project(features, basis, basis.shape[1] + count, self._rule)
+        coords, signs = found.centred(count), np.ones(count)
+        for axis, column in enumerate(coords):
+            if self._previous and _agreement(column, self._previous.columns[axis + 3 - count][rows]) < 0:
                 column *= -1
+                signs[axis] = -1
+        self._fitted[name] = tuple(signs * each for each in found.centring(count))
         return coords
 
     def columns(self, rows: Mask, weights: Array, count: int) -> list[Array]:

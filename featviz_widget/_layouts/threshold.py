@@ -1,7 +1,5 @@
 """A frame of two classes, cut at another probability than the model's own."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import special
 
@@ -20,8 +18,7 @@ def thresholded(frame: Frame, threshold: float, scale: str) -> Frame:
     across, cut = frame.columns[0], cut_at(threshold, scale)
     predicted = np.where(frame.drawn, across >= across.dtype.type(cut), -1).astype(np.int8)
     chance = special.expit(across) if scale == "logit" else (1 + across) / 2
-    return replace(
-        frame,
+    return frame.amended(
         predicted=frozen(predicted),
         confidence=np.where(predicted == 1, chance, 1 - chance),
         background=Regions([1, 0], [[1.0, 0.0, 0.0], [0.0, 0.0, 0.0]], [-cut, 0.0], False),

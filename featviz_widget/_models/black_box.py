@@ -30,6 +30,9 @@ class BlackBox:
         self._probe: tuple[Any, Array] | None = None
         self._usual_lead = 1.0
 
+    def on(self, table: Table, is_more: bool) -> "BlackBox":
+        raise ValueError("A decision boundary takes no new rows.")
+
     def evaluate(self) -> ModelOutput:
         predictor, count, width = self._predictor, self._table.count, max(1, self._features.shape[1])
         is_classifier = bool(predictor.class_count)

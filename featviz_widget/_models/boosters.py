@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
-from .._arrays import Array, Features
+from .._arrays import Array
 from .._data.tensors import libraries
 from .estimators import final_step, require_fitted
 from .family import Branch, Family, Problem
@@ -51,14 +51,6 @@ class Booster:
         rounds = min(self.rounds, max(2, max(_LEAST_TREES, _MOST_LEAVES // rows) // self.width))
         leaves = np.asarray(self._leaves(batch, rounds), np.int32)
         return leaves.reshape(len(leaves), -1)
-
-    def indicators(self, leaves: Array) -> Features:
-        columns = (leaves + np.cumsum([0, *leaves.max(axis=0)[:-1] + 1], dtype=np.int32)).ravel()
-        numbers = np.cumsum(np.bincount(columns) > 0, dtype=np.int32) - 1
-        starts = np.arange(len(leaves) + 1) * leaves.shape[1]
-        return sparse.csr_matrix(
-            (np.ones(leaves.size, np.float32), numbers[columns], starts), (len(leaves), numbers[-1] + 1)
-        )
 
 
 class _XGBoost(Booster):

@@ -12,7 +12,7 @@ from .._arrays import Features, Mask, dense, evenly, finite_rows, listed, spans,
 from .._data.dataset import Dataset
 from .._data.numbering import Numbering
 from .._data.sampling import sampled_table
-from .._data.table import parse_table
+from .._data.table import Table, parse_table
 from .._data.tensors import to_array
 from .._storage.blocks import collected
 from .arrays import parse_features
@@ -30,6 +30,9 @@ class Layers(Protocol):
     def features(self, name: str) -> Features:
         """What that step gives for every row, as the model is now."""
 
+    def on(self, table: Table) -> "Layers":
+        """The same steps, for other rows."""
+
 
 @dataclass(frozen=True, eq=False)
 class Embedding:
@@ -44,6 +47,14 @@ class Embedding:
 
     def refreshed(self) -> "Embedding":
         return replace(self, features=self.compute()) if self.compute else self
+
+    def computer(self, layers: Layers | None, dataset: Dataset) -> Callable[[], Features]:
+        """What computes it for other rows."""
+        if isinstance(self.choice, str) and layers:
+            return partial(layers.features, self.choice)
+        if not callable(self.choice):
+            raise ValueError("The view's embedding is an array, which has no lines for new rows. Set it to None first.")
+        return partial(_from_function, self.choice, dataset)
 
     def is_like(self, features: Features) -> bool:
         """Whether it is those features under another name, as the layer before the head is."""

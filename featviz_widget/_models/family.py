@@ -26,6 +26,9 @@ class Adapter(Protocol):
     def evaluate(self) -> ModelOutput:
         """The model as it is now, verified, or an `UnsupportedModelError`."""
 
+    def on(self, table: Table, is_more: bool) -> "Adapter":
+        """The same model on other rows. More rows for the same picture are read as the first were."""
+
 
 @dataclass(frozen=True)
 class Branch:

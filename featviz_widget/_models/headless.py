@@ -1,37 +1,38 @@
-"""What the adapters of models with no head share: running over the rows, and an embedding made of the inputs."""
+"""What the adapters of models with no head share."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from sklearn.feature_extraction.text import TfidfVectorizer
 
-from .._arrays import Array, Features, Mask, Positions, dense, spans, stacked
-from .._data.columns import parse_columns
-from .._data.previews import ImagePreviews, TextPreviews, parse_previews
+from .._arrays import Array, Features, Mask, Positions, spans, stacked
 from .._data.table import Table
 from .family import Adapter
 from .head import NoHeadError, unsupported
 from .model_output import ModelOutput
 
 _BATCH_VALUES = 1 << 22
-_MIXED_UNITS = 32  # columns. With more, they are taken to share a unit, as pixels do
 
 
 class HeadOrScores:
     """Draws a model from its head, and from its own scores once it has none: LoRA on the head, say, after a step."""
 
-    def __init__(self, head: Adapter, scores: Callable[[], Adapter]) -> None:
+    def __init__(self, head: Adapter, scores: Adapter) -> None:
         self.model, self.layers, self.classes = head.model, head.layers, head.classes
         self.current, self._scores = head, scores
+
+    def on(self, table: Table, is_more: bool) -> Adapter:
+        current = self.current.on(table, is_more)
+        return (
+            current if is_more or self.current is self._scores else HeadOrScores(current, self._scores.on(table, False))
+        )
 
     def evaluate(self) -> ModelOutput:
         try:
             output = self.current.evaluate()
         except NoHeadError:
-            self.current = self._scores()
+            self.current = self._scores
             output = self.current.evaluate()
         self.classes = self.current.classes
         return output
@@ -76,36 +77,3 @@ def with_space(output: ModelOutput, usable: Mask, features: Features, space: str
     scores = np.where(usable[:, None], output.scores, np.nan)
     notes = f"The model has no linear head, so rows are compared by {space}.", output.note, note
     return replace(output, features=features, scores=scores, note=" ".join(filter(None, notes)))
-
-
-def beside_scores(inputs: Features, output: ModelOutput) -> Features:
-    """The inputs and the scores, each with half of the variance."""
-    scores = np.nan_to_num(output.scores - np.nanmean(output.scores, axis=0))
-    scores /= np.sqrt(scores.var(axis=0).sum()) or 1
-    if sparse.issparse(inputs):
-        inputs = sparse.csr_matrix(inputs, dtype=np.float32, copy=True)
-        np.nan_to_num(inputs.data, copy=False, posinf=0, neginf=0)
-        size = np.sqrt(np.square(inputs.data).sum() / inputs.shape[0]) or 1
-        return sparse.hstack([inputs / size, sparse.csr_matrix(scores)], "csr", np.float32)
-    cells = np.ma.masked_invalid(np.asarray(inputs, np.float64).reshape(len(scores), -1))
-    values = (cells - cells.mean(axis=0)).filled(0)
-    spreads = values.std(axis=0)
-    if values.shape[1] <= _MIXED_UNITS or spreads.max() > 30 * np.median(spreads):
-        values /= np.maximum(spreads, 1e-300 if values.shape[1] <= _MIXED_UNITS else np.median(spreads[spreads > 0]))
-    return np.hstack([values / (np.sqrt(values.var(axis=0).sum()) or 1), scores], dtype=np.float32)
-
-
-def encoded(table: Table) -> Features:
-    """Any rows as numbers: columns, the counts of words, or pictures made small."""
-    table = (table if table.is_uniform else table.source).shown
-    previews, rows = parse_previews(table), np.arange(table.count)
-    if isinstance(previews, ImagePreviews):
-        step = -(-max(previews.shape) // 16)
-        small = [previews.thumbnails(rows[span])[:, ::step, ::step] for span in spans(len(rows), 1024)]
-        return np.concatenate(small).reshape(len(rows), -1)
-    if isinstance(previews, TextPreviews):
-        texts = [f"{text} ." for text in previews.take(rows)]  # so that there is a word
-        return TfidfVectorizer(token_pattern=r"\w+|\S", max_features=20_000).fit_transform(texts)
-    if sparse.issparse(table.source) or table.is_numbers:
-        return table.source if sparse.issparse(table.source) else dense(table.source)
-    return parse_columns(table).features(np.ones(table.count, bool))

@@ -83,6 +83,9 @@ class _Checked:
         is_named = branch.y is None and branch.class_names
         self.classes: Array | None = np.array(branch.class_names) if is_named else None
 
+    def on(self, table: Table, is_more: bool) -> Adapter:
+        return self.current.on(table, is_more)
+
     def evaluate(self) -> ModelOutput:
         output = self.current.evaluate()
         if output.class_count == len(self._names) and not output.separate and (sure := output.confidence) is not None:
@@ -115,6 +118,11 @@ class _Encoding:
         (self._texts, *_), self._absent = texts_of(
             table if table.is_uniform else Table(table.take(np.arange(table.count)), table.count)
         )
+
+    def on(self, table: Table, is_more: bool) -> Adapter:
+        twin = _Encoding(self.model, Problem(table, {}, None))
+        twin.classes = self.classes
+        return twin
 
     def evaluate(self) -> ModelOutput:
         from .torch_state import in_inference_mode

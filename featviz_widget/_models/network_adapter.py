@@ -1,5 +1,6 @@
 """Evaluating one output of a network: its features on every row, its head, and what the output means."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,12 @@ class NetworkAdapter:
         self.layers: Layers | None = NetworkLayers(network, table)
         self._y, self._task = y, task
         self._split: NetworkSplit | None = split
+
+    def on(self, table: Table, is_more: bool) -> "NetworkAdapter":
+        twin = copy.copy(self)
+        twin.table = self.network.prepared(table)
+        twin.layers = NetworkLayers(self.network, twin.table)
+        return twin
 
     def current_split(self) -> NetworkSplit:
         """Training can change what follows the head, as with a learned temperature."""

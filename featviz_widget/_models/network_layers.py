@@ -15,6 +15,9 @@ class NetworkLayers:
     def __init__(self, network: Network, table: Table) -> None:
         self._network, self._table = network, table
 
+    def on(self, table: Table) -> "NetworkLayers":
+        return NetworkLayers(self._network, self._network.prepared(table))
+
     def named(self) -> dict[str, Any]:
         return {name: layer for name, (layer, _) in self._found.items()}
 

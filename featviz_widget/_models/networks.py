@@ -1,6 +1,5 @@
 """Keras and PyTorch networks: which of their outputs are drawn, and with which labels."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -78,7 +77,7 @@ def _branches(network: Network, problem: Problem) -> list[Branch]:
 
     def adapter(name: str) -> Adapter:
         head = NetworkAdapter(network, table, name, splits[name], labels.get(name), problem.task, layer)
-        scored = partial(ScoredNetwork, network, table, name, labels.get(name), problem.task)
+        scored = ScoredNetwork(network, table, name, labels.get(name), problem.task)
         return HeadOrScores(head, scored) if layer is None else head
 
     return [

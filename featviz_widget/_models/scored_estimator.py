@@ -1,5 +1,6 @@
 """The adapter of a function or an estimator that has no head: it is drawn from its own scores."""
 
+import copy
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Protocol
@@ -9,15 +10,17 @@ from sklearn.base import BaseEstimator, is_regressor
 from sklearn.utils.validation import check_array
 
 from .._arrays import Array, Features, dense, listed
+from .._data.table import Table
 from .._data.tensors import libraries, to_array
 from . import scores
 from .embeddings import Layers
 from .estimators import as_fitted, final_step, transformed, unshared
 from .family import Problem
 from .head import unsupported
-from .headless import beside_scores, encoded, over_rows, require_repeatable, with_space
+from .headless import over_rows, require_repeatable, with_space
 from .model_output import ModelOutput
 from .predictors import class_codes
+from .terms import Terms
 
 _WIDEST = 4096  # of the inputs, as an embedding
 METHODS = ("predict_proba", "decision_function", "predict")
@@ -31,8 +34,6 @@ class Trees(Protocol):
     def leaves(self, batch: Any, rows: int) -> Array:
         """Each row's leaf in each of as many trees as suit that many rows."""
 
-    def indicators(self, leaves: Array) -> Features: ...
-
 
 class ScoredEstimator:
     def __init__(self, model: Any, problem: Problem, layers: Layers | None = None, trees: Trees | None = None) -> None:
@@ -41,6 +42,13 @@ class ScoredEstimator:
         self.classes: Array | None = None
         self.table, self._y, self._task = problem.table, problem.y, problem.task
         self._name = getattr(model, "__name__", type(model).__name__)
+        self._terms = Terms()
+
+    def on(self, table: Table, is_more: bool) -> "ScoredEstimator":
+        twin = copy.copy(self)
+        twin.table, twin._terms = table, Terms(self._terms if is_more else None)
+        twin.layers = self.layers and self.layers.on(table)
+        return twin
 
     def evaluate(self) -> ModelOutput:
         model, table, trees = self.estimator, self.table, self.trees
@@ -64,23 +72,24 @@ class ScoredEstimator:
             first = "predict" if self._task == "regression" and "predict" in calls else next(iter(calls))
             calls = {first: calls[first]}
         require_repeatable(self._name, next(iter(calls.values())), table)
-        if is_logit := len(calls) == 3 and self._gives_logits(calls):
+        if is_logit := self._terms.once("logit", lambda: len(calls) == 3 and self._gives_logits(calls)):
             del calls["predict_proba"]
         found, usable = over_rows(table, calls | self._embedder())
         inputs = found.pop("features", None)
-        if classes is None:
-            output = self._unnamed(*found.popitem())
-        elif found["predict"].size > table.count:
-            output = self._several(found)
-        else:
-            output = self._classified(found, np.asarray(classes), is_logit)
+
+        def read(found: dict[str, Array]) -> ModelOutput:
+            if classes is None:
+                return self._unnamed(*next(iter(found.items())))
+            is_several = found["predict"].size > len(found["predict"])
+            return self._several(found) if is_several else self._classified(found, np.asarray(classes), is_logit)
+
+        output = self._terms.output(found, read)
         self._task = output.task
         if trees:
-            return with_space(
-                output, usable, trees.indicators(inputs), f"their leaves in {inputs.shape[1]} trees", table.note
-            )
-        inputs = encoded(table) if inputs is None else inputs
-        return with_space(output, usable, beside_scores(inputs, output), "their inputs and scores", table.note)
+            features, space = self._terms.indicators(inputs), f"their leaves in {inputs.shape[1]} trees"
+        else:
+            features, space = self._terms.beside_scores(table, inputs, output), "their inputs and scores"
+        return with_space(output, usable, features, space, table.note)
 
     def _caller(self, method: Callable[[Any], Any]) -> Callable[[Any], Array]:
         def call(batch: Any) -> Array:
@@ -93,7 +102,8 @@ class ScoredEstimator:
     def _embedder(self) -> dict[str, Callable[[Any], Features]]:
         """Unless the rows reach the last step just as they are, or as something other than numbers."""
         if trees := self.trees:
-            return {"features": lambda batch: trees.leaves(transformed(self.estimator, batch), self.table.count)}
+            count = self._terms.once("count", lambda: self.table.count)
+            return {"features": lambda batch: trees.leaves(transformed(self.estimator, batch), count)}
 
         def numbers(batch: Any) -> Features:
             return check_array(transformed(self.estimator, batch), accept_sparse="csr", ensure_all_finite=False)

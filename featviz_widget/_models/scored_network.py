@@ -12,12 +12,13 @@ from .._data.tasks import Task
 from . import scores
 from .embeddings import Layers
 from .head import unsupported
-from .headless import beside_scores, encoded, over_rows, with_space
+from .headless import over_rows, with_space
 from .model_output import ModelOutput
 from .network import Call, Network, batch_rows
 from .network_adapter import meaning, task_of_loss
 from .network_layers import NetworkLayers
 from .splitting import Splitter
+from .terms import Terms
 
 _MOST_PLAIN_SCORES = 64  # a wider output that y does not account for is more likely an embedding
 
@@ -28,6 +29,12 @@ class ScoredNetwork:
         self.layers: Layers | None = self._layers
         self.classes: Array | None = None
         self.network, self.table, self.output, self._y, self._task = network, table, output, y, task
+        self._terms = Terms()
+
+    def on(self, table: Table, is_more: bool) -> "ScoredNetwork":
+        twin = ScoredNetwork(self.network, self.network.prepared(table), self.output, self._y, self._task)
+        twin.classes, twin._terms = self.classes, Terms(self._terms if is_more else None)
+        return twin
 
     def evaluate(self) -> ModelOutput:
         network, table, taken = self.network, self.table, list[Array]()
@@ -44,14 +51,15 @@ class ScoredNetwork:
             calls = {"outputs": run} | ({} if key is None else {"features": lambda _: taken[0]})
             found, usable = over_rows(table, calls, batch_rows(network, table))
         usable &= table.complete()
-        output = self._interpreted(found["outputs"].reshape(table.count, -1))
+        outputs = {"outputs": found["outputs"].reshape(table.count, -1)}
+        output = self._terms.output(outputs, lambda each: self._interpreted(each["outputs"]))
         self._task = output.task
         if key is not None:
             features, space = found["features"], "what its last linear layer reads"
         elif layer := self._layers.last_wider(max(2, output.width)):
             features, space = self._layers.features(layer), f"the layer {layer!r}"
         else:
-            features, space = beside_scores(encoded(table), output), "their inputs and scores"
+            features, space = self._terms.beside_scores(table, None, output), "their inputs and scores"
         return with_space(output, usable & finite_rows(features), features, space, table.note)
 
     def _interpreted(self, outputs: Array) -> ModelOutput:

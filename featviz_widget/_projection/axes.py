@@ -37,6 +37,11 @@ class Projected:
         rotation = self._rotation[:, -count:]
         return self._turned(rotation, -self._found.centre @ rotation, "F").T
 
+    def centring(self, count: int) -> tuple[Array, Array]:
+        """The (D, count) axes and the offsets with which `features @ axes - offsets` gives `centred(count)`."""
+        axes = self.components[-count:].T
+        return axes, self._found.shift @ axes + self._found.centre @ self._rotation[:, -count:]
+
     def _turned(self, rotation: Array, offset: Array, order: Literal["C", "F"]) -> Array:
         coords = self._found.coords
         rotation, offset = rotation.astype(coords.dtype), offset.astype(coords.dtype)

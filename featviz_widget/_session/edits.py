@@ -86,7 +86,7 @@ def _applied(state: State, made: Edit, values: Array, dropped: Array) -> State:
         (mask := ~dataset.kept)[rows] = dropped
     datasets = [each.changed(dropped=mask) for each in datasets]
     datasets[made.output] = dataset.changed(labels=labels, given=dataset.given or dataset.labels, dropped=mask)
-    state = replace(state, source=replace(state.source, datasets=datasets), revision=state.revision + 1)
+    state = replace(state, source=replace(state.source, datasets=datasets), revision=state.revision + 1).regrouped()
     return state if labels is dataset.labels else _with_rows_moved(state, made)
 
 

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._analysis.changes import Changes, changes
+from .._analysis.drift import Drift, drift
 from .._analysis.query import Query, has_text
 from .._analysis.ranking import Ranking
 from .._analysis.tabular import beside
@@ -32,8 +34,8 @@ def held_rows(state: State, rows: Any, name: str = "rows") -> Positions:
 def outcomes(state: State) -> dict[str, Callable[[], Any]]:
     """What the view knows of each row, at the epoch shown."""
     dataset, labels, frame = state.dataset, state.dataset.labels, state.frame
-    rows = np.arange(dataset.count)
-    return {
+    rows, first, before = np.arange(dataset.count), dataset.first_added, state.before
+    known: dict[str, Callable[[], Any]] = {
         "label": lambda: labels.truth(rows),
         "prediction": lambda: labels.decode(frame.predicted),
         "error": lambda: labels.errors(frame.predicted) == 1 if labels.names else labels.errors(frame.predicted),
@@ -41,6 +43,11 @@ def outcomes(state: State) -> dict[str, Callable[[], Any]]:
         "test": lambda: dataset.held_out,
         "dropped": lambda: ~dataset.kept,
     }
+    if first:
+        known["added"] = lambda: rows >= first
+    if before:
+        known["before"] = lambda: labels.decode(before.predicted)
+    return known
 
 
 def _query(state: State, expression: str) -> Query:
@@ -80,6 +87,21 @@ def find(state: State, text: str) -> Positions:
 
 def attribution(state: State, row: int) -> Attribution:
     return attribute(state.adapter, state.timeline.parts[state.output], state.dataset, row, state.part_number)
+
+
+def drift_of(state: State, rows: Any) -> Drift:
+    held, first = held_rows(state, rows), state.dataset.first_added
+    if rows is None and not len(held):
+        if first is None:
+            raise ValueError("No rows were added, and none is selected. Call view.add(X), or pass rows=.")
+        held = np.arange(first, state.dataset.count)
+    return drift(state.analysed.with_features(), state.dataset, held, partial(about, state.dataset))
+
+
+def changes_of(state: State) -> Changes:
+    if not state.before:
+        raise ValueError("This view shows one model. Make one of two with diff(before, after, X, y).")
+    return changes(state.before, state.model_output, state.dataset)
 
 
 def about(dataset: Dataset, positions: Positions) -> pd.DataFrame:

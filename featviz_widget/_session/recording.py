@@ -37,8 +37,12 @@ def record(
     else:
         together = zip(dynamics, timeline.parts, state.source.datasets, strict=True)
         dynamics = [before._after(number, part, dataset.labels) for before, part, dataset in together]
+    for earlier in state.timeline.epochs[-2:] if epoch.frames else ():
+        for frame in earlier.frames.values():
+            (frame.fitted or {}).clear()  # rows are added only to the epoch last evaluated
     epochs = thinned((*older, newest, epoch), state.source.history_bytes, {timeline.evaluated_at, state.view.epoch})
-    return replace(state, space=space, timeline=replace(timeline, dynamics=dynamics, unit=unit).with_epochs(epochs))
+    state = replace(state, space=space, timeline=replace(timeline, dynamics=dynamics, unit=unit).with_epochs(epochs))
+    return state.regrouped()
 
 
 def _evaluate(state: State, arrays: tuple[Any, ...]) -> list[ModelOutput]:

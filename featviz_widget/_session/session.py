@@ -12,8 +12,10 @@ from .._analysis.explain import Explanation
 from .._analysis.ranking import Ranking
 from .._analysis.renumbered import in_caller_rows
 from .._arrays import Positions
+from .arrival import Arrival, arrive
 from .commands import SETTERS
 from .findings import analyse, explanation, recoloured
+from .merging import merged
 from .questions import about, held_rows
 from .state import State
 
@@ -35,17 +37,40 @@ class Session:
     """A command is a function from a state to the next. An error or an interrupt in one leaves the state as it was."""
 
     def __init__(self, state: State) -> None:
-        self.state = state
+        self._state, self._arrivals = state, list[Arrival]()
         self.lock = threading.RLock()  # training threads and some kernels' handlers give commands too
         self.guards: list[Callable[[Change], None]] = []  # may refuse a change, by raising
         self.listeners: list[Callable[[Change], None]] = []
+        self.greeters: list[Callable[[State, Arrival], None]] = []  # told of new rows, with the state that lacks them
+        self.mergers: list[Callable[[Change], None]] = []  # told when the state takes those rows in
+
+    @property
+    def state(self) -> State:
+        if self._arrivals:
+            with self.lock:
+                if self._arrivals:
+                    change = Change(self._state, merged(self._state, self._arrivals))
+                    self._state, self._arrivals = change.after, []
+                    for merger in self.mergers:
+                        merger(change)
+        return self._state
+
+    def add(self, X: Any, y: Any, display: Any, name: str | None) -> Positions:
+        with self.lock:
+            if self.guards:
+                raise ValueError("Linked views must keep the same rows. Unlink this one before adding rows to it.")
+            arrival = arrive(self._state, self._arrivals[-1] if self._arrivals else None, X, y, display, name)
+            self._arrivals.append(arrival)
+            for greeter in self.greeters:
+                greeter(self._state, arrival)
+        return arrival.positions
 
     def apply(self, command: Callable[..., State], *arguments: Any) -> Change:
         with self.lock:
             change = Change(self.state, recoloured(self.state, command(self.state, *arguments)))
             for guard in self.guards:
                 guard(change)
-            self.state = change.after
+            self._state = change.after
         for listener in self.listeners.copy():
             listener(change)
         return change
@@ -69,14 +94,14 @@ class Session:
 
     @property
     def closed(self) -> bool:
-        return isinstance(self.state.source, _Closed)
+        return isinstance(self._state.source, _Closed)
 
     def close(self) -> None:
         """Free the rows, the features and the frames. The selection and the groups can still be read."""
         with self.lock:
             gone = cast(Any, _Closed())
-            self.state = replace(self.state, source=gone, timeline=gone, findings={}, space=None, edits=(), undone=())
-            self.guards, self.listeners = [], []
+            self._state = replace(self.state, source=gone, timeline=gone, findings={}, space=None, edits=(), undone=())
+            self.guards, self.listeners, self.greeters, self.mergers = [], [], [], []
 
 
 class _Closed:

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._analysis.changes import changed_groups
 from .._analysis.colours import Colours, by_values
 from .._analysis.dynamics import Dynamics
 from .._arrays import Array, Positions, finite_rows, frozen
@@ -16,6 +17,7 @@ from .._data.numbering import Numbering
 from .._layouts.backgrounds import Blank, Mesh
 from .._layouts.boundary.layout import Boundary
 from .._layouts.camera import DEFAULT_CAMERA, WINDOW, Camera, seen_from
+from .._layouts.diff import DiffLayout
 from .._layouts.frame import Frame, frame_scores
 from .._layouts.layout import Layout, LayoutKey, Request
 from .._layouts.map import MapLayout
@@ -23,6 +25,7 @@ from .._layouts.pair import most_confused
 from .._layouts.threshold import thresholded
 from .._models.embeddings import Embedding, Layers
 from .._models.family import Adapter
+from .._models.feeder import Feeder
 from .._models.head import DivergedError
 from .._models.model_output import ModelOutput
 from .._projection.axes import AxesRule
@@ -42,6 +45,8 @@ class Source:
     axes: AxesRule
     history_bytes: int
     height: int
+    feeder: Feeder | None = None  # for rows that are added
+    takes_features: bool = False  # or X is the features themselves
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,6 +169,20 @@ class State:
     def boundary(self) -> Boundary | None:
         return self.layout if isinstance(self.layout, Boundary) else None
 
+    @property
+    def before(self) -> ModelOutput | None:
+        """The first of two models that are compared."""
+        layout = self.source.layouts.get("diff")
+        return layout.before if isinstance(layout, DiffLayout) else None
+
+    def regrouped(self) -> Self:
+        """With the groups of a diff brought up to date."""
+        if not self.before:
+            return self
+        return self.with_view(
+            groups={**self.view.groups, **changed_groups(self.before, self.model_output, self.dataset)}
+        )
+
     @cached_property
     def frames(self) -> dict[int, Frame]:
         """By number, of the epochs that have one in the current layout."""
@@ -178,10 +197,9 @@ class State:
         frame, dataset = recorded, self.dataset
         if self.threshold is not None and recorded.background.kind == "regions":
             frame = thresholded(recorded, self.threshold, self.threshold_scale or "")
-        if frame is not recorded or dataset.given or dataset.dropped is not None:
+        if frame is not recorded or dataset.given or dataset.dropped is not None or dataset.first_added:
             predicts = ~np.isnan(dataset.labels.errors(frame.predicted))
-            frame = replace(frame, scores=frame_scores(frame.predicted, predicts, dataset))
-            object.__setattr__(frame, "serial", recorded.serial)
+            frame = frame.amended(scores=frame_scores(frame.predicted, predicts, dataset))
         return frame
 
     @property

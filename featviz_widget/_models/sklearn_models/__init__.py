@@ -14,7 +14,7 @@ class Estimator(PlainModel):
     def branches(self, problem: Problem) -> list[Branch]:
         problem.require_no_layer()
         head = SklearnAdapter(self.model, problem.table, problem.task)
-        return [Branch(HeadOrScores(head, lambda: ScoredEstimator(self.model, problem)), problem.y)]
+        return [Branch(HeadOrScores(head, ScoredEstimator(self.model, problem, head.layers)), problem.y)]
 
 
 def open_estimator(model: Any) -> Family | None:

@@ -31,6 +31,11 @@ class SklearnAdapter:
         self._name = type(model).__name__
         self.classes: Array | None = None  # known from the first evaluation
 
+    def on(self, table: Table, is_more: bool) -> "SklearnAdapter":
+        twin = SklearnAdapter(self.model, table, self._task)
+        twin.classes = self.classes
+        return twin
+
     def evaluate(self) -> ModelOutput:
         split = split_estimator(self.model, self.table.count)
         head = split.decider or next(iter(split.heads.values()))

@@ -22,6 +22,9 @@ class Steps:
     def __init__(self, model: Any, table: Table) -> None:
         self._model, self._table = model, table
 
+    def on(self, table: Table) -> "Steps":
+        return Steps(self._model, table)
+
     def named(self) -> dict[str, Any]:
         """Those that give numbers."""
         named, probe = {}, np.argsort(~self._table.complete(), kind="stable")[:2]

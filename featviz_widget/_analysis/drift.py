@@ -1,0 +1,100 @@
+"""Whether some rows differ from the others."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from .._arrays import Array, Mask, Positions, frozen
+from .._data.dataset import Dataset
+from .._models.model_output import ModelOutput
+from .._projection.search import nearest
+from .._projection.space import sample, searchable
+from .tabular import Tabular, beside
+
+_MOST_ROWS = 4000  # in the reference, and in the yardstick
+_ENOUGH_HELD_OUT = 100
+_TAILS = (0.9, 0.97)
+_REGIONS = 12
+_LISTED = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Drift(Tabular):
+    """Whether some rows look like the others.
+
+    Attributes
+    ----------
+    score : float
+        The chance that one of them lies farther from the others than a row of those does: 0.5 with no drift.
+    p_value : float
+        Of so large a difference, if all the rows came from one source.
+    indices : array of int
+        The positions of the most novel of them, most novel first.
+    """
+
+    score: float
+    p_value: float
+    indices: Positions
+    _distances: Array
+    _about: Callable[[Positions], pd.DataFrame]
+
+    def to_frame(self) -> pd.DataFrame:
+        """The most novel rows.
+
+        Returns
+        -------
+        pandas.DataFrame
+            "position", "distance", "label", and the rows' own columns or text.
+        """
+        return beside(pd.DataFrame({"position": self.indices, "distance": self._distances}), self._about(self.indices))
+
+    def __repr__(self) -> str:
+        verdict = "these rows differ" if self.p_value < 0.05 else "no drift is seen"
+        return f"<Drift: {verdict}; score {self.score:.2f}, p = {self.p_value:.2g}>"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{repr(self)[1:-1]}</p>{super()._repr_html_()}"
+
+
+def drift(output: ModelOutput, dataset: Dataset, rows: Positions, about: Callable[[Positions], pd.DataFrame]) -> Drift:
+    """The other rows are split in two. The new rows and one half are measured against the other half.
+
+    With no drift the two are exchangeable, so each test keeps its level, and Bonferroni's rule joins them.
+    """
+    is_other = output.drawn.copy()
+    is_other[rows], rows = False, rows[output.drawn[rows]]
+    if dataset.first_added is not None and len(rows) and rows[0] >= dataset.first_added:
+        is_other[dataset.first_added :] = False  # what was added earlier may have drifted too
+    if not len(rows) or is_other.sum() < 20:
+        raise ValueError(
+            f"Drift needs some rows, and 20 others to compare, but there are {len(rows):,} and {is_other.sum():,}."
+        )
+    others = np.random.default_rng(0).permutation(np.flatnonzero(is_other))
+    # A model sees its training rows otherwise than any new ones, so held-out rows make the fairer yardstick.
+    unseen = others[dataset.held_out[others]]
+    is_fair = dataset.held_out[rows].all() and _ENOUGH_HELD_OUT <= len(unseen) <= len(others) - 10
+    yardstick = (unseen if is_fair else others[: len(others) // 2])[:_MOST_ROWS]
+    reference = np.sort(others[~np.isin(others, yardstick)][:_MOST_ROWS])
+    space, both = searchable(output.features, output.drawn), np.concatenate([rows, yardstick])
+    distances, is_new = nearest(space, both, reference, 5)[0].mean(axis=1), np.arange(len(both)) < len(rows)
+    ranks = stats.mannwhitneyu(distances[is_new], distances[~is_new], alternative="greater", method="asymptotic")
+    chances = [
+        np.nan_to_num(ranks.pvalue, nan=1),
+        *(_excess(is_new, distances > np.quantile(distances, tail)) for tail in _TAILS),
+    ]
+    # Rows that are each usual can still come in other proportions.
+    regions = nearest(space, both, sample(reference, _REGIONS), 1)[1][:, 0]
+    numbers = np.unique(regions)
+    chances.append(len(numbers) * min(_excess(is_new, regions == number) for number in numbers))
+    order = np.argsort(-distances[is_new], kind="stable")[:_LISTED]
+    indices = frozen(dataset.numbering.to_caller_rows(rows[order]))
+    score, chance = ranks.statistic / len(rows) / len(yardstick), min(1, len(chances) * min(chances))
+    return Drift(float(score), float(chance), indices, distances[order], about)
+
+
+def _excess(is_new: Mask, inside: Mask) -> float:
+    """Fisher's exact test that too many of the new rows are inside."""
+    return float(stats.hypergeom.sf((is_new & inside).sum() - 1, len(inside), inside.sum(), is_new.sum()))

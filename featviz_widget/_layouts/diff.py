@@ -1,0 +1,73 @@
+"""Two models: each row's margin under the first across, and under the second up."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._arrays import Array, Positions
+from .._data.tasks import Labels
+from .._models.model_output import ModelOutput
+from .backgrounds import Blank
+from .drawing import Drawing
+from .frame import Frame, Tag
+from .layout import Layout, Request
+
+
+class DiffLayout(Layout):
+    """`before` has its classes in the order of the view's own model, which is the second."""
+
+    mode = "diff"
+    hint = "What got fixed and what broke"
+
+    def __init__(self, before: ModelOutput) -> None:
+        self.before = before
+
+    def refusal(self, model_output: ModelOutput, dims: int) -> str | None:
+        return "Two models' margins make a flat picture, so it has no 3D view." if dims == 3 else None
+
+    def can_draw(self, model_output: ModelOutput) -> bool:
+        return True
+
+    def relabelled(self, request: Request, frame: Frame, rows: Positions) -> Frame:
+        return self.draw(request)
+
+    def place(self, request: Request, first: ModelOutput) -> Frame:
+        raise ValueError("A view of two models cannot take new rows. Call diff() on all of them.")
+
+    def draw(self, request: Request) -> Frame:
+        before, after, labels = self.before, request.model_output, request.dataset.labels
+        has_labels = labels.known.any()
+        if labels.task == "regression":
+            columns = [labels.errors(each.predicted) if has_labels else each.predicted for each in (before, after)]
+            what = "absolute error" if has_labels else "prediction"
+            titles = [f"{what} before", f"{what} after"]
+            caption = (
+                "Below the diagonal a row got better, and above it worse."
+                if has_labels
+                else "On the diagonal, the models agree."
+            )
+        else:
+            truth = labels if has_labels else labels.with_cells(before.predicted.astype(np.int32))
+            columns = [_margins(each, truth) for each in (before, after)]
+            titles = [f"← wrong   ·   margin {when}   ·   right →" for when in ("before", "after")]
+            caption = "Each quadrant is exactly what the two models get right and wrong."
+            if not has_labels:
+                titles = [f"margin of the first model's prediction, {when}" for when in ("before", "after")]
+                caption = "Below the line, the second model predicts another class than the first."
+        drawn = np.isfinite(columns[0]) & np.isfinite(columns[1])
+        anchors: dict[int, tuple[float, ...]] = {0: (0,), 1: (0,)}
+        if labels.task == "regression" and drawn.any():
+            anchors = dict.fromkeys((0, 1), (float(np.nanmin(columns)), float(np.nanmax(columns))))
+        notes = ["Rows with no label are not drawn."] * bool(has_labels and not labels.known.all())
+        drawing = Drawing(
+            [np.where(drawn, each, np.nan) for each in columns], Blank("plain"), titles, caption, anchors, notes=notes
+        )
+        frame = drawing.frame(request)
+        is_value = labels.task == "regression"  # where rounding could put a row on the diagonal
+        return replace(frame, tag=Tag("Exact", True), columns=tuple(drawing.columns) if is_value else frame.columns)
+
+
+def _margins(output: ModelOutput, labels: Labels) -> Array:
+    """Above zero exactly where the model is right, and below it elsewhere."""
+    margins = np.where(labels.known & output.drawn, labels.margins(output.scores, output.predicted), np.nan)
+    return np.where(labels.correct(output.predicted), np.maximum(margins, 1e-30), np.minimum(margins, -1e-30))

@@ -1,0 +1,162 @@
+"""Making arrivals part of the state. It costs as much as the view is large, so it waits until the state is read."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._analysis import ANALYSES
+from .._analysis.colours import Colours
+from .._analysis.dynamics import Dynamics
+from .._arrays import Array, frozen
+from .._data.dataset import Dataset
+from .._data.joining import appended, conformed, joined
+from .._data.numbering import Numbering
+from .._data.table import Table
+from .._layouts.frame import Frame
+from .._models.model_output import ModelOutput
+from .arrival import Arrival
+from .findings import colour_by
+from .state import State
+from .timeline import Epoch
+
+_LACKING = "The rows that were added later are not drawn here."
+
+
+def merged(state: State, arrivals: list[Arrival]) -> State:
+    old, source, timeline, view = state.dataset, state.source, state.timeline, state.view
+    news, positions = (
+        [each.datasets[state.output] for each in arrivals],
+        np.concatenate([each.positions for each in arrivals]),
+    )
+    table, more = joined(old.table, [each.table for each in news]), len(positions)
+    sample = None if old.numbering.sample is None else frozen(np.concatenate([old.numbering.sample, positions]))
+    numbering = Numbering(old.numbering.total + more, sample, table.pandas_index if sample is None else None)
+    shared = {
+        "table": table,
+        "numbering": numbering,
+        "display": old.display and joined(old.display, [each.display for each in news if each.display]),
+        "extras": old.extras and joined(old.extras, [each.extras for each in news if each.extras]),
+        "held_out": _padded(old.held_out, more, True),
+        "dropped": None if old.dropped is None else _padded(old.dropped, more, False),
+        "first_added": old.count if old.first_added is None else old.first_added,
+    }
+    datasets = [
+        _with_labels(replace(each, **shared), [arrival.datasets[number] for arrival in arrivals])  # type: ignore[arg-type]
+        for number, each in enumerate(source.datasets)
+    ]
+    if len(timeline.model_outputs) == 1 < len(datasets):  # the outputs are the columns of one y
+        y = old.y and _joined_y(old.y, news)
+        datasets = [replace(each, y=y) for each in datasets]
+    outputs = [
+        _joined_output(each, [arrival.outputs[number] for arrival in arrivals], old.table, table)
+        for number, each in enumerate(timeline.model_outputs)
+    ]
+    adapters = [each.on(source.feeder.fed(table), False) for each in source.adapters if source.feeder]
+    epochs = tuple(
+        _joined_epoch(each, arrivals if each.number == timeline.evaluated_at else [], more) for each in timeline.epochs
+    )
+    dynamics = timeline.dynamics and [
+        Dynamics(
+            *map(
+                _padded,
+                (each.mean_margin, each.learned_at, each.forgotten, each._seen),
+                [more] * 4,
+                (np.nan, np.nan, 0, 0),
+            )
+        )
+        for each in timeline.dynamics
+    ]
+    groups = dict(view.groups)
+    for name in dict.fromkeys(each.name for each in arrivals if each.name):
+        rows = [each.start + np.arange(len(each.positions)) for each in arrivals if each.name == name]
+        groups[name] = frozen(np.concatenate([groups.get(name, rows[0][:0]), *rows]))
+    custom = view.custom and _padded_colours(view.custom, more)
+    state = replace(
+        state,
+        numbering=numbering,
+        source=replace(source, datasets=datasets, adapters=adapters),
+        timeline=replace(timeline, epochs=epochs, model_outputs=outputs, dynamics=dynamics),
+        revision=state.revision + 1,
+    ).with_view(groups=groups, custom=custom)
+    if space := state.space:
+        features = appended(space.features, *(each.embedded for each in arrivals))
+        state = replace(
+            state, space=replace(space, features=features, compute=space.computer(state.layers, state.dataset))
+        )
+    key = view.colours.key
+    return (
+        state
+        if view.colours.values is None and view.colours.codes is None
+        else colour_by(state, "label" if key in ANALYSES else key)
+    )
+
+
+def _padded(values: Array, more: int, fill: Any) -> Array:
+    return frozen(np.concatenate([values, np.full(more, fill, values.dtype)]))
+
+
+def _padded_colours(colours: Colours, more: int) -> Colours:
+    if colours.values is not None:
+        return replace(colours, values=_padded(colours.values, more, np.nan))
+    return replace(colours, codes=None if colours.codes is None else _padded(colours.codes, more, -1))
+
+
+def _with_labels(dataset: Dataset, news: list[Dataset]) -> Dataset:
+    labels, given = (
+        each and each.with_cells(np.concatenate([each.cells, *(new.labels.cells for new in news)]))
+        for each in (dataset.labels, dataset.given)
+    )
+    assert labels
+    y, whole = (each and _joined_y(each, news) for each in (dataset.y, dataset.whole_y))
+    if dataset.y and not y:  # some came without, which y's own container may not be able to say
+        y = Table((given or labels).truth(np.arange(dataset.count)), dataset.count)
+    return replace(dataset, labels=labels, given=given, y=y, whole_y=whole)
+
+
+def _joined_y(first: Table, news: list[Dataset]) -> Table | None:
+    try:
+        return joined(first, [conformed(new.y, first, "y") for new in news]) if all(new.y for new in news) else None  # type: ignore[arg-type]
+    except ValueError:
+        return None
+
+
+def _joined_output(first: ModelOutput, others: list[ModelOutput], was: Table, table: Table) -> ModelOutput:
+    features = (
+        table.source if first.features is was.source else appended(first.features, *(each.features for each in others))
+    )
+    decisions = None if first.decisions is None else np.concatenate([each.decisions for each in (first, *others)])
+    return replace(
+        first, features=features, scores=appended(first.scores, *(each.scores for each in others)), decisions=decisions
+    )
+
+
+def _joined_epoch(epoch: Epoch, arrivals: list[Arrival], more: int) -> Epoch:
+    frames = {
+        key: _joined_frame(frame, [each.frames[key] for each in arrivals if key in each.frames], more)
+        for key, frame in epoch.frames.items()
+    }
+    return replace(epoch, frames=frames, blank=epoch.blank and _joined_frame(epoch.blank, [], more))
+
+
+def _joined_frame(frame: Frame, news: list[Frame], more: int) -> Frame:
+    def join(old: Any, parts: list[Any], fill: Any = np.nan) -> Any:
+        return (
+            None
+            if old is None
+            else frozen(np.concatenate([old, *parts], dtype=old.dtype))
+            if news
+            else _padded(old, more, fill)
+        )
+
+    last, nothing = (news or [frame])[-1], np.nan if frame.predicted.dtype.kind == "f" else -1
+    return frame.amended(
+        columns=tuple(join(column, [each.columns[axis] for each in news]) for axis, column in enumerate(frame.columns)),
+        predicted=join(frame.predicted, [each.predicted for each in news], nothing),
+        confidence=join(frame.confidence, [each.confidence for each in news]),
+        margins=join(frame.margins, [each.margins for each in news]),
+        background=last.background,
+        bounds=last.bounds,
+        notes=frame.notes if news or _LACKING in frame.notes else (*frame.notes, _LACKING),
+        depth_step=None if news else frame.depth_step,
+    )
