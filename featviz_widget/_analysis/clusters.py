@@ -15,12 +15,16 @@ from .._data.dataset import Dataset
 from .._models.model_output import ModelOutput
 from .._projection.space import FAR, check_reducible, measure, principal_coordinates, sample
 from .._storage.blocks import collected
+from .cluster_names import cluster_names
 from .ranking import chosen_rows, parse_count
+from .tabular import Tabular
 
 _SAMPLE = 6000  # HDBSCAN's cost is quadratic in its rows
 _AXES = 32
 _SMALLEST = 5
 _SHOWN = 10
+_MOST_LEFT_OUT = 0.05
+REST = "in no cluster"
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,8 @@ class Cluster:
         The error rate of its labelled rows, or their mean absolute error. NaN without labels.
     typical : int
         The position of the row nearest to its centre.
+    name : str
+        Its classes, and the rule, the word or the part of the picture that sets it apart from the rest of those.
     """
 
     cluster: int
@@ -45,10 +51,11 @@ class Cluster:
     mix: dict[str, int]
     error: float
     typical: int
+    name: str = REST
 
 
 @dataclass(frozen=True, eq=False)
-class Clusters:
+class Clusters(Tabular):
     """Each row's cluster, and a table of the clusters.
 
     Attributes
@@ -58,7 +65,7 @@ class Clusters:
     table : list of Cluster
         Worst first, then largest first.
     noise : Cluster or None
-        The same for the rows in no cluster. Scattered errors often lie there.
+        The same for the rows in no cluster, which are far from all of them.
     """
 
     labels: Array
@@ -70,10 +77,11 @@ class Clusters:
 
     def __repr__(self) -> str:
         lines = [f"{counted(len(self), 'cluster')} of {counted(sum(line.size for line in self.table), 'row')}"]
-        lines.append("cluster      size     error   typical  mix")
+        lines.append("cluster      size     error   typical  name (mix)")
         for line in self.table[:_SHOWN] + ([self.noise] if self.noise else []):
             mix = ", ".join(f"{name}: {count:,}" for name, count in line.mix.items())
-            lines.append(f"{line.cluster:7} {line.size:9,} {line.error:9.3g} {line.typical:9}  {mix}".rstrip())
+            told = f"{line.name} ({mix})" if mix else line.name
+            lines.append(f"{line.cluster:7} {line.size:9,} {line.error:9.3g} {line.typical:9}  {told}")
         return "\n".join(lines + ["..."] * (len(self) > _SHOWN))
 
     def to_frame(self) -> pd.DataFrame:
@@ -82,9 +90,11 @@ class Clusters:
         Returns
         -------
         pandas.DataFrame
-            A line for each cluster, with the attributes of `Cluster` as columns.
+            A line for each cluster, with the attributes of `Cluster` as columns; and a last, numbered -1, for any rows
+            in no cluster.
         """
-        return pd.DataFrame(map(asdict, self.table), columns=[field.name for field in fields(Cluster)])
+        lines = self.table + ([self.noise] if self.noise else [])
+        return pd.DataFrame(map(asdict, lines), columns=[field.name for field in fields(Cluster)])
 
 
 def clusters(
@@ -104,7 +114,8 @@ def clusters(
     labels = np.full(dataset.count, -1, np.int32)
     for number, index in enumerate(order):
         labels[rows[members[index]]] = number
-    table = [replace(lines[index], cluster=number) for number, index in enumerate(order)]
+    names = cluster_names(model_output, dataset, labels)
+    table = [replace(lines[index], cluster=number, name=names[number]) for number, index in enumerate(order)]
     left = found < 0
     return Clusters(frozen(labels), table, describe(rows[left], points[left]) if left.any() else None)
 
@@ -127,11 +138,18 @@ def _by_density(points: Array) -> Array:
     found = HDBSCAN(min_cluster_size=smallest, min_samples=min(smallest, 10), copy=True).fit_predict(points[fitted])
     if found.max() < 0:
         return whole
-    search = NearestNeighbors(n_neighbors=1).fit(points[fitted])
-    others, labels = np.setdiff1d(np.arange(len(points)), fitted), whole
-    labels[fitted] = found
+    # HDBSCAN leaves out every thin region, and the errors with them. So each row joins its nearest clustered one,
+    # unless it is far from it, by the distances among that cluster's own rows.
+    members, found = fitted[found >= 0], found[found >= 0]
+    search = NearestNeighbors(n_neighbors=1).fit(points[members])
+    spacing = search.kneighbors()[0][:, 0]
+    reach = 2 * pd.Series(spacing).groupby(found).quantile(0.95).to_numpy() + 1e-9
+    others, labels, beyond = np.setdiff1d(np.arange(len(points)), members), whole, np.zeros(len(points))
+    labels[members] = found
     for span in spans(len(others), 16384, "Clustering"):
-        labels[others[span]] = found[search.kneighbors(points[others[span]], return_distance=False)[:, 0]]
+        distances, nearest = (each[:, 0] for each in search.kneighbors(points[others[span]]))
+        labels[others[span]], beyond[others[span]] = found[nearest], distances / reach[found[nearest]]
+    labels[beyond > max(1, np.quantile(beyond, 1 - _MOST_LEFT_OUT, method="higher"))] = -1
     return labels
 
 

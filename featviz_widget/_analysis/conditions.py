@@ -23,6 +23,7 @@ _TAILS = np.array([0.002, 0.005, 0.01])
 _QUANTILES = np.sort([*_TAILS, *np.arange(1, 63) / 63, *(1 - _TAILS)])
 _MOST_WORDS = 5000  # of a column
 _LEAST_USES = 3
+_LONGEST_NUMBER = 8  # characters, for a value to be named and not cut off from its neighbours by a rounder one
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,9 @@ def _numbers(name: str, cells: pd.Series) -> tuple[Binned, Array]:
     distinct = ordered[np.diff(ordered, prepend=-np.inf) > 0]
     if 0 < len(distinct) <= RARE and not np.isinf(values).any():
         least, *marks = (str(value).removesuffix(".0") for value in distinct)
-        return Binned(name, marks, True, least), np.searchsorted(distinct[1:], values, "right")
+        if max(map(len, [least, *marks])) <= _LONGEST_NUMBER or cells.dtype.kind != "f":
+            return Binned(name, marks, True, least), np.searchsorted(distinct[1:], values, "right")
+        return _cut(name, values, np.array([*map(_roundest, np.nextafter(distinct[:-1], np.inf), distinct[1:])], kind))
     edges = np.unique(ordered[(_QUANTILES * len(ordered)).astype(int)]) if len(ordered) else ordered
     if len(edges) and edges[0] == ordered[0] and len(distinct) > 1:  # so that a heap of zeros has a bin to itself
         edges = np.unique([distinct[1], *edges[1:]])
@@ -140,7 +143,10 @@ def _numbers(name: str, cells: pd.Series) -> tuple[Binned, Array]:
     if len(edges) > 1:  # the roundest number near each, since a rule that people wrote is likely to use it
         edges = np.unique([edges[0], *map(_roundest, middles[:-1], middles[1:]), edges[-1]]).astype(kind)
         edges[0], edges[-1] = _roundest(edges[0], middles[0]), _roundest(middles[-1], edges[-1])
-    edges = np.unique(edges)
+    return _cut(name, values, np.unique(edges))
+
+
+def _cut(name: str, values: Array, edges: Array) -> tuple[Binned, Array]:
     return Binned(name, [str(edge).removesuffix(".0") for edge in edges], True), np.searchsorted(edges, values, "right")
 
 

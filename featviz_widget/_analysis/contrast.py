@@ -10,22 +10,16 @@ import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from .._arrays import Array, Features, Mask, Positions, dense, evenly
+from .._arrays import Array, Features, Mask, dense, evenly
 from .._data.previews import TablePreviews, TextPreviews
 from .._projection.scales import reach
+from .distributions import CHANCE, Sides, among, differences, no_differences, share_differences, strengths
 
 _BINS = 14
 _MOST_LEVELS = 50
+_MOST_DENSE_VALUES = 2_000_000
 _WILD = 1e6  # in reaches
 _WORD = r"(?u)\b\w+(?:['’]\w+)?\b"
-
-
-@dataclass(frozen=True)
-class Sides:
-    """The rows that are compared, the inside first, and each row's weight on each side."""
-
-    rows: Positions
-    weights: Array  # (2, rows); each side's weights sum to 1
 
 
 @dataclass(frozen=True)
@@ -38,6 +32,7 @@ class Contrasts:
     levels: list[Any]  # the category that an entry's figures are about; None for a number
     histogram: Callable[[int], Array | None]  # (2, bins) shares of an entry's values
     alike: Callable[[int], Mask]  # which of all the rows are like the inside in an entry
+    differences: Array  # a `DIFFERENCE` for each, with a p-value that allows for all the entries
 
 
 def effect_sizes(values: Features, sides: Sides) -> tuple[Array, Array]:
@@ -77,7 +72,7 @@ def _usable(values: Array, sides: Sides) -> Mask:
 
 
 def contrast_columns(previews: TablePreviews, sides: Sides) -> Contrasts:
-    """Numbers by their means; any other column by the level that differs most."""
+    """Numbers by their means and distributions; any other column by the level that differs most."""
     names = previews.names
     levels: list[Any] = [None] * len(names)
     by_gap = np.zeros(len(names), bool)  # the level is a gap, not a word that reads like one
@@ -85,17 +80,26 @@ def contrast_columns(previews: TablePreviews, sides: Sides) -> Contrasts:
     numbers: Features = matrix if matrix is not None and matrix.dtype.kind in "iuf" else None
     if numbers is not None:
         effects, means = effect_sizes(numbers, sides)
+        found = (
+            strongest_differences(numbers, effects, sides) if sparse.issparse(numbers) else differences(numbers, sides)
+        )
     else:
-        effects, means = np.zeros(len(names)), np.zeros((2, len(names)))
+        effects, means, found = np.zeros(len(names)), np.zeros((2, len(names))), no_differences(len(names))
         columns = previews.measures(sides.rows, list(range(len(names))))
         is_plain = np.array([column.dtype != object and not np.isnan(column).any() for column in columns])
         if is_plain.any():  # together, since a call for each would cost more than its sums
             together = np.stack(list(compress(columns, is_plain))).T
             effects[is_plain], means[:, is_plain] = effect_sizes(together, sides)
+            found[is_plain] = differences(together, sides)
         for number in np.flatnonzero(~is_plain):
             candidates, indicators = _candidates(columns[number], sides)
             sizes, averages = effect_sizes(indicators, sides)
-            best = int(np.argmax(np.abs(sizes) + 1e-9 * (sizes > 0)))
+            each = share_differences(averages, sides)
+            if candidates[0] is None:
+                each[:1] = differences(indicators[:, :1], sides)
+            each["p_value"] *= len(candidates)
+            best = int(np.argmax(strengths(sizes, each) + 1e-9 * (sizes > 0) + 1e3 * (each["p_value"] < CHANCE)))
+            found[number] = each[best]
             levels[number], effects[number], means[:, number] = candidates[best], sizes[best], averages[:, best]
             by_gap[number] = pd.isna(columns[number][indicators[:, best] > 0]).all()
 
@@ -120,9 +124,20 @@ def contrast_columns(previews: TablePreviews, sides: Sides) -> Contrasts:
         if levels[number] is not None:
             gaps = pd.isna(column)
             return (gaps if by_gap[number] else ~gaps & (_spelled(column) == levels[number])) == (effects[number] > 0)
+        if (own := found[number])["is_band"] and own["p_value"] < CHANCE:
+            is_within = (column >= own["low"]) & (column <= own["high"])
+            return is_within if own["share_inside"] > own["share_outside"] else ~is_within & ~np.isnan(column)
         return (column - means[:, number].mean()) * effects[number] > 0
 
-    return Contrasts(names, effects, means, levels, histogram, alike)
+    return Contrasts(names, effects, means, levels, histogram, alike, among(found, len(names)))
+
+
+def strongest_differences(numbers: Features, effects: Array, sides: Sides) -> Array:
+    """For pixels and sparse columns, which are too many to sort them all."""
+    found, strongest = no_differences(len(effects)), np.argsort(-np.abs(effects), kind="stable")
+    strongest = strongest[: _MOST_DENSE_VALUES // len(sides.rows)]
+    found[strongest] = differences(dense(numbers[:, strongest], np.float64), sides)
+    return found
 
 
 def _spelled(column: Array) -> Array:
@@ -159,4 +174,5 @@ def contrast_words(texts: TextPreviews, sides: Sides) -> Contrasts:
         finder = CountVectorizer(vocabulary=[words[number]], token_pattern=_WORD)
         return finder.transform(texts.take(np.arange(texts.table.count))).toarray()[:, 0] > 0
 
-    return Contrasts(words, effects[kept], means[:, kept], ["present"] * len(kept), lambda _: None, alike)
+    found = among(share_differences(means[:, kept], sides), len(effects))
+    return Contrasts(words, effects[kept], means[:, kept], ["present"] * len(kept), lambda _: None, alike, found)

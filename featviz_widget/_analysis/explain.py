@@ -7,27 +7,31 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._arrays import Array, Mask, Positions, counted, listed, spans
+from .._arrays import Array, Mask, Positions, counted, spans
 from .._data.dataset import Dataset
 from .._data.numbering import Numbering
 from .._data.previews import ImagePreviews, Previews, TextPreviews
 from .._models.model_output import ModelOutput
-from .contrast import Contrasts, Sides, contrast_columns, contrast_words, effect_sizes
+from .contrast import Contrasts, contrast_columns, contrast_words, effect_sizes, strongest_differences
+from .distributions import CHANCE, Sides, among, strengths
+from .tabular import Tabular
 
 _MOST_ROWS = 50_000  # on each side
 _MOST_VALUES = 10_000_000
+_TOLD = 3
 
 
 @dataclass(frozen=True, repr=False)
-class Explanation:
-    """The columns, words or pixels that most set some rows apart, strongest first.
+class Explanation(Tabular):
+    """The columns, words or pixels that most set some rows apart: those that stand out first, and the strongest first.
 
     Attributes
     ----------
     columns : list
         Column names, words, or pixels as (row, column, channel).
     effects : array
-        For each, the mean inside less the mean outside, in standard deviations.
+        For each, the mean inside less the mean outside, in standard deviations. It can be near zero for a column
+        that stands out by its spread or by a range.
     against : str
         What the outside is, in words.
     error_inside, error_outside : float
@@ -47,6 +51,28 @@ class Explanation:
     _order: Array = field(repr=False)
     _numbering: Numbering = field(repr=False)
 
+    @property
+    def stands_out(self) -> list[Any]:
+        """The leading `columns`, which differ by more than chance explains. It may be empty."""
+        return self.columns[: np.count_nonzero(self._contrasts.differences["p_value"] < CHANCE)]
+
+    @property
+    def summary(self) -> str:
+        """What stands out most, or that nothing does, in a sentence."""
+        if not self.stands_out:
+            return f"Nothing stands out against {self.against}: no difference is more than chance explains."
+        traits = "; ".join(map(self._trait, self._order[: min(_TOLD, len(self.stands_out))]))
+        return f"Against {self.against}: {traits}."
+
+    def _trait(self, number: int) -> str:
+        name, level, found = (getattr(self._contrasts, part)[number] for part in ("names", "levels", "differences"))
+        name = name if isinstance(name, str) else f"{'column' if self.mean_image is None else 'pixel'} {name}"
+        low, high = (f"{found[end]:.6g}" if abs(found[end]) >= 1000 else f"{found[end]:.4g}" for end in ("low", "high"))
+        value = level if level is not None else low if low == high else f"from {low} to {high}"
+        return (
+            f"{name} is {value} in {found['share_inside']:.0%} of these rows and {found['share_outside']:.0%} of those"
+        )
+
     def histogram(self, column: Any) -> Array | None:
         """A numeric column's distribution inside and outside.
 
@@ -62,7 +88,7 @@ class Explanation:
         return self._contrasts.histogram(self._contrasts.names.index(column))
 
     def rows_like(self, column: Any) -> Positions:
-        """All rows that share a trait: the word, the level, or a value nearer the inside's mean.
+        """All rows that share a trait: the word, the level, a band of values, or a value nearer the inside's mean.
 
         Parameters
         ----------
@@ -85,23 +111,28 @@ class Explanation:
         -------
         pandas.DataFrame
             Indexed by column: the "effect", the means "inside" and "outside", and the "level" where those are shares.
+            Then, for a number, the range from "low" to "high" where the sides differ most; the "share_inside" and
+            "share_outside" with that trait; and a "p_value" that allows for how many columns were tried.
         """
         inside, outside = self._contrasts.means[:, self._order]
         levels = [self._contrasts.levels[number] for number in self._order]
         index = pd.Index(self.columns, name="column", tupleize_cols=False)
-        return pd.DataFrame({"effect": self.effects, "inside": inside, "outside": outside, "level": levels}, index)
+        found = self._contrasts.differences[self._order]
+        ranges = {name: found[name] for name in ("low", "high", "share_inside", "share_outside", "p_value")}
+        return pd.DataFrame(
+            {"effect": self.effects, "inside": inside, "outside": outside, "level": levels} | ranges, index
+        )
 
     def __repr__(self) -> str:
-        return (
-            f"<Explanation against {self.against}: strongest {listed(self.columns)}; "
-            f"error {self.error_inside:.3g} inside, {self.error_outside:.3g} outside>"
-        )
+        return f"<Explanation. {self.summary} Error {self.error_inside:.3g} inside, {self.error_outside:.3g} outside>"
 
 
 def explain(model_output: ModelOutput, dataset: Dataset, source: Previews, selection: Positions) -> Explanation:
     if not len(selection):
         raise ValueError("Nothing is selected. Lasso some rows, or set view.selection, and ask again.")
-    if len(selection) == dataset.count:
+    if not len(selection := selection[model_output.drawn[selection]]):
+        raise ValueError("Every one of these rows is dropped, or gives NaN or infinity. Choose rows that are drawn.")
+    if len(selection) == model_output.drawn.sum():
         raise ValueError("Every row is selected, which leaves none to compare with. Select fewer.")
     weights, against = _weigh(model_output, dataset, selection)
     errors = dataset.labels.errors(model_output.predicted)
@@ -121,7 +152,8 @@ def explain(model_output: ModelOutput, dataset: Dataset, source: Previews, selec
         contrasts = (
             contrast_words(source, sides) if isinstance(source, TextPreviews) else contrast_columns(source, sides)
         )
-    order = np.argsort(-np.abs(contrasts.effects), kind="stable")
+    found = contrasts.differences
+    order = np.lexsort((-strengths(contrasts.effects, found), found["p_value"] >= CHANCE))
     columns = [contrasts.names[number] for number in order]
     effects, rates = contrasts.effects[order], (float(inside), float(outside))
     return Explanation(columns, effects, against, *rates, mean, difference, contrasts, order, dataset.numbering)
@@ -131,10 +163,11 @@ def _weigh(model_output: ModelOutput, dataset: Dataset, selection: Positions) ->
     """Weights that give the outside the inside's mix of classes, so that class itself explains nothing."""
     inside = np.zeros(dataset.count, bool)
     inside[selection] = True
-    outside, against, labels = (~inside).astype(float), "all other rows", dataset.labels
+    others = ~inside & model_output.drawn
+    outside, against, labels = others.astype(float), "all other rows", dataset.labels
     if labels.task == "classification":
         codes = np.where(labels.known, labels.codes, model_output.predicted) + 1
-        wanted, spare = (np.bincount(codes[side], minlength=len(labels.names) + 1) for side in (inside, ~inside))
+        wanted, spare = (np.bincount(codes[side], minlength=len(labels.names) + 1) for side in (inside, others))
         if wanted[spare > 0].sum() >= len(selection) / 2:
             outside *= (wanted / np.maximum(spare, 1))[codes]
             present = np.flatnonzero(wanted[1:] * spare[1:])
@@ -157,8 +190,11 @@ def _sample(weights: Array, most: int) -> Sides:
 
 
 def _contrast_pixels(images: ImagePreviews, sides: Sides) -> Contrasts:
-    effects, means = effect_sizes(images.thumbnails(sides.rows).reshape(len(sides.rows), -1) / np.float32(255), sides)
-    names = list(np.ndindex(images.shape))
+    pixels, names = images.thumbnails(sides.rows).reshape(len(sides.rows), -1), list(np.ndindex(images.shape))
+    effects, means = effect_sizes(pixels / np.float32(255), sides)
+    found = strongest_differences(pixels, effects, sides)
+    found["low"] /= 255
+    found["high"] /= 255
 
     def alike(number: int) -> Mask:
         values = np.empty(images.table.count)
@@ -166,4 +202,4 @@ def _contrast_pixels(images: ImagePreviews, sides: Sides) -> Contrasts:
             values[span] = images.thumbnails(np.arange(span.start, span.stop))[:, *names[number]] / 255
         return (values - means[:, number].mean()) * effects[number] > 0
 
-    return Contrasts(names, effects, means, [None] * len(names), lambda _: None, alike)
+    return Contrasts(names, effects, means, [None] * len(names), lambda _: None, alike, among(found, len(names)))

@@ -13,6 +13,7 @@ from .conditions import BINS, GAP, Condition, Conditions
 Rule: TypeAlias = tuple[Condition, ...]
 
 _BEAM = 5
+_SHORTLIST = 64  # columns, the strongest alone, on which a second or third condition is tried
 _LEAST_ROWS = 4
 _MOST_LEVELS = 4  # in one condition
 _FIRST, _LAST = np.triu_indices(GAP)  # every range of bins
@@ -27,6 +28,7 @@ class RuleSearch:
 
     def __init__(self, conditions: Conditions, values: Array, rows: Positions) -> None:
         self._conditions, self._values, self._rows = conditions, values, rows
+        self._numbers = list(range(len(conditions.columns)))
         self._total = float(values[rows].sum())
         self._mean = self._total / max(len(rows), 1)
 
@@ -41,6 +43,8 @@ class RuleSearch:
             kinds: dict[frozenset[tuple[int, bool]], tuple[float, Rule]] = {}
             for score, rule in longer:
                 kinds.setdefault(frozenset((each.number, each.bins is None) for each in rule), (score, rule))
+            if len(self._numbers) > _SHORTLIST:
+                self._numbers = [first.number for _, (first,) in longer if first.bins][:_SHORTLIST]
             leaders = list(kinds.values())[:_BEAM]
             leaders[:1] = [self._polished(*leader) for leader in leaders[:1]]
             beam, found = [rule for _, rule in leaders], found + leaders
@@ -92,9 +96,14 @@ class RuleSearch:
 
     def _on_columns(self, rows: Positions) -> Iterator[tuple[float, Condition]]:
         """The best condition on each column."""
-        columns, codes, values = self._conditions.columns, self._conditions.codes[rows].T, self._values[rows]
+        columns, codes, values = (
+            self._conditions.columns,
+            self._conditions.codes[rows].T[self._numbers],
+            self._values[rows],
+        )
         raised = np.flatnonzero(values)
-        for number, (column, bins) in enumerate(zip(columns, codes, strict=True)):
+        for number, bins in zip(self._numbers, codes, strict=True):
+            column = columns[number]
             tallies = np.stack([np.bincount(bins, minlength=BINS), np.bincount(bins[raised], values[raised], BINS)])
             cost = np.log(len(columns)) + 1
             choices = _levels(tallies, len(column.marks), not column.is_ordered)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from .._analysis.clusters import Cluster, Clusters
+from .._analysis.clusters import REST, Cluster, Clusters
 from .._analysis.colours import Colours
 from .._analysis.duplicates import Duplicates
 from .._analysis.ranking import Ranking
@@ -80,7 +80,13 @@ def _store_colours(colours: Colours) -> dict[str, Any]:
 
 def _store_clusters(found: Clusters) -> dict[str, Any]:
     def line(cluster: Cluster) -> dict[str, Any]:
-        return {"size": cluster.size, "mix": [*cluster.mix.items()], "error": cluster.error, "typical": cluster.typical}
+        return {
+            "size": cluster.size,
+            "mix": [*cluster.mix.items()],
+            "error": cluster.error,
+            "typical": cluster.typical,
+            "name": cluster.name,
+        }
 
     return {"labels": found.labels, "table": list(map(line, found.table)), "noise": found.noise and line(found.noise)}
 
@@ -132,7 +138,8 @@ def _restore_ranking(stored: dict[str, Any], count: int) -> Ranking:
 
 def _restore_clusters(stored: dict[str, Any], count: int) -> Clusters:
     def line(number: int, cluster: dict[str, Any]) -> Cluster:
-        return Cluster(number, cluster["size"], dict(cluster["mix"]), cluster["error"], cluster["typical"])
+        name = cluster.get("name", REST if number < 0 else f"cluster {number}")
+        return Cluster(number, cluster["size"], dict(cluster["mix"]), cluster["error"], cluster["typical"], name)
 
     require_rows(count, stored["labels"])
     table = [line(number, cluster) for number, cluster in enumerate(stored["table"])]

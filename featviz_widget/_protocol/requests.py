@@ -123,7 +123,7 @@ def _explanation(found: Explanation) -> schema.Explanation:
     if found.mean_image is not None and found.difference_image is not None:
         pixels = np.stack([_bytes(found.mean_image * np.ones(3)), _bytes(_diverging(found.difference_image))])
         return described | {"images": {"kind": "image", "shape": pixels.shape[1:], "pixels": pixels}}
-    strongest = found.to_frame().head(_EXPLAINED)
+    strongest = found.to_frame().head(_EXPLAINED)[["effect", "inside", "outside", "level"]]
     for column, (effect, inside, outside, level) in zip(found.columns, strongest.itertuples(index=False), strict=False):
         histogram = found.histogram(column)
         traits.append(

@@ -36,7 +36,7 @@ def explanation(state: State, rows: Positions, by: str | None = None) -> Explana
     if by not in (None, "X", "display"):
         raise ValueError(f"by must be 'X' or 'display', not {by!r}.")
     source = parse_previews(dataset.table.shown) if by == "X" else dataset.previews if by else dataset.inputs
-    return explain(state.model_output.only(dataset.kept), dataset, source, rows)
+    return explain(state.analysed, dataset, source, rows)
 
 
 def colour_choices(state: State) -> list[tuple[str, str]]:

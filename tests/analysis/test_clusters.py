@@ -1,9 +1,13 @@
 from importlib import import_module
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.datasets import load_digits
+from sklearn.linear_model import LogisticRegression
 
+import featviz_widget as fv
 from featviz_widget._analysis.clusters import clusters
 from tests.analysis import blobs, classifier, regressor
 
@@ -79,7 +83,7 @@ def test_duplicates_give_as_many_clusters_as_there_are_distinct_rows(random, cou
 
 def test_the_table_reads_as_a_frame_and_as_text(random):
     found = clusters(*classifier(*with_failing_subgroup(random)))
-    assert found.to_frame().columns.tolist() == ["cluster", "size", "mix", "error", "typical"]
+    assert found.to_frame().columns.tolist() == ["cluster", "size", "mix", "error", "typical", "name"]
     assert "4 clusters of 600 rows" in repr(found)
     assert "b: 40" in repr(found)
 
@@ -95,3 +99,23 @@ def test_the_table_reads_as_a_frame_and_as_text(random):
 def test_bad_arguments_say_what_is_needed(random, options, message):
     with pytest.raises(ValueError, match=message):
         clusters(*classifier(*with_failing_subgroup(random)), **options)
+
+
+def test_few_digits_are_left_out_and_each_cluster_is_named_after_its_digit():
+    X, y = load_digits(return_X_y=True)
+    model = LogisticRegression(C=1e-4).fit(X, y)
+    found = fv.explore(model, X, y, display=X.reshape(-1, 8, 8)).clusters()
+    assert np.mean(found.labels < 0) < 0.1
+    assert np.mean(found.labels[model.predict(X) != y] < 0) < 0.1
+    assert found.to_frame()["size"].sum() == len(X)
+    assert all(next(iter(line.mix)) in line.name for line in found.table)
+    assert len({line.name for line in found.table}) == len(found) >= 10
+
+
+def test_a_name_gives_the_mistake_and_the_column_and_far_rows_are_the_last_line(random):
+    features, weights, labels = with_failing_subgroup(random)
+    features[:2] = 9 * np.eye(64)[:2]
+    table = pd.DataFrame({"age": random.random(600), "town": np.where(np.arange(600) < 560, "Oslo", "Lima")})
+    found = fv.explore_features(features, weights, 0, np.array(["a", "b"])[labels], display=table).clusters()
+    assert found.table[0].name == 'b, taken for a: town == "Lima"'
+    assert found.to_frame().iloc[-1][["cluster", "size", "name"]].tolist() == [-1, 1, "in no cluster"]

@@ -97,3 +97,55 @@ def test_a_gap_is_not_the_word_missing(random):
             level,
             list(range(first, 100, 4)),
         )
+
+
+def test_a_band_of_ages_is_found_with_its_range(random):
+    table = (
+        pd.DataFrame(random.standard_normal((2000, 14))).add_prefix("noise").assign(age=random.uniform(20, 70, 2000))
+    )
+    band = table.age.between(43, 47).to_numpy()
+    wrong = band | (random.random(2000) < 0.03)
+    view = fv.explore_features(
+        table[["noise0"]].to_numpy(), [1], 0, (table.noise0 > 0) ^ wrong, display=table.iloc[:, 1:]
+    )
+    found = view.explain(wrong)
+    first = found.to_frame().iloc[0]
+    assert found.stands_out == ["age"]
+    assert [first["low"], first["high"]] == pytest.approx([43, 47], abs=0.2)
+    assert abs(found.effects[0]) < 0.2
+    assert found.rows_like("age").tolist() == np.flatnonzero(band).tolist()
+    assert "age is from 43" in repr(found)
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array, lambda values: pd.DataFrame(values).mask(values > 9)])
+def test_a_wider_spread_is_found_by_the_range_that_it_avoids(random, form):
+    values = random.standard_normal((400, 8))
+    values[GROUP, 5] = np.tile([-3, 3], 20) + 0.1 * values[GROUP, 5]
+    values[REST[:9], 5] = 10
+    first = explain(form(values)).to_frame().iloc[0]
+    assert (first.name, first["share_inside"], first["low"] < -1, first["high"] > 1) == (5, 0, True, True)
+
+
+@pytest.mark.parametrize("kind", ["table", "text", "images"])
+def test_nothing_stands_out_in_rows_chosen_by_chance(random, kind):
+    display = {
+        "table": pd.DataFrame(random.poisson(0.3, (400, 15))).assign(town=random.choice(list("abcdefg"), 400)),
+        "text": [" ".join(f"w{number}" for number in random.integers(300, size=9)) for _ in Y],
+        "images": random.random((400, 6, 6)) ** 9,
+    }[kind]
+    found = explain(display)
+    assert found.stands_out == []
+    assert "Nothing stands out" in repr(found)
+    assert "Nothing stands out" in found._repr_html_()
+
+
+def test_dropped_and_undrawn_rows_are_on_neither_side(columns):
+    features = np.where(Y, 1.0, -1.0)[:, None]
+    features[REST[0]] = np.nan
+    with pytest.warns(UserWarning, match="NaN"):
+        view = fv.explore_features(features, [1], 0, Y, display=columns)
+    view.drop([*GROUP[:5], *REST[1:9]])
+    means = view.explain(GROUP).to_frame().loc[2, ["inside", "outside"]].tolist()
+    assert means == pytest.approx([columns[GROUP[5:], 2].mean(), columns[REST[9:], 2].mean()])
+    with pytest.raises(ValueError, match="dropped"):
+        view.explain(GROUP[:5])

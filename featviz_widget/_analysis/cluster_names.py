@@ -1,0 +1,99 @@
+"""A few words for each cluster: its classes, and what sets it apart from the other rows of those."""
+
+from collections import Counter
+
+import numpy as np
+
+from .._arrays import Array, Mask, Positions
+from .._data.dataset import Dataset
+from .._data.previews import ImagePreviews
+from .._models.model_output import ModelOutput
+from .._projection.space import sample
+from .conditions import Conditions, parse_conditions, readable_columns
+from .rules import RuleSearch
+
+_MOST_ROWS = 4000
+_MOST_COLUMNS = 128  # of an array. With more they are pixels or features, of which one says little
+_MOST_RULES = 50
+_PLACES = ["top left", "top", "top right", "left", "centre", "right", "bottom left", "bottom", "bottom right"]
+
+
+def cluster_names(model_output: ModelOutput, dataset: Dataset, labels: Array) -> list[str]:
+    """For the clusters that `labels` numbers from 0. No two are the same."""
+    clustered = np.flatnonzero(labels >= 0)
+    numbers, firsts = np.unique(labels[clustered], return_index=True)
+    rows = np.union1d(sample(clustered, _MOST_ROWS), clustered[firsts])
+    columns = readable_columns(dataset)
+    is_readable = len(columns) <= _MOST_COLUMNS or bool(dataset.named_columns)
+    conditions = parse_conditions(columns if is_readable else {}, rows)
+    previews = dataset.previews
+    brightness = _brightness(previews, rows) if isinstance(previews, ImagePreviews) else None
+    names = []
+    for number in numbers:
+        inside = labels[rows] == number
+        classes, peers = _classes(model_output, dataset, rows, inside)
+        trait = ""
+        # A cluster that holds nearly all of its classes needs no more, unless the columns have names that say more.
+        for among in [peers] if (peers & ~inside).sum() > inside.sum() / 5 else [inside | True] * _is_named(dataset):
+            if number < _MOST_RULES and not inside[among].all():
+                trait = _rule(conditions, inside, among) or _light(brightness, inside, among)
+        names.append(": ".join(filter(None, (classes, trait))) or f"cluster {number}")
+    counts = Counter(names)
+    return [name if counts[name] == 1 else f"{name} (cluster {number})" for number, name in enumerate(names)]
+
+
+def _is_named(dataset: Dataset) -> bool:
+    return bool(dataset.named_columns) or dataset.previews.kind == "text"
+
+
+def _classes(model_output: ModelOutput, dataset: Dataset, rows: Positions, inside: Mask) -> tuple[str, Mask]:
+    """The words for the classes or targets inside, and which rows have those classes."""
+    labels, predicted, everyone = dataset.labels, model_output.predicted[rows], np.ones(len(rows), bool)
+    own = np.where(labels.known[rows], labels.cells[rows], predicted)
+    if labels.task == "regression":
+        values = own[inside & np.isfinite(own)]
+        return (
+            "{} {:.3g} to {:.3g}".format(labels.name, *np.quantile(values, [0.1, 0.9])) if len(values) else ""
+        ), everyone
+    counts = np.bincount(own[inside & (own >= 0)], minlength=len(labels.names))
+    if not counts.any():
+        return "", everyone
+    order = np.argsort(-counts, kind="stable")
+    main = order[: np.searchsorted(np.cumsum(counts[order]), 0.8 * counts.sum()) + 1]
+    if len(main) > 3:
+        return "mixed classes", everyone
+    words = (" and " if len(main) < 3 else ", ").join(labels.names[code] for code in np.sort(main))
+    called = np.bincount(predicted[inside & (predicted >= 0)], minlength=len(labels.names))
+    if called.argmax() not in main and 2 * called.max() > inside.sum():
+        words += f", taken for {labels.names[called.argmax()]}"
+    return words, np.isin(own, main) | inside
+
+
+def _rule(conditions: Conditions, inside: Mask, among: Mask) -> str:
+    """A rule that holds for most of the inside and far fewer of the others, if there is one."""
+    rows = np.flatnonzero(among)
+    search = RuleSearch(conditions, inside.astype(float), rows)
+    for most_conditions, least_gap in ((1, 0.7), (2, 0.3)):
+        if (rule := search.best(most_conditions)) and search.score(rule) > 0:
+            holds = np.isin(rows, conditions.matching(rule, rows))
+            if holds[inside[rows]].mean() - holds[~inside[rows]].mean() > least_gap:
+                return conditions.text(rule)
+    return ""
+
+
+def _brightness(images: ImagePreviews, rows: Positions) -> Array:
+    """Of each ninth of each picture."""
+    grey = images.thumbnails(rows).mean(axis=3, dtype=np.float32)
+    parts = (part for band in np.array_split(grey, 3, axis=1) for part in np.array_split(band, 3, axis=2))
+    return np.column_stack([part.sum(axis=(1, 2)) / max(part[0].size, 1) for part in parts])
+
+
+def _light(brightness: Array | None, inside: Mask, among: Mask) -> str:
+    if brightness is None:
+        return ""
+    gaps = brightness[inside].mean(axis=0) - brightness[among & ~inside].mean(axis=0)
+    gaps /= brightness[among].std(axis=0) + 5  # of 255, so that a nearly blank corner does not win
+    if abs(gap := gaps[place := np.abs(gaps).argmax()]) < 0.4:
+        return ""
+    is_even = (gaps / gap > 0.6).all()
+    return f"{'brighter' if gap > 0 else 'darker'} {'all over' if is_even else f'at the {_PLACES[place]}'}"
