@@ -16,7 +16,7 @@ from .tabular import Tabular, beside
 
 _MOST_ROWS = 4000  # in the reference, and in the yardstick
 _ENOUGH_HELD_OUT = 100
-_TAILS = (0.9, 0.97)
+_TAILS = (0.9, 0.96)
 _REGIONS = 12
 _LISTED = 20
 
@@ -78,21 +78,23 @@ def drift(output: ModelOutput, dataset: Dataset, rows: Positions, about: Callabl
     is_fair = dataset.held_out[rows].all() and _ENOUGH_HELD_OUT <= len(unseen) <= len(others) - 10
     yardstick = (unseen if is_fair else others[: len(others) // 2])[:_MOST_ROWS]
     reference = np.sort(others[~np.isin(others, yardstick)][:_MOST_ROWS])
-    space, both = searchable(output.features, output.drawn), np.concatenate([rows, yardstick])
-    distances, is_new = nearest(space, both, reference, 5)[0].mean(axis=1), np.arange(len(both)) < len(rows)
+    space, tested = searchable(output.features, output.drawn), sample(rows, _MOST_ROWS)
+    both = np.sort(np.concatenate([tested, yardstick]))
+    distances, is_new = nearest(space, both, reference, 1)[0][:, 0], np.isin(both, tested)
     ranks = stats.mannwhitneyu(distances[is_new], distances[~is_new], alternative="greater", method="asymptotic")
-    chances = [
-        np.nan_to_num(ranks.pvalue, nan=1),
-        *(_excess(is_new, distances > np.quantile(distances, tail)) for tail in _TAILS),
-    ]
+    # Novel rows lie together, and stray ones alone, so a mean over neighbours sets the first apart.
+    shared = distances[np.searchsorted(both, nearest(space, both, both, 10)[1])].mean(axis=1) + distances / 10
+    chances = [np.nan_to_num(ranks.pvalue, nan=1)]
+    chances += [_excess(is_new, shared > np.quantile(shared, tail)) for tail in _TAILS]
     # Rows that are each usual can still come in other proportions.
     regions = nearest(space, both, sample(reference, _REGIONS), 1)[1][:, 0]
     numbers = np.unique(regions)
     chances.append(len(numbers) * min(_excess(is_new, regions == number) for number in numbers))
-    order = np.argsort(-distances[is_new], kind="stable")[:_LISTED]
+    novelty = distances[is_new] if len(tested) == len(rows) else nearest(space, rows, reference, 1)[0][:, 0]
+    order = np.argsort(-novelty, kind="stable")[:_LISTED]
     indices = frozen(dataset.numbering.to_caller_rows(rows[order]))
-    score, chance = ranks.statistic / len(rows) / len(yardstick), min(1, len(chances) * min(chances))
-    return Drift(float(score), float(chance), indices, distances[order], about)
+    score, chance = ranks.statistic / len(tested) / len(yardstick), min(1, len(chances) * min(chances))
+    return Drift(float(score), float(chance), indices, novelty[order], about)
 
 
 def _excess(is_new: Mask, inside: Mask) -> float:
