@@ -23,6 +23,8 @@ def typescript(node: ast.expr) -> str:
             return " | ".join(map(typescript, getattr(members, "elts", [members])))
         case ast.Subscript(ast.Name("tuple"), ast.Tuple(members)):
             return f"[{', '.join(map(typescript, members))}]"
+        case ast.Subscript(ast.Name("dict"), ast.Tuple([_, member])):
+            return f"Record<string, {typescript(member)}>"
         case ast.Subscript(ast.Name("list" | "Sequence"), member):
             return f"({typescript(member)})[]" if isinstance(member, ast.BinOp) else f"{typescript(member)}[]"
     raise ValueError(f"{SCHEMA}, line {node.lineno}: {ast.unparse(node)} has no TypeScript type.")

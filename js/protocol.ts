@@ -95,7 +95,19 @@ export interface Targets {
   values: Column;
 }
 
+/** as they were given */
 export type Labels = Classes | Targets;
+
+export interface Edits {
+  relabelled: EncodedRows;
+  /** one for each of those rows */
+  values: Codes | Column;
+  dropped: EncodedRows;
+  /** a frame's own scores may be out of date */
+  touched: boolean;
+  /** by page, the number of its last edit that is included */
+  heard: Record<string, number>;
+}
 
 export interface Regions {
   /** the highest affine score wins; the first wins a tie */
@@ -196,6 +208,10 @@ export interface Layout {
   /** null where there can be none */
   regions: boolean | null;
   predicts: boolean;
+  /** across is the "logit", or the "difference" 2p - 1; null allows no threshold */
+  thresholdScale: string | null;
+  /** a model is there to say what it used */
+  attributes: boolean;
 }
 
 export interface Epoch {
@@ -222,6 +238,7 @@ export interface Settings {
   camera: Camera;
   fade: boolean;
   thumbnails: boolean;
+  threshold: number | null;
   color_by: string;
 }
 
@@ -252,7 +269,8 @@ export interface ColoursMessage {
 export interface Ranking {
   rows: number[];
   scores: number[];
-  likelier: string[] | null;
+  /** class codes or targets */
+  likelier: number[] | null;
 }
 
 export interface Noise {
@@ -290,8 +308,32 @@ export interface Explanation {
   images: ImagePreviews | null;
 }
 
+export interface WholeRow {
+  /** a data URL */
+  image: string | null;
+  text: string | null;
+  fields: [string, string | number | null][];
+  /** how many columns are left out */
+  more: number;
+}
+
+export interface Attribution {
+  of: string;
+  method: string;
+  gap: number;
+  heat: ImagePreviews | null;
+  /** the whole text, in pieces */
+  words: [string, number][] | null;
+  /** the largest */
+  bars: [string, number][] | null;
+}
+
 export interface Answers {
   previews: Previews;
+  row: WholeRow;
+  attribution: Attribution;
+  find: Positions;
+  edit: null;
   outliers: Ranking;
   label_issues: Ranking;
   novelty: Ranking;

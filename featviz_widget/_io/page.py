@@ -12,6 +12,7 @@ import numpy as np
 from .._files import replacing
 from .._protocol.messages import (
     describe_colours,
+    describe_edits,
     describe_frame,
     describe_groups,
     describe_labels,
@@ -52,6 +53,7 @@ def save_page(state: State, target: Path, title: Any, epochs: Any, previews: boo
         {
             "rows": describe_rows(state, every),
             "labels": describe_labels(state),
+            "edits": describe_edits(state, {}),
             "frame": describe_newest(state, held, 3),
             "older": [describe_frame(frame, dataset, 3) for frame in frames[:-1]],
             "selection": {"value": encode_rows(state.view.selection, dataset.count), "stamp": stamp},

@@ -18,12 +18,14 @@ from .._arrays import progress_listener
 from .._layouts.boundary.surface import GridError
 from .._protocol.messages import (
     describe_colours,
+    describe_edits,
     describe_frame,
     describe_groups,
     describe_labels,
     describe_newest,
     describe_rows,
     describe_settings,
+    given_labels,
     page_serial,
 )
 from .._protocol.requests import accept, answer
@@ -45,6 +47,7 @@ class Channel(anywidget.AnyWidget):
 
     _wire_rows = traitlets.Dict().tag(sync=True)
     _wire_labels = traitlets.Dict().tag(sync=True)
+    _wire_edits = traitlets.Dict().tag(sync=True)
     _wire_frame = traitlets.Dict().tag(sync=True)
     _wire_selection = traitlets.Dict().tag(sync=True)
     _wire_settings = traitlets.Dict().tag(sync=True)
@@ -59,6 +62,7 @@ class Channel(anywidget.AnyWidget):
             name: {"value": value, "stamp": ["kernel", 0]} for name, value in describe_settings(state).items()
         }
         self._due: dict[str, Any] = {}  # the stamps of what the page has just written, which it waits to hear back
+        self._heard: dict[str, int] = {}  # the number of each page's last edit
         self._pieces: dict[str, list[bytes]] = {}
         # Each frame goes once: a page that has missed some asks for them.
         self._sent_frames = {page_serial(state.frames[max(state.frames)], state.dims)}
@@ -68,6 +72,7 @@ class Channel(anywidget.AnyWidget):
         wires = {
             "rows": describe_rows(state),
             "labels": describe_labels(state),
+            "edits": describe_edits(state, self._heard),
             "frame": describe_newest(state, state.timeline.epochs, state.dims),
             "selection": {"value": encode_rows(state.view.selection, state.dataset.count), "stamp": ["kernel", 0]},
             "settings": self._settings,
@@ -85,8 +90,10 @@ class Channel(anywidget.AnyWidget):
                 return
             sent, state = self._sent, self._session.state
             self._sent = state
-            if state.dataset.labels is not sent.dataset.labels:
+            if given_labels(state) is not given_labels(sent):
                 self._wire_labels = pack(describe_labels(state))
+            if state.dataset is not sent.dataset:
+                self._wire_edits = pack(describe_edits(state, self._heard))
             if state.view.selection is not sent.view.selection or "selection" in self._due:
                 self._wire_selection = pack(
                     self._stamped("selection", encode_rows(state.view.selection, state.dataset.count))
@@ -170,8 +177,12 @@ class Channel(anywidget.AnyWidget):
     def _handle(self, message: dict[str, Any], data: bytes) -> Any:
         with self._session.lock:
             if "question" in message:
+                if message["question"] == "edit":
+                    self._heard[message["author"]] = message["value"]["number"]
                 reply = answer(self._session, message["question"], message["value"], data)
                 self._groups.settle()
+                if message["question"] == "edit":
+                    self._frames.settle()
                 return reply
             self._due[name := message["name"]] = [message["author"], message["serial"]]
             try:
@@ -193,6 +204,6 @@ class Channel(anywidget.AnyWidget):
             self._session.close()
             self._sent, self._frame_listeners = self._session.state, []
         # JupyterLab keeps a closed model, and the values before its last change, so that change is a small one.
-        for name in ("rows", "labels", "frame", "selection", "colours", "groups", "settings"):
+        for name in ("rows", "labels", "edits", "frame", "selection", "colours", "groups", "settings"):
             setattr(self, f"_wire_{name}", {})
         super().close()

@@ -1,6 +1,6 @@
 """What the page is told about the rows and about a frame."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import cast
 
@@ -9,6 +9,7 @@ import numpy as np
 from .._arrays import Array, Positions, compact
 from .._data.dataset import Dataset
 from .._data.previews import PREVIEW_BUDGET
+from .._data.tasks import Labels
 from .._layouts.backgrounds import Background, Cells, Lanes, Mesh, Regions, Values
 from .._layouts.frame import MANY_ROWS, Frame
 from .._session.findings import colour_choices
@@ -47,9 +48,13 @@ def describe_rows(state: State, every: schema.Previews | None = None) -> schema.
     }
 
 
+def given_labels(state: State) -> Labels:
+    return state.dataset.given or state.dataset.labels
+
+
 def colour_slots(state: State) -> Array:
     """Each class's place in the palette. Of many, those that occur at the start of the run get the distinct colours."""
-    labels = state.dataset.labels
+    labels = given_labels(state)
     lateness = np.zeros(len(labels.names), np.int8)
     if labels.task == "classification" and len(lateness) > _DISTINCT_COLOURS:
         for key, frame in islice(state.timeline.epochs[0].frames.items(), 1):
@@ -60,11 +65,25 @@ def colour_slots(state: State) -> Array:
 
 
 def describe_labels(state: State) -> schema.Labels:
-    labels = state.dataset.labels
+    labels = given_labels(state)
     if labels.task == "classification":
         codes, slots = (small_codes(each, len(labels.names)) for each in (labels.codes, colour_slots(state)))
         return {"kind": "classes", "names": labels.names, "codes": codes, "slots": slots}
     return {"kind": "targets", "name": labels.name, "values": compact(labels.values)}
+
+
+def describe_edits(state: State, heard: Mapping[str, int]) -> schema.Edits:
+    """Only what differs from the labels as they were given."""
+    dataset, labels, none = state.dataset, state.dataset.labels, np.zeros(0, np.int64)
+    rows = np.flatnonzero(dataset.edited) if dataset.given else none
+    values = labels.cells[rows]
+    return {
+        "relabelled": encode_rows(rows, dataset.count),
+        "values": small_codes(values, len(labels.names)) if labels.task == "classification" else values,
+        "dropped": encode_rows(none if dataset.dropped is None else np.flatnonzero(dataset.dropped), dataset.count),
+        "touched": dataset.given is not None or dataset.dropped is not None,
+        "heard": dict(heard),
+    }
 
 
 def sends_depth(frame: Frame, dims: int) -> bool:
@@ -155,6 +174,8 @@ def _describe_layout(state: State) -> schema.Layout:
         "embedding": state.space_name,
         "regions": key.regions if state.can_have_regions else None,
         "predicts": output.predicts,
+        "thresholdScale": state.threshold_scale,
+        "attributes": state.adapter is not None and state.boundary is None,
     }
 
 
@@ -190,6 +211,7 @@ def describe_settings(state: State) -> schema.Settings:
         "camera": view.camera,
         "fade": view.fade,
         "thumbnails": view.thumbnails,
+        "threshold": view.threshold,
         "color_by": view.colours.key,
     }
 

@@ -7,19 +7,22 @@ import numpy as np
 from .._analysis.clusters import Clusters
 from .._analysis.explain import Explanation
 from .._analysis.ranking import Ranking
-from .._arrays import Array, frozen
+from .._arrays import Array, Positions, frozen
 from .._data.limits import parse_limits
 from .._data.tasks import Labels
 from .._session.commands import SETTERS, set_mode, show_as_recorded, show_nearest
+from .._session.edits import edit, undo
 from .._session.findings import analyse, explanation
 from .._session.groups import Groups
+from .._session.questions import attribution, find
 from .._session.session import Session
 from .._session.state import State
 from . import schema
 from .messages import describe_frame, describe_mesh, describe_previews, page_serial
+from .rows import as_bytes, describe_attribution, describe_whole, diverging
 from .wire import decode_rows, small_codes
 
-_RANKED = 24
+_NEIGHBOURS = 24
 _EXPLAINED = 10
 
 
@@ -38,7 +41,8 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
     """By question, so that its type is checked. Rows come with it, so a running cell cannot change their meaning."""
     state, groups = session.state, Groups(session)
     dataset = state.dataset
-    rows: Any = decode_rows(asked["encoding"], data, dataset.count) if "encoding" in asked else None
+    cut = len(data) - 8 * asked.get("numbers", 0)
+    rows: Any = decode_rows(asked["encoding"], data[:cut], dataset.count) if "encoding" in asked else None
     chosen = state.view.selection if rows is None else rows
 
     def found(key: str, **options: Any) -> Any:
@@ -47,11 +51,19 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
     match question:
         case "previews":
             return {"previews": describe_previews(dataset, chosen)}
+        case "row":
+            return {"row": describe_whole(dataset, asked["row"])}
+        case "attribution":
+            return {"attribution": describe_attribution(attribution(state, asked["row"]), dataset, asked["row"])}
+        case "find":
+            return {"find": find(state, asked["text"]).astype(np.uint32)}
+        case "edit":
+            session.apply(_edit, rows, np.frombuffer(data[cut:], "<f8"), asked)
         case "outliers" | "label_issues" | "novelty":
-            ranking = _ranking(dataset.labels, found(question, k=_RANKED))
+            ranking = _ranking(dataset.labels, found(question, k=asked["k"]))
             return {"outliers": ranking, "label_issues": ranking, "novelty": ranking}
         case "neighbors":
-            return {"neighbors": _ranking(dataset.labels, found(question, row=asked["row"], k=_RANKED))}
+            return {"neighbors": _ranking(dataset.labels, found(question, row=asked["row"], k=_NEIGHBOURS))}
         case "clusters":
             return {"clusters": _clusters(found("cluster", count=asked["count"]))}
         case "explain":
@@ -73,12 +85,29 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
         case "save_group":
             groups.add(asked["name"], state.numbering.to_caller_rows(chosen))
         case "rename_group":
+            if asked["name"] not in groups:
+                raise ValueError(f"There is no longer a group named {asked['name']!r}.")
             groups.rename(asked["name"], asked["to"])
         case "delete_group":
             groups.pop(asked["name"], None)
         case _:
             raise ValueError(f"The page asked for {question!r}, which this kernel does not know.")
     return {}
+
+
+def _edit(state: State, rows: Positions, numbers: Array, asked: dict[str, Any]) -> State:
+    """The numbers are labels, or whether rows are dropped: one for all, or one each."""
+    labels, drops = state.dataset.labels, asked["field"] == "dropped"
+    if asked["output"] != state.output:
+        raise ValueError("The output was changed before this edit arrived, so it was not made.")
+    if not drops and labels.task == "classification":
+        numbers = np.where(numbers < len(labels.names), numbers, -1)
+    edited = edit(state, frozen(rows), **{asked["field"]: numbers})
+    if asked["undoes"] and state.edits and (last := state.edits[-1]).output == state.output:
+        pairs = zip((last.rows, *last.was), (rows, *edited.edits[-1].now), strict=True)
+        if all(np.array_equal(*pair, equal_nan=True) for pair in pairs):
+            return undo(state)  # so that Python's own undo() goes on from there
+    return edited
 
 
 def _lay_out(state: State, asked: dict[str, Any]) -> State:
@@ -98,12 +127,10 @@ def _lay_out(state: State, asked: dict[str, Any]) -> State:
 
 
 def _ranking(labels: Labels, ranking: Ranking) -> schema.Ranking:
-    likelier = None
-    if ranking.likelier is not None and labels.names:
-        names = dict(zip(labels.values.tolist(), labels.names, strict=True))
-        likelier = [names.get(label, "?") for label in ranking.likelier.tolist()]
-    elif ranking.likelier is not None:
-        likelier = [f"{value:.4g}" for value in ranking.likelier]
+    likelier = None if ranking.likelier is None else ranking.likelier.tolist()
+    if likelier is not None and labels.names:
+        codes = {label: code for code, label in enumerate(labels.values.tolist())}
+        likelier = [codes.get(label, len(codes)) for label in likelier]
     return {"rows": ranking.indices.tolist(), "scores": ranking.scores[ranking.indices].tolist(), "likelier": likelier}
 
 
@@ -121,7 +148,7 @@ def _explanation(found: Explanation) -> schema.Explanation:
     errors = found.error_inside, found.error_outside
     described = schema.Explanation(against=found.against, errors=errors, traits=traits, images=None)
     if found.mean_image is not None and found.difference_image is not None:
-        pixels = np.stack([_bytes(found.mean_image * np.ones(3)), _bytes(_diverging(found.difference_image))])
+        pixels = np.stack([as_bytes(found.mean_image * np.ones(3)), as_bytes(diverging(found.difference_image))])
         return described | {"images": {"kind": "image", "shape": pixels.shape[1:], "pixels": pixels}}
     strongest = found.to_frame().head(_EXPLAINED)[["effect", "inside", "outside", "level"]]
     for column, (effect, inside, outside, level) in zip(found.columns, strongest.itertuples(index=False), strict=False):
@@ -136,14 +163,3 @@ def _explanation(found: Explanation) -> schema.Explanation:
             }
         )
     return described
-
-
-def _diverging(difference: Array) -> Array:
-    """Red where the inside is brighter and blue where it is darker, on white."""
-    signed = difference.mean(axis=2, keepdims=True)
-    strength = np.abs(signed) / (np.abs(signed).max() or 1)
-    return 1 - strength * (1 - np.where(signed > 0, [0.75, 0.1, 0.15], [0.1, 0.35, 0.7]))
-
-
-def _bytes(image: Array) -> Array:
-    return (image.clip(0, 1) * 255).round().astype(np.uint8)

@@ -86,7 +86,15 @@ class Targets(TypedDict):
     values: Column
 
 
-Labels: TypeAlias = Classes | Targets
+Labels: TypeAlias = Classes | Targets  # as they were given
+
+
+class Edits(TypedDict):
+    relabelled: EncodedRows
+    values: Codes | Column  # one for each of those rows
+    dropped: EncodedRows
+    touched: bool  # a frame's own scores may be out of date
+    heard: dict[str, int]  # by page, the number of its last edit that is included
 
 
 class Regions(TypedDict):
@@ -173,6 +181,8 @@ class Layout(TypedDict):
     embedding: str | None  # the space of the map and of the analyses; null is the head's features
     regions: bool | None  # null where there can be none
     predicts: bool
+    thresholdScale: str | None  # across is the "logit", or the "difference" 2p - 1; null allows no threshold
+    attributes: bool  # a model is there to say what it used
 
 
 class Epoch(TypedDict):
@@ -197,6 +207,7 @@ class Settings(TypedDict):
     camera: Camera
     fade: bool
     thumbnails: bool
+    threshold: float | None
     color_by: str
 
 
@@ -225,7 +236,7 @@ class ColoursMessage(TypedDict):
 class Ranking(TypedDict):
     rows: list[int]
     scores: list[float]
-    likelier: list[str] | None
+    likelier: list[float] | None  # class codes or targets
 
 
 class Noise(TypedDict):
@@ -259,8 +270,28 @@ class Explanation(TypedDict):
     images: ImagePreviews | None  # the mean, then the difference
 
 
+class WholeRow(TypedDict):
+    image: str | None  # a data URL
+    text: str | None
+    fields: list[tuple[str, str | float | None]]
+    more: int  # how many columns are left out
+
+
+class Attribution(TypedDict):
+    of: str
+    method: str
+    gap: float
+    heat: ImagePreviews | None
+    words: list[tuple[str, float]] | None  # the whole text, in pieces
+    bars: list[tuple[str, float]] | None  # the largest
+
+
 class Answers(TypedDict, total=False):
     previews: Previews
+    row: WholeRow
+    attribution: Attribution
+    find: Positions
+    edit: None
     outliers: Ranking
     label_issues: Ranking
     novelty: Ranking

@@ -83,6 +83,20 @@ export function formatCount(count: number): string {
   return count.toLocaleString("en-US");
 }
 
+/** A count in a few letters, such as 1.5K. */
+export function formatBrief(count: number): string {
+  return count.toLocaleString("en-US", { notation: "compact" });
+}
+
+/** Long names without the words that all of them begin with, so that they differ even when cut short. */
+export function distinctNames(names: string[]): string[] {
+  if (names.length < 2 || names.every((name) => name.length <= 12)) return names;
+  let start = names[0];
+  for (const name of names) while (!name.startsWith(start) || (start && name === start)) start = start.slice(0, -1);
+  const cut = start.match(/^.*[\s_/:-]/s)?.[0].length ?? 0;
+  return cut < 6 ? names : names.map((name) => `…${name.slice(cut)}`);
+}
+
 /** About four significant digits, and every digit before the point. */
 export function formatNumber(value: number): string {
   const size = Math.abs(value);

@@ -1,6 +1,6 @@
 import type { ReadonlySignal } from "@preact/signals";
 
-export type TraitName = "rows" | "labels" | "frame" | "selection" | "settings" | "colours" | "groups";
+export type TraitName = "rows" | "labels" | "edits" | "frame" | "selection" | "settings" | "colours" | "groups";
 
 /** Whatever feeds the view, and hears what the user changes. */
 export interface Host {

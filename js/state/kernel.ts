@@ -44,11 +44,19 @@ export class Kernel {
     return this.host.live && !this.host.disconnected.value;
   }
 
-  /** `rows`, if the question is about some, must be sorted. */
-  ask<Q extends keyof Answers>(question: Q, value: object = {}, rows?: Uint32Array): Promise<Answers[Q]> {
+  /** `rows`, if the question is about some, must be sorted. `numbers` travel after them, as bytes. */
+  ask<Q extends keyof Answers>(
+    question: Q,
+    value: object = {},
+    rows?: Uint32Array,
+    numbers = new Float64Array(),
+  ): Promise<Answers[Q]> {
     if (this.host.disconnected.peek()) return Promise.reject(new Error(DISCONNECTED));
     const serial = ++this.serial;
     const encoded = rows && encodeRows(rows, this.count);
+    const bytes = new Uint8Array((encoded?.bytes.length ?? 0) + numbers.byteLength);
+    bytes.set(encoded?.bytes ?? []);
+    bytes.set(new Uint8Array(numbers.buffer), bytes.length - numbers.byteLength);
     return new Promise((resolve, reject) => {
       this.waiting.set(serial, (reply) => {
         this.waiting.delete(serial);
@@ -56,8 +64,12 @@ export class Kernel {
         else reject(new Error(reply.error));
       });
       this.host.send(
-        { question, serial, value: { ...value, ...(encoded && { encoding: encoded.encoding }) } },
-        encoded?.bytes,
+        {
+          question,
+          serial,
+          value: { ...value, numbers: numbers.length, ...(encoded && { encoding: encoded.encoding }) },
+        },
+        bytes,
       );
     });
   }

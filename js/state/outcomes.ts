@@ -2,6 +2,7 @@
 
 import type { Codes, Column, Frame } from "../protocol";
 import type { Rows } from "./rows";
+import type { ShownFrame } from "./threshold";
 
 const FEW_CLASSES = 12;
 
@@ -23,10 +24,20 @@ export function predictedValues(frame: Frame): Column {
 }
 
 /** The probability of a row's predicted class, if the model gives one. */
-export function probabilityOf(frame: Frame, row: number): number | null {
+export function probabilityOf(frame: ShownFrame, row: number): number | null {
+  const chance = frame.chanceAt?.(frame.columns[0][row]);
+  if (chance !== undefined) return frame.predicted?.[row] ? chance : 1 - chance;
   if (frame.confidence) return frame.confidence[row];
   if (!frame.odds) return null;
   return 1 / (1 + Math.exp(-Math.abs(frame.columns[0][row])));
+}
+
+/** The predictions that count: a dropped row has none. */
+export function withoutDropped(predicted: Codes | null, dropped: Uint8Array | null, none: number): Codes | null {
+  if (!predicted || !dropped) return predicted;
+  const codes = predicted.slice();
+  for (let i = 0; i < codes.length; i++) if (dropped[i]) codes[i] = none;
+  return codes;
 }
 
 /** 1 where a row has a label and is predicted as another. */

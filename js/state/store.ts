@@ -1,20 +1,32 @@
 /** The state of one model, which all of its views share. */
 
-import { batch, computed, type Signal, signal } from "@preact/signals";
+import { batch, computed, effect, type Signal, signal } from "@preact/signals";
 import { DEFAULT_CAMERA, WINDOW } from "../geometry/camera";
-import type { ColoursMessage, EncodedRows, FrameMessage, Groups, Limits, Settings } from "../protocol";
+import type { ColoursMessage, Edits, EncodedRows, FrameMessage, Groups, Limits, Settings } from "../protocol";
 import { decodeRows, encodeRows } from "../wire";
 import { byConfidence, byError, byLabel, byPrediction, fromKernel, uniform } from "./colouring";
+import { createEdits } from "./edits";
+import { History } from "./history";
 import type { Host, TraitName } from "./host";
 import { Kernel } from "./kernel";
-import { misclassified, occurringClasses, predictedClasses, unmatched } from "./outcomes";
+import {
+  misclassified,
+  occurringClasses,
+  predictedClasses,
+  predictedValues,
+  unmatched,
+  withoutDropped,
+} from "./outcomes";
 import { PreviewCache } from "./previews";
 import type { Rows } from "./rows";
+import { scoresOf } from "./scores";
 import { type Combine, combine, NO_ROWS, toMask } from "./selection";
 import { type Stamped, Synced } from "./synced";
+import { thresholded } from "./threshold";
 import { createTimeline } from "./timeline";
 import { createTransition } from "./transition";
 import { visibleRows } from "./visibility";
+import { WholeRows } from "./wholeRows";
 import { createZoomMesh } from "./zoomMesh";
 
 export type Store = ReturnType<typeof createStore>;
@@ -31,18 +43,27 @@ function traitSignal<T>(host: Host, trait: TraitName, initial?: T): Signal<T> {
 }
 
 export function createStore(host: Host) {
-  const labels = traitSignal<Rows["labels"]>(host, "labels");
   const rows: Rows = {
     ...traitSignal<Rows>(host, "rows").value,
-    // They change with the output that is chosen, so whatever reads them follows.
-    get labels() {
-      return labels.value;
+    // They change with the output that is chosen and with each edit, so whatever reads them follows.
+    get labels(): Rows["labels"] {
+      return edits.labels.value;
     },
   };
   const frameMessage = traitSignal<FrameMessage>(host, "frame");
   const colours = traitSignal<ColoursMessage>(host, "colours");
   const groups = traitSignal<Groups>(host, "groups", { groups: [] });
   const kernel = new Kernel(host, rows.count);
+  const output = computed(() => frameMessage.value.layout.output);
+  const given = traitSignal<Rows["labels"]>(host, "labels");
+  const edits = createEdits(kernel, host.author, given, traitSignal<Edits>(host, "edits"), output);
+  const showsDropped = signal(false);
+  const history = new History();
+  // Another output has other labels, to which the steps so far do not apply.
+  effect(() => {
+    output.value;
+    history.clear();
+  });
 
   const setting = <K extends keyof Settings>(name: K, initial: Settings[K]) =>
     new Synced(initial, host.author, (value, serial) => host.send({ name, value, serial }));
@@ -55,6 +76,7 @@ export function createStore(host: Host) {
     camera: setting("camera", DEFAULT_CAMERA),
     fade: setting("fade", false),
     thumbnails: setting("thumbnails", false),
+    threshold: setting("threshold", null),
   };
   host.watch<Record<keyof typeof settings, Stamped<never>>>("settings", (all) =>
     batch(() => {
@@ -73,9 +95,16 @@ export function createStore(host: Host) {
   );
 
   const timeline = createTimeline(host, kernel, frameMessage, settings.epoch);
-  const { frame } = timeline;
-  const { geometry, moving } = createTransition(frame, rows.boundary, () =>
+  const frame = computed(() =>
+    thresholded(timeline.frame.value, settings.threshold.value, frameMessage.value.layout.thresholdScale),
+  );
+  const { geometry: own, moving } = createTransition(timeline.frame, rows.boundary, () =>
     timeline.playing.value ? timeline.stepMs() : TRANSITION_MS,
+  );
+  const geometry = computed(() =>
+    frame.value.chanceAt && own.value.background.kind === "regions"
+      ? { ...own.value, background: frame.value.background }
+      : own.value,
   );
   const classCount = () => (rows.labels.kind === "classes" ? rows.labels.names.length : 0);
   const layout = computed(() => frameMessage.value.layout);
@@ -95,7 +124,8 @@ export function createStore(host: Host) {
   const prediction = computed(() =>
     predicts.value ? byPrediction(rows, frame.value, predicted.value, label.value) : (label.value ?? uniform(rows)),
   );
-  const wrong = computed(() => misclassified(rows, predicted.value));
+  const judged = computed(() => withoutDropped(predicted.value, edits.dropped.value, classCount()));
+  const wrong = computed(() => misclassified(rows, judged.value));
   const classes = computed(() => label.value ?? prediction.value);
   const sent = computed(() => fromKernel(colours.value.current));
   /** Null while the kernel has yet to send what was chosen. */
@@ -152,6 +182,17 @@ export function createStore(host: Host) {
     fade: settings.fade,
     zoomMesh: createZoomMesh(kernel, frame, redraws, settings.limits),
     predicted,
+    judged,
+    scores: computed(() =>
+      predicts.value && (edits.touched.value || frame.value.chanceAt)
+        ? scoresOf(rows, predicted.value ?? predictedValues(frame.value), edits.dropped.value)
+        : frame.value.scores,
+    ),
+    threshold: settings.threshold,
+    edits,
+    showsDropped,
+    history,
+    wholeRows: new WholeRows(kernel),
     prediction,
     classes,
     colouring: computed(() => chosen.value ?? classes.value),
@@ -166,10 +207,13 @@ export function createStore(host: Host) {
     limits: computed<Limits>(
       () => settings.limits.value ?? (dims.value === 3 ? WINDOW : [geometry.value.bounds[0], geometry.value.bounds[1]]),
     ),
-    visible: computed(() => visibleRows(rows, classes.value, settings.hidden.value)),
+    visible: computed(() =>
+      visibleRows(rows, classes.value, settings.hidden.value, showsDropped.value ? null : edits.dropped.value),
+    ),
     selected: computed(() => (selection.value.length ? toMask(selection.value, rows.count) : null)),
     select(picked: Uint32Array, how: Combine = "replace") {
-      selection.set(combine(selection.value, picked, how, rows.count));
+      const [was, now] = [selection.value, combine(selection.value, picked, how, rows.count)];
+      history.take({ name: "selection", redo: () => selection.set(now), undo: () => selection.set(was) });
     },
   };
 }

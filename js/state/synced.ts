@@ -13,6 +13,8 @@ const THROTTLE_MS = 250;
 /** A value that both the page and the kernel may write. The page shows its own writes at once. */
 export class Synced<T> {
   private readonly current: Signal<T>;
+  /** The value as the kernel knows it, which leaves out the middle of a gesture. */
+  readonly settled: Signal<T>;
   private serial = 0;
   private sent = 0;
   private lastStamp = "";
@@ -25,6 +27,7 @@ export class Synced<T> {
     private readonly send: (value: T, serial: number) => void,
   ) {
     this.current = signal(initial);
+    this.settled = signal(initial);
   }
 
   get value(): T {
@@ -49,6 +52,7 @@ export class Synced<T> {
     if (this.sent === this.serial || this.overwritten) return;
     this.sent = this.serial;
     this.send(this.current.peek(), this.serial);
+    this.settled.value = this.current.peek();
   }
 
   /** Take the kernel's value, unless it only echoes a write of ours. */
@@ -59,7 +63,7 @@ export class Synced<T> {
     // A busy kernel handles our write after its own, so then our echo is the last word.
     if (author === this.author && (serial < this.serial || !this.overwritten)) return;
     this.overwritten = author !== this.author;
-    this.current.value = read();
+    this.current.value = this.settled.value = read();
   }
 
   /** Change the value in the page alone, until the next flush. */

@@ -8,8 +8,13 @@ import type { Rows } from "./rows";
 export type Hideable = Settings["hidden"][number];
 
 /** 1 for each row that is shown; null when all are. */
-export function visibleRows(rows: Rows, classes: Colouring, hidden: Hideable[]): Uint8Array | null {
-  if (!hidden.length) return null;
+export function visibleRows(
+  rows: Rows,
+  classes: Colouring,
+  hidden: Hideable[],
+  dropped: Uint8Array | null,
+): Uint8Array | null {
+  if (!hidden.length && !dropped) return null;
   const visible = new Uint8Array(rows.count).fill(1);
   if (classes.kind === "categories") {
     const shown = Uint8Array.from({ length: classes.names.length + 1 }, (_, code) => (hidden.includes(code) ? 0 : 1));
@@ -18,5 +23,6 @@ export function visibleRows(rows: Rows, classes: Colouring, hidden: Hideable[]):
   const { heldOut } = rows;
   const sides = [hidden.includes("train"), hidden.includes("test")];
   if (heldOut) for (let i = 0; i < visible.length; i++) if (sides[heldOut[i]]) visible[i] = 0;
+  if (dropped) for (let i = 0; i < visible.length; i++) if (dropped[i]) visible[i] = 0;
   return visible;
 }

@@ -2,7 +2,7 @@ import { effect } from "@preact/signals";
 import { render } from "preact";
 import { NO_ROWS } from "../state/selection";
 import type { Store } from "../state/store";
-import { COMMAND_KEY, isForHost, isTyping, leave, shareKeyboard } from "./keyboard";
+import { COMMAND_KEY, isForHost, isTyping, leave, shareKeyboard, undoKey } from "./keyboard";
 import { SliceThrough } from "./Planes";
 import { Plot } from "./Plot";
 import { Panel } from "./panel/Panel";
@@ -27,6 +27,7 @@ export function mount(element: HTMLElement, store: Store): () => void {
   render(<App view={view} />, element);
   const stopSharing = shareKeyboard(element.querySelector(".featviz") as HTMLElement);
   return () => {
+    view.close();
     stopSharing();
     stopWatching();
     stopSizing();
@@ -38,8 +39,14 @@ function App({ view }: ViewProps) {
   const { store } = view;
   const { isMap } = store.layout.value;
   const onKeyDown = (event: KeyboardEvent) => {
+    const how = undoKey(event);
+    if (how && !isTyping(event)) {
+      event.preventDefault();
+      store.history[how]();
+    }
     if (event.key !== "Escape" || isForHost(event) || isTyping(event)) return;
-    if (store.selection.value.length) store.select(NO_ROWS);
+    if (view.queue.value) view.review(null);
+    else if (store.selection.value.length) store.select(NO_ROWS);
     else leave(event.currentTarget as HTMLElement, event.target as HTMLElement);
   };
   return (
@@ -84,7 +91,13 @@ function Notes({ view }: ViewProps) {
         </p>
       )}
       <p class="featviz-hint">
-        {!isMap && <Tag view={view} />} {caption}
+        {!isMap && <Tag view={view} />}{" "}
+        {view.store.threshold.value !== null && (
+          <button type="button" class="featviz-link" onClick={() => view.store.threshold.set(null)}>
+            Back to the model's threshold
+          </button>
+        )}{" "}
+        {!view.store.frame.value.chanceAt && caption}
         {view.scrollsLanes.value &&
           ` Click the plot and scroll to zoom in, then to move; ${COMMAND_KEY}-scroll zooms out.`}
         {view.store.dims.value === 3 &&

@@ -1,4 +1,4 @@
-import { laneTicks, levelTicks, linearTicks, probabilityTicks, type Tick } from "../geometry/ticks";
+import { distinctNames, laneTicks, levelTicks, linearTicks, probabilityTicks, type Tick } from "../geometry/ticks";
 import type { ViewProps } from "./view";
 
 export function Axes({ view }: ViewProps) {
@@ -6,7 +6,7 @@ export function Axes({ view }: ViewProps) {
   if (!scene || scene.box3d || view.store.layout.value.isMap) return null;
   const { limits, width, height, background } = scene;
   const { titles, odds, levels } = view.store.frame.value;
-  const lanes = view.laneNames.value && laneTicks(limits[1], height, view.laneNames.value);
+  const lanes = view.laneNames.value && laneTicks(limits[1], height, distinctNames(view.laneNames.value));
   const [across, up] = levels ?? [];
   return (
     <>
@@ -46,7 +46,13 @@ function Axis({ side, title, ticks, named }: AxisProps) {
           aria-hidden="true"
           style={{ [side === "left" ? "bottom" : "left"]: `${at * 100}%` }}
         >
-          {named ? <span class="featviz-lane">{text}</span> : text}
+          {named ? (
+            <span class="featviz-lane" dir="auto">
+              {text}
+            </span>
+          ) : (
+            text
+          )}
         </span>
       ))}
       <span class="featviz-title">{title}</span>

@@ -4,11 +4,12 @@ import { batch } from "@preact/signals";
 import { useId } from "preact/hooks";
 import { camerasAlong } from "../geometry/camera";
 import { MapControls } from "./MapControls";
+import { MenuItem } from "./More";
 import type { ViewProps } from "./view";
 
 const FOUND_LANES = 5;
 
-function Dimensions({ view }: ViewProps) {
+export function Dimensions({ view }: ViewProps) {
   const { store } = view;
   const dims = store.dims.value;
   const choose = (next: 2 | 3) => () => {
@@ -45,14 +46,7 @@ function Dimensions({ view }: ViewProps) {
         </fieldset>
       )}
       {dims === 3 && (
-        <button
-          type="button"
-          class="featviz-button"
-          title="Look along the boundary, so that it is a line"
-          onClick={lookAlong}
-        >
-          Along boundary
-        </button>
+        <MenuItem name="Along boundary" hint="Look along the boundary, so that it is a line" onClick={lookAlong} />
       )}
     </>
   );
@@ -102,7 +96,6 @@ export function Layouts({ view }: ViewProps) {
       {store.live && pair && pairChooser("against", 1, pair)}
       {store.live && isMap && <MapControls key={output} view={view} />}
       {view.scrollsLanes.value && <LaneSearch view={view} names={view.laneNames.value ?? []} />}
-      <Dimensions view={view} />
     </>
   );
 }
@@ -118,7 +111,12 @@ export function Chooser({ label, names, value, onChoose }: ChooserProps) {
   return (
     <label class="featviz-field">
       {label}
-      <select aria-label={label} value={value} onChange={(event) => onChoose(Number(event.currentTarget.value))}>
+      <select
+        aria-label={label}
+        title={names[value]}
+        value={value}
+        onChange={(event) => onChoose(Number(event.currentTarget.value))}
+      >
         {names.map((name, code) => (
           <option key={code} value={code}>
             {name}

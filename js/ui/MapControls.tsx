@@ -3,9 +3,9 @@ import { useLayoutEffect } from "preact/hooks";
 import { IconButton } from "./IconButton";
 import type { ViewProps } from "./view";
 
-/** Which space the map is drawn from, and whether it has regions. */
+/** Which space the map is drawn from. */
 export function MapControls({ view: { store } }: ViewProps) {
-  const { embedding, regions } = store.layout.value;
+  const { embedding } = store.layout.value;
   const layers = useSignal<string[]>([]);
   useLayoutEffect(() => {
     store.kernel.ask("layers").then(
@@ -23,43 +23,24 @@ export function MapControls({ view: { store } }: ViewProps) {
     await store.setLayout({ embedding: own.space });
     if (asked.value === own) asked.value = null;
   };
+  if (spaces.length < 2) return null;
   return (
-    <>
-      {spaces.length > 1 && (
-        <div class="featviz-field featviz-layers">
-          <span>Layer</span>
-          <IconButton
-            name="Previous layer"
-            icon="M10 3 5 8l5 5"
-            disabled={place === 0}
-            onClick={() => choose(place - 1)}
-          />
-          <select aria-label="Layer" value={place} onChange={(event) => choose(Number(event.currentTarget.value))}>
-            {spaces.map((name, k) => (
-              <option key={k} value={k}>
-                {name ?? (store.predicts.value ? "head's features" : "embeddings")}
-              </option>
-            ))}
-          </select>
-          <IconButton
-            name="Next layer"
-            icon="m6 3 5 5-5 5"
-            disabled={place === spaces.length - 1}
-            onClick={() => choose(place + 1)}
-          />
-        </div>
-      )}
-      {regions !== null && (
-        <button
-          type="button"
-          class="featviz-button"
-          title="Hold each point inside the region of its predicted class"
-          aria-pressed={regions}
-          onClick={() => store.setLayout({ regions: !regions })}
-        >
-          Regions
-        </button>
-      )}
-    </>
+    <div class="featviz-field featviz-layers">
+      <span>Layer</span>
+      <IconButton name="Previous layer" icon="M10 3 5 8l5 5" disabled={place === 0} onClick={() => choose(place - 1)} />
+      <select aria-label="Layer" value={place} onChange={(event) => choose(Number(event.currentTarget.value))}>
+        {spaces.map((name, k) => (
+          <option key={k} value={k}>
+            {name ?? (store.predicts.value ? "head's features" : "embeddings")}
+          </option>
+        ))}
+      </select>
+      <IconButton
+        name="Next layer"
+        icon="m6 3 5 5-5 5"
+        disabled={place === spaces.length - 1}
+        onClick={() => choose(place + 1)}
+      />
+    </div>
   );
 }

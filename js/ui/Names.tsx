@@ -1,6 +1,6 @@
 import { cellsInView } from "../geometry/cells";
 import { placeNames } from "../geometry/names";
-import { shorten } from "../geometry/ticks";
+import { distinctNames, shorten } from "../geometry/ticks";
 import type { View, ViewProps } from "./view";
 
 const MOST_LETTERS = 24;
@@ -11,7 +11,7 @@ const ruler = new OffscreenCanvas(1, 1).getContext("2d") as OffscreenCanvasRende
 export function namesOnMap({ store: { rows, hidden, occurring }, drawn }: View) {
   const scene = drawn.value?.scene;
   if (!scene?.names || rows.labels.kind !== "classes") return { font: "", placed: [] };
-  const { names } = rows.labels;
+  const names = distinctNames(rows.labels.names);
   const size = occurring.value.length > FEW_CLASSES ? 11 : names.every((name) => name.length < 3) ? 17 : 13;
   const font = `600 ${size}px Inter, system-ui, sans-serif`;
   const textOf = (code: number) => shorten(names[code] ?? "", MOST_LETTERS);

@@ -1,10 +1,10 @@
 import { place } from "../geometry/placement";
 import type { ViewProps } from "./view";
 
-/** What follows the pointer: the lasso, and a ring round the row under it. */
+/** What follows the pointer: the lasso, and a ring round the row under it or under review. */
 export function Overlay({ view }: ViewProps) {
   const scene = view.drawn.value?.scene;
-  const row = view.hovered.value;
+  const row = view.hovered.value ?? view.queue.value?.rows[view.place.value] ?? null;
   const [x, y] = scene && row !== null ? place(scene, row) : [Number.NaN, Number.NaN];
   return (
     <svg class="featviz-overlay" aria-hidden="true">

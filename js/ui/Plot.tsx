@@ -7,6 +7,7 @@ import { attachGestures } from "./gestures";
 import { Names } from "./Names";
 import { Overlay } from "./Overlay";
 import { Pending } from "./Status";
+import { Threshold } from "./Threshold";
 import { Thumbnails } from "./Thumbnails";
 import { Tooltip } from "./Tooltip";
 import type { View, ViewProps } from "./view";
@@ -53,6 +54,7 @@ export function Plot({ view }: ViewProps) {
           <Thumbnails view={view} />
         </div>
         <Axes view={view} />
+        <Threshold view={view} />
         <Pending view={view} />
         <Tooltip view={view} />
       </div>

@@ -13,7 +13,12 @@ export function Preview({ store, row, large }: { store: Store; row: number; larg
   if (previews.kind === "none") return large ? null : <span class={kind}>Row {store.position(row)}</span>;
   if (previews.kind === "image")
     return <PreviewImage class={kind} images={previews} index={index} alt={`Row ${store.position(row)}`} />;
-  if (previews.kind === "text") return <span class={kind}>{previews.texts[index]}</span>;
+  if (previews.kind === "text")
+    return (
+      <span class={kind} dir="auto">
+        {previews.texts[index]}
+      </span>
+    );
   const cells = cellsOf(previews, index);
   if (!large) return <span class={kind}>{cells.map(([, value]) => value).join(" · ")}</span>;
   const more = previews.more + Math.max(0, cells.length - 8);
@@ -26,9 +31,12 @@ export function Preview({ store, row, large }: { store: Store; row: number; larg
 
 export function cellsOf({ names, columns }: TablePreviews, index: number): [string, string][] {
   return names.map((name, k) => {
-    const cell = columns[k][index];
-    return [name, typeof cell === "string" ? cell : Number.isInteger(cell) ? String(cell) : formatNumber(cell)];
+    return [name, formatCell(columns[k][index])];
   });
+}
+
+export function formatCell(cell: string | number | null): string {
+  return typeof cell === "string" ? cell : Number.isInteger(cell) ? String(cell) : formatNumber(cell ?? Number.NaN);
 }
 
 interface PreviewImageProps {
@@ -58,8 +66,8 @@ export function Fields({ fields }: { fields: [string, string][] }) {
     <div class="featviz-facts">
       {fields.map(([name, value], k) => (
         <div key={k}>
-          <span>{name}</span>
-          <span>{value}</span>
+          <span dir="auto">{name}</span>
+          <span dir="auto">{value}</span>
         </div>
       ))}
     </div>

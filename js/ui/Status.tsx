@@ -36,7 +36,7 @@ export function formatScore(name: string, value: number): string {
 }
 
 export function Scores({ view: { store } }: ViewProps) {
-  const { scores } = store.frame.value;
+  const scores = store.scores.value;
   if (!scores.length) return null;
   return (
     <p class="featviz-scores">

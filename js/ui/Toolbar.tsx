@@ -3,7 +3,8 @@ import { download } from "./download";
 import { resetView } from "./gestures";
 import { IconButton } from "./IconButton";
 import { COMMAND_KEY } from "./keyboard";
-import { Layouts } from "./Layouts";
+import { Dimensions, Layouts } from "./Layouts";
+import { MenuItem, More } from "./More";
 import { Planes } from "./Planes";
 import { renderPng } from "./png";
 import { formatScore, tagOf } from "./Status";
@@ -33,11 +34,14 @@ const TOOLS: [tool: Tool, name: string, hint: string, icon: string][] = [
 
 export function Toolbar({ view }: ViewProps) {
   const { store } = view;
+  const { isMap, regions } = store.layout.value;
+  const [toUndo, toRedo] = [store.history.toUndo.value, store.history.toRedo.value];
   const savePng = async (event: MouseEvent) => {
     const figure = (event.currentTarget as Element).closest(".featviz")?.querySelector<HTMLElement>(".featviz-figure");
     const scene = view.drawn.value?.scene;
     const { timeline, rows } = store;
-    const { scores, caption, titles } = store.frame.value;
+    const { caption, titles } = store.frame.value;
+    const scores = store.scores.value;
     const tag = tagOf(store);
     const captions = [
       ...(timeline.epochs.value.length > 1 ? [`At ${timeline.unit.value} ${timeline.shown.value.number}.`] : []),
@@ -58,17 +62,6 @@ export function Toolbar({ view }: ViewProps) {
   return (
     <div class="featviz-toolbar">
       {store.rows.boundary ? store.live && <Planes view={view} /> : <Layouts view={view} />}
-      {store.rows.boundary && (
-        <button
-          type="button"
-          class="featviz-button"
-          title="Fade the background where no training row is near"
-          aria-pressed={store.fade.value}
-          onClick={() => store.fade.set(!store.fade.value)}
-        >
-          Fade
-        </button>
-      )}
       <ColourChooser view={view} />
       <div class="featviz-tools">
         <fieldset class="featviz-segments" aria-label="Tool">
@@ -85,29 +78,61 @@ export function Toolbar({ view }: ViewProps) {
             />
           ))}
         </fieldset>
-        {store.rows.previewKind === "image" && (
-          <IconButton
-            name="Thumbnails"
-            hint="Show the images round the border of each class."
-            icon="M2.5 3h11v10h-11zm0 8 3.5-3.5 3 3 1.5-1.5 3 3M10.5 5.8v.1"
-            pressed={store.thumbnails.value}
-            onClick={() => store.thumbnails.set(!store.thumbnails.value)}
-          />
-        )}
         <IconButton
           name="Reset view"
           hint="Fit all the points (0)."
           icon="M1.5 8 8 2.2 14.5 8M3.5 6.5v7h3.2V10h2.6v3.5h3.2v-7"
           onClick={() => resetView(view)}
         />
-        <IconButton name="Save PNG" icon="M8 2v8.5M4.8 7.5 8 10.7l3.2-3.2M2.5 11v2.5h11V11" onClick={savePng} />
+        <IconButton
+          name="Undo"
+          hint={toUndo && `Take back the ${toUndo.name} (${COMMAND_KEY}+Z).`}
+          icon="M5.5 3 2.5 6l3 3m-3-3h7.3a3.5 3.5 0 0 1 0 7H7"
+          disabled={!toUndo}
+          onClick={() => store.history.undo()}
+        />
+        <IconButton
+          name="Redo"
+          hint={toRedo && `Make the ${toRedo.name} again (${COMMAND_KEY}+Shift+Z).`}
+          icon="m10.5 3 3 3-3 3m3-3H6.2a3.5 3.5 0 0 0 0 7H9"
+          disabled={!toRedo}
+          onClick={() => store.history.redo()}
+        />
+        <More>
+          {!store.rows.boundary && <Dimensions view={view} />}
+          {store.live && isMap && regions !== null && (
+            <MenuItem
+              name="Regions"
+              hint="Hold each point inside the region of its predicted class"
+              pressed={regions}
+              onClick={() => store.setLayout({ regions: !regions })}
+            />
+          )}
+          {store.rows.boundary && (
+            <MenuItem
+              name="Fade"
+              hint="Fade the background where no training row is near"
+              pressed={store.fade.value}
+              onClick={() => store.fade.set(!store.fade.value)}
+            />
+          )}
+          {store.rows.previewKind === "image" && (
+            <MenuItem
+              name="Thumbnails"
+              hint="Show the images round the border of each class"
+              pressed={store.thumbnails.value}
+              onClick={() => store.thumbnails.set(!store.thumbnails.value)}
+            />
+          )}
+          <MenuItem name="Save PNG" hint="The plot, with its key" onClick={savePng} />
+        </More>
       </div>
     </div>
   );
 }
 
 function ColourChooser({ view: { store } }: ViewProps) {
-  const { tag, confidence } = store.frame.value;
+  const { tag, confidence } = store.timeline.frame.value;
   const hasConfidence = tag ? confidence : store.predicted.value;
   const predicts = store.predicts.value;
   const own = [

@@ -12,6 +12,7 @@ export function Tooltip({ view }: ViewProps) {
   const [x, y] = place(scene, row);
   if (!(x >= 0 && x <= scene.width && y >= 0 && y <= scene.height)) return null;
   const style = {
+    maxWidth: `${Math.min(260, Math.max(x, scene.width - x) - 14)}px`,
     [x < scene.width / 2 ? "left" : "right"]: `${Math.min(x, scene.width - x) + 14}px`,
     // Slides with the point, so that however tall it is, it stays beside the plot.
     top: `${y}px`,
@@ -22,6 +23,7 @@ export function Tooltip({ view }: ViewProps) {
       <strong>Row {view.store.position(row)}</strong>
       {view.store.rows.heldOut?.[row] ? <span class="featviz-tag">held out</span> : null}
       {view.store.wrong.value?.[row] ? <span class="featviz-tag featviz-bad">misclassified</span> : null}
+      {view.store.edits.dropped.value?.[row] ? <span class="featviz-tag">dropped</span> : null}
       <Fields fields={fieldsOf(view.store, row)} />
       <Preview store={view.store} row={row} large />
     </div>

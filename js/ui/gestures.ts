@@ -117,6 +117,7 @@ export function attachGestures(plot: HTMLElement, view: View, signal: AbortSigna
         // A click on nothing keeps the selection: it is also how one turns on the wheel.
         hovered.value = rowNear(event);
         if (hovered.value !== null) store.select(Uint32Array.of(hovered.value), how);
+        if (hovered.value !== null && how === "replace") view.chosenTab.value = null;
       }
     }
     store.zoom.flush();
@@ -161,7 +162,7 @@ export function attachGestures(plot: HTMLElement, view: View, signal: AbortSigna
   });
 
   const onKey = (event: KeyboardEvent) => {
-    if (isForHost(event) || isTyping(event)) return;
+    if (isForHost(event) || isTyping(event) || (event.target as Element).closest(".featviz-review")) return;
     const takes = event.key === "Enter" || event.key === " ";
     // Any other control has its own use for these.
     if (event.target !== plot && (takes || event.key.startsWith("Arrow"))) return;

@@ -7,11 +7,16 @@ export function isTyping({ target }: Event): boolean {
   return (target as Element).matches("input:not([type=range], [type=checkbox]), select");
 }
 
-/** Run and save, wherever the focus is; and, outside a field, whatever else is pressed with Ctrl or Cmd. */
+export function undoKey({ key, ctrlKey, metaKey, shiftKey, altKey }: KeyboardEvent): "undo" | "redo" | null {
+  if (!(ctrlKey || metaKey) || altKey || !/^[yz]$/i.test(key)) return null;
+  return shiftKey || key.toLowerCase() === "y" ? "redo" : "undo";
+}
+
+/** Run and save, wherever the focus is; and, outside a field, whatever else but undo is pressed with Ctrl or Cmd. */
 export function isForHost(event: KeyboardEvent): boolean {
   const command = event.ctrlKey || event.metaKey;
   if (event.key === "Enter") return command || event.shiftKey || event.altKey;
-  if (["Control", "Meta", "Shift", "Alt"].includes(event.key)) return false;
+  if (["Control", "Meta", "Shift", "Alt"].includes(event.key) || undoKey(event)) return false;
   return command && (event.key.toLowerCase() === "s" || !isTyping(event));
 }
 
@@ -62,7 +67,8 @@ export function shareKeyboard(root: HTMLElement): () => void {
   root.addEventListener("focusin", hold, { signal });
   root.addEventListener("focusout", release, { signal });
   const changes = new MutationObserver(() => {
-    if (focused && isLost(focused)) root.focus({ preventScroll: true });
+    if (!focused || !isLost(focused)) return;
+    (root.querySelector<HTMLElement>(".featviz-review") ?? root).focus({ preventScroll: true });
   });
   changes.observe(root, { subtree: true, childList: true, attributeFilter: ["disabled", "hidden"] });
 

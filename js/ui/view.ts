@@ -1,11 +1,12 @@
 /** The state of one view of a model: its size, its theme and what the pointer is doing. */
 
-import { computed, signal } from "@preact/signals";
+import { batch, computed, effect, signal } from "@preact/signals";
 import { orthographic } from "../geometry/camera";
 import { flatTransform, type Point } from "../geometry/placement";
 import type { Drawn } from "../render/painter";
 import { LIGHT } from "../render/palette";
 import type { Scene } from "../render/scene";
+import type { Combine } from "../state/selection";
 import type { Store } from "../state/store";
 
 export type Tool = "lasso" | "box" | "pan" | "orbit";
@@ -17,6 +18,15 @@ export interface ViewProps {
 
 export interface TabProps extends ViewProps {
   open: boolean;
+}
+
+/** Rows to go through, one at a time. */
+export interface Queue {
+  rows: ArrayLike<number>;
+  /** A class's code or a target for each row. Without them, the predictions are suggested. */
+  likelier?: number[] | null;
+  /** A longer queue, which may repeat rows of this one. */
+  more?: (count: number) => Promise<Queue>;
 }
 
 const MOST_PLAIN_LANES = 24;
@@ -74,8 +84,43 @@ export function createView(store: Store) {
       selected: store.selected.value,
     };
   });
+  const chosenTab = signal<string | null>(null);
+  const tab = computed(() => chosenTab.value ?? (store.selection.value.length ? "Rows" : "Overview"));
+  const scope = signal(store.selection.value);
+  let picked: Uint32Array | null = null;
+  const close = effect(() => {
+    if (store.selection.value === picked) return;
+    scope.value = store.selection.value;
+    if (["Overview", "Rows"].includes(chosenTab.peek() ?? "")) chosenTab.value = null;
+  });
+  const queue = signal<Queue | null>(null);
+  const place = signal(0);
   return {
     store,
+    close,
+    chosenTab,
+    tab,
+    /** The selection, as it was before any pick from a list. */
+    scope,
+    /** Select rows from a list in the panel, which stays as it is. */
+    pick(rows: Uint32Array, how: Combine) {
+      batch(() => {
+        chosenTab.value = tab.value;
+        store.select(rows, how);
+        picked = store.selection.value;
+      });
+    },
+    queue,
+    /** How far the review of the queue has come. */
+    place,
+    review(rows: Queue | null, start = 0) {
+      batch(() => {
+        queue.value = rows;
+        place.value = start;
+      });
+    },
+    /** Whether a row in full shows what the model used. */
+    attributing: signal(false),
     size,
     theme,
     /** What should be on screen. */

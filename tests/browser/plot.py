@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 expect.set_options(timeout=30_000)
 
+IN_MENU = ("2D", "3D", "Along boundary", "Regions", "Fade", "Thumbnails", "Save PNG")
 EVERYTHING = [(0.004, 0.006), (0.996, 0.006), (0.996, 0.994), (0.004, 0.994)]
 
 
@@ -45,7 +46,24 @@ class Plot:
         return self
 
     def button(self, name):
+        """Opens the toolbar's menu first, for one of those in it."""
+        more = self.root.get_by_role("button", name="More", exact=True)
+        if name in IN_MENU and more.get_attribute("aria-expanded") == "false":
+            more.click()
         return self.root.get_by_role("button", name=name).first
+
+    def open(self, name):
+        """Show one of the panel's tabs, or an analysis that the overview leads to."""
+        is_tab = name in ("Overview", "Rows", "Why")
+        self.root.get_by_role("tab", name=name if is_tab else "Overview").click()
+        if not is_tab:
+            self.root.locator(".featviz-leads").get_by_text(name, exact=True).click()
+        return self.root.get_by_role("tabpanel", name=name)
+
+    def downloaded(self, button):
+        with self.page.expect_download() as download:
+            self.button(button).click()
+        return download.value.path()
 
     def expect_selected(self, count):
         text = f"{count:,} selected" if count else "Nothing selected"

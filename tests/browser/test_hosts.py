@@ -86,7 +86,7 @@ def _(mo, shown):
     with serving(["marimo", "run", "app.py", "--headless", "--host=127.0.0.1", f"--port={port}"], tmp_path, url):
         page.goto(url)
         plot = lasso_twice(page, places)
-        plot.button("Outliers").click()
+        plot.open("Outliers")
         expect(plot.root).to_contain_text("Most unusual first")
 
 
@@ -113,5 +113,5 @@ np.savez("truth", X=X, predicted=model.predict(X, verbose=0)[:, 0] > 0.5)"""
     with np.load(tmp_path / "truth.npz") as truth:
         assert lab.eval("view.selected.X") == truth["X"][expected].tolist() != []
         assert lab.eval("view.predictions") == truth["predicted"].tolist()
-    plot.button("Outliers").click()
+    plot.open("Outliers")
     expect(plot.root).to_contain_text("Most unusual first")

@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from .axe import serious_findings
 from .cells import HOSTILE, cloud
 from .plot import EVERYTHING, Plot, blob, inside, to_shares
 
@@ -68,6 +69,7 @@ def test_class_group_and_metric_names_stay_text(lab):
         view.groups[names[0]] = [1]
         view.selection = [0]
         fv.dashboard(view)""")
+    plot.open("Overview")
     for place in (".featviz-legend", ".featviz-groups", ".featviz-readout", ".featviz-matrix"):
         expect(plot.root.locator(place)).to_contain_text(HOSTILE)
     expect(plot.hover(to_shares(*lab.eval("view.coords[0], view.limits"))[0])).to_contain_text(HOSTILE)
@@ -85,10 +87,11 @@ def test_every_control_has_a_name_and_is_reached_with_tab(lab):
         view.record(features, loss=1)
         view.selection, view.groups, view.pair, view.dims = range(30), {"few": [1]}, (0, 1), 3
         view""")
-    controls = plot.root.locator(":is(button, input, select, [tabindex]):visible:not(:disabled)")
-    for tab in ("Errors", "Rows", "Why", "Outliers", "Labels", "Clusters"):
-        plot.root.get_by_role("button", name=tab, exact=True).press("Enter")
+    controls = plot.root.locator(":is(button, input, select, [tabindex]):visible:not(:disabled, [tabindex='-1'])")
+    for tab in ("Overview", "Rows", "Why", "Labels", "Clusters"):
+        plot.open(tab)
         expect(plot.root.locator(".featviz-waiting")).to_have_count(0)
+        assert serious_findings(plot) == []
         lines = [line.strip() for line in plot.root.aria_snapshot().splitlines()]
         roles = ("button", "combobox", "slider", "textbox", "spinbutton", "checkbox", "application")
         assert [line for line in lines if line.split()[1].rstrip(":") in roles and '"' not in line] == []

@@ -10,7 +10,7 @@ def test_a_dashboard_is_lassoed_trained_and_clicked(lab):
     plot = lab.show(cloud(300) + "\nfv.dashboard(view)")
     expected = inside(plot.drag(blob((0.5, 0.5), 0.2)), to_shares(*lab.eval("view.coords, view.limits")))
     assert lab.eval("view.selection") == expected != []
-    plot.button("Outliers").click()
+    plot.open("Outliers")
     expect(plot.root).to_contain_text("Most unusual first")
 
     lab.run("for step in range(1, 6):\n    view.record(bias=step, loss=1 / step)")

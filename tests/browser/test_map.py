@@ -161,14 +161,14 @@ def test_a_long_map_shows_its_progress(lab):
 @pytest.mark.parametrize(
     ("arguments", "modes", "colourings", "tabs"),
     [
-        ("", [], ["nothing"], "Rows Why Outliers Clusters"),
-        ("y, coords=X[:, :2]", [], ["label"], "Rows Why Outliers Labels Clusters"),
-        ("X[:, 0] + 0.5", [], ["label"], "Rows Why Outliers Labels Clusters"),
+        ("", [], ["nothing"], ["Outliers", "Clusters"]),
+        ("y, coords=X[:, :2]", [], ["label"], ["Labels", "Outliers", "Clusters"]),
+        ("X[:, 0] + 0.5", [], ["label"], ["Labels", "Outliers", "Clusters"]),
         (
             "y, probabilities=np.eye(3)[X[:, :3].argmax(axis=1)] * 0.7 + 0.1",
             ["Map", "Plane", "Lanes", "Pair", "Rest"],
             ["label", "prediction", "error", "confidence"],
-            "Rows Errors Why Outliers Labels Clusters",
+            ["Labels", "Outliers", "Clusters"],
         ),
     ],
 )
@@ -182,15 +182,15 @@ def test_all_that_a_view_with_no_model_offers_works(lab, arguments, modes, colou
     lasso(lab, plot)
     place = to_shares(*lab.eval("view.coords[0], view.limits"))[0]
     assert ("prediction" in plot.hover(place).text_content()) == bool(modes)
-    analyses = plot.root.get_by_role("group", name="Analysis").get_by_role("button")
-    expect(analyses).to_have_text(tabs.split())
+    analyses = plot.open("Overview").locator(".featviz-leads b").all_text_contents()
+    assert [name for name in analyses if name in ("Labels", "Outliers", "Clusters")] == tabs
     colour = plot.root.get_by_label("Colour by")
     offered = colour.locator("option").all_text_contents()
     assert [name for name in offered if name in ("nothing", "label", "prediction", "error", "confidence")] == colourings
     mode_buttons = plot.root.get_by_role("group", name="Mode").get_by_role("button")
     assert mode_buttons.all_text_contents() == modes
     for act in [
-        *(button.click for button in analyses.all()),
+        *(partial(plot.open, name) for name in ("Rows", "Why", *analyses)),
         *(partial(colour.select_option, label=name) for name in offered),
         *(button.click for button in mode_buttons.all()),
     ]:
@@ -209,5 +209,6 @@ def test_of_a_thousand_classes_only_those_that_occur_are_listed(open_page, rando
     lanes = [class_names[code] for code in np.unique(y)]
     expect(root.locator(".featviz-lane")).to_have_text(lanes)
     expect(root.locator(".featviz-keys").first.locator("span")).to_have_text(occurring)
+    root.get_by_role("button", name="Show all").click()
     expect(root.locator(".featviz-matrix small")).to_have_text(["", *occurring, *occurring])
     assert [label.get_text() for label in view.figure().axes[0].get_yticklabels()] == lanes

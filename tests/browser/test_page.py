@@ -22,17 +22,11 @@ def trained(random, classes=2, count=400, **options):
     return view
 
 
-def downloaded(plot, button):
-    with plot.page.expect_download() as download:
-        plot.button(button).click()
-    return download.value.path()
-
-
 def lasso(plot, view):
     expected = inside(plot.drag(blob((0.5, 0.5), 0.2)), to_shares(view.screen_coords, view.limits))
     assert expected
     plot.expect_selected(len(expected))
-    assert pd.read_csv(downloaded(plot, "Download"))["position"].tolist() == expected
+    assert pd.read_csv(plot.downloaded("Download"))["position"].tolist() == expected
 
 
 @pytest.mark.parametrize("options", [{}, {"sample": 150}, {"classes": 7, "count": 6000}], ids=str)
@@ -62,10 +56,10 @@ def test_no_control_in_the_page_waits_for_python(open_page, random, make):
     view = make(random)
     view.selection, view.groups, view.color_by = [3], {"few": [1, 2]}, view.outliers()
     plot = open_page(view)
-    expect(plot.root.get_by_role("textbox")).to_have_count(0)
-    for name in ("Outliers", "Why", "Clusters", "Labels", "Pair", "Follow", "Rename few", "Find its neighbours"):
+    expect(plot.root.locator("[type=search], [aria-label='Group name']")).to_have_count(0)
+    for name in ("Outliers", "Why", "Clusters", "Labels", "Pair", "Follow", "Rename few", "Neighbours"):
         expect(plot.root.get_by_role("button", name=name, exact=True)).to_have_count(0)
-    chooser = plot.root.get_by_role("combobox")
+    chooser = plot.root.get_by_label("Colour by")
     for option in range(chooser.locator("option").count()):
         chooser.select_option(index=option)
         expect(plot.ready().root).not_to_contain_text("kernel")
@@ -81,7 +75,7 @@ def test_users_text_stays_text(open_page, random):
     view.selection, view.groups = [7], {HOSTILE: [1]}
     plot = open_page(view, title=HOSTILE)
     expect(plot.page.get_by_role("heading", level=1)).to_have_text(HOSTILE)
-    expect(plot.root.locator(".featviz-gallery")).to_have_text(f"{HOSTILE} 7")
+    expect(plot.root.locator(".featviz-prose")).to_have_text(f"{HOSTILE} 7")
     expect(plot.root.get_by_title(f"Hide {HOSTILE}")).to_be_visible()
     expect(plot.page.locator("img")).to_have_count(0)
 
@@ -101,7 +95,7 @@ def test_the_saved_png_is_the_plot_at_twice_the_size(open_page, random, dims):
     shown = plot.pixels()
     area, figure = plot.area.bounding_box(), plot.root.locator(".featviz-figure").bounding_box()
     left, top = (round(2 * (area[side] - figure[side] + 10)) for side in "xy")
-    saved = Image.open(downloaded(plot, "Save PNG")).convert("RGB")
+    saved = Image.open(plot.downloaded("Save PNG")).convert("RGB")
     cut = saved.crop((left, top, left + 2 * shown.shape[1], top + 2 * shown.shape[0])).reduce(2)
     assert (np.abs(np.asarray(cut) - shown).max(axis=2) > 60).mean() < 0.01
     assert np.asarray(saved)[-60:].min() < 160  # the key

@@ -38,6 +38,7 @@ def test_a_lasso_shows_its_thumbnails_and_a_named_group_reaches_python(lab, coun
     expect(plot.button("Delete <b>odd dd</b>")).to_be_visible()
     assert lab.eval("dict(view.groups)") == {"<b>odd dd</b>": rows}
     plot.button("Rename <b>").click()
+    expect(plot.root.get_by_label("New name")).to_be_focused()
     plot.root.get_by_label("New name").fill("core")
     plot.root.get_by_label("New name").press("Enter")
     plot.button("Clear").click()
@@ -45,6 +46,9 @@ def test_a_lasso_shows_its_thumbnails_and_a_named_group_reaches_python(lab, coun
     assert lab.eval("view.selection") == lab.eval("view.groups['core']") == rows
     plot.button("Delete core").click()
     assert lab.eval("len(view.groups)") == 0
+    expect(plot.button("Delete core")).to_have_count(0)
+    plot.button("Undo").click()
+    assert lab.eval("dict(view.groups)") == {"core": rows}
 
 
 def test_border_thumbnails_do_not_overlap_and_follow_the_zoom(lab):
@@ -67,32 +71,33 @@ def test_each_result_in_the_panel_is_pythons_and_a_click_selects_it(lab):
     plot = lab.show(cloud(400))
     tab = plot.root.locator(".featviz-tab:visible")
     for name, call in [("Outliers", "outliers"), ("Labels", "label_issues")]:
-        plot.button(name).click()
+        plot.open(name)
         tab.get_by_role("button", name="Select row").first.click()
         assert lab.eval("view.selection") == lab.eval(f"view.{call}(1).indices")
 
-    plot.drag(blob((0.6, 0.5), 0.15))
+    plot.root.get_by_role("tab", name="Labels").click()
     tab.get_by_role("button", name="In selection").click()
+    plot.drag(blob((0.6, 0.5), 0.15))  # the list follows
     expected = lab.eval("np.sort(view.label_issues(24, within=view.selection).indices)")
     tab.get_by_role("button", name="Select these").click()
     assert lab.eval("view.selection") == expected
 
-    plot.button("Clusters").click()
+    plot.open("Clusters")
     tab.get_by_label("Number of clusters").fill("5")
     tab.get_by_label("Number of clusters").press("Enter")
     tab.get_by_role("button", name="Cluster 4").click()
     assert lab.eval("view.selection") == lab.eval("np.flatnonzero(view.clusters(5).labels == 4)")
 
     lab.do("view.selection = features[:, 2] > 0.7")
-    plot.button("Why").click()
+    plot.open("Why")
     expect(tab.locator(".featviz-trait").first).to_contain_text("column 2")
     expected = lab.eval("view.explain().rows_like(2)")
     tab.locator(".featviz-trait").first.click()
     plot.expect_selected(len(expected))
 
     lab.do("view.selection = [7]")
-    plot.button("Rows").click()
-    plot.button("Find its neighbours").click()
+    plot.open("Rows")
+    plot.button("Neighbours").click()
     tab.get_by_role("button", name="Select these").click()
     assert lab.eval("view.selection") == lab.eval("np.sort(view.neighbors(7, 24).indices)")
 
@@ -100,7 +105,7 @@ def test_each_result_in_the_panel_is_pythons_and_a_click_selects_it(lab):
 def test_a_failure_in_the_kernel_shows_in_the_panel(lab):
     plot = lab.show(cloud(50))
     plot.drag(EVERYTHING)
-    plot.button("Why").click()
+    plot.open("Why")
     expect(plot.root.get_by_role("alert")).to_contain_text("Every row is selected")
 
 
@@ -121,5 +126,5 @@ def test_text_rows_stay_text(lab):
     place = to_shares(*lab.eval("view.coords[0], view.limits"))[0]
     expect(plot.hover(place)).to_contain_text(text)
     plot.click(place)
-    expect(plot.root.locator(".featviz-gallery")).to_have_text(text)
+    expect(plot.root.locator(".featviz-prose")).to_have_text(text)
     assert plot.root.locator("img").count() == 0

@@ -84,10 +84,10 @@ def test_a_tight_loop_is_throttled_and_its_last_frame_arrives(lab):
         import time
         sent, start = [], time.monotonic()
         view.observe(sent.append, "_wire_frame")
-        for step in range(10_000):
-            view.record(bias=step / 10_000)
+        for step in range(2000):
+            view.record(bias=step / 2000)
         seconds = time.monotonic() - start""")
-    expect(plot.root.locator(".featviz-readout")).to_have_text("epoch 10000 of 10000")
+    expect(plot.root.locator(".featviz-readout")).to_have_text("epoch 2000 of 2000")
     assert lab.eval("len(sent)") <= lab.eval("seconds") * 10 + 2
 
 

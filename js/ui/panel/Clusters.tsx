@@ -6,11 +6,11 @@ import { rowsWithCode } from "../../state/colouring";
 import type { Store } from "../../state/store";
 import { combineFor } from "../gestures";
 import { Preview } from "../Preview";
-import type { ViewProps } from "../view";
+import type { TabProps } from "../view";
 import { Progress, useQuestion } from "./question";
 import { Scope } from "./Scope";
 
-export function Clusters({ view }: ViewProps) {
+export function Clusters({ view, open }: TabProps) {
   const { store } = view;
   const question = useQuestion<Clustering>();
   const field = useRef<HTMLInputElement>(null);
@@ -23,11 +23,11 @@ export function Clusters({ view }: ViewProps) {
   const selectNoise = (event: MouseEvent) => {
     const [rows, within] = [rowsWithCode(found?.codes ?? new Uint8Array(), found?.table.length ?? 0), scope.current];
     const inScope = within && new Set(within);
-    store.select(inScope ? rows.filter((row) => inScope.has(row)) : rows, combineFor(event));
+    view.pick(inScope ? rows.filter((row) => inScope.has(row)) : rows, combineFor(event));
   };
   return (
     <>
-      <Scope view={view} ask={ask}>
+      <Scope view={view} open={open} ask={ask}>
         <input
           ref={field}
           class="featviz-input"
@@ -60,7 +60,7 @@ export function Clusters({ view }: ViewProps) {
                 key={code}
                 type="button"
                 class="featviz-cluster"
-                onClick={(event) => store.select(rowsWithCode(found.codes, code), combineFor(event))}
+                onClick={(event) => view.pick(rowsWithCode(found.codes, code), combineFor(event))}
               >
                 <span class="featviz-line">
                   <span>

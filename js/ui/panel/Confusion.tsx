@@ -1,20 +1,22 @@
+import { useSignal } from "@preact/signals";
 import { useMemo } from "preact/hooks";
-import { formatCount } from "../../geometry/ticks";
+import { distinctNames, formatBrief, formatCount, formatShare } from "../../geometry/ticks";
 import type { Classes, Codes } from "../../protocol";
 import { confusions, rowsOfCell } from "../../state/confusion";
 import { combineFor } from "../gestures";
-import type { TabProps } from "../view";
+import type { ViewProps } from "../view";
 
+const FEW = 5;
+const WORST = 3;
 const MOST_IN_MATRIX = 12;
 const MOST_IN_LIST = 50;
 
 /** The confusion matrix or, with many classes, its worst cells. A click selects a cell's rows and, off the map, opens its pair. */
-export function Confusion({ view: { store }, open }: TabProps) {
-  const [labels, predicted] = [store.rows.labels as Classes, store.predicted.value as Codes];
-  const counts = useMemo(
-    () => (open ? confusions(labels, predicted) : new Map<number, number>()),
-    [labels, predicted, open],
-  );
+export function Confusion({ view }: ViewProps) {
+  const { store } = view;
+  const [labels, predicted] = [store.rows.labels as Classes, store.judged.value as Codes];
+  const counts = useMemo(() => confusions(labels, predicted), [labels, predicted]);
+  const whole = useSignal(false);
   const { names } = labels;
   const size = names.length;
   const codes = store.occurring.value;
@@ -23,24 +25,44 @@ export function Confusion({ view: { store }, open }: TabProps) {
     .filter(({ label, prediction }) => label !== prediction)
     .sort((a, b) => b.count - a.count);
   const choose = (label: number, prediction: number) => (event: MouseEvent) => {
-    store.select(rowsOfCell(labels, predicted, label, prediction), combineFor(event));
-    if (store.live && label !== prediction && !store.rows.boundary && !store.layout.value.isMap)
+    view.pick(rowsOfCell(labels, predicted, label, prediction), combineFor(event));
+    // An older epoch has no frame for the pair, and its rows are the ones that were counted.
+    const opensPair = size > 2 && label !== prediction && store.timeline.following.value;
+    if (store.live && opensPair && !store.rows.boundary && !store.layout.value.isMap)
       store.setLayout({ mode: "pair", pair: [label, prediction].sort((a, b) => a - b) });
   };
+  const short = distinctNames(names);
+  const heading = (title: string) => (
+    <div class="featviz-line">
+      <h4>{title}</h4>
+      {codes.length > FEW && mistakes.length > 0 && (
+        <button
+          type="button"
+          class="featviz-link"
+          onClick={() => {
+            whole.value = !whole.value;
+          }}
+        >
+          {whole.value ? "Show fewer" : "Show all"}
+        </button>
+      )}
+    </div>
+  );
 
-  if (codes.length > MOST_IN_MATRIX) {
+  if (codes.length > (whole.value ? MOST_IN_MATRIX : FEW)) {
     return (
-      <div class="featviz-scroll featviz-list">
-        <h4>{mistakes.length ? "Worst confusions: label → prediction" : "No row is misclassified."}</h4>
-        {mistakes.slice(0, MOST_IN_LIST).map(({ label, prediction, count }) => (
+      <div class="featviz-list">
+        {heading(mistakes.length ? "Worst confusions: label → prediction" : "No row is misclassified.")}
+        {mistakes.slice(0, whole.value ? MOST_IN_LIST : WORST).map(({ label, prediction, count }) => (
           <button
             key={`${label} ${prediction}`}
             type="button"
             class="featviz-mistake"
+            title={`${names[label]} predicted as ${names[prediction]}`}
             onClick={choose(label, prediction)}
           >
             <span>
-              {names[label]} → {names[prediction]}
+              <bdi>{short[label]}</bdi> → <bdi>{short[prediction]}</bdi>
             </span>
             <b>{formatCount(count)}</b>
           </button>
@@ -48,21 +70,23 @@ export function Confusion({ view: { store }, open }: TabProps) {
       </div>
     );
   }
+  const [missed, alarms, found] = [2, 1, 3].map((cell) => counts.get(cell) ?? 0);
+  const share = (others: number) => (found + others ? formatShare(found / (found + others)) : "none");
   return (
-    <div class="featviz-scroll">
-      <h4>Label down, prediction across</h4>
+    <div>
+      {heading("Label down, prediction across")}
       <div
         class="featviz-matrix"
         style={{ gridTemplateColumns: `fit-content(64px) repeat(${codes.length}, minmax(0, 1fr))` }}
       >
-        {["", ...codes.map((code) => names[code])].map((name, k) => (
-          <small key={k} title={name}>
-            {name}
+        {[-1, ...codes].map((code) => (
+          <small key={code} title={names[code]} dir="auto">
+            {short[code]}
           </small>
         ))}
         {codes.map((label) => [
-          <small key={label} title={names[label]}>
-            {names[label]}
+          <small key={label} title={names[label]} dir="auto">
+            {short[label]}
           </small>,
           ...codes.map((prediction) => {
             const count = counts.get(label * size + prediction) ?? 0;
@@ -79,12 +103,23 @@ export function Confusion({ view: { store }, open }: TabProps) {
                 style={count ? { background: `color-mix(in srgb, var(--${ink}) ${share}%, transparent)` } : undefined}
                 onClick={choose(label, prediction)}
               >
-                {count ? count.toLocaleString("en-US", { notation: "compact", maximumFractionDigits: 0 }) : ""}
+                {count ? (codes.length > FEW ? formatBrief : formatCount)(count) : ""}
               </button>
             );
           }),
         ])}
       </div>
+      {size === 2 && (
+        <p class="featviz-scores">
+          <bdi title={names[1]}>{short[1]}:</bdi>
+          <span>
+            precision <b>{share(alarms)}</b>
+          </span>
+          <span>
+            recall <b>{share(missed)}</b>
+          </span>
+        </p>
+      )}
     </div>
   );
 }

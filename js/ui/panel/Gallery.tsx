@@ -1,6 +1,7 @@
 /** Pages of rows: a grid of images, a list of texts or a table. */
 
 import { useSignal } from "@preact/signals";
+import type { ComponentChildren } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { formatCount } from "../../geometry/ticks";
 import { css, paletteOf } from "../../render/palette";
@@ -14,10 +15,12 @@ const PAGE = 24;
 interface GalleryProps extends ViewProps {
   rows: Uint32Array | number[];
   /** A few words on the row at each place in `rows`. */
-  captions?: { title: string; texts: string[] };
+  captions?: { title: string; caption: (place: number) => ComponentChildren };
+  /** Of a list to pick from, whose picks are marked. */
+  heading?: (shown: number[], start: number) => ComponentChildren;
 }
 
-export function Gallery({ view, rows, captions }: GalleryProps) {
+export function Gallery({ view, rows, captions, heading }: GalleryProps) {
   const { store } = view;
   const page = useSignal(0);
   useLayoutEffect(() => {
@@ -27,7 +30,11 @@ export function Gallery({ view, rows, captions }: GalleryProps) {
   const shown = [...rows.slice(start, start + PAGE)];
   const classes = store.classes.value;
   const palette = paletteOf(classes, view.theme.value);
-  const colour = (row: number) => ({ "--class": css(palette[classes.codes[row]]) });
+  const look = (row: number) => ({
+    style: { "--class": css(palette[classes.codes[row]]) },
+    "data-picked": !!heading && !!store.selected.value?.[row],
+    "data-dropped": !!store.edits.dropped.value?.[row],
+  });
   const turn = (by: number) => () => {
     page.value += by;
   };
@@ -35,6 +42,7 @@ export function Gallery({ view, rows, captions }: GalleryProps) {
   const header = table?.find(Boolean)?.[0];
   return (
     <>
+      {heading?.(shown, start)}
       {table ? (
         <div class="featviz-scroll">
           <table class="featviz-cells">
@@ -51,13 +59,13 @@ export function Gallery({ view, rows, captions }: GalleryProps) {
             {shown.map((row, k) => {
               const [previews, place] = table[k] ?? [];
               return (
-                <tr key={row} style={colour(row)} {...rowHandlers(view, row)}>
+                <tr key={row} {...look(row)} {...rowHandlers(view, row)}>
                   <td>
                     <button type="button" aria-label={`Select row ${store.position(row)}`}>
                       {store.position(row)}
                     </button>
                   </td>
-                  {captions && <td>{captions.texts[start + k]}</td>}
+                  {captions && <td>{captions.caption(start + k)}</td>}
                   {previews?.kind === "table" &&
                     cellsOf(previews, place ?? 0).map(([, cell], c) => <td key={c}>{cell}</td>)}
                 </tr>
@@ -68,9 +76,9 @@ export function Gallery({ view, rows, captions }: GalleryProps) {
       ) : (
         <div class={`featviz-scroll featviz-gallery featviz-of-${store.rows.previewKind}`}>
           {shown.map((row, k) => (
-            <button key={row} type="button" style={colour(row)} {...rowHandlers(view, row)}>
+            <button key={row} type="button" {...look(row)} {...rowHandlers(view, row)}>
               <Preview store={store} row={row} />
-              {captions && <small title={captions.title}>{captions.texts[start + k]}</small>}
+              {captions && <small title={captions.title}>{captions.caption(start + k)}</small>}
             </button>
           ))}
         </div>
@@ -86,7 +94,7 @@ export function Gallery({ view, rows, captions }: GalleryProps) {
   );
 }
 
-/** Pointing at a row finds it in the plot, and a click selects it. */
+/** Pointing at a row finds it in the plot, and a click opens it. */
 function rowHandlers(view: View, row: number) {
   const hover = (over: number | null) => () => {
     view.hovered.value = over;
@@ -98,7 +106,8 @@ function rowHandlers(view: View, row: number) {
     onFocusOut: hover(null),
     onClick(event: MouseEvent) {
       view.hovered.value = null;
-      view.store.select(Uint32Array.of(row), combineFor(event));
+      view.pick(Uint32Array.of(row), combineFor(event));
+      if (combineFor(event) === "replace") view.chosenTab.value = null;
     },
   };
 }

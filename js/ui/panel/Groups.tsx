@@ -1,4 +1,5 @@
 import { useSignal } from "@preact/signals";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { formatCount } from "../../geometry/ticks";
 import { decodeRows } from "../../wire";
 import { combineFor } from "../gestures";
@@ -12,18 +13,50 @@ export function Groups({ view: { store } }: ViewProps) {
   const { kernel, rows } = store;
   const change = useQuestion<null>();
   const renaming = useSignal<string | null>(null);
-  const save = (name: string) => change.track(kernel.ask("save_group", { name }, store.selection.value));
-  const rename = (to: string) => {
-    change.track(kernel.ask("rename_group", { name: renaming.value, to }));
+  type Change = () => Promise<null>;
+  /** Resolves to whether the kernel took it. */
+  const make = (redo: Change, undo: Change) => {
+    const made = redo().then(() => {
+      store.history.add({
+        name: "change of groups",
+        redo: () => change.track(redo()),
+        undo: () => change.track(undo()),
+      });
+      return null;
+    });
+    change.track(made);
+    return made.then(
+      () => true,
+      () => false,
+    );
+  };
+  const saving = (name: string, members: Uint32Array) => () => kernel.ask("save_group", { name }, members);
+  const deleting = (name: string) => () => kernel.ask("delete_group", { name });
+  const moving = (name: string, to: string) => () => kernel.ask("rename_group", { name, to });
+  const old = store.groups.value.find(({ name }) => name === renaming.value)?.name;
+  const close = () => {
     renaming.value = null;
   };
   return (
     <>
-      {renaming.value !== null ? (
-        <NameForm key={renaming.value} label="New name" action="Rename" initial={renaming.value} onName={rename} />
+      {old !== undefined ? (
+        <NameForm
+          key={old}
+          label="New name"
+          action="Rename"
+          initial={old}
+          onName={(to) => make(moving(old, to), moving(to, old))}
+          onClose={close}
+        />
       ) : (
         store.live &&
-        store.selection.value.length > 0 && <NameForm label="Group name" action="Save group" onName={save} />
+        store.selection.value.length > 0 && (
+          <NameForm
+            label="Group name"
+            action="Save group"
+            onName={(name) => make(saving(name, store.selection.value), deleting(name))}
+          />
+        )
       )}
       <div class="featviz-groups">
         {store.groups.value.map((group) => (
@@ -34,7 +67,7 @@ export function Groups({ view: { store } }: ViewProps) {
               title={`Select ${group.name}`}
               onClick={(event) => store.select(decodeRows(group, rows.count), combineFor(event))}
             >
-              <span>{group.name}</span>
+              <span dir="auto">{group.name}</span>
               <small>{formatCount(group.size)}</small>
             </button>
             {store.live && (
@@ -49,7 +82,7 @@ export function Groups({ view: { store } }: ViewProps) {
                 <IconButton
                   name={`Delete ${group.name}`}
                   icon="m4.5 4.5 7 7m0-7-7 7"
-                  onClick={() => change.track(kernel.ask("delete_group", { name: group.name }))}
+                  onClick={() => make(deleting(group.name), saving(group.name, decodeRows(group, rows.count)))}
                 />
               </>
             )}
@@ -65,18 +98,36 @@ interface NameFormProps {
   label: string;
   action: string;
   initial?: string;
-  onName: (name: string) => void;
+  /** Resolves to whether the name was taken. */
+  onName: (name: string) => Promise<boolean>;
+  onClose?: () => void;
 }
 
-function NameForm({ label, action, initial = "", onName }: NameFormProps) {
+function NameForm({ label, action, initial = "", onName, onClose }: NameFormProps) {
   const name = useSignal(initial);
-  const submit = () => {
-    if (name.value.trim()) onName(name.value.trim());
+  const field = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    if (!initial) return;
+    field.current?.focus({ preventScroll: true });
+    field.current?.select();
+  }, []);
+  const submit = async () => {
+    const text = name.value;
+    if (!text.trim()) return;
     name.value = "";
+    if (await onName(text.trim())) onClose?.();
+    else name.value ||= text;
+  };
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.key === "Enter" && !isForHost(event) && !event.isComposing) submit();
+    if (event.key !== "Escape") return;
+    field.current?.closest<HTMLElement>(".featviz")?.focus({ preventScroll: true });
+    onClose?.();
   };
   return (
     <div class="featviz-line">
       <input
+        ref={field}
         class="featviz-input"
         style={{ flex: 1 }}
         aria-label={label}
@@ -85,7 +136,7 @@ function NameForm({ label, action, initial = "", onName }: NameFormProps) {
         onInput={(event) => {
           name.value = event.currentTarget.value;
         }}
-        onKeyDown={(event) => event.key === "Enter" && !isForHost(event) && !event.isComposing && submit()}
+        onKeyDown={onKeyDown}
       />
       <button type="button" class="featviz-button" disabled={!name.value.trim()} onClick={submit}>
         {action}

@@ -3,7 +3,7 @@
 import { useComputed } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
-import { formatCount, formatNumber } from "../../geometry/ticks";
+import { distinctNames, formatCount, formatNumber } from "../../geometry/ticks";
 import { css, pale, paletteOf, rampColour } from "../../render/palette";
 import { type Colouring, countCodes, legendTitle, type Ramp, rowsWithCode } from "../../state/colouring";
 import { countOf } from "../../state/outcomes";
@@ -32,9 +32,11 @@ export function Legend({ view }: ViewProps) {
 
 /** The entries of the classes hide their rows; any others select them. */
 function Scale({ view, colouring, hides }: ViewProps & { colouring: Colouring; hides?: boolean }) {
-  const counts = useMemo(() => [...countCodes(colouring)], [colouring]);
+  const kept = view.store.edits.kept.value;
+  const counts = useMemo(() => [...countCodes(colouring, kept)], [colouring, kept]);
   const palette = paletteOf(colouring, view.theme.value);
   const names = colouring.kind === "categories" ? colouring.names : [];
+  const short = distinctNames(names);
   const listed = colouring.kind === "categories" && colouring.slots && new Set(view.store.occurring.value);
   const isBehind = colouring.kind === "ramp" && colouring !== view.store.colouring.value;
   const missing = colouring.title === "label" ? "no label" : "no value";
@@ -45,7 +47,7 @@ function Scale({ view, colouring, hides }: ViewProps & { colouring: Colouring; h
     const action = hides ? toggleHidden(view, code) : { verb: "Select", onClick: select(code) };
     if (name === null || (listed && !count && !listed.has(code))) return [];
     return (
-      <LegendEntry key={code} name={name} count={count} {...action}>
+      <LegendEntry key={code} name={name} short={short[code]} count={count} {...action}>
         <i class="featviz-dot" style={{ background: css(palette[code]) }} />
       </LegendEntry>
     );
@@ -98,17 +100,18 @@ function ColourBar({ view, ramp }: ViewProps & { ramp: Ramp }) {
 /** What the rings mean. */
 function RingEntries({ view }: ViewProps) {
   const { store } = view;
-  const heldOut = useComputed(() => countOf(store.rows.heldOut)).value;
+  const heldOut = useComputed(() => countOf(store.rows.heldOut, store.edits.kept.value)).value;
   const wrong = useComputed(() => countOf(store.wrong.value)).value;
   const unmatched = useComputed(() => countOf(store.unmatched.value)).value;
   const ringsOmitted = useComputed(() => view.drawn.value?.ringsOmitted).value;
-  if (!heldOut && !wrong && !unmatched) return null;
+  const dropped = useComputed(() => countOf(store.edits.dropped.value)).value;
+  if (!heldOut && !wrong && !unmatched && !dropped) return null;
   return (
     <>
       <div class="featviz-keys featviz-marks">
         {heldOut > 0 && (
           <>
-            <LegendEntry {...toggleHidden(view, "train")} name="training" count={store.rows.count - heldOut}>
+            <LegendEntry {...toggleHidden(view, "train")} name="training" count={store.rows.count - dropped - heldOut}>
               <i class="featviz-dot" />
             </LegendEntry>
             <LegendEntry {...toggleHidden(view, "test")} name="held out" count={heldOut}>
@@ -130,16 +133,27 @@ function RingEntries({ view }: ViewProps) {
           <LegendEntry
             name="misclassified"
             count={wrong}
-            verb="Select"
+            verb="A ring shows the prediction. Select"
             onClick={(event) => store.select(toPositions(store.wrong.value as Uint8Array), combineFor(event))}
           >
             <i class="featviz-dot featviz-ringed featviz-mistaken" />
           </LegendEntry>
         )}
+        {dropped > 0 && (
+          <LegendEntry
+            name="dropped"
+            count={dropped}
+            verb={store.showsDropped.value ? "Hide" : "Show"}
+            shown={store.showsDropped.value}
+            onClick={() => {
+              store.showsDropped.value = !store.showsDropped.value;
+            }}
+          >
+            <i class="featviz-dot featviz-hollow" />
+          </LegendEntry>
+        )}
       </div>
-      {(ringsOmitted || store.predicts.value) && (
-        <p class="featviz-hint">{ringsOmitted ? "Too many rings to draw: zoom in." : "A ring shows the prediction."}</p>
-      )}
+      {ringsOmitted && <p class="featviz-hint">Too many rings to draw: zoom in.</p>}
     </>
   );
 }
@@ -152,6 +166,7 @@ function toggleHidden({ store: { hidden } }: View, what: Hideable) {
 
 interface LegendEntryProps {
   name: string;
+  short?: string;
   count: number;
   verb: string;
   shown?: boolean;
@@ -159,11 +174,11 @@ interface LegendEntryProps {
   children: ComponentChildren;
 }
 
-function LegendEntry({ name, count, verb, shown, onClick, children }: LegendEntryProps) {
+function LegendEntry({ name, short, count, verb, shown, onClick, children }: LegendEntryProps) {
   return (
     <button type="button" class="featviz-key" aria-pressed={shown} title={`${verb} ${name}`} onClick={onClick}>
       {children}
-      <span>{name}</span>
+      <span dir="auto">{short ?? name}</span>
       <small>{formatCount(count)}</small>
     </button>
   );

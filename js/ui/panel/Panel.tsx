@@ -1,52 +1,38 @@
-import { useSignal, useSignalEffect } from "@preact/signals";
 import type { ComponentType } from "preact";
+import { useId, useRef } from "preact/hooks";
 import { Scores } from "../Status";
 import type { TabProps, ViewProps } from "../view";
-import { Clusters } from "./Clusters";
-import { Confusion } from "./Confusion";
+import { analysesOf } from "./analyses";
+import { Find } from "./Find";
 import { Groups } from "./Groups";
 import { Legend } from "./Legend";
+import { Overview } from "./Overview";
 import { Progress } from "./question";
-import { LabelIssues, Novel, Outliers, SelectedRows } from "./Rankings";
-import { Selection } from "./Selection";
+import { SelectedRows } from "./Rankings";
+import { Review } from "./Review";
+import { Edited, Selection } from "./Selection";
 import { Why } from "./Why";
 
-/** All but the first two ask the kernel. */
-const TABS: [name: string, hint: string, content: ComponentType<TabProps>][] = [
-  ["Rows", "The selected rows", SelectedRows],
-  ["Errors", "The confusion matrix", Confusion],
-  ["Why", "What sets the selection apart", Why],
-  ["Outliers", "Rows unlike the rest of their class", Outliers],
-  ["Novel", "Rows unlike any training row", Novel],
-  ["Labels", "Labels that are probably wrong", LabelIssues],
-  ["Clusters", "Groups that the model treats alike", Clusters],
-];
+const TAB_KEYS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
 
 export function Panel({ view }: ViewProps) {
   const { store } = view;
-  const confuses = store.classCount > 2 && store.label !== null && store.predicts.value;
-  const offered: Record<string, unknown> = { Errors: confuses, Labels: store.label, Novel: store.rows.boundary };
-  const tabs = TABS.slice(0, store.live ? undefined : 2).filter(([name]) => !(name in offered) || offered[name]);
-  const current = useSignal(confuses ? "Errors" : "Rows");
-  // The matrix gives way to a lasso, but not to a click on one of its own cells.
-  useSignalEffect(() => {
-    if (view.outline.value && current.peek() === "Errors") current.value = "Rows";
-  });
-  // A tab is made when it is first opened, which is what asks its question, and then keeps its answer for as long
-  // as the output and the embedding are the same.
-  const { output, embedding } = store.layout.value;
-  const keyOf = (name: string) => JSON.stringify([name, output, embedding]);
-  const opened = useSignal<string[]>([]);
   const { failure } = store.kernel;
+  const queue = view.queue.value;
   return (
     <aside class="featviz-panel">
       <Scores view={view} />
-      <Legend view={view} />
-      <section aria-label="Selection">
+      {queue && <Review view={view} queue={queue} />}
+      {!queue && <Legend view={view} />}
+      <section aria-label="Selection" hidden={!!queue}>
+        {store.live && <Find view={view} />}
         <Selection view={view} />
         <Groups view={view} />
-        <Progress of={{ waiting: store.awaitingColours.value, error: failure.value }} />
-        {failure.value && (
+        <Progress of={{ waiting: store.awaitingColours.value, error: null }} />
+      </section>
+      {failure.value && (
+        <div class="featviz-line">
+          <Progress of={{ waiting: false, error: failure.value }} />
           <button
             type="button"
             class="featviz-link"
@@ -56,36 +42,80 @@ export function Panel({ view }: ViewProps) {
           >
             Dismiss
           </button>
-        )}
-      </section>
-      <section class="featviz-results" aria-label="Analysis">
-        <fieldset class="featviz-segments" aria-label="Analysis" hidden={tabs.length < 2}>
-          {tabs.map(([name, hint]) => (
-            <button
-              key={name}
-              type="button"
-              title={hint}
-              aria-pressed={current.value === name}
-              onClick={() => {
-                opened.value = [...opened.value, keyOf(current.value)];
-                current.value = name;
-              }}
-            >
-              {name}
-            </button>
-          ))}
-        </fieldset>
-        {!store.timeline.following.value && current.value !== "Rows" && current.value !== "Errors" && (
-          <p class="featviz-note">This is about the newest {store.timeline.unit.value}, not the one shown.</p>
-        )}
-        {tabs
-          .filter(([name]) => name === current.value || opened.value.includes(keyOf(name)))
-          .map(([name, , Content]) => (
-            <div key={keyOf(name)} class="featviz-tab" hidden={current.value !== name}>
-              <Content view={view} open={current.value === name} />
-            </div>
-          ))}
-      </section>
+        </div>
+      )}
+      <Tabs view={view} />
+      <Edited view={view} />
     </aside>
+  );
+}
+
+/** Three tabs are always there. The fourth is the analysis that was last opened from the overview. */
+function Tabs({ view }: ViewProps) {
+  const { store } = view;
+  const id = `${useId()}-${store.author}`;
+  const analyses = analysesOf(store);
+  const contents: Record<string, ComponentType<TabProps>> = {
+    Overview,
+    Rows: SelectedRows,
+    ...(store.live && { Why }),
+  };
+  const fixed = Object.keys(contents);
+  for (const { name, content } of analyses) contents[name] = content;
+  const current = view.tab.value in contents ? view.tab.value : "Overview";
+  const last = useRef("");
+  if (!fixed.includes(current)) last.current = current;
+  const names = last.current in contents ? [...fixed, last.current] : fixed;
+  // A tab is made when it is first opened, which is what asks its question, and then keeps its answer for as long
+  // as the output and the embedding are the same.
+  const { output, embedding } = store.layout.value;
+  const keyOf = (name: string) => JSON.stringify([name, output, embedding]);
+  const opened = useRef(new Set<string>()).current.add(keyOf(current));
+  const onKeyDown = (event: KeyboardEvent) => {
+    const place = names.indexOf(current) + TAB_KEYS[event.key];
+    const next =
+      event.key === "Home" ? 0 : event.key === "End" ? names.length - 1 : (place + names.length) % names.length;
+    if (Number.isNaN(next)) return;
+    event.preventDefault();
+    view.chosenTab.value = names[next];
+    ((event.currentTarget as Element).children[next] as HTMLElement).focus();
+  };
+  return (
+    <section class="featviz-results" aria-label="Analysis" hidden={!!view.queue.value}>
+      <div class="featviz-tabs" role="tablist" aria-label="Analysis" onKeyDown={onKeyDown}>
+        {names.map((name) => (
+          <button
+            key={name}
+            type="button"
+            role="tab"
+            aria-selected={current === name}
+            aria-controls={current === name ? id : undefined}
+            tabIndex={current === name ? 0 : -1}
+            onClick={() => {
+              view.chosenTab.value = name;
+            }}
+          >
+            {name}
+          </button>
+        ))}
+      </div>
+      {!store.timeline.following.value && current !== "Rows" && current !== "Overview" && (
+        <p class="featviz-note">This is about the newest {store.timeline.unit.value}, not the one shown.</p>
+      )}
+      {Object.entries(contents)
+        .filter(([name]) => opened.has(keyOf(name)))
+        .map(([name, Content]) => (
+          <div
+            key={keyOf(name)}
+            id={current === name ? id : undefined}
+            class="featviz-tab"
+            role="tabpanel"
+            aria-label={name}
+            hidden={current !== name}
+          >
+            <Content view={view} open={current === name && !view.queue.value} />
+          </div>
+        ))}
+    </section>
   );
 }

@@ -1,18 +1,27 @@
 /** The tabs that list rows: the selection, its neighbours, outliers and label issues. */
 
 import { useLayoutEffect } from "preact/hooks";
+import { formatNumber } from "../../geometry/ticks";
 import type { Ranking } from "../../protocol";
+import { cellsOf } from "../../state/edits";
+import { countOf } from "../../state/outcomes";
 import { combineFor } from "../gestures";
-import type { ViewProps } from "../view";
+import type { Queue, TabProps, ViewProps } from "../view";
 import { Gallery } from "./Gallery";
 import { Progress, type Question, useQuestion } from "./question";
+import { Label, Relabel } from "./Relabel";
 import { Scope } from "./Scope";
+import { WholeRow } from "./WholeRow";
 
-export function SelectedRows({ view }: ViewProps) {
+const RANKED = 240;
+
+export function SelectedRows({ view, open }: TabProps) {
   const { store } = view;
+  const { edits, history } = store;
   const rows = store.selection.value;
   const nearest = useQuestion<Ranking>();
   useLayoutEffect(() => nearest.track(null), [rows]);
+  if (!open) return null;
   if (!rows.length) {
     return (
       <p class="featviz-hint">
@@ -26,64 +35,99 @@ export function SelectedRows({ view }: ViewProps) {
       </p>
     );
   }
+  const drops = countOf(edits.dropped.value, rows) < rows.length;
+  const relabels = store.classCount > 0 || store.label || store.predicts.value;
   return (
     <>
-      <Gallery view={view} rows={rows} />
-      {store.live && rows.length === 1 && !nearest.answer && (
-        <button
-          type="button"
-          class="featviz-button"
-          onClick={() => nearest.track(store.kernel.ask("neighbors", { row: rows[0] }))}
-        >
-          Find its neighbours
+      <div class="featviz-actions">
+        {relabels && <Relabel labels={store.rows.labels} onChoose={(to) => history.take(edits.relabel(rows, to))} />}
+        <button type="button" class="featviz-button" onClick={() => history.take(edits.drop(rows, drops))}>
+          {drops ? "Drop" : "Restore"}
         </button>
-      )}
+        {rows.length > 1 && (
+          <button type="button" class="featviz-button" title="One at a time" onClick={() => view.review({ rows })}>
+            Review
+          </button>
+        )}
+        {store.live && rows.length === 1 && (
+          <button
+            type="button"
+            class="featviz-button"
+            aria-pressed={!!nearest.answer}
+            onClick={() => nearest.track(nearest.answer ? null : store.kernel.ask("neighbors", { row: rows[0] }))}
+          >
+            Neighbours
+          </button>
+        )}
+      </div>
       <Ranked view={view} question={nearest} title="Nearest first" />
+      {rows.length > 1 && <Gallery view={view} rows={rows} />}
+      {rows.length === 1 && !nearest.answer && <WholeRow key={rows[0]} view={view} row={rows[0]} />}
     </>
   );
 }
 
-export function Outliers({ view }: ViewProps) {
-  return <Scoped view={view} ask="outliers" title="Most unusual first" />;
+export function Outliers(props: TabProps) {
+  return <Scoped {...props} ask="outliers" title="Most unusual first" />;
 }
 
-export function Novel({ view }: ViewProps) {
-  return <Scoped view={view} ask="novelty" title="Farthest from training first" />;
+export function Novel(props: TabProps) {
+  return <Scoped {...props} ask="novelty" title="Farthest first" />;
 }
 
-export function LabelIssues({ view }: ViewProps) {
-  return <Scoped view={view} ask="label_issues" title="Most doubtful first, → likelier" />;
+export function LabelIssues(props: TabProps) {
+  return <Scoped {...props} ask="label_issues" title="Label → likelier" />;
 }
 
-function Scoped({ view, ask, title }: ViewProps & { ask: "outliers" | "novelty" | "label_issues"; title: string }) {
-  const question = useQuestion<Ranking>();
+function Scoped({
+  view,
+  open,
+  ask,
+  title,
+}: TabProps & { ask: "outliers" | "novelty" | "label_issues"; title: string }) {
+  const question = useQuestion<Ranking & Queue>();
+  const ranking = async (k: number, within?: Uint32Array): Promise<Ranking & Queue> => {
+    const found = await view.store.kernel.ask(ask, { k }, within);
+    return { ...found, more: found.rows.length < k ? undefined : (count) => ranking(count, within) };
+  };
   return (
     <>
-      <Scope view={view} ask={(within) => question.track(view.store.kernel.ask(ask, {}, within))} />
+      <Scope view={view} open={open} ask={(within) => question.track(ranking(RANKED, within))} />
       <Ranked view={view} question={question} title={title} />
     </>
   );
 }
 
 function Ranked({ view, question, title }: ViewProps & { question: Question<Ranking>; title: string }) {
-  if (!question.answer) return <Progress of={question} />;
-  const { rows, scores, likelier } = question.answer;
-  const captions = likelier
-    ? { title: "likelier", texts: likelier.map((label) => `→ ${label}`) }
-    : { title: "score", texts: scores.map((score) => score.toPrecision(3)) };
+  const ranking = question.answer;
+  if (!ranking) return <Progress of={question} />;
+  const { rows, scores, likelier } = ranking;
+  const { labels } = view.store.rows;
+  const caption = (place: number) =>
+    likelier ? (
+      <>
+        <Label labels={labels} value={cellsOf(labels)[rows[place]]} /> →{" "}
+        <Label labels={labels} value={likelier[place]} />
+      </>
+    ) : (
+      formatNumber(Number(scores[place].toPrecision(3)))
+    );
+  const heading = (shown: number[], start: number) => (
+    <div class="featviz-line">
+      <h4>{title}</h4>
+      <button
+        type="button"
+        class="featviz-link"
+        onClick={(event) => view.pick(Uint32Array.from(shown), combineFor(event))}
+      >
+        Select these {shown.length}
+      </button>
+      <button type="button" class="featviz-button featviz-primary" onClick={() => view.review(ranking, start)}>
+        Review
+      </button>
+    </div>
+  );
   return (
-    <>
-      <div class="featviz-line">
-        <h4>{title}</h4>
-        <button
-          type="button"
-          class="featviz-link"
-          onClick={(event) => view.store.select(Uint32Array.from(rows), combineFor(event))}
-        >
-          Select these {rows.length}
-        </button>
-      </div>
-      <Gallery view={view} rows={rows} captions={captions} />
-    </>
+    <Gallery view={view} rows={rows} heading={heading} captions={{ title: likelier ? "label" : "score", caption }} />
   );
 }

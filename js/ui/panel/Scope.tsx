@@ -1,44 +1,64 @@
 import { useSignal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect } from "preact/hooks";
-import type { ViewProps } from "../view";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { TabProps } from "../view";
 
-interface ScopeProps extends ViewProps {
+interface ScopeProps extends TabProps {
   ask: (within?: Uint32Array) => void;
   children?: ComponentChildren;
 }
 
-/** Asks about all rows at first, and again about all rows or the selection on a click. */
-export function Scope({ view: { store }, ask, children }: ScopeProps) {
+/** Asks about all rows or the selection, and again when that selection, the labels or the threshold change. */
+export function Scope({ view, open, ask, children }: ScopeProps) {
+  const { store } = view;
   const within = useSignal(false);
-  const newest = store.timeline.epochs.value.at(-1)?.number;
-  const askedAt = useSignal(newest);
-  useLayoutEffect(() => ask(), []);
+  const rows = within.value && view.scope.value.length ? view.scope.value : undefined;
+  const askedAt = useAsking({ view, open }, () => ask(rows), rows);
   const choose = (selection: boolean) => () => {
+    view.scope.value = store.selection.value;
     within.value = selection;
-    askedAt.value = newest;
-    ask(selection ? store.selection.value : undefined);
   };
   return (
     <div class="featviz-scope">
-      <button type="button" class="featviz-button" aria-pressed={!within.value} onClick={choose(false)}>
+      <button type="button" class="featviz-button" aria-pressed={!rows} onClick={choose(false)}>
         All rows
       </button>
       <button
         type="button"
         class="featviz-button"
-        aria-pressed={within.value}
+        aria-pressed={!!rows}
         disabled={!store.selection.value.length}
         onClick={choose(true)}
       >
         In selection
       </button>
       {children}
-      {askedAt.value !== store.timeline.shown.value.number && (
-        <p class="featviz-hint">
-          From the features at {store.timeline.unit.value} {askedAt.value}, the newest when asked.
-        </p>
-      )}
+      {askedAt}
     </div>
+  );
+}
+
+/** Asks while the tab is open, whenever the last answer is out of date. Returns a notice, if training has gone on. */
+export function useAsking({ view: { store }, open }: TabProps, ask: () => void, about?: unknown) {
+  const newest = store.timeline.epochs.value.at(-1)?.number;
+  const askedAt = useSignal(newest);
+  const basis = [about, store.edits.revision.value, store.threshold.settled.value];
+  const asked = useRef<unknown[] | null>(null);
+  const again = () => {
+    asked.current = basis;
+    askedAt.value = newest;
+    ask();
+  };
+  useLayoutEffect(() => {
+    if (open && !asked.current?.every((part, k) => part === basis[k])) again();
+  });
+  if (askedAt.value === newest) return null;
+  return (
+    <p class="featviz-hint">
+      From {store.timeline.unit.value} {askedAt.value}, the newest when asked.{" "}
+      <button type="button" class="featviz-link" onClick={again}>
+        Ask again
+      </button>
+    </p>
   );
 }

@@ -1,13 +1,22 @@
 import { useComputed } from "@preact/signals";
 import { formatCount } from "../../geometry/ticks";
+import { toCsv } from "../../state/csv";
+import { cellsOf } from "../../state/edits";
 import { countOf } from "../../state/outcomes";
 import { NO_ROWS } from "../../state/selection";
 import { download } from "../download";
+import { combineFor } from "../gestures";
 import type { ViewProps } from "../view";
 
 export function Selection({ view: { store } }: ViewProps) {
   const count = store.selection.value.length;
   const wrong = useComputed(() => countOf(store.wrong.value, store.selection.value)).value;
+  const undrawn = useComputed(() => {
+    const [rows, visible, [across]] = [store.selection.value, store.visible.value, store.frame.value.columns];
+    let found = 0;
+    for (let j = 0; j < rows.length; j++) if (visible?.[rows[j]] === 0 || Number.isNaN(across[rows[j]])) found++;
+    return found;
+  }).value;
   const save = () => {
     const lines = ["position", ...Array.from(store.selection.value, store.position), ""];
     download("selection.csv", new Blob([lines.join("\n")], { type: "text/csv" }));
@@ -17,6 +26,7 @@ export function Selection({ view: { store } }: ViewProps) {
       <p role="status">
         {count ? <b>{formatCount(count)} selected</b> : "Nothing selected"}
         {wrong > 0 && ` · ${formatCount(wrong)} wrong`}
+        {undrawn > 0 && ` · ${formatCount(undrawn)} not drawn`}
       </p>
       {count > 0 && !store.live && (
         <button type="button" class="featviz-link" title="Save the selected positions as a CSV file" onClick={save}>
@@ -33,6 +43,40 @@ export function Selection({ view: { store } }: ViewProps) {
           Clear
         </button>
       )}
+    </div>
+  );
+}
+
+/** How many rows were edited, and whether Python knows. */
+export function Edited({ view: { store } }: ViewProps) {
+  const { changed, given, dropped, unheard } = store.edits;
+  const count = changed.value.length;
+  if (!count) return null;
+  const save = () => {
+    const [was, now] = [given.value, store.rows.labels].map(
+      (labels) => (row: number) =>
+        labels.kind === "classes" ? (labels.names[labels.codes[row]] ?? "") : cellsOf(labels)[row],
+    );
+    const line = (row: number) => [store.position(row), was(row), now(row), dropped.value?.[row] ? "True" : "False"];
+    const text = toCsv([["row", "was", "now", "dropped"], ...Array.from(changed.value, line)]);
+    download("edits.csv", new Blob([text], { type: "text/csv" }));
+  };
+  return (
+    <div class="featviz-line featviz-edited">
+      <button
+        type="button"
+        class="featviz-link"
+        title="Select the rows that were relabelled or dropped"
+        onClick={(event) => store.select(changed.value, combineFor(event))}
+      >
+        {formatCount(count)} edited
+      </button>
+      {unheard.value.length > 0 && (
+        <span class="featviz-hint">{store.live ? "waiting for the kernel" : "in this page only"}</span>
+      )}
+      <button type="button" class="featviz-link" title="Save the edits as a CSV file" onClick={save}>
+        Save edits
+      </button>
     </div>
   );
 }

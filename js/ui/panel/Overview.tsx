@@ -1,0 +1,44 @@
+import { toPositions } from "../../state/selection";
+import type { TabProps } from "../view";
+import { analysesOf } from "./analyses";
+import { Confusion } from "./Confusion";
+
+/** Where the model goes wrong, and where to look next. */
+export function Overview({ view, open }: TabProps) {
+  const { store } = view;
+  if (!open) return null;
+  const { modes, isMap } = store.layout.value;
+  const wrong = store.wrong.value;
+  return (
+    <div class="featviz-scroll featviz-overview">
+      {store.label && store.judged.value && <Confusion view={view} />}
+      <div class="featviz-leads">
+        {analysesOf(store).map(({ name, hint }) => (
+          <Lead
+            key={name}
+            name={name}
+            hint={hint}
+            onClick={() => {
+              view.chosenTab.value = name;
+            }}
+          />
+        ))}
+        {!store.live && wrong?.includes(1) && (
+          <Lead name="Review" hint="the model's mistakes" onClick={() => view.review({ rows: toPositions(wrong) })} />
+        )}
+        {store.live && !isMap && modes.some(({ mode }) => mode === "map") && (
+          <Lead name="Map" hint="of every row by its neighbours" onClick={() => store.setLayout({ mode: "map" })} />
+        )}
+      </div>
+      <p class="featviz-hint">Drag round some points to see them, or click one.</p>
+    </div>
+  );
+}
+
+function Lead({ name, hint, onClick }: { name: string; hint: string; onClick: () => void }) {
+  return (
+    <button type="button" onClick={onClick}>
+      <b>{name}</b> <span>{hint}</span>
+    </button>
+  );
+}

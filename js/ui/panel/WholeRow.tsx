@@ -1,0 +1,152 @@
+/** A row in full: its picture at its own size, all of its text, every column, and what the model used. */
+
+import { useSignal } from "@preact/signals";
+import { useLayoutEffect } from "preact/hooks";
+import { formatCount, formatNumber } from "../../geometry/ticks";
+import type { Attribution } from "../../protocol";
+import { cellsOf as labelCells } from "../../state/edits";
+import { cellsOf, Fields, formatCell, PreviewImage } from "../Preview";
+import { fieldsOf } from "../Tooltip";
+import type { ViewProps } from "../view";
+import { Progress, useQuestion } from "./question";
+import { Label } from "./Relabel";
+
+export function WholeRow({ view, row }: ViewProps & { row: number }) {
+  const { store } = view;
+  const whole = store.wholeRows.get(row);
+  const [previews, index] = (!whole && store.previews.get(row)) || [null, 0];
+  const attributes = store.live && store.layout.value.attributes;
+  const asks = attributes && view.attributing.value;
+  const question = useQuestion<Attribution>();
+  useLayoutEffect(() => question.track(asks ? store.kernel.ask("attribution", { row }) : null), [asks, row]);
+  const used = question.answer;
+  const alt = `Row ${store.position(row)}`;
+  const text = whole?.text ?? (previews?.kind === "text" ? previews.texts[index] : null);
+  const cells = whole?.fields.map(([name, cell]): [string, string] => [name, formatCell(cell)]);
+  const more = whole?.more ?? (previews?.kind === "table" ? previews.more : 0);
+  const given = store.edits.given.value;
+  const was = labelCells(given)[row];
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, by keys too
+    <section class="featviz-scroll featviz-whole" aria-label={`${alt} in full`} tabIndex={0}>
+      <div class="featviz-line">
+        <p>
+          <b>{alt}</b> {store.rows.heldOut?.[row] ? <span class="featviz-tag">held out</span> : null}
+          {store.edits.dropped.value?.[row] ? <span class="featviz-tag featviz-bad">dropped</span> : null}
+          {!Object.is(was, labelCells(store.rows.labels)[row]) && (
+            <span class="featviz-tag">
+              was <Label labels={given} value={was} />
+            </span>
+          )}
+        </p>
+        {attributes && (
+          <button
+            type="button"
+            class="featviz-link"
+            aria-pressed={asks}
+            onClick={() => {
+              view.attributing.value = !asks;
+            }}
+          >
+            What the model used
+          </button>
+        )}
+      </div>
+      <Progress of={question} />
+      {whole?.image && <Picture source={whole.image} alt={alt} used={used} />}
+      {previews?.kind === "image" && (
+        <div class="featviz-picture">
+          <PreviewImage images={previews} index={index} alt={alt} />
+        </div>
+      )}
+      {text !== null && (
+        <p class="featviz-prose" dir="auto">
+          {used?.words ? <Words words={used.words} /> : text}
+        </p>
+      )}
+      {used?.heat && !whole?.image && <PreviewImage images={used.heat} index={0} alt="Heat map" />}
+      {used?.bars && <Bars bars={used.bars} />}
+      {used && (
+        <p class="featviz-hint">
+          Red is for <bdi>{used.of}</bdi>, and blue against. By {used.method}
+          {used.gap ? `, with a gap of ${formatNumber(used.gap)}.` : "."}
+        </p>
+      )}
+      <Fields fields={fieldsOf(store, row)} />
+      <Fields fields={cells ?? (previews?.kind === "table" ? cellsOf(previews, index) : [])} />
+      {more > 0 && <p class="featviz-hint">And {formatCount(more)} more columns.</p>}
+      {whole === undefined && <p class="featviz-hint featviz-waiting">A preview, until the kernel is free.</p>}
+    </section>
+  );
+}
+
+/** Fitted to the panel. A click shows a larger one pixel for pixel. */
+function Picture({ source, alt, used }: { source: string; alt: string; used: Attribution | null }) {
+  const size = useSignal([0, 0]);
+  const fitted = useSignal(true);
+  const [width, height] = size.value;
+  const isLarge = Math.max(width, height) > 180;
+  return (
+    <>
+      <div class="featviz-picture" data-fitted={fitted.value} data-coarse={width < 64}>
+        <img
+          src={source}
+          alt={alt}
+          onLoad={({ currentTarget }) => {
+            size.value = [currentTarget.naturalWidth, currentTarget.naturalHeight];
+          }}
+        />
+        {used?.heat && fitted.value && (
+          <PreviewImage class="featviz-heat" images={used.heat} index={0} alt="Heat map" />
+        )}
+      </div>
+      {isLarge && (
+        <button
+          type="button"
+          class="featviz-link"
+          onClick={() => {
+            fitted.value = !fitted.value;
+          }}
+        >
+          {fitted.value ? `Show at ${width} × ${height}` : "Fit to the panel"}
+        </button>
+      )}
+    </>
+  );
+}
+
+function tint(value: number, share: number): string {
+  return `color-mix(in srgb, var(--${value > 0 ? "bad" : "accent"}) ${Math.round(share)}%, transparent)`;
+}
+
+function largest(values: [string, number][]): number {
+  return values.reduce((most, [, value]) => Math.max(most, Math.abs(value)), 1e-30);
+}
+
+function Words({ words }: { words: [string, number][] }) {
+  const most = largest(words);
+  return words.map(([piece, value], k) =>
+    value ? (
+      <mark key={k} title={formatNumber(value)} style={{ background: tint(value, (45 * Math.abs(value)) / most) }}>
+        {piece}
+      </mark>
+    ) : (
+      piece
+    ),
+  );
+}
+
+function Bars({ bars }: { bars: [string, number][] }) {
+  const most = largest(bars);
+  return (
+    <div class="featviz-bars">
+      {bars.map(([name, value], k) => [
+        <bdi key={`name ${k}`} title={name}>
+          {name}
+        </bdi>,
+        <i key={`bar ${k}`} style={{ width: `${(100 * Math.abs(value)) / most}%`, background: tint(value, 75) }} />,
+        <small key={`value ${k}`}>{formatNumber(Number(value.toPrecision(2)))}</small>,
+      ])}
+    </div>
+  );
+}

@@ -1,0 +1,25 @@
+/** What the overview leads to. Each asks the kernel. */
+
+import type { ComponentType } from "preact";
+import type { Store } from "../../state/store";
+import type { TabProps } from "../view";
+import { Clusters } from "./Clusters";
+import { LabelIssues, Novel, Outliers } from "./Rankings";
+
+interface Analysis {
+  name: string;
+  hint: string;
+  content: ComponentType<TabProps>;
+  offered?: (store: Store) => unknown;
+}
+
+const ANALYSES: Analysis[] = [
+  { name: "Labels", hint: "that are probably wrong", content: LabelIssues, offered: (store) => store.label },
+  { name: "Outliers", hint: "far from other rows", content: Outliers },
+  { name: "Novel", hint: "unlike any training row", content: Novel, offered: (store) => store.rows.boundary },
+  { name: "Clusters", hint: "that the model treats alike", content: Clusters },
+];
+
+export function analysesOf(store: Store): Analysis[] {
+  return store.live ? ANALYSES.filter(({ offered }) => !offered || offered(store)) : [];
+}
