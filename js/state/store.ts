@@ -61,7 +61,7 @@ export function createStore(host: Host) {
   const history = new History();
   // Another output has other labels, to which the steps so far do not apply.
   effect(() => {
-    output.value;
+    given.value;
     history.clear();
   });
 

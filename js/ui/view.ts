@@ -88,16 +88,24 @@ export function createView(store: Store) {
   const tab = computed(() => chosenTab.value ?? (store.selection.value.length ? "Rows" : "Overview"));
   const scope = signal(store.selection.value);
   let picked: Uint32Array | null = null;
-  const close = effect(() => {
+  const stopFollowing = effect(() => {
     if (store.selection.value === picked) return;
     scope.value = store.selection.value;
     if (["Overview", "Rows"].includes(chosenTab.peek() ?? "")) chosenTab.value = null;
   });
   const queue = signal<Queue | null>(null);
   const place = signal(0);
+  // A queue's suggestions are for one output's labels.
+  const stopReviewing = effect(() => {
+    store.edits.given.value;
+    queue.value = null;
+  });
   return {
     store,
-    close,
+    close() {
+      stopFollowing();
+      stopReviewing();
+    },
     chosenTab,
     tab,
     /** The selection, as it was before any pick from a list. */

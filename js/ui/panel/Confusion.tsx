@@ -91,7 +91,7 @@ export function Confusion({ view }: ViewProps) {
           ...codes.map((prediction) => {
             const count = counts.get(label * size + prediction) ?? 0;
             const [ink, share] =
-              label === prediction ? ["good", 16] : ["bad", 12 + (48 * count) / (mistakes[0]?.count ?? 1)];
+              label === prediction ? ["good", 16] : ["bad", 10 + (34 * count) / (mistakes[0]?.count ?? 1)];
             const title = `${names[label]} predicted as ${names[prediction]}: ${formatCount(count)}`;
             return (
               <button
