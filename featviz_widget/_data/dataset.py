@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import isqrt
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._arrays import Array, Mask, counted, listed
+from .._storage.stored import Stored
 from .._warn import warn
 from .labels import NO_LABEL, RawLabels
 from .matching import listed_names, match_classes, match_targets
@@ -66,6 +68,17 @@ class Dataset:
         if self.display or not self.extras or own.kind != "table" or self.table.frame is not None:
             return own
         return parse_previews(self.extras)  # rather than tokens, or numbers with no names
+
+    @property
+    def square_side(self) -> int | None:
+        """If the rows are shown as a table of numbers, but could be square pictures."""
+        frame = self.table.frame
+        shape: Any = getattr(self.table.source, "shape", ())
+        is_numbers = (
+            all(each.is_numeric() for each in frame.schema.values()) if frame is not None else self.table.is_numbers
+        )
+        side = isqrt(shape[1]) if is_numbers and len(shape) == 2 and not self.display else 0
+        return side if side >= 8 and side * side == shape[1] and not isinstance(self.table.source, Stored) else None
 
     @property
     def unreadable(self) -> Mask:

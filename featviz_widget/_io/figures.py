@@ -2,10 +2,12 @@
 
 import base64
 from collections.abc import Iterable
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from .._arrays import counted
 from .._data.previews import ImagePreviews
 from .._layouts import check_mode
 from .._session.commands import set_thumbnails
@@ -16,8 +18,8 @@ from .epochs import parse_epochs
 from .pictures.scene import build_scenes, with_detail
 
 
-def make_figure(session: Session, epochs: Any, thumbnails: bool | None, dims: Any, ax: Any, figsize: Any) -> Any:
-    from .pictures.figure import draw_figure
+def make_figure(session: Session, epochs: Any, thumbnails: bool | None, dims: Any, **options: Any) -> Any:
+    from .pictures.figure import Options, draw_figure
 
     with session.lock:  # a zoomed boundary asks the model
         state = session.state if thumbnails is None else set_thumbnails(session.state, thumbnails)
@@ -26,8 +28,11 @@ def make_figure(session: Session, epochs: Any, thumbnails: bool | None, dims: An
         rows = [[with_detail(scene, each) for scene in build_scenes(each, chosen)] for each in states]
     previews = state.dataset.previews
     images = previews.thumbnails if state.thumbnails and isinstance(previews, ImagePreviews) else None
-    figure = draw_figure(rows, images, ax, figsize)
-    return figure if ax is None else ax
+    if isinstance(epochs, Integral) and len(chosen) < min(int(epochs), len(state.timeline.epochs)):
+        few = counted(len(chosen), "epoch")
+        warn(f"Only {few} can be drawn in {state.layout_name}: the others' features are not kept.")
+    figure = draw_figure(rows, images, Options(**options))
+    return figure if options["ax"] is None else options["ax"]
 
 
 def _in_dims(state: State, dims: Any) -> State:

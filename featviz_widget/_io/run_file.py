@@ -16,8 +16,7 @@ SAVED_BYTES = 256 << 20
 _OTHER_CALLS = {
     ".html .htm": "For a page, call view.save_html({name!r}).",
     ".png .jpg .jpeg .webp .tif .tiff .pdf .svg .eps": "For a picture, call view.figure().savefig({name!r}).",
-    ".gif .mp4 .webm .mov .avi": "There is no video export: view.save_html('run.html') plays the epochs, and "
-    "view.figure(epochs=4).savefig('run.png') puts them side by side.",
+    ".gif .mp4 .webm .mov .avi": "For an animation, call view.save_animation('run.gif') or with 'run.mp4'.",
     ".csv .tsv .xlsx .parquet .json": "For a table, write view.to_frame() or view.selected.to_frame() with pandas.",
 }
 

@@ -19,8 +19,10 @@ from .._arrays import Array, Positions, counted
 from .._data.edited_y import edited_y
 from .._data.limits import Limits
 from .._files import PathLike, parse_target
+from .._io.animation import save_animation
 from .._io.figures import make_figure, still_picture
 from .._io.page import save_page
+from .._io.pictures.palette import palette_by_label
 from .._io.run_file import SAVED_BYTES, save_run
 from .._layouts.camera import Camera
 from .._models.attribution import Attribution
@@ -147,6 +149,11 @@ class FeatureView(Checked, Channel):
     def thumbnails(self) -> bool:
         """Whether images are drawn round the border of each class."""
         return self._session.state.thumbnails
+
+    @setting
+    def palette(self) -> Mapping[Any, str]:
+        """From each class to its colour. Set it to a mapping for any of them, or to `None` for the usual ones."""
+        return palette_by_label(self._session.state)
 
     # The map
 
@@ -599,6 +606,9 @@ class FeatureView(Checked, Channel):
         dims: int | Iterable[int] | None = None,
         ax: Any = None,
         figsize: tuple[float, float] | None = None,
+        legend: bool = True,
+        title: str | None = None,
+        markers: bool = False,
     ) -> Any:
         """The plot as a matplotlib figure, with the view's mode, zoom, colours, hidden classes and selection.
 
@@ -613,14 +623,34 @@ class FeatureView(Checked, Channel):
         ax : Axes, or one for each plot, optional
             Where to draw, in a figure of your own.
         figsize : (float, float), optional
-            The width and height of a new figure, in inches.
+            The width and height of a new figure, in inches. A small one has less round the plot.
+        legend : bool, default True
+            Whether there is a legend, and any colour bar.
+        title : str, optional
+        markers : bool, default False
+            Whether classes differ by shape as well as by colour, for print in grey.
 
         Returns
         -------
         matplotlib.figure.Figure
             Or `ax`, if it was given: a notebook would otherwise show your figure twice.
         """
-        return make_figure(self._session, epochs, thumbnails, dims, ax, figsize)
+        return make_figure(
+            self._session, epochs, thumbnails, dims, ax=ax, figsize=figsize, legend=legend, title=title, markers=markers
+        )
+
+    def save_animation(self, path: PathLike, *, epochs: int | Iterable[int] | None = None, fps: float = 5) -> None:
+        """Write the epochs as a GIF, or as an MP4 where matplotlib finds ffmpeg.
+
+        Parameters
+        ----------
+        path : str or path
+        epochs : list of int, or int, optional
+            Only these epochs, or this many, evenly spread. By default, all.
+        fps : float, default 5
+            Epochs in a second.
+        """
+        save_animation(self._session.state, parse_target(path), epochs, fps)
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         bundle = super()._repr_mimebundle_(**options)

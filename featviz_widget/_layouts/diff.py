@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._arrays import Array, Positions
+from .._data.dataset import Dataset
 from .._data.tasks import Labels
 from .._models.model_output import ModelOutput
 from .backgrounds import Blank
@@ -58,6 +59,9 @@ class DiffLayout(Layout):
         anchors: dict[int, tuple[float, ...]] = {0: (0,), 1: (0,)}
         if labels.task == "regression" and drawn.any():
             anchors = dict.fromkeys((0, 1), (float(np.nanmin(columns)), float(np.nanmax(columns))))
+        elif drawn.any():  # room for the quadrants' names
+            low, high = min(columns[1][drawn].min(), 0), max(columns[1][drawn].max(), 0)
+            anchors[1] = (low - 0.1 * (high - low), high + 0.1 * (high - low))
         notes = ["Rows with no label are not drawn."] * bool(has_labels and not labels.known.all())
         drawing = Drawing(
             [np.where(drawn, each, np.nan) for each in columns], Blank("plain"), titles, caption, anchors, notes=notes
@@ -71,3 +75,19 @@ def _margins(output: ModelOutput, labels: Labels) -> Array:
     """Above zero exactly where the model is right, and below it elsewhere."""
     margins = np.where(labels.known & output.drawn, labels.margins(output.scores, output.predicted), np.nan)
     return np.where(labels.correct(output.predicted), np.maximum(margins, 1e-30), np.minimum(margins, -1e-30))
+
+
+def part_counts(frame: Frame, dataset: Dataset) -> dict[str, int]:
+    """The name and the rows of each part of the plot: top right, top left, bottom right, bottom left, as there are."""
+    across, up = (column[dataset.kept] for column in frame.columns)
+    has_labels = dataset.labels.known.any()
+    if dataset.labels.task == "regression":
+        names: tuple[str, ...] = ("worse", "better") if has_labels else ("higher", "lower")
+        parts = {"": up < up, names[0]: up > across, names[1]: up < across}
+    elif has_labels:
+        was, now = (across > 0, across < 0), (up > 0, up < 0)
+        names = "right in both", "fixed", "broken", "wrong in both"
+        parts = dict(zip(names, (before & after for after in now for before in was), strict=True))
+    else:
+        parts = {"same": up > 0, "": up < up, "changed": up < 0}
+    return {name: int(rows.sum()) for name, rows in parts.items()}

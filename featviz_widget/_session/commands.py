@@ -1,14 +1,15 @@
 """The commands that change a setting. Each checks the caller's value, and gives the next state."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import count
 from numbers import Real
 from typing import Any
 
-from .._arrays import frozen, listed
+from .._arrays import evenly, frozen, listed, spans
 from .._data.limits import parse_limits
-from .._data.names import parse_output, parse_pair
+from .._data.names import parse_classes, parse_output, parse_pair
+from .._data.table import Table
 from .._layouts import check_dims, check_mode, default_mode
 from .._layouts.boundary.layout import IMMOVABLE, Boundary
 from .._layouts.camera import DEFAULT_CAMERA, parse_camera
@@ -16,11 +17,13 @@ from .._layouts.layout import LayoutKey
 from .._models.embeddings import parse_embedding
 from .findings import colour_by
 from .state import State
-from .timeline import thinned
+from .timeline import Epoch, thinned
+
+_MOST_EARLIER_MAPS = 10  # each takes a quarter of the first one's time, or more
 
 
 def lay_out(state: State, key: LayoutKey) -> State:
-    """Draw the newest output another way. Older epochs keep only the frames that they have."""
+    """Draw the newest output another way. So are the older epochs whose features are kept."""
     if key == state.view.key:
         return state
     timeline, epochs = state.timeline, list(state.timeline.epochs)
@@ -29,10 +32,23 @@ def lay_out(state: State, key: LayoutKey) -> State:
     can_draw = state.layout.can_draw(state.model_output)
     if key not in epochs[place].frames and (can_draw or not any(key in epoch.frames for epoch in epochs)):
         epochs[place] = epochs[place].also(key, state.draw(key))
+    if can_draw and key.embedding is None and key in epochs[place].frames:
+        _draw_earlier(state, key, epochs, place)
     pinned = next((epoch.number for epoch in epochs if epoch.number == state.view.epoch and epoch.frame(key)), None)
     held = thinned(tuple(epochs), state.source.history_bytes, {timeline.evaluated_at, pinned})
     state = replace(state, timeline=replace(timeline, epochs=held))
     return state.with_view(key=key, epoch=pinned, limits=None, last_pair=key.pair or state.view.last_pair)
+
+
+def _draw_earlier(state: State, key: LayoutKey, epochs: list[Epoch], newest: int) -> None:
+    places = [place for place, epoch in enumerate(epochs[:newest]) if epoch.outputs]
+    if state.source.layouts[key.mode].is_map and places:
+        places = [places[number] for number in evenly(len(places), _MOST_EARLIER_MAPS)]
+    later = epochs[newest].frames[key]
+    for span in spans(len(places), 1, "Drawing earlier epochs", "epochs"):
+        if key not in (epoch := epochs[place := places[-span.stop]]).frames:
+            epochs[place] = epoch.also(key, state.draw_earlier(key, epoch, later))
+        later = epochs[place].frames[key]
 
 
 def select(state: State, rows: Any) -> State:
@@ -66,7 +82,7 @@ def set_output(state: State, output: Any) -> State:
     number = parse_output(output, [dataset.output for dataset in state.source.datasets])
     if number == state.output:
         return state
-    state = state.with_view(last_pair=None, hidden=(), threshold=None)
+    state = state.with_view(last_pair=None, hidden=(), threshold=None, palette={})
     moved = state.with_view(key=LayoutKey(output=number))
     mode = state.mode if state.layout.is_map else default_mode(state.source.layouts, moved.model_output, state.dims)
     return lay_out(state, moved.key_for(mode))
@@ -161,6 +177,28 @@ def set_threshold(state: State, value: Any) -> State:
     return lay_out(state, state.key_for(state.mode, state.view.key.pair))
 
 
+def set_palette(state: State, palette: Any) -> State:
+    from matplotlib.colors import is_color_like, to_hex
+
+    if palette is not None and not (isinstance(palette, Mapping) and state.dataset.labels.names):
+        raise ValueError("palette must map a classifier's classes to colours, as in {'cat': 'teal', 'dog': '#e69f00'}.")
+    palette = palette or {}
+    if odd := [colour for colour in palette.values() if not is_color_like(colour)]:
+        raise ValueError(f"{odd[0]!r} is not a colour. Use a name such as 'teal', or a code such as '#e69f00'.")
+    colours = (int(to_hex(colour)[1:], 16) for colour in palette.values())
+    return state.with_view(palette=dict(zip(parse_classes(list(palette), state.dataset.labels), colours, strict=True)))
+
+
+def show_as_pictures(state: State) -> State:
+    """Rows of a square number of columns, such as MNIST's 784."""
+    dataset = state.dataset
+    if not (side := dataset.square_side):
+        raise ValueError("The rows are not images. Pass display= with an image for each row.")
+    shown = Table(dataset.table.to_numpy().reshape(-1, side, side), dataset.count)
+    datasets = [replace(each, display=shown) for each in state.source.datasets]
+    return replace(state, source=replace(state.source, datasets=datasets))
+
+
 def set_fade(state: State, fade: Any) -> State:
     if fade and not state.boundary:
         raise ValueError("Only a decision boundary fades. Make one with decision_boundary().")
@@ -169,7 +207,7 @@ def set_fade(state: State, fade: Any) -> State:
 
 def set_thumbnails(state: State, shown: Any) -> State:
     if shown and state.dataset.previews.kind != "image":
-        raise ValueError("The rows are not images. Pass display= with an image for each row.")
+        state = show_as_pictures(state)
     return state.with_view(thumbnails=bool(shown))
 
 
@@ -188,6 +226,7 @@ SETTERS: dict[str, Callable[[State, Any], State]] = {
     "plane": set_plane,
     "through": set_through,
     "fade": set_fade,
+    "palette": set_palette,
     "threshold": set_threshold,
     "color_by": colour_by,
     "thumbnails": set_thumbnails,

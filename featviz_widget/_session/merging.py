@@ -136,7 +136,7 @@ def _joined_epoch(epoch: Epoch, arrivals: list[Arrival], more: int) -> Epoch:
         key: _joined_frame(frame, [each.frames[key] for each in arrivals if key in each.frames], more)
         for key, frame in epoch.frames.items()
     }
-    return replace(epoch, frames=frames, blank=epoch.blank and _joined_frame(epoch.blank, [], more))
+    return replace(epoch, outputs=None, frames=frames, blank=epoch.blank and _joined_frame(epoch.blank, [], more))
 
 
 def _joined_frame(frame: Frame, news: list[Frame], more: int) -> Frame:

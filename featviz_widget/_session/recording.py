@@ -37,9 +37,9 @@ def record(
     else:
         together = zip(dynamics, timeline.parts, state.source.datasets, strict=True)
         dynamics = [before._after(number, part, dataset.labels) for before, part, dataset in together]
-    for earlier in state.timeline.epochs[-2:] if epoch.frames else ():
-        for frame in earlier.frames.values():
-            (frame.fitted or {}).clear()  # rows are added only to the epoch last evaluated
+    if epoch.frames and newest.number == state.timeline.evaluated_at and not state.boundary:
+        frames = {key: frame.amended(fitted=None) for key, frame in newest.frames.items()}  # it takes no more rows
+        newest = replace(newest, frames=frames, outputs=state.timeline.model_outputs)
     epochs = thinned((*older, newest, epoch), state.source.history_bytes, {timeline.evaluated_at, state.view.epoch})
     state = replace(state, space=space, timeline=replace(timeline, dynamics=dynamics, unit=unit).with_epochs(epochs))
     return state.regrouped()

@@ -59,6 +59,7 @@ class ViewState:
     limits: Limits | None = None  # None fits the rows
     camera: Camera = DEFAULT_CAMERA
     hidden: tuple[int | str, ...] = ()  # class codes, "train" and "test"
+    palette: Mapping[int, int] = field(default_factory=dict)  # the user's colours as 0xRRGGBB, by class code
     fade: bool = False
     thumbnails: bool = False
     threshold: float | None = None  # None is the model's own
@@ -207,6 +208,13 @@ class State:
         """Whether the frame shown is of the model as it was last evaluated."""
         return self.epoch == self.timeline.evaluated_at
 
+    def draw_earlier(self, key: LayoutKey, epoch: Epoch, later: Frame) -> Frame:
+        """An epoch whose outputs are kept, so that it leads to the frame after it."""
+        output = [part for each in epoch.outputs or () for part in each.parts][key.output]
+        output = output if key.threshold is None else output.cut(key.threshold)
+        request = Request(output, self.source.datasets[key.output], key, self.source.axes, later)
+        return replace(self.source.layouts[key.mode].draw(request), fitted=None)
+
     def draw(self, key: LayoutKey) -> Frame:
         epochs: tuple[Epoch, ...] = self.timeline.epochs
         previous = next((epoch.frames[key] for epoch in reversed(epochs) if key in epoch.frames), None)
@@ -322,6 +330,11 @@ class State:
     @property
     def through(self) -> int | None:
         return None if (row := self.view.key.through) is None else self.numbering.position(row)
+
+    @property
+    def palette(self) -> dict[Any, str]:
+        """The user's own colours alone."""
+        return {self.dataset.labels.values.tolist()[code]: f"#{rgb:06x}" for code, rgb in self.view.palette.items()}
 
     @property
     def color_by(self) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from .._analysis.dynamics import Dynamics
 from .._layouts.frame import Frame
@@ -12,6 +13,7 @@ from .._models.model_output import ModelOutput
 
 HISTORY_BYTES = 128 << 20
 MOST_EPOCHS = 500
+_MOST_OUTPUTS = 60  # epochs, each of which is drawn again on a change of mode
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +22,7 @@ class Epoch:
     metrics: dict[str, float]
     frames: dict[LayoutKey, Frame]  # the first is the one that it was recorded in
     blank: Frame | None = None  # of a diverged epoch, for every layout
+    outputs: list[ModelOutput] | None = None  # kept while there is room, to draw it in other layouts
 
     def frame(self, key: LayoutKey) -> Frame | None:
         return self.blank or self.frames.get(key)
@@ -31,6 +34,14 @@ class Epoch:
     @cached_property
     def nbytes(self) -> int:
         return sum(frame.nbytes for frame in ([self.blank] if self.blank else self.frames.values()))
+
+    @cached_property
+    def output_bytes(self) -> float:
+        matrices = [matrix for each in self.outputs or () for matrix in (each.features, each.scores)]
+        return sum(
+            2 * each.data.nbytes if sparse.issparse(each) else each.nbytes if isinstance(each, np.ndarray) else np.inf
+            for each in matrices
+        )
 
     def also(self, key: LayoutKey, frame: Frame) -> "Epoch":
         """With a frame in one more layout, in place of any other that was added since it was recorded."""
@@ -65,7 +76,10 @@ class Timeline:
 
 
 def thinned(epochs: tuple[Epoch, ...], budget: int, keep: set[int | None]) -> tuple[Epoch, ...]:
-    """Drop epochs from where they lie closest, oldest first, until the rest fit. The ends and `keep` stay."""
+    """Drop epochs from where they lie closest, oldest first, until the rest fit. The ends and `keep` stay.
+
+    Their outputs are thinned in the same way, to fit in what the frames leave of the budget.
+    """
     held = list(epochs)
     size = sum(epoch.nbytes for epoch in held)
     while size > budget or len(held) > MOST_EPOCHS:
@@ -77,4 +91,12 @@ def thinned(epochs: tuple[Epoch, ...], budget: int, keep: set[int | None]) -> tu
         if not gaps:
             break
         size -= held.pop(min(gaps)[1]).nbytes
+    places = [place for place, epoch in enumerate(held) if epoch.outputs]
+    while places and (len(places) > _MOST_OUTPUTS or size + sum(held[place].output_bytes for place in places) > budget):
+        spaces = [
+            (held[after].number - held[before].number, place)
+            for before, place, after in zip(places, places[1:], places[2:], strict=False)
+        ]
+        places.remove(place := min(spaces)[1] if spaces else places[-1])
+        held[place] = replace(held[place], outputs=None)
     return tuple(held)

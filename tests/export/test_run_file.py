@@ -88,7 +88,10 @@ def test_a_loaded_run_changes_mode_and_goes_on_recording(random, again):
     for each in (view, loaded):
         each.pair = (0, 3)
         each.record(features, loss=0.1)
-    assert_same(loaded, view)
+    assert loaded.epochs == view.epochs
+    for epoch in view.epochs[-2:]:  # a file holds no older epoch's features
+        view.epoch = loaded.epoch = epoch
+        np.testing.assert_array_equal(loaded.coords, view.coords)
 
 
 def test_diverged_epochs_and_several_outputs_are_kept(random, again):
@@ -282,8 +285,8 @@ def test_a_path_that_cannot_be_written_is_named(random, tmp_path):
 @pytest.mark.parametrize(
     ("name", "call"),
     [
-        ("run.gif", "save_html"),
-        ("run.mp4", "epochs=4"),
+        ("run.gif", "save_animation"),
+        ("run.mp4", "save_animation"),
         ("run.HTML", r"save_html\('run.HTML'\)"),
         *((f"run.{kind}", rf"figure\(\).savefig\('run.{kind}'\)") for kind in ("png", "pdf", "svg")),
         ("run.csv", "selected.to_frame"),

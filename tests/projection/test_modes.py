@@ -116,10 +116,12 @@ def test_a_class_with_no_rows_is_an_empty_lane():
     assert state_of(view).frame.notes == ("No row is 4 or 5.",)
 
 
-def test_an_epoch_is_shown_only_in_a_mode_that_it_was_recorded_in():
+def test_an_epoch_whose_features_are_not_kept_is_shown_only_as_it_was_recorded(tmp_path):
     view = view_of(5)[0]
     view.selection, first = [3, 4], view.coords
     view.record(bias=np.arange(5))
+    view.save(tmp_path / "run.fv")
+    view = fv.load(tmp_path / "run.fv")
     view.epoch = 0
     view.pair = (0, 1)
     assert view.epoch == 1

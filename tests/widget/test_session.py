@@ -85,7 +85,7 @@ def test_an_interrupt_anywhere_in_record_leaves_the_epoch_whole_or_absent(view, 
         return trace
 
     interrupted = 0
-    for line in range(1, 600, 4):
+    for line in [*range(1, 600, 4), 100_000]:
         before = sys.gettrace()
         sys.settrace(interrupting(line))
         try:

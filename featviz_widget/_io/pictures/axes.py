@@ -3,7 +3,9 @@
 import textwrap
 from typing import Any
 
+from matplotlib import rcParams
 from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties
 
 from ..._arrays import Array
 from .palette import GREY, INK, MUTED, PAPER, RULE
@@ -13,11 +15,25 @@ from .ticks import Ticks, axis_ticks, probability_ticks, shorten
 POINT = 0.75  # the points in a CSS pixel
 SEPARATOR = "   ·   "  # between the parts of an axis's title
 _NARROW = 300
+_SIZES: dict[str, tuple[Any, float, float]] = {  # the setting, matplotlib's default and ours, in points
+    "label": ("axes.labelsize", 10, 8.5),
+    "small": ("xtick.labelsize", 10, 7.5),
+    "legend": ("legend.fontsize", 10, 8),
+    "title": ("axes.titlesize", 12, 9.5),
+}
 
 
-def text_style(colour: Array = INK, size: float = 8.5) -> dict[str, Any]:
-    """For text that is shown as it is written, whatever dollar signs it has."""
-    return {"color": colour, "fontsize": size, "parse_math": False, "usetex": False}
+def text_style(colour: Array = INK, size: float | str = "label") -> dict[str, Any]:
+    """For text that is shown as it is written, whatever dollar signs it has. `size` is points, or one of `_SIZES`."""
+    points = font_size(size) if isinstance(size, str) else size
+    return {"color": colour, "fontsize": points, "parse_math": False, "usetex": False}
+
+
+def font_size(role: str) -> float:
+    """The user's, if their rcParams change it; otherwise ours."""
+    setting, usual, ours = _SIZES[role]
+    theirs = FontProperties(size=rcParams[setting]).get_size_in_points()
+    return ours if theirs == usual else theirs
 
 
 def size_of(ax: Axes) -> tuple[float, float]:
@@ -32,29 +48,35 @@ def draw_axes(ax: Axes, scene: Scene, titled: tuple[bool, bool] = (True, True)) 
     ax.grid(False)
     if scene.heading:
         ax.set_title(scene.heading, loc="left", fontweight="bold", **text_style())
-    ax.set_title("   ".join(scene.scores[-1:] if narrow else scene.scores), loc="right", **text_style(MUTED, 7.5))
+    if not (scene.is_terse and scene.heading):
+        ax.set_title(
+            "   ".join(scene.scores[-1:] if narrow else scene.scores), loc="right", **text_style(MUTED, "small")
+        )
     if notes := " · ".join(filter(None, [scene.caution, scene.sample])):
         box = {"boxstyle": "round,pad=0.35", "facecolor": "#fdf1d8", "edgecolor": "#e0b25a", "linewidth": 0.5}
         corner: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "top", "zorder": 9}
-        ax.annotate(notes, (0, 1), (7, -7), bbox=box, **corner, **text_style(size=7.5)).set_in_layout(False)
+        ax.annotate(notes, (0, 1), (7, -7), bbox=box, **corner, **text_style(size="small")).set_in_layout(False)
     if scene.camera:
         ax.set_axis_off()
         return
     if scene.is_map:  # its axes have no units
-        draw_axis(ax.xaxis, {}, map_title(scene, size[0]) * titled[0], text_style(MUTED, 7.5))
+        draw_axis(ax.xaxis, {}, map_title(scene, size[0]) * titled[0], text_style(MUTED, "small"))
         draw_axis(ax.yaxis, {}, "", {})
         return
     for number, axis in enumerate((ax.xaxis, ax.yaxis)):
         title = _wrap(scene.frame.titles[number], size[number]) if titled[number] else ""
+        title = _one_line(scene.frame.titles[number], size[number]) if scene.is_terse and title else title
         draw_axis(axis, axis_ticks(scene, number, scene.limits[number], size[number]), title, text_style())
-    if scene.frame.odds and scene.frame.background.kind != "blank":
+    if scene.frame.odds and scene.frame.background.kind != "blank" and not scene.is_terse:
         ticks, title = probability_ticks(scene.limits[0], size[0]), "probability" if narrow else scene.frame.odds
-        draw_axis(ax.secondary_xaxis("top").xaxis, ticks, _wrap(title, size[0]), text_style(MUTED, 7.5))
+        draw_axis(ax.secondary_xaxis("top").xaxis, ticks, _wrap(title, size[0]), text_style(MUTED, "small"))
 
 
 def map_title(scene: Scene, length: float) -> str:
     """What was mapped and how faithfully, then what is exact and what is not."""
     frame = scene.frame
+    if scene.is_terse:
+        return _one_line(frame.tag.text if frame.tag else frame.titles[0], length)
     # Each epoch of a strip has its own fidelity, and the strip has one title.
     tag = frame.tag.text if frame.tag and not scene.in_strip else None
     lines = [SEPARATOR.join(filter(None, [shorten(frame.titles[0], 60), tag])), frame.caption]
@@ -62,7 +84,15 @@ def map_title(scene: Scene, length: float) -> str:
 
 
 def draw_axis(axis: Any, ticks: Ticks, title: str, style: dict[str, Any]) -> None:
-    axis.set_tick_params(color=GREY, labelcolor=MUTED, labelsize=7.5, length=2.5, width=0.6, pad=2)
+    axis.set_tick_params(
+        color=GREY,
+        labelcolor=MUTED,
+        labelsize=font_size("small"),
+        labelfontfamily=rcParams["font.family"],
+        length=2.5,
+        width=0.6,
+        pad=2,
+    )
     axis.set_ticks(list(ticks), list(ticks.values()), parse_math=False, usetex=False)
     if title:
         axis.set_label_text(title, **style)
@@ -76,6 +106,15 @@ def draw_image(ax: Axes, image: Array, limits: Any, zorder: float) -> None:
     )
 
 
+def _one_line(title: str, length: float) -> str:
+    """A title of three parts loses its middle first."""
+    most, parts = int(length / 0.66 / font_size("label")), title.split(SEPARATOR)
+    if len(" · ".join(parts)) > most and len(parts) == 3:
+        parts[1] = "margin" if parts[1].startswith("lead") else parts[1]
+    text = " · ".join(parts)
+    return shorten(text if len(text) <= most else text.partition(" of ")[0], most)
+
+
 def _wrap(title: str, length: float) -> str:
-    most = max(24, int(length / 5.2))
+    most = max(24, int(length / 0.61 / font_size("label")))
     return textwrap.fill(shorten(title if len(title) <= most else title.replace(SEPARATOR, " · "), 160), most)

@@ -46,11 +46,11 @@ def ramp_codes(values: Array, domain: Interval) -> Array:
 
 
 def colourings(
-    frames: list[Frame], labels: Labels, colours: Colours, rows: Positions, slots: Array, predicts: bool
+    frames: list[Frame], labels: Labels, colours: Colours, rows: Positions, palette: Array, predicts: bool
 ) -> tuple[Colouring, Colouring, Colouring]:
     """Of those rows: by label (by prediction if none has one), by prediction, and as the user chose.
 
-    `slots` are the classes' places in the palette. Unless the view `predicts`, the second is the same as the first.
+    `palette` has the classes' colours. Unless the view `predicts`, the second is the same as the first.
     """
     predicted = np.stack([frame.predicted[rows] for frame in frames])
 
@@ -62,8 +62,8 @@ def colourings(
         classes = prediction = _categories("label", ["all rows"], own)
     elif labels.task == "classification":
         own = in_each(labels.codes)
-        prediction = _categories("prediction", labels.names, predicted, slots)
-        classes = _categories("label", labels.names, own, slots) if (own >= 0).any() else prediction
+        prediction = Colouring("prediction", np.vstack([palette, GREY]), predicted, labels.names)
+        classes = replace(prediction, title="label", codes=own) if (own >= 0).any() else prediction
     elif np.isnan(own := in_each(labels.values)).all():
         classes = prediction = _ramp("prediction", predicted)
     else:

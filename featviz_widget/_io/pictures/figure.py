@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import ceil
 from typing import Any
 
@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 from ..._arrays import Array, Positions, counted
 from ..._layouts.backgrounds import Cells
-from .axes import draw_axes, map_title, text_style
+from .axes import draw_axes, map_title, size_of, text_style
 from .background import draw_background
 from .box import draw_box
 from .cells import cell_polygons, draw_cells
@@ -22,12 +22,14 @@ from .legend import colour_bars, draw_colour_bar, draw_legend, legend_entries
 from .names import draw_names
 from .palette import MUTED, PAPER
 from .points import draw_points
+from .quadrants import draw_quadrants
 from .scene import Scene
 from .thumbnails import draw_thumbnails
 from .ticks import axis_ticks, shorten
 
 _MOST_COLUMNS = 5
-_MOST_ENTRIES = 24
+_ENTRIES = (24, 12, 6, 3, 1)  # in the legend. A figure of a given size takes fewer until the plot has its share
+_LEAST_SHARE = 0.6  # of the figure's height
 _BAR_WIDTH = 84  # of a still's colour bar, with its text
 
 
@@ -39,34 +41,29 @@ class NotebookFigure(Figure):
         return file.getvalue(), {"width": round(100 * self.get_figwidth())}
 
 
-def draw_figure(
-    rows: list[list[Scene]], thumbnails: Callable[[Positions], Array] | None, ax: Any, figsize: Any
-) -> Figure:
-    """`rows` holds the scenes of the same epochs in each number of dimensions."""
-    scenes = [scene for row in rows for scene in row]
-    is_strip = len(rows[0]) > 1
-    if ax is None:
-        columns = ceil(len(rows[0]) / ceil(len(rows[0]) / _MOST_COLUMNS)) if is_strip else len(rows)
-        axes = _new_axes(scenes, columns, is_strip, figsize)
-    else:
-        axes, columns = _parse_axes(ax, len(scenes), figsize), len(scenes)
-    figure: Any = axes[0].figure
-    shares_title = is_strip and ax is None and not any(scene.camera for scene in scenes)
-    if shares_title and scenes[0].is_map:
-        figure.supxlabel(map_title(scenes[0], figure.get_figwidth() * 96), **text_style(MUTED, 7.5))
-    elif shares_title:
-        figure.supxlabel(shorten(scenes[0].frame.titles[0], 160), **text_style())
-    for number, (each, scene) in enumerate(zip(axes, scenes, strict=True)):
-        draw_axes(each, scene, (not shares_title, not is_strip or ax is not None or number % columns == 0))
-    for ramp in colour_bars(scenes[0])[::-1]:
-        draw_colour_bar(figure, ramp, ax=axes, aspect=28, pad=0.02, fraction=0.06)
-    if entries := legend_entries(scenes, _MOST_ENTRIES):
-        draw_legend(axes[-1], entries, None if ax is not None else f"outside {'upper' if is_strip else 'lower'} center")
+@dataclass(frozen=True)
+class Options:
+    """As `FeatureView.figure` takes them."""
 
-    while figure is not figure.figure:  # a subfigure has no layout of its own
-        figure = figure.figure
-    if layout := figure.get_layout_engine():
-        layout.execute(figure)  # the size of each plot decides that of its points and thumbnails
+    ax: Any = None
+    figsize: Any = None
+    legend: bool = True
+    title: str | None = None
+    markers: bool = False
+
+
+def draw_figure(rows: list[list[Scene]], thumbnails: Callable[[Positions], Array] | None, options: Options) -> Figure:
+    """`rows` holds the scenes of the same epochs in each number of dimensions."""
+    is_small = (
+        options.ax is not None and size_of(_parse_axes(options.ax, sum(map(len, rows)), options.figsize)[0])[1] < 220
+    )
+    for most in _ENTRIES[int(is_small) :]:
+        style: dict[str, Any] = {"has_markers": options.markers, "is_terse": most != _ENTRIES[0]}
+        scenes = [replace(scene, **style) for row in rows for scene in row]
+        figure, axes = _laid_out(scenes, len(rows[0]), most, options)
+        heights = {round(each.get_position().y0, 3): each.get_position().height for each in axes}
+        if options.figsize is None or sum(heights.values()) >= _LEAST_SHARE:
+            break
     for each, scene in zip(axes, scenes, strict=True):
         text_pixels = draw_scene(each, scene)
         if thumbnails:
@@ -74,11 +71,52 @@ def draw_figure(
     return figure
 
 
-def draw_still(name: str, scene: Scene, width: int, height: int) -> Array:
-    """RGBA pixels. Margins and titles are placed by hand, since matplotlib would measure every tick again to do it."""
+def _laid_out(scenes: list[Scene], epochs: int, most: int, options: Options) -> tuple[Figure, list[Axes]]:
+    """With all that takes room round the plots, and at most that many categories in the legend."""
+    is_strip, is_ours = epochs > 1, options.ax is None
+    if is_ours:
+        columns = ceil(epochs / ceil(epochs / _MOST_COLUMNS)) if is_strip else len(scenes)
+        axes = _new_axes(scenes, columns, is_strip, options.figsize)
+    else:
+        axes, columns = _parse_axes(options.ax, len(scenes), options.figsize), len(scenes)
+    figure: Any = axes[0].figure
+    shares_title = is_strip and is_ours and not any(scene.camera for scene in scenes)
+    if shares_title and scenes[0].is_map:
+        figure.supxlabel(map_title(scenes[0], figure.get_figwidth() * 96), **text_style(MUTED, "small"))
+    elif shares_title:
+        figure.supxlabel(shorten(scenes[0].frame.titles[0], 160), **text_style())
+    if options.title and is_ours and len(scenes) > 1:
+        figure.suptitle(options.title, weight="bold", **text_style(size="title"))
+    elif options.title:
+        scenes = [replace(scenes[0], heading=options.title), *scenes[1:]]
+    for number, (each, scene) in enumerate(zip(axes, scenes, strict=True)):
+        draw_axes(each, scene, (not shares_title, not is_strip or not is_ours or number % columns == 0))
+    for ramp in colour_bars(scenes[0])[::-1] if options.legend else ():
+        draw_colour_bar(figure, ramp, ax=axes, aspect=28, pad=0.02, fraction=0.06)
+    entries, legend = legend_entries(scenes, most) if options.legend else [], None
+    if entries:
+        side = "lower" if not is_strip else "right" if options.title else "upper"
+        legend = draw_legend(axes[-1], entries, f"outside {side} center" if is_ours else None)
+    while figure is not figure.figure:  # a subfigure has no layout of its own
+        figure = figure.figure
+    if layout := figure.get_layout_engine():
+        layout.execute(figure)  # the size of each plot decides that of its points and thumbnails
+    elif legend:  # nothing else will make room for it
+        left, bottom, width, height = axes[-1].get_position().bounds
+        room = min(legend.get_window_extent().height / axes[-1].figure.bbox.height, height / 2)
+        axes[-1].set_position((left, bottom + room, width, height - room))
+        axes[-1].set_in_layout(True)
+    return figure, axes
+
+
+def draw_still(name: str, scene: Scene, width: int, height: int, among: list[Scene] | None = None) -> Array:
+    """RGBA pixels. Margins and titles are placed by hand, since matplotlib would measure every tick again to do it.
+
+    The legend is for all the scenes that it is `among`.
+    """
     scene = replace(scene, heading=" · ".join(filter(None, [shorten(name, 20), scene.heading])))
     canvas = FigureCanvasAgg(figure := Figure((width / 96, height / 96), dpi=96))
-    ax, ramps, entries = figure.add_subplot(), colour_bars(scene), legend_entries([scene], width // 50)
+    ax, ramps, entries = figure.add_subplot(), colour_bars(scene), legend_entries(among or [scene], width // 50)
     left, bottom = 20.0, 10 + (draw_legend(ax, entries, "lower center").get_window_extent().y1 if entries else 0)
     right, above = width - 16 - _BAR_WIDTH * len(ramps), 32 * bool(scene.frame.odds and not scene.camera)
     if scene.is_map:
@@ -109,6 +147,8 @@ def draw_scene(ax: Axes, scene: Scene, draft: bool = False) -> Array:
     if isinstance(cells := scene.background, Cells):
         draw_cells(ax, scene, cells, polygons := cell_polygons(cells, scene.limits))
         regions = [(cells.classes[cell], polygon) for cell, polygon in polygons.items()]
+    elif scene.corners:
+        draw_quadrants(ax, scene, scene.corners)
     elif not scene.is_map:
         draw_background(ax, scene, draft)
     return draw_names(ax, scene, scene.frame.names, regions) if scene.frame.names else np.zeros((0, 2))
@@ -121,6 +161,8 @@ def _new_axes(scenes: list[Scene], columns: int, is_strip: bool, figsize: Any) -
     size = (width * columns, height * lines + 0.5) if figsize is None else figsize
     figure = NotebookFigure(size, dpi=150, facecolor=PAPER, layout="constrained")
     FigureCanvasAgg(figure)
+    if scenes[0].is_terse:
+        figure.set_layout_engine("constrained", h_pad=0.02, w_pad=0.02)
     grid = figure.add_gridspec(lines, columns)
     return [figure.add_subplot(grid[number]) for number in range(len(scenes))]
 

@@ -11,13 +11,14 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.transforms import ScaledTranslation
 
 from ..._arrays import Array
 from ..._layouts.backgrounds import ANOTHER, Cells, Lanes, Mesh, Regions
-from .axes import draw_axis, size_of, text_style
+from .axes import draw_axis, font_size, size_of, text_style
 from .colouring import Colouring
 from .palette import MUTED, PAPER, RULE
-from .points import ring_masks
+from .points import ADDED, MARKERS, ring_masks
 from .scene import Scene
 from .ticks import linear_ticks, shorten
 
@@ -42,11 +43,15 @@ def legend_entries(scenes: list[Scene], most: int) -> list[Entry]:
         return (codes, []) if len(codes) <= most else (codes[: most - 1], [more])
 
     entries: list[Entry] = []
+    shapes = MARKERS if scenes[0].has_markers else "o"
     is_named = scenes[0].lanes or scenes[0].frame.names  # on the plot itself
     if fill.names and not (own_scale and is_named and len(filled) > most):
         prefix = "" if fill.title in ("label", "error") else "predicted " if own_scale else f"{shorten(fill.title)} "
         codes, more = cut(sorted(filled - {-1}))
-        entries += [(prefix + shorten(fill.names[code]), _dot(fill.palette[code])) for code in codes] + more
+        entries += [
+            (prefix + shorten(fill.names[code]), _dot(fill.palette[code], marker=shapes[code % len(shapes)]))
+            for code in codes
+        ] + more
     if -1 in filled:
         entries.append(("no label" if fill.title == "label" else "no value", _dot(fill.palette[-1])))
     if not scenes[0].lanes and not (is_named and len(behind) > most):
@@ -59,31 +64,34 @@ def legend_entries(scenes: list[Scene], most: int) -> list[Entry]:
 def _ring_entries(scenes: list[Scene]) -> list[Entry]:
     split = any(ring_masks(scene)[1].any() for scene in scenes)
     entries = [("training", _dot(MUTED)), ("held out", _dot(MUTED, MUTED))] if split else []
+    if any(scene.added.any() and not scene.has_markers for scene in scenes):
+        entries.append(("added", _dot(MUTED, marker=ADDED)))
     if any(scene.hollow.any() for scene in scenes):
         entries.append(("off the slice" if scenes[0].frame.levels else "third class", _dot(MUTED, MUTED, hollow=True)))
     mistakes = [(scene, row) for scene in scenes for row in np.flatnonzero(ring_masks(scene)[0] & ~scene.hollow)[:1]]
     entries += [
         ("misclassified", _dot(scene.fill.colours(row), scene.prediction.colours(row))) for scene, row in mistakes[:1]
     ]
-    meaning = " (ring: prediction)" * scenes[0].predicts
+    meaning = " (ring: prediction)" * (scenes[0].predicts and not scenes[0].is_terse)
     return entries[:-1] + [(text + meaning, handle) for text, handle in entries[-1:]]
 
 
 def draw_legend(ax: Axes, entries: list[Entry], loc: str | None) -> Legend:
-    """At `loc` in the whole figure; with none, inside the Axes, since the rest of the figure is the caller's."""
+    """At `loc` in the whole figure; with none, under the Axes, since the rest of the figure is the caller's."""
     # The words come later, because matplotlib drops a label that starts with an underscore.
     (texts, handles), labels = zip(*entries, strict=True), ["entry"] * len(entries)
-    style: dict[str, Any] = {"fontsize": 8, "handlelength": 1.1, "handletextpad": 0.45, "columnspacing": 1.4}
+    style: dict[str, Any] = {"handlelength": 1.1, "handletextpad": 0.45, "columnspacing": 1.4, "frameon": False}
+    style |= {"fontsize": font_size("legend"), "labelspacing": 0.3, "borderaxespad": 0.1}
+    style["ncols"] = _columns(list(map(len, texts)), (ax.figure if loc else ax).bbox.width / ax.figure.dpi)
     if loc:
-        columns = _columns(list(map(len, texts)), ax.figure.bbox.width / ax.figure.dpi)
-        style |= {"loc": loc, "ncols": columns, "frameon": False}
+        style["loc"] = loc
         legend = ax.figure.legend(handles, labels, **style)
     else:
-        style |= {"facecolor": tuple(PAPER), "edgecolor": tuple(RULE), "framealpha": 0.85}
-        legend = ax.legend(handles, labels, loc="best", ncols=ceil(len(entries) / 12), **style)
-        legend.set(in_layout=False, zorder=8)
+        around = ax.get_tightbbox() or ax.bbox
+        below = ax.transAxes + ScaledTranslation(0, (around.y0 - ax.bbox.y0) / ax.figure.dpi, ax.figure.dpi_scale_trans)
+        legend = ax.legend(handles, labels, loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=below, **style)
     for artist, text in zip(legend.get_texts(), texts, strict=True):
-        artist.set(text=text, **text_style(size=8))
+        artist.set(text=text, **text_style(size="legend"))
     return legend
 
 
@@ -108,12 +116,19 @@ def draw_colour_bar(figure: Any, ramp: Colouring, **where: Any) -> None:
 def _columns(letters: list[int], inches: float) -> int:
     """As many as fit, in as few lines as that takes."""
     splits = (np.array_split(letters, ceil(len(letters) / lines)) for lines in range(1, len(letters)))
-    return next((len(split) for split in splits if sum(0.33 + 0.062 * part.max() for part in split) < inches), 1)
+    return next(
+        (
+            len(split)
+            for split in splits
+            if sum(0.33 + 0.062 * part.max() for part in split) * font_size("legend") / 8 < inches
+        ),
+        1,
+    )
 
 
-def _dot(colour: Array, ring: Array | None = None, hollow: bool = False) -> Any:
+def _dot(colour: Array, ring: Array | None = None, hollow: bool = False, marker: str = "o") -> Any:
     def circle(size: float, face: Array, edge: Array) -> Line2D:
-        return Line2D([], [], ls="", marker="o", ms=size, mfc=tuple(face), mec=tuple(edge), mew=0.9)
+        return Line2D([], [], ls="", marker=marker, ms=size, mfc=tuple(face), mec=tuple(edge), mew=0.9)
 
     dot = circle(4.5 if ring is None else 3.5, PAPER if hollow else colour, colour)
     return dot if ring is None else (circle(7.5, PAPER, ring), dot)

@@ -1,10 +1,14 @@
 """The colours of the widget's light theme, as RGB from 0 to 1. js/render/palette.ts has the same ones."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from ..._arrays import Array
+from ..._protocol.messages import colour_slots
+from ..._session.state import State
 
 
 def _parse_colours(*colours: int) -> Array:
@@ -30,6 +34,20 @@ def class_colours(codes: Array) -> Array:
     count = len(_CLASSES)
     lap = codes // count
     return mix(_CLASSES[codes % count], _CLASSES[(codes + lap * 5) % count], (lap > 0) * (0.25 + lap * 0.13 % 0.25))
+
+
+def class_palette(state: State) -> Array:
+    """Each class's colour: the user's, or ours."""
+    colours = class_colours(colour_slots(state))
+    for code, colour in state.view.palette.items():
+        colours[code] = _parse_colours(colour)[0]
+    return colours
+
+
+def palette_by_label(state: State) -> Mapping[Any, str]:
+    labels, colours = state.dataset.labels, (class_palette(state) * 255).round().astype(np.uint8)
+    keys = labels.values.tolist() if labels.names else []
+    return MappingProxyType({key: f"#{colour.tobytes().hex()}" for key, colour in zip(keys, colours, strict=True)})
 
 
 def ramp_colours() -> Array:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.markers import MarkerStyle
 from scipy import ndimage
 
 from ..._arrays import Array, Mask
@@ -9,6 +10,8 @@ from .axes import POINT, draw_image, size_of
 from .palette import GREY, PAPER, mix, with_alpha
 from .scene import Scene
 
+MARKERS = "o^sDvPX<>p*h"
+ADDED = "D"
 _MOST_DISCS = 20_000
 _MOST_RINGS = 2500  # more would bury the points under them
 _MOST_VECTORS = 5000
@@ -56,6 +59,12 @@ def draw_points(ax: Axes, scene: Scene) -> None:
         x, y = scene.places[which].repeat(1 + rings, axis=0).T
         points = ax.scatter(x, y, (2 * POINT * circles[:, 0]) ** 2, marker="o", facecolors=circles[:, 2:6], zorder=3)
         points.set(linewidth=POINT * circles[:, 1], edgecolor=circles[:, 6:], rasterized=count > _MOST_VECTORS)
+        added = scene.added[which]
+        if added.any() or (scene.has_markers and scene.fill.names):
+            numbers = scene.fill.codes[which] % len(MARKERS) if scene.has_markers else added * MARKERS.index(ADDED)
+            shapes = [(style := MarkerStyle(each)).get_path().transformed(style.get_transform()) for each in MARKERS]
+            numbers = np.column_stack([0 * numbers, numbers])[np.column_stack([rings, np.ones_like(rings)])]
+            points.set_paths([shapes[number] for number in numbers])
 
 
 def _draw_density(ax: Axes, scene: Scene, width: int, height: int) -> None:

@@ -9,10 +9,11 @@ from ..._arrays import Array, Mask, Positions
 from ..._data.limits import Limits
 from ..._layouts.backgrounds import Background, Lanes, Mesh
 from ..._layouts.camera import WINDOW, Camera
+from ..._layouts.diff import part_counts
 from ..._layouts.frame import Frame
-from ..._protocol.messages import colour_slots
 from ..._session.state import State
 from .colouring import Colouring, colourings
+from .palette import class_palette
 
 _LOOKED_AT = 20  # rows for each one of a sample, so that a zoom or a pair of classes still has some
 _FEWEST_CELLS = 128  # of a mesh across the plot, below which its steps could be taken for the model's
@@ -43,6 +44,10 @@ class Scene:
     held_out: Mask
     hollow: Mask  # the background is not the row's prediction
     selected: Mask | None  # None when the view has no selection
+    added: Mask  # after the view was made
+    corners: dict[str, int] | None  # of a diff: the name and the count of each part, as `part_counts` gives them
+    has_markers: bool = False  # categories differ by shape too
+    is_terse: bool = False  # in a small figure, with as little as can be round the plot
 
     @property
     def scores(self) -> list[str]:
@@ -93,7 +98,7 @@ def build_scenes(state: State, epochs: list[int], most: int | None = None) -> li
     if len(rows) < dataset.count and len(some_selected):
         rows = np.sort(np.concatenate([rows, some_selected[~_among(some_selected, rows)]]))
     predicts = state.model_output.predicts
-    classes, prediction, fill = colourings(frames, labels, state.colours, rows, colour_slots(state), predicts)
+    classes, prediction, fill = colourings(frames, labels, state.colours, rows, class_palette(state), predicts)
     total, held_out = dataset.numbering.total, dataset.held_out[rows]
     on_shown_side = np.where(held_out, "test" not in view.hidden, "train" not in view.hidden)
     on_shown_side &= True if dataset.dropped is None else ~dataset.dropped[rows]
@@ -136,6 +141,8 @@ def build_scenes(state: State, epochs: list[int], most: int | None = None) -> li
                 held_out=held_out[kept],
                 hollow=_unmatched(state, frame, rows[kept]),
                 selected=_among(rows[kept], view.selection) if len(view.selection) else None,
+                added=rows[kept] >= (dataset.first_added or dataset.count),
+                corners=part_counts(frame, dataset) if state.mode == "diff" else None,
             )
         )
     return scenes
