@@ -1,6 +1,7 @@
 """Rows whose label disagrees with their neighbours' and with the model."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -13,6 +14,7 @@ from .._projection.search import nearest
 from .._projection.space import Space, check_reducible, principal_coordinates, searchable
 from .._storage.blocks import reduced
 from .neighbours import in_batches, screened
+from .out_of_fold import out_of_bag, parse_out_of_fold
 from .ranking import Ranking, chosen_rows, parse_count, rank
 
 _PROGRESS = "Checking labels"
@@ -21,6 +23,7 @@ _VOTERS = 30
 _AXES = 64
 _WHITENING = 0.75  # 0 leaves each axis its spread, and 1 makes them equal
 _RIDGE = 0.02
+_OUT_OF_FOLD = 4  # the weight of such probabilities, beside 1 for the votes
 
 
 def label_issues(
@@ -29,6 +32,7 @@ def label_issues(
     k: int = 20,
     within: Positions | None = None,
     mean_margin: Array | None = None,
+    probabilities: Any = None,
 ) -> Ranking:
     """Rank labelled rows by the doubt about their label, and give the likelier one.
 
@@ -49,9 +53,17 @@ def label_issues(
             f"but has the shape {np.shape(mean_margin)}."
         )
     check_reducible(pool, "Checking labels", "Make the view with sample=.")
+    given = None if probabilities is None else parse_out_of_fold(probabilities, dataset)
     if labels.task == "regression":
         return _odd_targets(searchable(model_output.features, model_output.drawn), labels, rows, pool, k)
-    return _odd_classes(model_output, labels, rows, pool, k, mean_margin)
+    forest = out_of_bag(model_output, dataset, pool)
+    if given is None:
+        return _odd_classes(
+            model_output, labels, rows, pool, k, *_trust(model_output, labels, pool, mean_margin), forest
+        )
+    # They take the place of the model's own scores, which have seen the labels.
+    chances = given if forest is None else given + forest / 2
+    return _odd_classes(model_output, labels, rows, pool, k, np.zeros(dataset.count), 0, chances)
 
 
 def _odd_targets(space: Space, targets: Targets, rows: Positions, pool: Positions, k: int) -> Ranking:
@@ -68,16 +80,32 @@ def _odd_targets(space: Space, targets: Targets, rows: Positions, pool: Position
     return replace(ranking, likelier=frozen(in_batches(typical, ranking.indices, pool, _PROGRESS)))
 
 
-def _odd_classes(
-    model_output: ModelOutput, classes: Classes, rows: Positions, pool: Positions, k: int, mean_margin: Array | None
-) -> Ranking:
-    space, codes = _whitened(searchable(model_output.features, model_output.drawn), pool), classes.codes
+def _trust(
+    model_output: ModelOutput, classes: Classes, pool: Positions, mean_margin: Array | None
+) -> tuple[Array, float]:
+    """The model's support for each label, and the weight that it gives a logit."""
     margins = np.nan_to_num(model_output.margins(classes))  # with no model, the neighbours alone decide
     unit = _typical_size(margins[pool])
     # The last margin counts for less than the mean one, because the model may have learnt a wrong label by heart.
     trust = margins / unit / 2
     if mean_margin is not None and (recorded := pool[np.isfinite(mean_margin[pool])]).size:
         trust[recorded] = (trust[recorded] + mean_margin[recorded] / _typical_size(mean_margin[recorded])) / 2
+    return trust, model_output.predicts / unit / 2
+
+
+def _odd_classes(
+    model_output: ModelOutput,
+    classes: Classes,
+    rows: Positions,
+    pool: Positions,
+    k: int,
+    trust: Array,
+    logit_weight: float,
+    chances: Array | None,
+) -> Ranking:
+    space, codes = _whitened(searchable(model_output.features, model_output.drawn), pool), classes.codes
+    if chances is not None:
+        trust[pool] += _OUT_OF_FOLD * class_margins(chances[pool], codes[pool])[0]
 
     def doubt(rows: Positions, pool: Positions) -> Array:
         votes = _votes(space, classes, rows, pool)
@@ -85,7 +113,8 @@ def _odd_classes(
 
     def likelier(rows: Positions, pool: Positions) -> Array:
         support = _votes(space, classes, rows, pool)
-        support += _logits(model_output, rows) / unit / 2 if model_output.predicts else 0
+        support += _logits(model_output, rows) * logit_weight if logit_weight else 0
+        support += 0 if chances is None else _OUT_OF_FOLD * chances[rows]
         support[np.arange(len(rows)), codes[rows]] = -np.inf
         return support.argmax(axis=1)
 

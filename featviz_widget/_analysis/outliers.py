@@ -1,8 +1,7 @@
 """Rows that are unlike any others."""
 
-from functools import partial
-
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
@@ -10,24 +9,72 @@ from .._arrays import Array, Positions
 from .._data.dataset import Dataset
 from .._models.model_output import ModelOutput
 from .._projection.search import nearest
-from .._projection.space import Space, searchable
+from .._projection.space import Space, sample, searchable
 from .neighbours import screened
 from .ranking import Ranking, chosen_rows, parse_count, rank
 
-_NEIGHBOURS = 10
+_NEIGHBOURS = 20  # more than a far row is likely to have near copies
+_ORDINARY = 0.8  # the quantile of the scores up to which a row is like the others
+_PROBES = 256
+_HEAP = 0.05  # of the rows. So many copies are a kind of row, and not one row repeated
+_MOST_COPIED = 0.25  # of the rows. Beyond it the features are discrete, and their counts are what is usual
 
 
 def outliers(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: Positions | None = None) -> Ranking:
-    """Rank rows by how far they are from their ten nearest, which may have any label and need not be `within`."""
+    """Rank rows by how far they are from the nearest of their class, which need not be `within`."""
     k = parse_count(k, "k")
     rows, pool = chosen_rows(model_output, within), np.flatnonzero(model_output.drawn)
     if len(pool) < 2:
         raise ValueError("Outliers need at least two rows to compare, but only one is drawn.")
+    space, labels = searchable(model_output.features, model_output.drawn), dataset.labels
+    own = predicted = np.zeros(dataset.count, int)
+    if labels.task == "classification":
+        own = labels.own(model_output.predicted)
+        predicted = np.where(model_output.predicted >= 0, model_output.predicted, own)
+    originals, heaped = _copies(space, pool, own)
+    wanted = own.copy()
+    wanted[heaped] = -1  # which is any class
+    pool = pool[originals[pool] == pool]
+    ordinary = np.quantile(_in_class(space, own, wanted, sample(pool, _PROBES), pool), _ORDINARY)
+
+    def score(rows: Positions, pool: Positions) -> Array:
+        found = _in_class(space, own, wanted, originals[rows], pool)
+        # A row that is ordinary in the class that the model takes it for is a label issue, and no outlier.
+        doubted = np.flatnonzero((predicted[rows] != own[rows]) & (found > ordinary))
+        other = _in_class(space, own, predicted, originals[rows[doubted]], pool)
+        found[doubted] = np.where(other < ordinary, other, found[doubted])
+        return found
+
     scores = np.full(dataset.count, np.nan)
-    scores[rows] = screened(
-        partial(_isolation, searchable(model_output.features, model_output.drawn)), rows, pool, k, "Finding outliers"
-    )
+    scores[rows] = screened(score, rows, pool, k, "Finding outliers")
     return rank(scores, k)
+
+
+def _copies(space: Space, pool: Positions, classes: Array) -> tuple[Positions, Positions]:
+    """For each row the first with its features and class, to stand for them all; and the rows that lie in heaps."""
+    weights = np.random.default_rng(0).standard_normal(space.points(pool[:1]).shape[1])
+    # Not by a dense product, whose last bits depend on a row's place in its block.
+    keys = space.each(
+        lambda points: points @ weights if sparse.issparse(points) else np.einsum("ij,j", points, weights), pool
+    )
+    _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    is_heaped = counts[places] > max(1, _HEAP * len(pool))
+    originals, is_copied = np.arange(len(classes)), (counts[places] > 1) & ~is_heaped
+    if is_copied.mean() <= _MOST_COPIED:  # a far row's copies must not keep it company
+        copies = pool[is_copied]
+        originals[copies] = pd.Series(copies).groupby([places[is_copied], classes[copies]]).transform("min")
+    return originals, pool[is_heaped]
+
+
+def _in_class(space: Space, classes: Array, wanted: Array, rows: Positions, pool: Positions) -> Array:
+    """Each row's isolation among the pool's rows of the class wanted for it; among all, if that has too few."""
+    scores, of_pool = np.empty(len(rows)), classes[pool]
+    codes = np.where(
+        np.bincount(of_pool, minlength=max(wanted.max(), 0) + 1)[wanted[rows]] > _NEIGHBOURS, wanted[rows], -1
+    )
+    for code in np.unique(codes):
+        scores[codes == code] = _isolation(space, rows[codes == code], pool if code < 0 else pool[of_pool == code])
+    return scores
 
 
 def _isolation(space: Space, rows: Positions, pool: Positions) -> Array:
@@ -38,6 +85,8 @@ def _isolation(space: Space, rows: Positions, pool: Positions) -> Array:
     """
     distances, found = nearest(space, rows, pool, _NEIGHBOURS)
     apart = distances.mean(axis=1)
+    if sparse.issparse(space.features) and space.cosine:  # words or leaves, where all neighbours are as far apart
+        return apart
     # The tenth keeps the score finite when the neighbours are duplicates.
     scale = np.sqrt(_mutual_distance(space, found) + apart / 10)
     return np.divide(apart, scale, out=np.zeros(len(rows)), where=scale > 0)

@@ -214,7 +214,7 @@ class FeatureView(Checked, Channel):
     # Analysis, in the full feature space
 
     def outliers(self, k: int = 20, *, within: Any = None) -> Ranking:
-        """The rows least like any others, of any label.
+        """The rows least like the others of their class.
 
         Parameters
         ----------
@@ -245,13 +245,15 @@ class FeatureView(Checked, Channel):
         """
         return self._session.analyse("novelty", within, k=k)
 
-    def label_issues(self, k: int = 20, *, within: Any = None) -> Ranking:
+    def label_issues(self, k: int = 20, probabilities: Any = None, *, within: Any = None) -> Ranking:
         """The rows whose label or target is most probably wrong.
 
         Parameters
         ----------
         k : int, default 20
             How many to list.
+        probabilities : array of shape (N, K), optional
+            Out-of-fold probabilities, as from `cross_val_predict`, to use in place of the model's own scores.
         within : positions or a mask, optional
             Only these rows, such as `view.selection`.
 
@@ -260,7 +262,7 @@ class FeatureView(Checked, Channel):
         Ranking
             With the `likelier` label of each.
         """
-        return self._session.analyse("label_issues", within, k=k)
+        return self._session.analyse("label_issues", within, k=k, probabilities=probabilities)
 
     def neighbors(self, i: int, k: int = 10, *, within: Any = None) -> Ranking:
         """The rows nearest to one row, nearest first.
@@ -286,7 +288,7 @@ class FeatureView(Checked, Channel):
         Parameters
         ----------
         count : int, optional
-            How many k-means should make. By default HDBSCAN finds how many there are.
+            How many k-means should make. By default HDBSCAN finds how many there are, and few rows are left out.
         within : positions or a mask, optional
             Only these rows, such as `view.selection`.
 

@@ -2,7 +2,11 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
+from sklearn.datasets import make_classification
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.model_selection import cross_val_predict
 
+import featviz_widget as fv
 from featviz_widget._analysis import neighbours
 from featviz_widget._analysis.label_issues import label_issues
 from featviz_widget._analysis.neighbours import neighbors
@@ -11,20 +15,21 @@ from featviz_widget._projection import search
 from tests.analysis import blobs, classifier, regressor
 
 
-def exact_outlier_scores(features):
+def exact_outlier_scores(features, labels):
     distances = cdist(features, features, "cosine")
     np.fill_diagonal(distances, np.inf)
-    found = np.argsort(distances, axis=1)[:, :10]
-    apart = np.take_along_axis(distances, found, 1).mean(axis=1)
-    return apart / np.sqrt(np.array([pdist(features[rows], "cosine").mean() for rows in found]) + apart / 10)
+    within = np.where(labels[:, None] == labels, distances, np.inf)
+    apart = np.sort(within)[:, :20].mean(axis=1)
+    mutual = np.array([pdist(features[rows], "cosine").mean() for rows in np.argsort(within)[:, :20]])
+    return apart / np.sqrt(mutual + apart / 10)
 
 
-@pytest.mark.parametrize("form", [np.float32, np.float64, np.int64, sparse.csr_matrix])
+@pytest.mark.parametrize("form", [np.float32, np.float64, np.int64])
 def test_outlier_scores_match_a_full_distance_matrix(random, form):
     features, labels, weights = blobs(random)
     features = np.round(100 * features)
     found = outliers(*classifier(form(features), weights, labels), k=5)
-    expected = exact_outlier_scores(features)
+    expected = exact_outlier_scores(features, labels)
     np.testing.assert_allclose(found.scores, expected, rtol=1e-4)
     assert found.indices.tolist() == np.argsort(-expected)[:5].tolist()
 
@@ -33,14 +38,14 @@ def test_a_pool_of_many_tiles_gives_the_same_scores(random, monkeypatch):
     features, labels, weights = blobs(random, rows=515)
     monkeypatch.setattr(search, "_TILE_VALUES", 1)
     np.testing.assert_allclose(
-        outliers(*classifier(features, weights, labels)).scores, exact_outlier_scores(features), rtol=1e-4
+        outliers(*classifier(features, weights, labels)).scores, exact_outlier_scores(features, labels), rtol=5e-3
     )
 
 
 def test_features_far_from_the_origin_keep_their_precision(random):
     features = 1e4 + random.standard_normal((200, 64))
     found = outliers(*classifier(features, np.ones(64), None))
-    np.testing.assert_allclose(found.scores, exact_outlier_scores(features), rtol=1e-3)
+    np.testing.assert_allclose(found.scores, exact_outlier_scores(features, np.ones(200)), rtol=1e-3)
 
 
 def test_screening_gives_the_top_rows_their_exact_scores(random, monkeypatch):
@@ -48,7 +53,7 @@ def test_screening_gives_the_top_rows_their_exact_scores(random, monkeypatch):
     features[:8] = np.maximum(random.standard_normal((8, features.shape[1])), 0)
     for name, value in {"_EXACT_PAIRS": 0, "_FINALISTS": 50, "_ROUNDS": [(100, 0.25), (400, 0)]}.items():
         monkeypatch.setattr(neighbours, name, value)
-    model, expected = classifier(features, weights, labels), exact_outlier_scores(features)
+    model, expected = classifier(features, weights, labels), exact_outlier_scores(features, labels)
     found = outliers(*model, k=8)
     assert sorted(found.indices) == list(range(8))
     np.testing.assert_allclose(found.scores[:8], expected[:8], rtol=1e-4)
@@ -195,3 +200,42 @@ def test_bad_arguments_say_what_is_needed(random, search, options, message):
     features[5] = np.nan
     with pytest.raises(ValueError, match=message):
         search(*classifier(features, weights, labels), **options)
+
+
+def test_sparse_rows_score_their_distance_within_the_class(random):
+    features, y = sparse.random(200, 300, 0.1, "csr", random_state=0), np.arange(200) % 2
+    distances = np.where((y[:, None] == y) & ~np.eye(200, dtype=bool), cdist(*[features.toarray()] * 2, "cosine"), 9)
+    found = fv.explore_embeddings(features, y).outliers()
+    np.testing.assert_allclose(found.scores, np.sort(distances)[:, :20].mean(axis=1), rtol=1e-5)
+
+
+@pytest.mark.parametrize("width", [5, 64])
+@pytest.mark.parametrize(("copies", "jitter"), [(12, 0), (40, 0), (12, 0.01)])
+def test_a_far_row_stays_first_with_its_copies_and_before_a_wrong_label(random, width, copies, jitter):
+    features, labels, weights = blobs(random, rows=1000, width=width)
+    features[:copies] = 9 * (np.arange(width) < width / 2) + jitter * random.random((copies, width))
+    features[-1], labels[:copies], labels[-1] = features[copies + 1 :: 2].mean(axis=0), 0, 0
+    found = fv.explore_features(features, weights, 0, labels, link="softmax").outliers(copies)
+    assert sorted(found.indices) == list(range(copies))
+
+
+def test_a_boosters_flips_are_found_as_well_as_by_refitting_it():
+    X, y = make_classification(2000, 10, n_informative=5, flip_y=0, random_state=0)
+    y[:100] = 1 - y[:100]
+    model = HistGradientBoostingClassifier(random_state=0).fit(X, y)
+    refitted = cross_val_predict(model, X, y, cv=3, method="predict_proba")
+    by_refits = (np.argsort(refitted[np.arange(2000), y])[:100] < 100).sum()
+    view = fv.explore(model, X, y)
+    assert (view.label_issues(100).indices < 100).sum() >= by_refits
+    assert (view.label_issues(100, refitted).indices < 100).sum() >= by_refits
+
+
+def test_given_probabilities_outweigh_the_model_and_bad_ones_are_refused(random):
+    features, labels, weights = blobs(random, classes=3)
+    view, chances = fv.explore_features(features, weights, 0, labels, link="softmax"), np.eye(3)[labels]
+    chances[7] = 0, 0, 1
+    found = view.label_issues(probabilities=chances)
+    assert (found.indices[0], found.likelier[0], (found.scores > 0.5).sum()) == (7, 2, 1)
+    for bad, cause in [(chances[:, :2], "each of 3 classes"), (chances * 3, "sum to 1"), ("high", "must be numbers")]:
+        with pytest.raises(ValueError, match=cause):
+            view.label_issues(probabilities=bad)

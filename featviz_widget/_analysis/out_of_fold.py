@@ -1,0 +1,72 @@
+"""Probabilities for each row from a model that has not seen its label: the caller's, or a small forest's."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.ensemble import ExtraTreesClassifier
+
+from .._arrays import Array, Positions, counted, spans
+from .._data.dataset import Dataset
+from .._data.previews import parse_previews
+from .._models.model_output import ModelOutput
+from .._projection.space import sample
+from .fingerprints import fingerprints
+
+_MOST_FITTED = 10_000
+_MOST_CLASSES = 50
+_LEAST_ROWS = 50
+
+
+def parse_out_of_fold(probabilities: Any, dataset: Dataset) -> Array:
+    """A line for each row held, and a column for each class."""
+    if (labels := dataset.labels).task == "regression":
+        raise ValueError("probabilities= is for classes, but this model is a regression.")
+    if isinstance(probabilities, pd.DataFrame) and set(probabilities.columns) == set(labels.values.tolist()):
+        probabilities = probabilities[labels.values.tolist()]
+    try:
+        chances = np.asarray(probabilities, np.float32)
+    except (TypeError, ValueError):
+        raise ValueError("probabilities must be numbers, with a line for each row.") from None
+    total, count = dataset.numbering.total, len(labels.names)
+    if count == 2 and chances.shape in ((total,), (total, 1)):
+        chances = np.column_stack([1 - chances, chances])
+    if chances.shape != (total, count):
+        raise ValueError(
+            f"probabilities needs a line for each of {counted(total, 'row')} and a column for each of {count} classes, "
+            f"but has the shape {chances.shape}."
+        )
+    chances = dataset.numbering.from_caller_values(chances)
+    needed = chances[labels.known & dataset.kept]
+    if not ((needed >= 0).all() and np.allclose(needed.sum(axis=1), 1, atol=0.02)):
+        raise ValueError("Each labelled row's probabilities must lie from 0 to 1 and sum to 1. Pass no logits or NaN.")
+    return chances
+
+
+def out_of_bag(model_output: ModelOutput, dataset: Dataset, pool: Positions) -> Array | None:
+    """From a forest of our own on a table's columns, where the model's features are leaves or hold its scores.
+
+    Those were cut to fit the labels, the wrong ones too, so they cannot be the only witness.
+    """
+    features, table, count = model_output.features, dataset.table.shown, len(dataset.labels.names)
+    is_leaves = sparse.issparse(features) and np.ptp(features.getnnz(axis=1)) == 0 and (features.data == 1).all()
+    is_table = not (dataset.stand_in or sparse.issparse(table.source)) and parse_previews(table).kind == "table"
+    is_fitted = is_leaves or (model_output.head is None and bool(model_output.note))
+    if not (is_table and is_fitted and count <= _MOST_CLASSES and len(pool) >= _LEAST_ROWS):
+        return None
+    if not (points := fingerprints(table, pool)[1]).shape[1]:
+        return None
+    fitted, chances = sample(np.arange(len(pool)), _MOST_FITTED), np.zeros((dataset.count, count), np.float32)
+    tried = min(-(-points.shape[1] // 2), 20)
+    forest = ExtraTreesClassifier(
+        min_samples_leaf=2, max_features=tried, bootstrap=True, oob_score=True, random_state=0
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # that many classes for few rows might be a regression
+        forest.fit(points[fitted], dataset.labels.cells[pool[fitted]])
+    for span in spans(len(pool) * (len(fitted) < len(pool)), 65536, "Checking labels"):
+        chances[pool[span, None], forest.classes_] = forest.predict_proba(points[span])
+    chances[pool[fitted, None], forest.classes_] = forest.oob_decision_function_
+    return chances
