@@ -279,6 +279,7 @@ export interface Noise {
 }
 
 export interface Cluster extends Noise {
+  name: string;
   mix: [string, number][];
   typical: number;
 }
@@ -292,9 +293,12 @@ export interface Clusters {
 export interface FeatureEffect {
   name: string;
   level: string | null;
-  effect: number;
-  /** inside and outside */
-  means: [number | null, number | null];
+  /** its numbers are years */
+  isDate: boolean;
+  /** where the two sides differ most */
+  range: Interval | null;
+  /** with that trait, inside and outside */
+  shares: [number, number];
   /** likewise */
   histogram: [number[], number[]] | null;
 }
@@ -303,9 +307,31 @@ export interface Explanation {
   against: string;
   /** inside and outside */
   errors: [number | null, number | null];
+  standsOut: boolean;
+  /** those that stand out */
   traits: FeatureEffect[];
   /** the mean, then the difference */
   images: ImagePreviews | null;
+}
+
+export interface WeakSpot extends EncodedRows {
+  rule: string;
+  size: number;
+  /** inside and elsewhere */
+  errors: [number, number];
+}
+
+export interface WeakSpots {
+  summary: string;
+  spots: WeakSpot[];
+}
+
+export interface Duplicates {
+  summary: string;
+  /** two for each */
+  pairs: Positions;
+  /** the sum of 1 for exact, 2 for a leak and 4 for a conflict */
+  marks: Bytes;
 }
 
 export interface WholeRow {
@@ -339,6 +365,8 @@ export interface Answers {
   novelty: Ranking;
   neighbors: Ranking;
   clusters: Clusters;
+  weak_spots: WeakSpots;
+  duplicates: Duplicates;
   explain: Explanation;
   rows_like: Positions;
   mesh: Mesh | null;

@@ -90,6 +90,11 @@ class Channel(anywidget.AnyWidget):
                 return
             sent, state = self._sent, self._session.state
             self._sent = state
+            if state.dataset.count != sent.dataset.count:  # the page starts afresh, from all of these together
+                self._wire_rows = pack(describe_rows(state))
+                self._due.setdefault("selection", None)
+                self._groups.flush()
+                self._frames.flush()
             if given_labels(state) is not given_labels(sent):
                 self._wire_labels = pack(describe_labels(state))
             if state.dataset is not sent.dataset:

@@ -2,11 +2,14 @@
 
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from .._analysis.clusters import Clusters
+from .._analysis.duplicates import Duplicates
 from .._analysis.explain import Explanation
 from .._analysis.ranking import Ranking
+from .._analysis.weak_spots import WeakSpots
 from .._arrays import Array, Positions, frozen
 from .._data.limits import parse_limits
 from .._data.tasks import Labels
@@ -20,7 +23,7 @@ from .._session.state import State
 from . import schema
 from .messages import describe_frame, describe_mesh, describe_previews, page_serial
 from .rows import as_bytes, describe_attribution, describe_whole, diverging
-from .wire import decode_rows, small_codes
+from .wire import decode_rows, encode_rows, small_codes
 
 _NEIGHBOURS = 24
 _EXPLAINED = 10
@@ -66,8 +69,12 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
             return {"neighbors": _ranking(dataset.labels, found(question, row=asked["row"], k=_NEIGHBOURS))}
         case "clusters":
             return {"clusters": _clusters(found("cluster", count=asked["count"]))}
+        case "weak_spots":
+            return {"weak_spots": _weak_spots(found(question), dataset.count)}
+        case "duplicates":
+            return {"duplicates": _duplicates(found(question))}
         case "explain":
-            return {"explain": _explanation(explanation(state, chosen))}
+            return {"explain": _explanation(explanation(state, chosen), dataset.inputs.table.frame)}
         case "rows_like":
             traits = explanation(state, chosen)
             return {"rows_like": traits._held_rows_like(traits.columns[asked["rank"]]).astype(np.uint32)}
@@ -134,31 +141,57 @@ def _ranking(labels: Labels, ranking: Ranking) -> schema.Ranking:
     return {"rows": ranking.indices.tolist(), "scores": ranking.scores[ranking.indices].tolist(), "likelier": likelier}
 
 
+def _weak_spots(found: WeakSpots, count: int) -> schema.WeakSpots:
+    table = found.to_frame()[["rule", "rows", "error", "error_elsewhere"]]
+    spots: list[schema.WeakSpot] = [
+        {"rule": rule, "size": size, "errors": (inside, elsewhere), **encode_rows(found.rows(line), count)}
+        for line, (rule, size, inside, elsewhere) in enumerate(table.itertuples(index=False))
+    ]
+    return {"summary": found.summary, "spots": spots}
+
+
+def _duplicates(found: Duplicates) -> schema.Duplicates:
+    marks = (found.exact + 2 * found.leak + 4 * found.conflict).astype(np.uint8)
+    return {"summary": found.summary, "pairs": found.pairs.astype(np.uint32), "marks": marks}
+
+
 def _clusters(found: Clusters) -> schema.Clusters:
     table: list[schema.Cluster] = [
-        {"size": entry.size, "mix": list(entry.mix.items()), "error": entry.error, "typical": entry.typical}
+        {
+            "name": entry.name,
+            "size": entry.size,
+            "mix": list(entry.mix.items()),
+            "error": entry.error,
+            "typical": entry.typical,
+        }
         for entry in found.table
     ]
     noise = schema.Noise(size=found.noise.size, error=found.noise.error) if found.noise else None
     return {"codes": small_codes(found.labels, len(table)), "table": table, "noise": noise}
 
 
-def _explanation(found: Explanation) -> schema.Explanation:
+def _explanation(found: Explanation, frame: Any) -> schema.Explanation:
     traits: list[schema.FeatureEffect] = []
     errors = found.error_inside, found.error_outside
-    described = schema.Explanation(against=found.against, errors=errors, traits=traits, images=None)
+    described = schema.Explanation(
+        against=found.against, errors=errors, standsOut=bool(found.stands_out), traits=traits, images=None
+    )
     if found.mean_image is not None and found.difference_image is not None:
         pixels = np.stack([as_bytes(found.mean_image * np.ones(3)), as_bytes(diverging(found.difference_image))])
         return described | {"images": {"kind": "image", "shape": pixels.shape[1:], "pixels": pixels}}
-    strongest = found.to_frame().head(_EXPLAINED)[["effect", "inside", "outside", "level"]]
-    for column, (effect, inside, outside, level) in zip(found.columns, strongest.itertuples(index=False), strict=False):
+    strongest = found.to_frame().head(_EXPLAINED)[["level", "low", "high", "share_inside", "share_outside"]]
+    types = {} if frame is None else frame.schema
+    for column, (level, low, high, inside, outside) in zip(
+        found.stands_out, strongest.itertuples(index=False), strict=False
+    ):
         histogram = found.histogram(column)
         traits.append(
             {
                 "name": column if isinstance(column, str) else f"column {column}",
                 "level": level if isinstance(level, str) else None,
-                "effect": effect,
-                "means": (inside, outside),
+                "isDate": types.get(column) in (nw.Datetime, nw.Date),
+                "range": (low, high) if low <= high else None,
+                "shares": (inside, outside),
                 "histogram": None if histogram is None else histogram.tolist(),
             }
         )

@@ -61,13 +61,24 @@ def _data_url(picture: Image.Image) -> str:
 
 def describe_attribution(found: Attribution, dataset: Dataset, row: int) -> schema.Attribution:
     told = schema.Attribution(of=found.of, method=found.method, gap=found.gap, heat=None, words=None, bars=None)
-    if found.kind == "pixels":
-        pixels = as_bytes(diverging(found.values[..., None]))
+    if (values := found.values[..., None] if found.kind == "pixels" else _unflattened(found, dataset, row)) is not None:
+        pixels = as_bytes(diverging(values))
         return told | {"heat": {"kind": "image", "shape": pixels.shape, "pixels": pixels}}
     if found.spans and isinstance(previews := dataset.previews, TextPreviews):
         return told | {"words": _pieces(previews.take(np.array([row]))[0], found.spans)}
     largest = found.to_frame().head(_BARS)
     return told | {"bars": [(str(name), value) for name, value in largest.itertuples(index=False)]}
+
+
+def _unflattened(found: Attribution, dataset: Dataset, row: int) -> Array | None:
+    """The columns' values in the shape of the row's picture, if the columns are its pixels in order."""
+    previews, rows = dataset.previews, np.array([row])
+    if not isinstance(previews, ImagePreviews) or not dataset.table.is_numbers:
+        return None
+    image, cells = next(previews.take(rows)), np.ravel(dataset.table.take(rows))
+    if not image.size == cells.size == found.values.size or not image.std() or not cells.std():
+        return None
+    return found.values.reshape(image.shape) if np.corrcoef(image.ravel(), cells)[0, 1] > 0.9999 else None
 
 
 def _pieces(text: str, spans: list[tuple[int, int, float]]) -> list[tuple[str, float]]:

@@ -245,6 +245,7 @@ class Noise(TypedDict):
 
 
 class Cluster(Noise):
+    name: str
     mix: list[tuple[str, int]]
     typical: int
 
@@ -258,16 +259,35 @@ class Clusters(TypedDict):
 class FeatureEffect(TypedDict):
     name: str
     level: str | None
-    effect: float
-    means: tuple[float | None, float | None]  # inside and outside
+    isDate: bool  # its numbers are years
+    range: Interval | None  # where the two sides differ most
+    shares: tuple[float, float]  # with that trait, inside and outside
     histogram: tuple[list[float], list[float]] | None  # likewise
 
 
 class Explanation(TypedDict):
     against: str
     errors: tuple[float | None, float | None]  # inside and outside
-    traits: list[FeatureEffect]
+    standsOut: bool
+    traits: list[FeatureEffect]  # those that stand out
     images: ImagePreviews | None  # the mean, then the difference
+
+
+class WeakSpot(EncodedRows):
+    rule: str
+    size: int
+    errors: tuple[float, float]  # inside and elsewhere
+
+
+class WeakSpots(TypedDict):
+    summary: str
+    spots: list[WeakSpot]
+
+
+class Duplicates(TypedDict):
+    summary: str
+    pairs: Positions  # two for each
+    marks: Bytes  # the sum of 1 for exact, 2 for a leak and 4 for a conflict
 
 
 class WholeRow(TypedDict):
@@ -297,6 +317,8 @@ class Answers(TypedDict, total=False):
     novelty: Ranking
     neighbors: Ranking
     clusters: Clusters
+    weak_spots: WeakSpots
+    duplicates: Duplicates
     explain: Explanation
     rows_like: Positions
     mesh: Mesh | None

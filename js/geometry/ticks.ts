@@ -35,6 +35,16 @@ export function linearTicks([low, high]: Interval, length: number, vertical: boo
   return vertical ? found : spaced(Math.max(40, 12 + LETTER * longest(found.map(({ text }) => text))));
 }
 
+/** Vertical ticks of few letters: counted from a round number if need be, with what the title must then add. */
+export function shortTicks([low, high]: Interval, length: number, letters: number): [Tick[], string] {
+  const whole = linearTicks([low, high], length, true);
+  const last = Math.ceil(Math.log10(high - low));
+  const base = Math.round(low / 10 ** last) * 10 ** last;
+  if (!base || longest(whole.map(({ text }) => text)) <= letters) return [whole, ""];
+  const text = formatTick(Math.abs(base), Math.floor(Math.log10(Math.abs(base))), last);
+  return [linearTicks([low - base, high - base], length, true), ` ${base > 0 ? "−" : "+"} ${text}`];
+}
+
 /** With the digits from one power of ten down to another. */
 function formatTick(value: number, first: number, last: number): string {
   if (value === 0) return "0";

@@ -1,13 +1,29 @@
-import { distinctNames, laneTicks, levelTicks, linearTicks, probabilityTicks, type Tick } from "../geometry/ticks";
+import { apply } from "../geometry/placement";
+import {
+  distinctNames,
+  laneTicks,
+  levelTicks,
+  linearTicks,
+  probabilityTicks,
+  shortTicks,
+  type Tick,
+} from "../geometry/ticks";
+import { gripShare } from "./Threshold";
 import type { ViewProps } from "./view";
 
-export function Axes({ view }: ViewProps) {
+export function Axes({ view, margin }: ViewProps & { margin: number }) {
   const scene = view.drawn.value?.scene;
   if (!scene || scene.box3d || view.store.layout.value.isMap) return null;
   const { limits, width, height, background } = scene;
   const { titles, odds, levels } = view.store.frame.value;
   const lanes = view.laneNames.value && laneTicks(limits[1], height, distinctNames(view.laneNames.value));
   const [across, up] = levels ?? [];
+  const grip = gripShare(view.store);
+  const isCovered = ({ at, text }: Tick) => grip !== null && Math.abs(at - grip) * width < 26 + 3.5 * text.length;
+  const found = view.foundLane.value;
+  const levelsUp = lanes ?? (up && levelTicks(limits[1], height, up, true));
+  // The margin was made for the whole axis, and a deep zoom has more digits than it holds.
+  const [ticks, base] = levelsUp ? [levelsUp, ""] : shortTicks(limits[1], height, Math.floor(margin / 7));
   return (
     <>
       <Axis
@@ -17,12 +33,15 @@ export function Axes({ view }: ViewProps) {
       />
       <Axis
         side="left"
-        title={lanes?.length === 0 ? `${titles[1]}   ·   zoom in for the names` : titles[1]}
-        ticks={lanes ?? (up ? levelTicks(limits[1], height, up, true) : linearTicks(limits[1], height, true))}
-        named={!!(lanes ?? up)}
+        title={lanes?.length === 0 ? `${titles[1]}   ·   zoom in for the names` : titles[1] + base}
+        ticks={ticks}
+        named={!!levelsUp}
       />
+      {lanes && found !== null && Math.abs(apply(scene.down, 0, -found) / height - 0.5) < 0.5 && (
+        <i class="featviz-found" style={{ top: `${apply(scene.down, 0, -found)}px`, height: `${-scene.down[1]}px` }} />
+      )}
       {odds && background.kind !== "blank" && (
-        <Axis side="top" title={odds} ticks={probabilityTicks(limits[0], width)} />
+        <Axis side="top" title={odds} ticks={probabilityTicks(limits[0], width)} isCovered={isCovered} />
       )}
     </>
   );
@@ -34,9 +53,10 @@ interface AxisProps {
   ticks: Tick[];
   /** The ticks are names, which may have to be cut short. */
   named?: boolean;
+  isCovered?: (tick: Tick) => boolean;
 }
 
-function Axis({ side, title, ticks, named }: AxisProps) {
+function Axis({ side, title, ticks, named, isCovered }: AxisProps) {
   return (
     <div class={`featviz-axis featviz-${side}`}>
       {ticks.map(({ at, text }) => (
@@ -44,7 +64,7 @@ function Axis({ side, title, ticks, named }: AxisProps) {
           key={at}
           class="featviz-tick"
           aria-hidden="true"
-          style={{ [side === "left" ? "bottom" : "left"]: `${at * 100}%` }}
+          style={{ [side === "left" ? "bottom" : "left"]: `${at * 100}%`, opacity: isCovered?.({ at, text }) ? 0 : 1 }}
         >
           {named ? (
             <span class="featviz-lane" dir="auto">
@@ -55,7 +75,9 @@ function Axis({ side, title, ticks, named }: AxisProps) {
           )}
         </span>
       ))}
-      <span class="featviz-title">{title}</span>
+      <span class="featviz-title" title={title}>
+        {title}
+      </span>
     </div>
   );
 }

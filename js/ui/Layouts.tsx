@@ -3,6 +3,7 @@
 import { batch } from "@preact/signals";
 import { useId } from "preact/hooks";
 import { camerasAlong } from "../geometry/camera";
+import { distinctNames } from "../geometry/ticks";
 import { MapControls } from "./MapControls";
 import { MenuItem } from "./More";
 import type { ViewProps } from "./view";
@@ -56,7 +57,7 @@ export function Layouts({ view }: ViewProps) {
   const { store } = view;
   const { labels, outputs } = store.rows;
   const { mode, modes, pair, output, isMap } = store.layout.value;
-  const names = labels.kind === "classes" ? labels.names : [];
+  const names = labels.kind === "classes" ? distinctNames(labels.names) : [];
   const pairChooser = (label: string, side: number, pair: number[]) => {
     const codes = store.occurring.value;
     const choose = (choice: number) => {
@@ -127,13 +128,14 @@ export function Chooser({ label, names, value, onChoose }: ChooserProps) {
   );
 }
 
-function LaneSearch({ view: { store }, names }: ViewProps & { names: string[] }) {
+function LaneSearch({ view: { store, foundLane }, names }: ViewProps & { names: string[] }) {
   const list = `${useId()}-${store.author}`;
   const find = (field: HTMLInputElement) => {
     const text = field.value.trim().toLowerCase();
     const lower = names.map((name) => name.toLowerCase());
     const lane = lower.includes(text) ? lower.indexOf(text) : lower.findIndex((name) => name.includes(text));
     field.setAttribute("aria-invalid", String(lane < 0));
+    foundLane.value = text && lane >= 0 ? lane : null;
     if (text && lane >= 0)
       store.zoom.set([store.limits.value[0], [-lane - FOUND_LANES - 0.5, -lane + FOUND_LANES + 0.5]]);
   };

@@ -1,10 +1,12 @@
 import { place } from "../geometry/placement";
 import type { ViewProps } from "./view";
 
-/** What follows the pointer: the lasso, and a ring round the row under it or under review. */
+/** What follows the pointer: the lasso, and a ring round the row under it, or else the one that is open. */
 export function Overlay({ view }: ViewProps) {
   const scene = view.drawn.value?.scene;
-  const row = view.hovered.value ?? view.queue.value?.rows[view.place.value] ?? null;
+  const { selection, visible } = view.store;
+  const [only] = selection.value.length === 1 && visible.value?.[selection.value[0]] !== 0 ? selection.value : [];
+  const row = view.hovered.value ?? view.queue.value?.rows[view.place.value] ?? only ?? null;
   const [x, y] = scene && row !== null ? place(scene, row) : [Number.NaN, Number.NaN];
   return (
     <svg class="featviz-overlay" aria-hidden="true">

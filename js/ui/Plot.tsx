@@ -53,7 +53,7 @@ export function Plot({ view }: ViewProps) {
           <Overlay view={view} />
           <Thumbnails view={view} />
         </div>
-        <Axes view={view} />
+        <Axes view={view} margin={left} />
         <Threshold view={view} />
         <Pending view={view} />
         <Tooltip view={view} />

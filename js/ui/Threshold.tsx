@@ -1,18 +1,27 @@
 import { useRef } from "preact/hooks";
+import type { Store } from "../state/store";
 import { chanceAt, cutAt } from "../state/threshold";
 import type { ViewProps } from "./view";
 
 const KEY_STEPS: Record<string, number> = { ArrowLeft: -0.01, ArrowRight: 0.01, PageDown: -0.1, PageUp: 0.1 };
+
+/** Where the grip is, as a share of the plot's width; null where there is none. */
+export function gripShare({ layout, dims, frame, limits, threshold }: Store): number | null {
+  const scale = layout.value.thresholdScale;
+  if (!scale || dims.value === 3 || frame.value.background.kind !== "regions") return null;
+  const [low, high] = limits.value[0];
+  return Math.max(0, Math.min(1, (cutAt(threshold.value ?? 0.5, scale) - low) / (high - low)));
+}
 
 /** The grip at the top of the boundary between two classes, which drags it to another probability. */
 export function Threshold({ view: { store } }: ViewProps) {
   const held = useRef<number | null>(null);
   const { threshold } = store;
   const scale = store.layout.value.thresholdScale;
-  if (!scale || store.dims.value === 3 || store.frame.value.background.kind !== "regions") return null;
+  const share = gripShare(store);
+  if (!scale || share === null) return null;
   const [low, high] = store.limits.value[0];
   const value = threshold.value ?? 0.5;
-  const share = Math.max(0, Math.min(1, (cutAt(value, scale) - low) / (high - low)));
   const onPointerDown = (event: PointerEvent) => {
     const grip = event.currentTarget as HTMLElement;
     const { left, width } = grip.getBoundingClientRect();

@@ -1,5 +1,6 @@
 import { formatCount } from "../geometry/ticks";
 import { download } from "./download";
+import { Find } from "./Find";
 import { resetView } from "./gestures";
 import { IconButton } from "./IconButton";
 import { COMMAND_KEY } from "./keyboard";
@@ -63,6 +64,7 @@ export function Toolbar({ view }: ViewProps) {
     <div class="featviz-toolbar">
       {store.rows.boundary ? store.live && <Planes view={view} /> : <Layouts view={view} />}
       <ColourChooser view={view} />
+      {store.live && <Find view={view} />}
       <div class="featviz-tools">
         <fieldset class="featviz-segments" aria-label="Tool">
           {TOOLS.filter(([tool]) => tool !== "orbit" || store.dims.value === 3).map(([tool, name, hint, icon]) => (

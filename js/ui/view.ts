@@ -138,6 +138,7 @@ export function createView(store: Store) {
     chosenTool,
     tool: computed(() => (chosenTool.value === "orbit" && store.dims.value === 2 ? "lasso" : chosenTool.value)),
     laneNames,
+    foundLane: signal<number | null>(null),
     /** Whether there are so many lanes that the wheel moves through them. */
     scrollsLanes: computed(() => store.dims.value === 2 && (laneNames.value?.length ?? 0) > MOST_PLAIN_LANES),
     /** The lasso or box being drawn. */

@@ -96,6 +96,41 @@ def test_labels_are_reviewed_by_keyboard_even_while_a_cell_runs_and_survive_a_re
     assert rows[2] not in lab.eval("view.selection")
 
 
+def test_the_overview_leads_to_rules_copies_and_ranges_and_takes_added_rows(lab):
+    plot = lab.show("""
+        import pandas as pd
+        from sklearn.compose import make_column_transformer
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.pipeline import make_pipeline
+        random = np.random.default_rng(0)
+        X = pd.DataFrame({"x": random.standard_normal(1500), "age": random.uniform(20, 70, 1500)})
+        X["seen"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 300, 1500), "D")
+        X.iloc[9] = X.iloc[4]
+        y = ((X.x > 0) ^ (X.age > 62)).astype(int)
+        model = make_pipeline(make_column_transformer(("passthrough", ["x", "age"])), LogisticRegression())
+        view = fv.explore(model.fit(X, y), X, y, test=[9])
+        view""")
+    rule, rows = lab.eval("(found := view.weak_spots()).rules[0], found.rows(0)")
+    plot.open("Weak spots").get_by_role("button", name=rule).click()
+    assert lab.eval("view.selection") == rows
+    pair = plot.open("Duplicates").locator(".featviz-pair").first
+    for text in ("exact", "across the split", "Row 4", "Row 9"):
+        expect(pair).to_contain_text(text)
+
+    lab.do("view.selection = X.seen.between('2024-03-01', '2024-03-20').to_numpy()")
+    why = plot.open("Why")
+    expect(why.locator(".featviz-trait")).to_have_text(["seen2024-03-01 to 2024-03-20: 100% vs 0%"])
+    lab.do("view.selection = range(100, 160)")
+    expect(why).to_contain_text("Nothing stands out")
+
+    lab.do("view.add(X[:40].assign(x=X.x[:40] / 2), y[:40], name='new')")
+    expect(plot.button("held out")).to_contain_text("41")
+    plot.expect_selected(60)
+    expected = inside(plot.drag(blob((0.5, 0.5), 0.25)), to_shares(*lab.eval("view.coords, view.limits")))
+    assert lab.eval("view.selection") == expected
+    assert max(expected) >= 1500
+
+
 def test_a_lasso_is_relabelled_at_once_and_the_threshold_is_dragged(lab):
     plot = lab.show(cloud(100_000))
     plot.drag(blob((0.6, 0.5), 0.05))

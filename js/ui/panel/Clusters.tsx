@@ -55,7 +55,7 @@ export function Clusters({ view, open }: TabProps) {
             </button>
           </div>
           <div class="featviz-scroll featviz-list">
-            {found.table.map(({ size, mix, error, typical }, code) => (
+            {found.table.map(({ name, size, mix, error, typical }, code) => (
               <button
                 key={code}
                 type="button"
@@ -69,7 +69,12 @@ export function Clusters({ view, open }: TabProps) {
                   </span>
                   <span class={error ? "featviz-bad" : "featviz-hint"}>{formatError(store, error)}</span>
                 </span>
-                <small>{mix.map(([name, count]) => `${formatShare(count / size)} ${name}`).join(", ")}</small>
+                <small
+                  title={mix.map(([label, count]) => `${formatShare(count / size)} ${label}`).join(", ")}
+                  dir="auto"
+                >
+                  {name}
+                </small>
                 <Preview store={store} row={typical} />
               </button>
             ))}

@@ -51,22 +51,24 @@ export function Confusion({ view }: ViewProps) {
 
   if (codes.length > (whole.value ? MOST_IN_MATRIX : FEW)) {
     return (
-      <div class="featviz-list">
-        {heading(mistakes.length ? "Worst confusions: label → prediction" : "No row is misclassified.")}
-        {mistakes.slice(0, whole.value ? MOST_IN_LIST : WORST).map(({ label, prediction, count }) => (
-          <button
-            key={`${label} ${prediction}`}
-            type="button"
-            class="featviz-mistake"
-            title={`${names[label]} predicted as ${names[prediction]}`}
-            onClick={choose(label, prediction)}
-          >
-            <span>
-              <bdi>{short[label]}</bdi> → <bdi>{short[prediction]}</bdi>
-            </span>
-            <b>{formatCount(count)}</b>
-          </button>
-        ))}
+      <div>
+        {heading(mistakes.length ? "Worst confusions" : "No row is misclassified.")}
+        <div class="featviz-list">
+          {mistakes.slice(0, whole.value ? MOST_IN_LIST : WORST).map(({ label, prediction, count }) => (
+            <button
+              key={`${label} ${prediction}`}
+              type="button"
+              class="featviz-mistake"
+              title={`${names[label]} predicted as ${names[prediction]}`}
+              onClick={choose(label, prediction)}
+            >
+              <span>
+                <bdi>{short[label]}</bdi> → <bdi>{short[prediction]}</bdi>
+              </span>
+              <b>{formatCount(count)}</b>
+            </button>
+          ))}
+        </div>
       </div>
     );
   }
@@ -74,7 +76,7 @@ export function Confusion({ view }: ViewProps) {
   const share = (others: number) => (found + others ? formatShare(found / (found + others)) : "none");
   return (
     <div>
-      {heading("Label down, prediction across")}
+      {heading("Label ↓ prediction →")}
       <div
         class="featviz-matrix"
         style={{ gridTemplateColumns: `fit-content(64px) repeat(${codes.length}, minmax(0, 1fr))` }}

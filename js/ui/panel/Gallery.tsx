@@ -95,7 +95,7 @@ export function Gallery({ view, rows, captions, heading }: GalleryProps) {
 }
 
 /** Pointing at a row finds it in the plot, and a click opens it. */
-function rowHandlers(view: View, row: number) {
+export function rowHandlers(view: View, row: number) {
   const hover = (over: number | null) => () => {
     view.hovered.value = over;
   };

@@ -4,7 +4,8 @@ import { useComputed } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import { distinctNames, formatCount, formatNumber } from "../../geometry/ticks";
-import { css, pale, paletteOf, rampColour } from "../../render/palette";
+import { VALUE_ALPHA } from "../../render/canvas";
+import { css, mix, pale, paletteOf, rampColour } from "../../render/palette";
 import { type Colouring, countCodes, legendTitle, type Ramp, rowsWithCode } from "../../state/colouring";
 import { countOf } from "../../state/outcomes";
 import { toPositions } from "../../state/selection";
@@ -81,10 +82,18 @@ function AnotherClass({ view }: ViewProps) {
 }
 
 function ColourBar({ view, ramp }: ViewProps & { ramp: Ramp }) {
-  const stops = Array.from({ length: 17 }, (_, k) => css(rampColour(k / 16, view.theme.value)));
+  const stops = Array.from({ length: 17 }, (_, k) => rampColour(k / 16, view.theme.value));
+  const { paper } = view.theme.value;
+  const { classCount, predicts, prediction } = view.store;
+  const isBehind =
+    !classCount && predicts.value && prediction.value.kind === "ramp" && prediction.value.domain === ramp.domain;
+  const strip = (alpha: number) => ({
+    background: `linear-gradient(to right, ${stops.map((stop) => css(mix(paper, stop, alpha))).join()})`,
+  });
   return (
     <div class="featviz-ramp">
-      <i style={{ background: `linear-gradient(to right, ${stops.join()})` }} />
+      <i style={strip(1)} />
+      {isBehind && <i title="As the background" style={strip(VALUE_ALPHA)} />}
       <span>
         {ramp.clipped && "≤ "}
         {formatNumber(ramp.domain[0])}

@@ -30,7 +30,6 @@ export function Overview({ view, open }: TabProps) {
           <Lead name="Map" hint="of every row by its neighbours" onClick={() => store.setLayout({ mode: "map" })} />
         )}
       </div>
-      <p class="featviz-hint">Drag round some points to see them, or click one.</p>
     </div>
   );
 }

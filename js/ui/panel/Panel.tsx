@@ -3,7 +3,6 @@ import { useId, useRef } from "preact/hooks";
 import { Scores } from "../Status";
 import type { TabProps, ViewProps } from "../view";
 import { analysesOf } from "./analyses";
-import { Find } from "./Find";
 import { Groups } from "./Groups";
 import { Legend } from "./Legend";
 import { Overview } from "./Overview";
@@ -25,7 +24,6 @@ export function Panel({ view }: ViewProps) {
       {queue && <Review view={view} queue={queue} />}
       {!queue && <Legend view={view} />}
       <section aria-label="Selection" hidden={!!queue}>
-        {store.live && <Find view={view} />}
         <Selection view={view} />
         <Groups view={view} />
         <Progress of={{ waiting: store.awaitingColours.value, error: null }} />

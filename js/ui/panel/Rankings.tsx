@@ -60,10 +60,28 @@ export function SelectedRows({ view, open }: TabProps) {
           </button>
         )}
       </div>
+      <FlatPictures view={view} row={rows[0]} />
       <Ranked view={view} question={nearest} title="Nearest first" />
       {rows.length > 1 && <Gallery view={view} rows={rows} />}
       {rows.length === 1 && !nearest.answer && <WholeRow key={rows[0]} view={view} row={rows[0]} />}
     </>
+  );
+}
+
+/** Many numbered columns that make a square are probably pixels. */
+function FlatPictures({ view: { store }, row }: ViewProps & { row: number }) {
+  const [previews] = store.previews.get(row) ?? [];
+  if (previews?.kind !== "table" || !/^(pixel\D?|x)?[01](_0)?$/.test(previews.names[0])) return null;
+  const side = Math.sqrt(previews.names.length + previews.more);
+  if (side < 8 || !Number.isInteger(side)) return null;
+  return (
+    <p class="featviz-note">
+      Pixels? To see pictures, pass{" "}
+      <b>
+        display=np.asarray(X).reshape(-1, {side}, {side})
+      </b>
+      .
+    </p>
   );
 }
 
@@ -76,7 +94,7 @@ export function Novel(props: TabProps) {
 }
 
 export function LabelIssues(props: TabProps) {
-  return <Scoped {...props} ask="label_issues" title="Label → likelier" />;
+  return <Scoped {...props} ask="label_issues" title="Most doubtful first" />;
 }
 
 function Scoped({
@@ -114,13 +132,15 @@ function Ranked({ view, question, title }: ViewProps & { question: Question<Rank
     );
   const heading = (shown: number[], start: number) => (
     <div class="featviz-line">
-      <h4>{title}</h4>
+      <h4 title={title}>{title}</h4>
       <button
         type="button"
         class="featviz-link"
+        aria-label={`Select these ${shown.length}`}
+        title={`Select these ${shown.length}`}
         onClick={(event) => view.pick(Uint32Array.from(shown), combineFor(event))}
       >
-        Select these {shown.length}
+        Select
       </button>
       <button type="button" class="featviz-button featviz-primary" onClick={() => view.review(ranking, start)}>
         Review

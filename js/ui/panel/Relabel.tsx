@@ -1,11 +1,12 @@
 import { useMemo } from "preact/hooks";
-import { formatNumber } from "../../geometry/ticks";
+import { distinctNames, formatNumber } from "../../geometry/ticks";
 import type { Labels } from "../../protocol";
 import { isForHost } from "../keyboard";
 
 /** A class's name, or a target. Isolated, so that a right-to-left name cannot turn an arrow beside it round. */
 export function Label({ labels, value }: { labels: Labels; value: number }) {
-  return <bdi>{labels.kind === "classes" ? (labels.names[value] ?? "none") : formatNumber(value)}</bdi>;
+  if (labels.kind === "targets") return <bdi>{formatNumber(value)}</bdi>;
+  return <bdi title={labels.names[value]}>{distinctNames(labels.names)[value] ?? "none"}</bdi>;
 }
 
 /** A field for a class's name, or a new target. */

@@ -1,7 +1,7 @@
 /** Rows one at a time, with a key for each decision. */
 
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { formatCount } from "../../geometry/ticks";
+import { distinctNames, formatCount } from "../../geometry/ticks";
 import { cellsOf } from "../../state/edits";
 import type { Step } from "../../state/history";
 import { predictedValues } from "../../state/outcomes";
@@ -57,7 +57,9 @@ export function Review({ view, queue }: ViewProps & { queue: Queue }) {
   const turn = (by: number) => () => {
     view.place.value = Math.max(0, Math.min(queue.rows.length, view.place.value + by));
   };
-  const digits = digitKeys(labels.kind === "classes" ? labels.names : []);
+  const names = labels.kind === "classes" ? labels.names : [];
+  const digits = digitKeys(names);
+  const isNamed = digits.length > 0 && digits !== names;
   const keys: Record<string, () => void> = {
     a: accept,
     k: keep,
@@ -109,11 +111,20 @@ export function Review({ view, queue }: ViewProps & { queue: Queue }) {
           </div>
           <div class="featviz-actions">
             <Relabel labels={labels} onChoose={relabel} />
-            <span class="featviz-hint" title={labels.kind === "classes" ? keyed(digits, labels.names) : undefined}>
+            <span class="featviz-hint">
               <kbd>C</kbd>
-              {digits.length > 0 && ` or ${digits[0]}–${digits.at(-1)}`} · <kbd>U</kbd> undoes
+              {isNamed || !digits.length ? "" : ` or ${digits[0]}–${digits.at(-1)}`} · <kbd>U</kbd> undoes
             </span>
           </div>
+          {isNamed && (
+            <p class="featviz-hint featviz-digits">
+              {digits.map((digit, code) => (
+                <span key={digit} title={names[code]}>
+                  <kbd>{digit}</kbd> <bdi>{distinctNames(names)[code]}</bdi>
+                </span>
+              ))}
+            </p>
+          )}
           <WholeRow key={row} view={view} row={row} />
         </>
       )}
@@ -133,10 +144,6 @@ function Decision({ name, disabled, onClick }: { name: string; disabled?: boolea
 function digitKeys(names: string[]): string[] {
   if (names.every((name) => /^\d$/.test(name))) return names;
   return names.length > 9 || names.some((name) => /^\d/.test(name)) ? [] : names.map((_, code) => String(code + 1));
-}
-
-function keyed(digits: string[], names: string[]): string {
-  return digits.map((digit, code) => `${digit}: ${names[code]}`).join("\n");
 }
 
 /** The likelier label or else the prediction, unless the row has it already. */

@@ -28,6 +28,7 @@ export function Selection({ view: { store } }: ViewProps) {
         {wrong > 0 && ` · ${formatCount(wrong)} wrong`}
         {undrawn > 0 && ` · ${formatCount(undrawn)} not drawn`}
       </p>
+      {!count && <span class="featviz-hint">Drag round some points</span>}
       {count > 0 && !store.live && (
         <button type="button" class="featviz-link" title="Save the selected positions as a CSV file" onClick={save}>
           Download

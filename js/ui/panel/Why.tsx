@@ -7,6 +7,9 @@ import type { TabProps } from "../view";
 import { formatError } from "./Clusters";
 import { Progress, useQuestion } from "./question";
 
+const MINUTE_MS = 60_000;
+const YEAR_MS = 365.2425 * 1440 * MINUTE_MS;
+
 /** What sets the selection apart. While it is open, it follows the selection. */
 export function Why({ view: { store }, open }: TabProps) {
   const rows = store.selection.value;
@@ -14,11 +17,11 @@ export function Why({ view: { store }, open }: TabProps) {
   const alike = useQuestion<void>();
   useLayoutEffect(
     () => question.track(open && rows.length ? store.kernel.ask("explain", {}, rows) : null),
-    [open, rows],
+    [open, rows, store.edits.revision.value],
   );
   if (!rows.length) return <p class="featviz-hint">Select some points to see what sets them apart.</p>;
   if (!question.answer) return <Progress of={question} />;
-  const { against, errors, traits, images } = question.answer;
+  const { against, errors, standsOut, traits, images } = question.answer;
   const selectAlike = (rank: number) => (event: MouseEvent) =>
     alike.track(store.kernel.ask("rows_like", { rank }, rows).then((found) => store.select(found, combineFor(event))));
   return (
@@ -27,6 +30,7 @@ export function Why({ view: { store }, open }: TabProps) {
         <b class="featviz-inside">Selection</b> against {against}.
         {errors[0] !== null && ` Inside ${formatError(store, errors[0])}; outside ${formatError(store, errors[1])}.`}
       </p>
+      {!standsOut && <p>Nothing stands out: no difference is more than chance explains.</p>}
       <Progress of={alike} />
       {images && (
         <div class="featviz-means">
@@ -50,11 +54,8 @@ export function Why({ view: { store }, open }: TabProps) {
             <b>{feature.level && feature.level !== "present" ? `${feature.name}: ${feature.level}` : feature.name}</b>
             <Histogram feature={feature} />
             <small>
-              {feature.effect > 0 ? "+" : "−"}
-              {Math.abs(feature.effect).toFixed(1)} sd ·{" "}
-              {feature.means
-                .map((mean) => (feature.level ? formatShare : formatNumber)(mean ?? Number.NaN))
-                .join(" vs ")}
+              {formatRange(feature)}
+              {feature.shares.map(formatShare).join(" vs ")}
             </small>
           </button>
         ))}
@@ -63,14 +64,20 @@ export function Why({ view: { store }, open }: TabProps) {
   );
 }
 
+function formatRange({ range, level, isDate }: FeatureEffect): string {
+  if (!range || level) return "";
+  const date = (year: number) => new Date(Math.round((year - 1970) * YEAR_MS) + MINUTE_MS).toISOString().slice(0, 10);
+  return `${[...new Set(range.map(isDate ? date : formatNumber))].join(" to ")}: `;
+}
+
 /** The two sides' distributions, or for a level or a word the two shares. */
-function Histogram({ feature: { histogram, means } }: { feature: FeatureEffect }) {
-  const bars = (shares: number[]) => {
-    const [width, most] = [70 / shares.length, Math.max(...shares, 1e-9)];
-    return `M0 26${shares.map((share) => `V${26 - (25 * share) / most}h${width}`).join("")}V26z`;
+function Histogram({ feature: { histogram, shares } }: { feature: FeatureEffect }) {
+  const bars = (heights: number[]) => {
+    const [width, most] = [70 / heights.length, Math.max(...heights, 1e-9)];
+    return `M0 26${heights.map((share) => `V${26 - (25 * share) / most}h${width}`).join("")}V26z`;
   };
   const path = (side: 0 | 1) =>
-    histogram ? bars(histogram[side]) : `M0 ${4 + side * 10}h${1 + 69 * (means[side] ?? 0)}v8H0z`;
+    histogram ? bars(histogram[side]) : `M0 ${4 + side * 10}h${1 + 69 * shares[side]}v8H0z`;
   return (
     <svg viewBox="0 0 70 26" aria-hidden="true">
       <path class="featviz-outside" d={path(1)} />

@@ -4,7 +4,9 @@ import type { ComponentType } from "preact";
 import type { Store } from "../../state/store";
 import type { TabProps } from "../view";
 import { Clusters } from "./Clusters";
+import { Duplicates } from "./Duplicates";
 import { LabelIssues, Novel, Outliers } from "./Rankings";
+import { WeakSpots } from "./WeakSpots";
 
 interface Analysis {
   name: string;
@@ -15,6 +17,13 @@ interface Analysis {
 
 const ANALYSES: Analysis[] = [
   { name: "Labels", hint: "that are probably wrong", content: LabelIssues, offered: (store) => store.label },
+  {
+    name: "Weak spots",
+    hint: "as rules",
+    content: WeakSpots,
+    offered: (store) => store.label && store.predicts.value,
+  },
+  { name: "Duplicates", hint: "and leaks", content: Duplicates },
   { name: "Outliers", hint: "far from other rows", content: Outliers },
   { name: "Novel", hint: "unlike any training row", content: Novel, offered: (store) => store.rows.boundary },
   { name: "Clusters", hint: "that the model treats alike", content: Clusters },

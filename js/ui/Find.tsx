@@ -1,13 +1,14 @@
-import { formatCount } from "../../geometry/ticks";
-import { isForHost } from "../keyboard";
-import type { ViewProps } from "../view";
-import { Progress, useQuestion } from "./question";
+import { formatCount } from "../geometry/ticks";
+import { isForHost } from "./keyboard";
+import { Progress, useQuestion } from "./panel/question";
+import type { ViewProps } from "./view";
 
 /** One box for an expression or a search. The kernel reads it as data. */
 export function Find({ view: { store } }: ViewProps) {
   const question = useQuestion<number>();
   const onKeyDown = (event: KeyboardEvent) => {
     const text = (event.currentTarget as HTMLInputElement).value.trim();
+    if (event.key === "Escape" && !text) (event.target as Element).closest<HTMLElement>(".featviz")?.focus();
     if (event.key !== "Enter" || !text || isForHost(event) || event.isComposing) return;
     question.track(
       store.kernel.ask("find", { text }).then((rows) => {
@@ -17,19 +18,20 @@ export function Find({ view: { store } }: ViewProps) {
     );
   };
   return (
-    <>
+    <div class="featviz-find">
       <input
         class="featviz-input"
         type="search"
         aria-label="Find rows"
         aria-invalid={question.error !== null}
-        placeholder={store.label && store.predicted.value ? "Find: words, or error and confidence > 0.9" : "Find rows"}
-        title="Words to search for, or an expression of the columns. Press Enter."
+        placeholder="Find: words, or x > 3"
+        title="Words to search for, or an expression of the columns and of label, prediction, error, confidence and test"
         onInput={() => question.track(null)}
+        onBlur={() => question.waiting || question.track(null)}
         onKeyDown={onKeyDown}
       />
       <Progress of={question} />
       {question.answer === 0 && <p class="featviz-hint">None of the {formatCount(store.rows.count)} rows matches.</p>}
-    </>
+    </div>
   );
 }
