@@ -36,6 +36,7 @@ from .throttle import Throttle
 
 _STATIC = Path(__file__).parent.parent / "static"
 _LEAST_SECONDS = 0.1
+_ADDED_SECONDS = 0.25  # for more batches to arrive
 _BYTES_A_SECOND = 30e6
 _PROGRESS_SECONDS = 0.25
 
@@ -68,6 +69,7 @@ class Channel(anywidget.AnyWidget):
         self._sent_frames = {page_serial(state.frames[max(state.frames)], state.dims)}
         self._frames = Throttle(session.lock, self._send_frames)
         self._groups = Throttle(session.lock, self._send_groups)
+        self._added = Throttle(session.lock, self._send_added)
         self._frame_listeners: list[Callable[[], None]] = []  # for charts that should keep the same pace
         wires = {
             "rows": describe_rows(state),
@@ -82,6 +84,7 @@ class Channel(anywidget.AnyWidget):
         super().__init__(**{f"_wire_{name}": pack(value) for name, value in wires.items()})
         self.on_msg(self._receive)
         session.listeners.append(self._send_changes)
+        session.greeters.append(lambda *_: self._added.request(_ADDED_SECONDS))
 
     def _send_changes(self, _: Change | None = None) -> None:
         """Send whatever differs from what the page has, as one update."""
@@ -121,8 +124,16 @@ class Channel(anywidget.AnyWidget):
     def _stamped(self, name: str, value: Any) -> dict[str, Any]:
         return {"value": value, "stamp": self._due.pop(name, None) or ["kernel", next(self._serials)]}
 
+    def _send_added(self) -> float:
+        """Every row is sent again, so a stream of batches spends at most a tenth of its time here."""
+        start = time.monotonic()
+        self._send_changes()
+        return 10 * (time.monotonic() - start)
+
     def _send_frames(self) -> float:
         state = self._session.state
+        if state.dataset.count != self._sent.dataset.count:
+            return self._send_added()
         frames = {page_serial(frame, state.dims): frame for frame in state.frames.values()}
         *older, newest = frames
         if lacking := [frames[serial] for serial in older if serial not in self._sent_frames]:
@@ -136,6 +147,8 @@ class Channel(anywidget.AnyWidget):
         return max(_LEAST_SECONDS, sum(frame.nbytes for frame in (*lacking, frames[newest])) / _BYTES_A_SECOND)
 
     def _send_groups(self) -> float:
+        if self._session.state.dataset.count != self._sent.dataset.count:
+            return self._send_added()
         self._wire_groups = pack(describe_groups(self._session.state))
         return _LEAST_SECONDS
 
@@ -181,6 +194,7 @@ class Channel(anywidget.AnyWidget):
 
     def _handle(self, message: dict[str, Any], data: bytes) -> Any:
         with self._session.lock:
+            self._added.settle()
             if "question" in message:
                 if message["question"] == "edit":
                     self._heard[message["author"]] = message["value"]["number"]
@@ -206,6 +220,7 @@ class Channel(anywidget.AnyWidget):
         if "_frames" in vars(self):
             self._frames.close()
             self._groups.close()
+            self._added.close()
             self._session.close()
             self._sent, self._frame_listeners = self._session.state, []
         # JupyterLab keeps a closed model, and the values before its last change, so that change is a small one.

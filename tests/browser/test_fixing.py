@@ -74,7 +74,8 @@ def test_labels_are_reviewed_by_keyboard_even_while_a_cell_runs_and_survive_a_re
     expect(plot.root).not_to_contain_text("kernel")
     accuracy = lab.eval("np.mean((view.labels == view.predictions)[view.kept])")
     expect_accuracy(plot, accuracy)
-    press(plot, *["ArrowRight"] * 200)
+    review.evaluate("""review => { for (let k = 0; k < 200; k++)
+        review.dispatchEvent(new KeyboardEvent('keydown', {key: 'ArrowRight'})); }""")
     expect(review).to_contain_text(f"235 of {len(rows)}")  # more than the first answer held
 
     press(plot, "Escape")
