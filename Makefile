@@ -9,15 +9,18 @@ LOWEST := .venv/lowest
 LOWEST_TESTS := tests/widget tests/analysis tests/export/test_run_file.py tests/export/test_snapshot.py \
 	tests/browser/test_lowest.py
 
-.PHONY: demo test lowest lint bundle format bench pictures notebooks browser
+.PHONY: demo test site lowest lint bundle format bench pictures notebooks browser
 
 demo: $(VENV)/demo.stamp
 	$(BIN)/jupyter lab notebooks/tour.ipynb $(if $(filter 0,$(shell id -u)),--allow-root) $(LAB_FLAGS)
 
-test: lint browser lowest
+test: lint browser lowest site
 	npm test
 	npm run fresh
 	$(BIN)/pytest -n 2 --dist loadfile
+
+site: $(VENV)/dev.stamp
+	$(BIN)/mkdocs build
 
 lowest: browser $(LOWEST)/stamp
 	$(LOWEST)/bin/pytest -W ignore::DeprecationWarning $(LOWEST_TESTS)

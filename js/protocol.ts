@@ -79,6 +79,12 @@ export interface RowsMessage {
   previewKind: string;
   /** of every row, when they fit the budget */
   previews: Previews | null;
+  /** the rows could be shown as pictures of this size */
+  squareSide: number | null;
+  /** the rows from this one on came after the view was made */
+  firstAdded: number | null;
+  /** in a diff, the first model's predictions */
+  before: Codes | Column | null;
 }
 
 export interface Classes {
@@ -187,6 +193,52 @@ export interface Frame {
   names: ClassNames | null;
 }
 
+export interface Arrival {
+  /** the first of these added rows. Any other message that ends before them is continued with them */
+  start: number;
+  count: number;
+  /** that row's, in the full data */
+  position: number;
+  group: string | null;
+  output: number;
+  labels: Codes | Column;
+  /** of these rows, under the serial of the one that it continues */
+  frame: Frame | null;
+  previews: Previews | null;
+}
+
+export interface Arrivals {
+  /** the latest alone: a page that has missed some asks for everything again */
+  arrivals: Arrival[];
+}
+
+export interface ClassChange {
+  name: string;
+  /** the accuracy, or a regression's mean absolute error */
+  before: number;
+  after: number;
+}
+
+export interface Changes {
+  /** worst first */
+  classes: ClassChange[];
+  before: number;
+  after: number;
+  chance: number;
+}
+
+export interface ChangesMessage {
+  changes: Changes | null;
+}
+
+export interface ComparisonMessage {
+  names: string[];
+  /** the settings that the views share */
+  linked: string[];
+  /** null where predictions cannot be compared */
+  disagreements: EncodedRows | null;
+}
+
 export interface Mode {
   mode: string;
   hint: string;
@@ -240,6 +292,8 @@ export interface Settings {
   thumbnails: boolean;
   threshold: number | null;
   color_by: string;
+  /** class codes, and the user's own colours as 0xRRGGBB */
+  palette: [number, number][];
 }
 
 export interface Group extends EncodedRows {
@@ -249,6 +303,8 @@ export interface Group extends EncodedRows {
 
 export interface Groups {
   groups: Group[];
+  /** how many rows the view had then */
+  count: number;
 }
 
 export interface Colours {
@@ -373,6 +429,8 @@ export interface Answers {
   frames: Frame[];
   layers: string[];
   lay_out: null;
+  show_pictures: null;
+  resend: null;
   save_group: null;
   rename_group: null;
   delete_group: null;

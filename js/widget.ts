@@ -1,9 +1,10 @@
 /** With model.ts, the only file that touches the anywidget model. */
 
 import type { AnyModel, AnyWidget } from "@anywidget/types";
-import { effect, type Signal, signal, untracked } from "@preact/signals";
-import { watchComm } from "./model";
-import type { RowsMessage } from "./protocol";
+import { type Signal, signal } from "@preact/signals";
+import { type Piece, type SendEarly, watchComm } from "./model";
+import type { ComparisonMessage } from "./protocol";
+import { linkStores } from "./state/comparison";
 import type { Host } from "./state/host";
 import { createStore, type Store } from "./state/store";
 import type { Stamped } from "./state/synced";
@@ -13,73 +14,75 @@ import { chunk, type Packed, unpack } from "./wire";
 type Traits = Record<`_wire_${string}`, Packed> & { _gesture: string };
 
 const widget: AnyWidget<Traits> = () => {
-  // One store for the model, so that every view of it agrees. Rows that are added take a new one.
-  const store = signal<Store | null>(null);
+  // One store for each of the model's views, so that every display of it agrees.
+  let stores: Store[] = [];
+  let comparison: Signal<ComparisonMessage> | undefined;
   return {
     initialize({ model }) {
       const disconnected = signal(false);
-      watchComm(model, (live) => {
+      const sendEarly = watchComm(model, (live) => {
         disconnected.value = !live;
       });
-      const connect = () => {
-        // Rows that are sent again, with the whole state, are the same rows.
-        const count = countOf(model);
-        if (count && count !== store.peek()?.rows.count) store.value = createStore(hostOf(model, disconnected));
-      };
-      model.on("change:_wire_rows", connect);
-      connect();
+      watch<ComparisonMessage>(model, "comparison", (value) => {
+        comparison ??= signal(value);
+        comparison.value = value;
+      });
+      const numbers = comparison ? [...comparison.value.names.keys()] : [undefined];
+      if (numbers.every((view) => model.get(`_wire_${traitOf("rows", view)}`).json)) {
+        const hosts = numbers.map((view) => hostOf(model, view, disconnected, sendEarly));
+        stores = linkStores(hosts.map(createStore), comparison?.value.linked ?? []);
+      }
       // JupyterLab keeps a closed model, and so whatever its listeners reach.
       return () => {
         model.off();
-        store.value = null;
+        stores = [];
       };
     },
-    render: ({ el }) =>
-      effect(() => {
-        const current = store.value;
-        return current ? untracked(() => mount(el, current)) : undefined;
-      }),
+    render: ({ el }) => (stores.length ? mount(el, stores, comparison) : undefined),
   };
 };
 
-function countOf(model: AnyModel<Traits>): number | undefined {
-  return (model.get("_wire_rows").json as RowsMessage | undefined)?.count;
+/** A comparison has each trait once for each of its views. */
+function traitOf(name: string, view?: number): string {
+  return view === undefined ? name : `${name}_${view}`;
 }
 
-/** It falls silent once the model has other rows. */
-function hostOf(model: AnyModel<Traits>, disconnected: Signal<boolean>): Host {
+function watch<T>(model: AnyModel<Traits>, trait: string, listener: (value: T) => void): void {
+  const read = () => {
+    const packed = model.get(`_wire_${trait}`);
+    if (packed?.json) listener(unpack(packed));
+  };
+  model.on(`change:_wire_${trait}`, read);
+  read();
+}
+
+function hostOf(
+  model: AnyModel<Traits>,
+  view: number | undefined,
+  disconnected: Signal<boolean>,
+  sendEarly?: SendEarly,
+): Host {
   const author = Math.random().toString(36).slice(2);
-  const count = countOf(model);
+  const inPieces = (message: object, bytes?: Uint8Array): Piece[] =>
+    (bytes?.length ? chunk(bytes) : [undefined]).map((buffer, piece, { length }) => [
+      { ...message, author, view, piece, pieces: length },
+      buffer && [buffer],
+    ]);
   const host: Host = {
     author,
     live: true,
     disconnected,
-    watch(trait, listener) {
-      const read = () => {
-        const packed = model.get(`_wire_${trait}`);
-        if (countOf(model) !== count) model.off(`change:_wire_${trait}`, read);
-        else if (packed.json) listener(unpack(packed));
-      };
-      model.on(`change:_wire_${trait}`, read);
-      read();
-    },
-    listen(listener) {
-      const hear = (json: unknown, buffers: DataView[]) => {
-        if (countOf(model) !== count) model.off("msg:custom", hear);
-        else listener(unpack({ json, buffers }));
-      };
-      model.on("msg:custom", hear);
-    },
+    watch: (trait, listener) => watch(model, traitOf(trait, view), listener),
+    listen: (listener) =>
+      model.on("msg:custom", (json, buffers) => json.view === view && listener(unpack({ json, buffers }))),
     send(message, bytes) {
-      const pieces = bytes?.length ? chunk(bytes) : [undefined];
       try {
-        pieces.forEach((buffer, piece) => {
-          model.send({ ...message, author, piece, pieces: pieces.length }, undefined, buffer && [buffer]);
-        });
+        for (const [content, buffers] of inPieces(message, bytes)) model.send(content, undefined, buffers);
       } catch {
         disconnected.value = true; // Jupyter tells a widget of a restart, but not of a shutdown or a crash
       }
     },
+    sendEarly: (message, bytes) => sendEarly?.(inPieces({ ...message, early: true }, bytes)).catch(console.warn),
   };
   // marimo reruns the cells that read a widget when the page writes a trait: here, once Python has a selection.
   host.watch<Stamped<unknown>>("selection", ({ stamp }) => {

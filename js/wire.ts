@@ -58,8 +58,9 @@ export function encodeRows(positions: Uint32Array, count: number): EncodedRows {
   return { encoding: "bits", bytes };
 }
 
-export function decodeRows({ encoding, bytes }: EncodedRows, count: number): Uint32Array {
+export function decodeRows({ encoding, bytes }: EncodedRows): Uint32Array {
   if (encoding === "positions") return typed(bytes, "uint32");
+  const count = 8 * bytes.length;
   const positions = new Uint32Array(count);
   let found = 0;
   for (let i = 0; i < count; i++) if (bytes[i >> 3] & (1 << (i & 7))) positions[found++] = i;

@@ -2,10 +2,12 @@ import re
 from pathlib import Path
 
 import nbformat
+import numpy as np
 import pytest
 from nbclient import NotebookClient
 
 import featviz_widget as fv
+from featviz_widget._layouts import LAYOUTS
 
 ROOT = Path(__file__).parent.parent
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
@@ -18,6 +20,8 @@ def test_the_notebook_runs_and_shows_a_view(path, tmp_path):
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any(WIDGET in output.get("data", {}) for output in outputs)
+    if path.stem == "tour":
+        assert [output.text for output in outputs if output.get("name") == "stderr"] == []
 
 
 def test_the_readmes_examples_run(tmp_path, monkeypatch):
@@ -37,11 +41,22 @@ def test_the_notebook_is_saved_with_pictures_and_without_widget_state(path):
     assert "widgets" not in notebook.metadata
 
 
-@pytest.mark.parametrize("path", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda path: path.stem)
-def test_links_lead_to_a_file_and_a_heading(path):
-    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", path.read_text()):
-        target = path.parent / name if name else path
-        assert target.is_file()
+def test_the_readmes_links_lead_to_a_file_and_a_heading():
+    """The site's own are checked as it is built."""
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", (ROOT / "README.md").read_text()):
+        assert (ROOT / name).is_file()
         if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            headings = re.findall(r"^#+ (.*)", (ROOT / name).read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_layout_that_a_contributor_is_shown_works(monkeypatch, random, tmp_path):
+    (source,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "development.md").read_text(), re.DOTALL)
+    exec(source, names := {"__name__": "featviz_widget._layouts.sure"})
+    monkeypatch.setitem(LAYOUTS, "sure", names["SureLayout"]())
+    features = random.standard_normal((90, 5))
+    fv.explore_features(features, np.eye(5), link="softmax", mode="sure").save(tmp_path / "run.fv")
+    view = fv.load(tmp_path / "run.fv")
+    assert view.mode == "sure"
+    assert view.predict_at(view.coords).tolist() == features.argmax(axis=1).tolist()
+    assert view.figure().axes[0].get_xlabel() == "confidence"

@@ -1,7 +1,7 @@
 """The entry points for a model's input space."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._data.tasks import Task
@@ -76,20 +76,22 @@ def decision_boundary(
     return FeatureView(session)
 
 
-def compare(models: Mapping[Any, Any], X: Any, y: Any = None, **options: Any) -> Comparison:
-    """Show models' decision boundaries side by side, with one zoom and one selection.
+def compare(
+    models: Mapping[Any, Any] | Sequence[FeatureView], X: Any = None, y: Any = None, **options: Any
+) -> Comparison:
+    """Show views, or models' decision boundaries, side by side with one selection.
 
     Parameters
     ----------
-    models : mapping
-        Two or more, by name.
+    models : mapping, or a list of views
+        Two or more models by name, which then also share a plane and a zoom. Or views of the same rows.
     X, y, **options
-        As in `decision_boundary`.
+        As in `decision_boundary`. Views need none.
 
     Returns
     -------
     Comparison
-        With `.views`, `.selection`, `.plane` and `.disagreements`.
+        With `.views`, `.selection`, `.disagreements`, `.figure()` and `.save_html()`.
 
     Examples
     --------
@@ -99,8 +101,18 @@ def compare(models: Mapping[Any, Any], X: Any, y: Any = None, **options: Any) ->
     >>> fv.compare(models, np.array([[-1.0, 0], [1, 1], [3, 0]])).disagreements
     array([1])
     """
+    if isinstance(models, Sequence) and all(isinstance(each, FeatureView) for each in models):
+        models = dict(enumerate(models))
     if not isinstance(models, Mapping) or len(models) < 2:
         raise TypeError("compare() takes two models or more by name, as in compare({'a': a, 'b': b}, X, y).")
+    if any(are_views := [isinstance(each, FeatureView) for each in models.values()]):
+        if not all(are_views) or X is not None or y is not None or options:
+            raise TypeError(
+                "compare() takes views alone, as in compare({'a': a, 'b': b}), or else models with X and y."
+            )
+        return Comparison(models, one_plane=False)
+    if X is None:
+        raise TypeError("compare() needs X to draw models over, as in compare({'a': a, 'b': b}, X, y).")
     options.setdefault("height", 320)
     views: dict[Any, FeatureView] = {}
     try:

@@ -1,7 +1,8 @@
 """A session as a matplotlib figure, and as the still picture of a notebook's output."""
 
 import base64
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -11,6 +12,7 @@ from .._arrays import counted
 from .._data.previews import ImagePreviews
 from .._layouts import check_mode
 from .._session.commands import set_thumbnails
+from .._session.findings import colour_by
 from .._session.session import Session
 from .._session.state import State
 from .._warn import warn
@@ -32,6 +34,20 @@ def make_figure(session: Session, epochs: Any, thumbnails: bool | None, dims: An
         few = counted(len(chosen), "epoch")
         warn(f"Only {few} can be drawn in {state.layout_name}: the others' features are not kept.")
     figure = draw_figure(rows, images, Options(**options))
+    return figure if options["ax"] is None else options["ax"]
+
+
+def make_grid(sessions: Mapping[str, Session], **options: Any) -> Any:
+    """One legend serves all, so each is coloured by label unless all have one colouring on one scale."""
+    from .pictures.figure import Options, draw_figure
+
+    keys, rows = {session.state.color_by for session in sessions.values()}, []
+    for name, session in sessions.items():
+        with session.lock:
+            state = session.state if keys in ({"prediction"}, {"error"}) else colour_by(session.state, "label")
+            scene = with_detail(build_scenes(state, [state.epoch])[0], state)
+        rows.append([replace(scene, heading=" · ".join(filter(None, [name, scene.heading])))])
+    figure = draw_figure(rows, None, Options(**options))
     return figure if options["ax"] is None else options["ax"]
 
 

@@ -10,19 +10,9 @@ from typing import Any
 import numpy as np
 
 from .._files import replacing
-from .._protocol.messages import (
-    describe_colours,
-    describe_edits,
-    describe_frame,
-    describe_groups,
-    describe_labels,
-    describe_newest,
-    describe_previews,
-    describe_rows,
-    describe_settings,
-)
-from .._protocol.schema import NoPreviews
-from .._protocol.wire import encode_rows, pack
+from .._protocol.messages import describe_all, describe_frame, describe_newest, describe_previews, describe_rows
+from .._protocol.schema import ComparisonMessage, NoPreviews
+from .._protocol.wire import pack
 from .._session.state import State
 from .epochs import parse_epochs
 
@@ -36,7 +26,19 @@ h1 { font-size: 20px; font-weight: 600; margin: 0 0 16px; }
 """
 
 
-def save_page(state: State, target: Path, title: Any, epochs: Any, previews: bool) -> None:
+def save_page(
+    states: list[State],
+    target: Path,
+    title: Any,
+    epochs: Any,
+    previews: bool,
+    comparison: ComparisonMessage | None = None,
+) -> None:
+    packed = pack({"views": [_described(state, epochs, previews) for state in states], "comparison": comparison})
+    _write_page(target, target.stem if title is None else str(title), packed["json"], packed["buffers"])
+
+
+def _described(state: State, epochs: Any, previews: bool) -> dict[str, Any]:
     dataset, held = state.dataset, state.timeline.epochs
     if previews and (size := dataset.previews.size()) > MOST_PAGE_BYTES:
         raise ValueError(
@@ -48,21 +50,8 @@ def save_page(state: State, target: Path, title: Any, epochs: Any, previews: boo
         held = tuple(epoch for epoch in held if epoch.number in chosen)
     frames = [state.frames[epoch.number] for epoch in held if epoch.number in state.frames]
     every = describe_previews(dataset, np.arange(dataset.count)) if previews else NoPreviews(kind="none")
-    stamp = ["kernel", 0]
-    packed = pack(
-        {
-            "rows": describe_rows(state, every),
-            "labels": describe_labels(state),
-            "edits": describe_edits(state, {}),
-            "frame": describe_newest(state, held, 3),
-            "older": [describe_frame(frame, dataset, 3) for frame in frames[:-1]],
-            "selection": {"value": encode_rows(state.view.selection, dataset.count), "stamp": stamp},
-            "settings": {name: {"value": value, "stamp": stamp} for name, value in describe_settings(state).items()},
-            "colours": describe_colours(state, live=False),
-            "groups": describe_groups(state),
-        }
-    )
-    _write_page(target, target.stem if title is None else str(title), packed["json"], packed["buffers"])
+    older = [describe_frame(frame, dataset, 3) for frame in frames[:-1]]
+    return describe_all(state, describe_rows(state, every), describe_newest(state, held, 3), False) | {"older": older}
 
 
 def _write_page(target: Path, title: str, document: Any, buffers: list[memoryview]) -> None:

@@ -17,6 +17,9 @@ import traitlets
 from .._arrays import progress_listener
 from .._layouts.boundary.surface import GridError
 from .._protocol.messages import (
+    describe_all,
+    describe_arrival,
+    describe_changes,
     describe_colours,
     describe_edits,
     describe_frame,
@@ -29,24 +32,33 @@ from .._protocol.messages import (
     page_serial,
 )
 from .._protocol.requests import accept, answer
-from .._protocol.schema import Progress
+from .._protocol.schema import Arrival, Arrivals, Progress
 from .._protocol.wire import encode_rows, pack
+from .._session import arrival as added
 from .._session.session import Change, Session
+from .._session.state import State
 from .throttle import Throttle
 
 _STATIC = Path(__file__).parent.parent / "static"
 _LEAST_SECONDS = 0.1
-_ADDED_SECONDS = 0.25  # for more batches to arrive
 _BYTES_A_SECOND = 30e6
 _PROGRESS_SECONDS = 0.25
 
 
-class Channel(anywidget.AnyWidget):
+TRAITS = ("rows", "arrivals", "labels", "edits", "frame", "selection", "settings", "colours", "groups", "changes")
+
+
+class Bundled(anywidget.AnyWidget):
     # As text: anywidget watches a path for changes, and so keeps every widget alive.
     _esm = (_STATIC / "widget.js").read_text("utf-8")
     _css = (_STATIC / "widget.css").read_text("utf-8")
 
+    _gesture = traitlets.Unicode().tag(sync=True, echo_update=False)  # only for marimo to notice; see js/widget.ts
+
+
+class Channel(Bundled):
     _wire_rows = traitlets.Dict().tag(sync=True)
+    _wire_arrivals = traitlets.Dict().tag(sync=True)
     _wire_labels = traitlets.Dict().tag(sync=True)
     _wire_edits = traitlets.Dict().tag(sync=True)
     _wire_frame = traitlets.Dict().tag(sync=True)
@@ -54,54 +66,52 @@ class Channel(anywidget.AnyWidget):
     _wire_settings = traitlets.Dict().tag(sync=True)
     _wire_colours = traitlets.Dict().tag(sync=True)
     _wire_groups = traitlets.Dict().tag(sync=True)
-    _gesture = traitlets.Unicode().tag(sync=True, echo_update=False)  # only for marimo to notice; see js/widget.ts
+    _wire_changes = traitlets.Dict().tag(sync=True)
 
     def __init__(self, session: Session) -> None:
         self._session, self._sent = session, (state := session.state)
+        wires = describe_all(
+            state, describe_rows(state), describe_newest(state, state.timeline.epochs, state.dims), True
+        )
         self._serials = count(1)
-        self._settings = {
-            name: {"value": value, "stamp": ["kernel", 0]} for name, value in describe_settings(state).items()
-        }
+        self._settings = wires["settings"]
         self._due: dict[str, Any] = {}  # the stamps of what the page has just written, which it waits to hear back
         self._heard: dict[str, int] = {}  # the number of each page's last edit
-        self._pieces: dict[str, list[bytes]] = {}
+        self._selected: dict[str, int] = {}  # and of its last selection, which may come by two routes
+        self._pieces: dict[tuple[str, bool], list[bytes]] = {}
         # Each frame goes once: a page that has missed some asks for them.
         self._sent_frames = {page_serial(state.frames[max(state.frames)], state.dims)}
+        self._arrivals: list[Arrival] = []  # not yet sent
         self._frames = Throttle(session.lock, self._send_frames)
         self._groups = Throttle(session.lock, self._send_groups)
-        self._added = Throttle(session.lock, self._send_added)
+        self._added = Throttle(session.lock, self._send_arrivals)
         self._frame_listeners: list[Callable[[], None]] = []  # for charts that should keep the same pace
-        wires = {
-            "rows": describe_rows(state),
-            "labels": describe_labels(state),
-            "edits": describe_edits(state, self._heard),
-            "frame": describe_newest(state, state.timeline.epochs, state.dims),
-            "selection": {"value": encode_rows(state.view.selection, state.dataset.count), "stamp": ["kernel", 0]},
-            "settings": self._settings,
-            "colours": describe_colours(state),
-            "groups": describe_groups(state),
-        }
+        self._relays: list[Callable[[Any, Any], None]] = []  # for comparisons that show this view
         super().__init__(**{f"_wire_{name}": pack(value) for name, value in wires.items()})
         self.on_msg(self._receive)
         session.listeners.append(self._send_changes)
-        session.greeters.append(lambda *_: self._added.request(_ADDED_SECONDS))
+        session.greeters.append(self._greet)
+        session.mergers.append(self._follow_merge)
 
-    def _send_changes(self, _: Change | None = None) -> None:
+    def _send_changes(self, _: Change | None = None, afresh: bool = False) -> None:
         """Send whatever differs from what the page has, as one update."""
         with self._session.lock, self.hold_sync():
             if self._session.closed:
                 return
-            sent, state = self._sent, self._session.state
-            self._sent = state
-            if state.dataset.count != sent.dataset.count:  # the page starts afresh, from all of these together
+            state = self._session.state
+            sent, self._sent = self._sent, state
+            afresh |= state.dataset.count != sent.dataset.count
+            if afresh or state.dataset.display is not sent.dataset.display:
                 self._wire_rows = pack(describe_rows(state))
-                self._due.setdefault("selection", None)
+            if afresh:
                 self._groups.flush()
                 self._frames.flush()
-            if given_labels(state) is not given_labels(sent):
+            if afresh or given_labels(state) is not given_labels(sent):
                 self._wire_labels = pack(describe_labels(state))
             if state.dataset is not sent.dataset:
                 self._wire_edits = pack(describe_edits(state, self._heard))
+            if state.before and state.basis != sent.basis:
+                self._wire_changes = pack(describe_changes(state))
             if state.view.selection is not sent.view.selection or "selection" in self._due:
                 self._wire_selection = pack(
                     self._stamped("selection", encode_rows(state.view.selection, state.dataset.count))
@@ -124,16 +134,30 @@ class Channel(anywidget.AnyWidget):
     def _stamped(self, name: str, value: Any) -> dict[str, Any]:
         return {"value": value, "stamp": self._due.pop(name, None) or ["kernel", next(self._serials)]}
 
-    def _send_added(self) -> float:
-        """Every row is sent again, so a stream of batches spends at most a tenth of its time here."""
+    def _greet(self, state: State, arrival: added.Arrival) -> None:
+        self._arrivals.append(describe_arrival(state, arrival))
+        self._added.request()
+
+    def _send_arrivals(self) -> float:
+        if not self._arrivals:
+            return 0
         start = time.monotonic()
-        self._send_changes()
-        return 10 * (time.monotonic() - start)
+        self._wire_arrivals, self._arrivals = pack(Arrivals(arrivals=self._arrivals)), []
+        if self._sent.view.colours.values is not None or self._sent.view.colours.codes is not None:
+            self._send_changes()  # the page cannot work these out, and they are for every row
+        return max(_LEAST_SECONDS, 10 * (time.monotonic() - start))
+
+    def _follow_merge(self, change: Change) -> None:
+        """The page has joined the same rows to what it had, so the state that results counts as sent."""
+        before, after = change.before, change.after
+        if self._sent is before and page_serial(before.frame, before.dims) == page_serial(after.frame, after.dims):
+            self._sent = after.with_view(colours=before.view.colours)
+            self._added.settle()
 
     def _send_frames(self) -> float:
         state = self._session.state
         if state.dataset.count != self._sent.dataset.count:
-            return self._send_added()
+            self._send_changes()
         frames = {page_serial(frame, state.dims): frame for frame in state.frames.values()}
         *older, newest = frames
         if lacking := [frames[serial] for serial in older if serial not in self._sent_frames]:
@@ -147,8 +171,6 @@ class Channel(anywidget.AnyWidget):
         return max(_LEAST_SECONDS, sum(frame.nbytes for frame in (*lacking, frames[newest])) / _BYTES_A_SECOND)
 
     def _send_groups(self) -> float:
-        if self._session.state.dataset.count != self._sent.dataset.count:
-            return self._send_added()
         self._wire_groups = pack(describe_groups(self._session.state))
         return _LEAST_SECONDS
 
@@ -160,13 +182,14 @@ class Channel(anywidget.AnyWidget):
 
     def _receive(self, _: Any, message: dict[str, Any], buffers: Sequence[memoryview]) -> None:
         author = message["author"]
+        route = author, message.get("early", False)
         if message["piece"] == 0:
-            self._pieces[author] = []
-        pieces = self._pieces.get(author, [])
+            self._pieces[route] = []
+        pieces = self._pieces.get(route, [])
         pieces.append(b"".join(buffers))
         if message["piece"] + 1 < message["pieces"]:
             return
-        self._pieces.pop(author, None)
+        self._pieces.pop(route, None)
         listening = progress_listener.set(self._progress_reporter(author))  # a handler has no cell to show a bar in
         try:
             if len(pieces) != message["pieces"]:
@@ -195,6 +218,8 @@ class Channel(anywidget.AnyWidget):
     def _handle(self, message: dict[str, Any], data: bytes) -> Any:
         with self._session.lock:
             self._added.settle()
+            if message.get("question") == "resend":
+                return self._send_changes(afresh=True)
             if "question" in message:
                 if message["question"] == "edit":
                     self._heard[message["author"]] = message["value"]["number"]
@@ -203,7 +228,11 @@ class Channel(anywidget.AnyWidget):
                 if message["question"] == "edit":
                     self._frames.settle()
                 return reply
-            self._due[name := message["name"]] = [message["author"], message["serial"]]
+            if (name := message["name"]) == "selection":
+                if message["serial"] <= self._selected.get(message["author"], 0):
+                    return None
+                self._selected[message["author"]] = message["serial"]
+            self._due[name] = [message["author"], message["serial"]]
             try:
                 self._session.apply(accept, name, message["value"], data)
             finally:
@@ -213,7 +242,8 @@ class Channel(anywidget.AnyWidget):
 
     def _tell(self, **message: Any) -> None:
         packed = pack(message)
-        self.send(packed["json"], packed["buffers"])
+        for send in (self.send, *self._relays):
+            send(packed["json"], packed["buffers"])
 
     def close(self) -> None:
         """Remove the view from the page, and free its rows, features and frames."""
@@ -222,8 +252,8 @@ class Channel(anywidget.AnyWidget):
             self._groups.close()
             self._added.close()
             self._session.close()
-            self._sent, self._frame_listeners = self._session.state, []
+            self._sent, self._frame_listeners, self._relays = self._session.state, [], []
         # JupyterLab keeps a closed model, and the values before its last change, so that change is a small one.
-        for name in ("rows", "labels", "edits", "frame", "selection", "colours", "groups", "settings"):
+        for name in TRAITS:
             setattr(self, f"_wire_{name}", {})
         super().close()

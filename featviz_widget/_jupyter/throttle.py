@@ -19,10 +19,10 @@ class Throttle:
     def pending(self) -> bool:
         return self._timer is not None
 
-    def request(self, least: float = 0) -> None:
-        """Act now, or once enough time has passed: at the `least`, that many seconds."""
+    def request(self) -> None:
+        """Act now, or once enough time has passed."""
         with self._lock:
-            wait = max(least, self._next_at - time.monotonic())
+            wait = self._next_at - time.monotonic()
             if wait > 0 and self._timer is None:
                 self._timer = _call_later(wait, self.settle)
             if wait <= 0 or self._timer is None:

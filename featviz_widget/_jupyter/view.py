@@ -598,7 +598,7 @@ class FeatureView(Checked, Channel):
         previews : bool, default True
             Whether the page holds the rows' images, texts or cells. Whoever has the page can read them.
         """
-        save_page(self._session.state, parse_target(path), title, epochs, previews)
+        save_page([self._session.state], parse_target(path), title, epochs, previews)
 
     def figure(
         self,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import islice
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,7 +12,10 @@ from .._data.previews import PREVIEW_BUDGET
 from .._data.tasks import Labels
 from .._layouts.backgrounds import Background, Cells, Lanes, Mesh, Regions, Values
 from .._layouts.frame import MANY_ROWS, Frame
+from .._session.arrival import Arrival
 from .._session.findings import colour_choices
+from .._session.link import can_disagree, disagreements
+from .._session.questions import changes_of
 from .._session.state import State
 from .._session.timeline import Epoch
 from . import schema
@@ -45,7 +48,49 @@ def describe_rows(state: State, every: schema.Previews | None = None) -> schema.
         "redraws": bool(state.boundary and state.source.adapters),
         "previewKind": every["kind"] if every else dataset.previews.kind,
         "previews": every,
+        "squareSide": dataset.square_side,
+        "firstAdded": dataset.first_added,
+        "before": _cells(state.before.predicted, dataset.labels) if state.before else None,
     }
+
+
+def _cells(values: Array, labels: Labels) -> Array:
+    return small_codes(values, len(labels.names)) if labels.task == "classification" else compact(values)
+
+
+def describe_arrival(state: State, arrival: Arrival) -> schema.Arrival:
+    """`state` is the one that lacks those rows."""
+    dataset, key = arrival.datasets[state.output], state.view.key
+    frame = None
+    if key in arrival.frames:
+        frame = describe_frame(arrival.frames[key], dataset, 3)
+        frame["serial"] = page_serial(state.frames[state.timeline.evaluated_at], state.dims)
+    is_alike = dataset.previews.kind == state.dataset.previews.kind
+    is_small = dataset.previews.size() * (arrival.start / dataset.count + 1) <= PREVIEW_BUDGET
+    return {
+        "start": arrival.start,
+        "count": dataset.count,
+        "position": int(arrival.positions[0]),
+        "group": arrival.name,
+        "output": state.output,
+        "labels": _cells(dataset.labels.cells, dataset.labels),
+        "frame": frame,
+        "previews": describe_previews(dataset, np.arange(dataset.count)) if is_alike and is_small else None,
+    }
+
+
+def describe_changes(state: State) -> schema.ChangesMessage:
+    if not state.before or not (state.dataset.labels.known & state.dataset.kept & state.frame.drawn).any():
+        return {"changes": None}
+    found = changes_of(state)
+    lines = found.to_frame()[["class", "before", "after"]].itertuples(index=False)
+    classes = [schema.ClassChange(name=name, before=before, after=after) for name, before, after in lines]
+    return {"changes": {"classes": classes, "before": found.before, "after": found.after, "chance": found.p_value}}
+
+
+def describe_comparison(names: list[str], states: list[State], linked: list[str]) -> schema.ComparisonMessage:
+    rows = encode_rows(disagreements(states), states[0].dataset.count) if can_disagree(states) else None
+    return {"names": names, "linked": linked, "disagreements": rows}
 
 
 def given_labels(state: State) -> Labels:
@@ -54,13 +99,13 @@ def given_labels(state: State) -> Labels:
 
 def colour_slots(state: State) -> Array:
     """Each class's place in the palette. Of many, those that occur at the start of the run get the distinct colours."""
-    labels = given_labels(state)
+    labels, first = given_labels(state), slice(state.dataset.first_added)
     lateness = np.zeros(len(labels.names), np.int8)
     if labels.task == "classification" and len(lateness) > _DISTINCT_COLOURS:
         for key, frame in islice(state.timeline.epochs[0].frames.items(), 1):
             if key.output == state.output:
-                lateness[frame.predicted[frame.predicted >= 0]] = -1
-        lateness[labels.codes[labels.known]] = -2
+                lateness[frame.predicted[first][frame.predicted[first] >= 0]] = -1
+        lateness[labels.codes[first][labels.known[first]]] = -2
     return np.argsort(np.argsort(lateness, kind="stable"))
 
 
@@ -122,13 +167,7 @@ def _describe_background(shown: Background) -> schema.Background:
 
 
 def describe_frame(frame: Frame, dataset: Dataset, dims: int) -> schema.Frame:
-    predicted, classes = None, len(dataset.labels.names)
-    if not frame.first_axis_is_score:
-        predicted = (
-            small_codes(frame.predicted, classes)
-            if dataset.labels.task == "classification"
-            else compact(frame.predicted)
-        )
+    predicted = None if frame.first_axis_is_score else _cells(frame.predicted, dataset.labels)
     columns: list[schema.Column] = list(frame.columns[: 2 + sends_depth(frame, dims)])
     if frame.depth_step and len(columns) == 3:
         columns[2] = in_steps(frame.columns[2], frame.depth_step)
@@ -213,12 +252,16 @@ def describe_settings(state: State) -> schema.Settings:
         "thumbnails": view.thumbnails,
         "threshold": view.threshold,
         "color_by": view.colours.key,
+        "palette": list(view.palette.items()),
     }
 
 
 def describe_groups(state: State) -> schema.Groups:
     groups, count = state.view.groups, state.dataset.count
-    return {"groups": [{"name": name, "size": len(rows), **encode_rows(rows, count)} for name, rows in groups.items()]}
+    return {
+        "groups": [{"name": name, "size": len(rows), **encode_rows(rows, count)} for name, rows in groups.items()],
+        "count": count,
+    }
 
 
 def describe_colours(state: State, live: bool = True) -> schema.ColoursMessage:
@@ -230,3 +273,20 @@ def describe_colours(state: State, live: bool = True) -> schema.ColoursMessage:
         key=colours.key, title=colours.title, values=colours.values, names=colours.names, codes=codes
     )
     return {"current": current, "choices": colour_choices(state) if live else only}
+
+
+def describe_all(state: State, rows: schema.RowsMessage, newest: schema.FrameMessage, live: bool) -> dict[str, Any]:
+    """Each trait's first value, by name."""
+    stamp = ["kernel", 0]
+    return {
+        "rows": rows,
+        "arrivals": schema.Arrivals(arrivals=[]),
+        "labels": describe_labels(state),
+        "edits": describe_edits(state, {}),
+        "frame": newest,
+        "selection": {"value": encode_rows(state.view.selection, state.dataset.count), "stamp": stamp},
+        "settings": {name: {"value": value, "stamp": stamp} for name, value in describe_settings(state).items()},
+        "colours": describe_colours(state, live),
+        "groups": describe_groups(state),
+        "changes": describe_changes(state),
+    }

@@ -13,7 +13,7 @@ from .._analysis.weak_spots import WeakSpots
 from .._arrays import Array, Positions, frozen
 from .._data.limits import parse_limits
 from .._data.tasks import Labels
-from .._session.commands import SETTERS, set_mode, show_as_recorded, show_nearest
+from .._session.commands import SETTERS, set_mode, show_as_pictures, show_as_recorded, show_nearest
 from .._session.edits import edit, undo
 from .._session.findings import analyse, explanation
 from .._session.groups import Groups
@@ -89,6 +89,8 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
             return {"layers": list(state.layers.named()) if state.layers else []}
         case "lay_out":
             session.apply(_lay_out, asked)
+        case "show_pictures":
+            session.apply(show_as_pictures)
         case "save_group":
             groups.add(asked["name"], state.numbering.to_caller_rows(chosen))
         case "rename_group":

@@ -71,6 +71,9 @@ class RowsMessage(TypedDict):
     redraws: bool  # a model is there to draw the newest epoch's mesh for any zoom
     previewKind: str
     previews: Previews | None  # of every row, when they fit the budget
+    squareSide: int | None  # the rows could be shown as pictures of this size
+    firstAdded: int | None  # the rows from this one on came after the view was made
+    before: Codes | Column | None  # in a diff, the first model's predictions
 
 
 class Classes(TypedDict):
@@ -163,6 +166,44 @@ class Frame(TypedDict):
     names: ClassNames | None
 
 
+class Arrival(TypedDict):
+    start: int  # the first of these added rows. Any other message that ends before them is continued with them
+    count: int
+    position: int  # that row's, in the full data
+    group: str | None
+    output: int
+    labels: Codes | Column
+    frame: Frame | None  # of these rows, under the serial of the one that it continues
+    previews: Previews | None
+
+
+class Arrivals(TypedDict):
+    arrivals: list[Arrival]  # the latest alone: a page that has missed some asks for everything again
+
+
+class ClassChange(TypedDict):
+    name: str
+    before: float  # the accuracy, or a regression's mean absolute error
+    after: float
+
+
+class Changes(TypedDict):
+    classes: list[ClassChange]  # worst first
+    before: float
+    after: float
+    chance: float
+
+
+class ChangesMessage(TypedDict):
+    changes: Changes | None
+
+
+class ComparisonMessage(TypedDict):
+    names: list[str]
+    linked: list[str]  # the settings that the views share
+    disagreements: EncodedRows | None  # null where predictions cannot be compared
+
+
 class Mode(TypedDict):
     mode: str
     hint: str
@@ -209,6 +250,7 @@ class Settings(TypedDict):
     thumbnails: bool
     threshold: float | None
     color_by: str
+    palette: list[tuple[int, int]]  # class codes, and the user's own colours as 0xRRGGBB
 
 
 class Group(EncodedRows):
@@ -218,6 +260,7 @@ class Group(EncodedRows):
 
 class Groups(TypedDict):
     groups: list[Group]
+    count: int  # how many rows the view had then
 
 
 class Colours(TypedDict):
@@ -325,6 +368,8 @@ class Answers(TypedDict, total=False):
     frames: list[Frame]
     layers: list[str]
     lay_out: None
+    show_pictures: None
+    resend: None
     save_group: None
     rename_group: None
     delete_group: None

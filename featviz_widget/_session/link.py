@@ -7,6 +7,7 @@ import numpy as np
 from .._arrays import Positions, counted, frozen
 from .._data.dataset import is_reordered
 from .session import Change, Session
+from .state import State
 
 
 class Link:
@@ -68,10 +69,17 @@ def link_selections(sessions: Sequence[Session]) -> Link:
     return Link(sessions, ["selection"])
 
 
-def disagreements(sessions: Sequence[Session]) -> Positions:
-    states = [session.state for session in sessions]
+def can_disagree(states: Sequence[State]) -> bool:
+    outputs = [state.model_output for state in states]
+    return all(output.predicts and output.task == outputs[0].task for output in outputs)
+
+
+def disagreements(states: Sequence[State]) -> Positions:
+    """Among the rows held."""
+    if not can_disagree(states):
+        raise ValueError("Only classifiers can disagree with classifiers, and regressors with regressors.")
     rows = np.flatnonzero(np.all([state.frame.drawn for state in states], axis=0)).astype(np.int64)
     if len(rows):
         decoded = [state.dataset.labels.decode(state.frame.predicted[rows]) for state in states]
         rows = rows[states[0].dataset.labels.disagree(decoded)]
-    return states[0].numbering.to_caller_rows(frozen(rows))
+    return frozen(rows)

@@ -113,7 +113,7 @@ class State:
 
     @property
     def threshold_scale(self) -> str | None:
-        return None if self.boundary else self.timeline.parts[self.output].threshold_scale
+        return None if self.boundary or self.before else self.timeline.parts[self.output].threshold_scale
 
     @property
     def analysed(self) -> ModelOutput:

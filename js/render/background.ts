@@ -8,7 +8,7 @@ import { rampCode } from "../state/colouring";
 import { drawBox } from "./box";
 import { MOST_FADE, strokeBoundary, toCanvas, VALUE_ALPHA } from "./canvas";
 import { drawMesh } from "./mesh";
-import { css, mix, pale, paletteOf } from "./palette";
+import { classColour, css, mix, pale, paletteOf } from "./palette";
 import type { Scene } from "./scene";
 import { drawTrails } from "./trails";
 
@@ -22,6 +22,7 @@ export function drawBackground(context: Context, scene: Scene): void {
   context.fillRect(0, 0, scene.width, scene.height);
   const { background, prediction, box3d } = scene;
   if (box3d) drawBox(context, scene, box3d);
+  else if (scene.diff) drawDiff(context, scene, scene.diff.diagonal, scene.diff.judged);
   else if (background.kind === "regions") drawRegions(context, scene, background);
   else if (background.kind === "lanes") drawLanes(context, scene, background.classes);
   else if (background.kind === "cells") drawCells(context, scene, background);
@@ -29,6 +30,29 @@ export function drawBackground(context: Context, scene: Scene): void {
   else if (background.kind === "mesh") drawMesh(context, scene, background);
   if (scene.zoomMesh) drawMesh(context, scene, scene.zoomMesh);
   drawTrails(context, scene);
+}
+
+function drawDiff(context: Context, scene: Scene, diagonal: boolean, judged: boolean): void {
+  const [[x0, x1], [y0, y1]] = scene.limits;
+  const [low, high] = [Math.min(x0, y0, 0), Math.max(x1, y1, 0)];
+  const through = (...corners: Vertex[]) =>
+    new Path2D(`M${corners.map(([x, y]) => `${apply(scene.across, x, y)} ${apply(scene.down, x, y)}`).join("L")}`);
+  const [better, worse] = diagonal
+    ? [through([low, low], [high, high], [high, low]), through([low, low], [high, high], [low, high])]
+    : [through([0, 0], [low, 0], [low, high], [0, high]), through([0, 0], [high, 0], [high, low], [0, low])];
+  for (const [part, slot] of judged
+    ? ([
+        [better, 2],
+        [worse, 8],
+      ] as const)
+    : []) {
+    context.fillStyle = css(mix(scene.theme.paper, classColour(slot, scene.theme), scene.theme.dark ? 0.18 : 0.12));
+    context.fill(part);
+  }
+  const lines = diagonal
+    ? [through([low, low], [high, high])]
+    : [through([low, 0], [high, 0]), through([0, low], [0, high])];
+  for (const line of lines) strokeBoundary(context, scene, line, 1);
 }
 
 function drawCells(context: Context, scene: Scene, cells: Cells): void {

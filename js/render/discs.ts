@@ -24,22 +24,38 @@ export function blend(data: Uint8ClampedArray, k: number, red: number, green: nu
   data[k + 3] = total * 255;
 }
 
-/** A disc, or with an `inner` radius a ring. */
-function stamp(image: Pixels, x: number, y: number, inner: number, outer: number, colour: number, alpha: number) {
+/** A diamond as wide as this many discs looks as large as one. */
+const DIAMOND = 1.3;
+
+/** A disc or a diamond, or with an `inner` radius its outline. */
+function stampShape(
+  isDiamond: boolean,
+  image: Pixels,
+  x: number,
+  y: number,
+  inner: number,
+  outer: number,
+  colour: number,
+  alpha: number,
+) {
   const { width, height, data } = image;
   const [red, green, blue] = [colour >> 16, (colour >> 8) & 255, colour & 255];
   const reach = outer + 0.5;
-  const [left, right] = [Math.max(0, Math.floor(x - outer)), Math.min(width - 1, Math.floor(x + outer))];
-  const bottom = Math.min(height - 1, Math.floor(y + outer));
-  for (let row = Math.max(0, Math.floor(y - outer)); row <= bottom; row++) {
-    const dy = (row + 0.5 - y) ** 2;
+  const half = isDiamond ? outer * DIAMOND : outer;
+  const [left, right] = [Math.max(0, Math.floor(x - half)), Math.min(width - 1, Math.floor(x + half))];
+  const bottom = Math.min(height - 1, Math.floor(y + half));
+  for (let row = Math.max(0, Math.floor(y - half)); row <= bottom; row++) {
+    const dy = Math.abs(row + 0.5 - y);
     for (let column = left; column <= right; column++) {
-      const distance = Math.sqrt((column + 0.5 - x) ** 2 + dy);
+      const dx = Math.abs(column + 0.5 - x);
+      const distance = isDiamond ? (dx + dy) / DIAMOND : Math.sqrt(dx * dx + dy * dy);
       const cover = Math.min(1, reach - distance, inner ? distance - inner + 0.5 : 1);
       if (cover > 0) blend(data, (row * width + column) * 4, red, green, blue, cover * alpha);
     }
   }
 }
+
+const [disc, diamond] = [false, true].map((isDiamond) => stampShape.bind(null, isDiamond));
 
 /** In CSS pixels, smaller as the plot gets crowded. */
 export function radiusFor(count: number, { width, height }: Scene): number {
@@ -67,6 +83,7 @@ export function drawDiscs(image: Pixels, scene: Scene, rows: Uint32Array, radius
     const row = key % 2 ** 32;
     const [px, py] = place(scene, row);
     const [x, y] = [px * sx, py * sy];
+    const stamp = row >= (scene.firstAdded ?? Number.POSITIVE_INFINITY) ? diamond : disc;
     const dimmed = selected !== null && !selected[row];
     // In 3D, far points are smaller and hazier.
     const near = depthOf(row);

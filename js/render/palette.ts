@@ -59,7 +59,8 @@ export function paletteOf(colouring: Colouring, theme: Theme): Uint32Array {
     if (code === count) return theme.grey;
     if (colouring.kind === "ramp") return rampColour(code / (count - 1), theme);
     if (colouring.palette === "verdict") return classColour(code ? 8 : 2, theme);
-    return colouring.palette ? otherColour(code, theme) : classColour(colouring.slots?.[code] ?? code, theme);
+    if (colouring.palette) return otherColour(code, theme);
+    return colouring.own?.get(code) ?? classColour(colouring.slots?.[code] ?? code, theme);
   });
 }
 

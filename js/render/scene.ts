@@ -18,6 +18,10 @@ export interface Scene extends Placement {
   prediction: Colouring;
   wrong: Uint8Array | null;
   heldOut: Uint8Array | null;
+  /** Rows from this one on were added, and are diamonds. */
+  firstAdded: number | null;
+  /** In a diff: the lines between its parts, and whether some parts are better than others. */
+  diff: { diagonal: boolean; judged: boolean } | null;
   selected: Uint8Array | null;
   /** Rows whose prediction is not the one behind them. */
   hollow: Uint8Array | null;

@@ -17,6 +17,8 @@ export interface Categories {
   palette?: "other" | "verdict";
   /** Of classes: each one's place in the palette. */
   slots?: Codes;
+  /** Of classes: the colours that the user chose. */
+  own?: Map<number, number>;
 }
 
 /** Codes run up the ramp; RAMP_STEPS means no value. */
@@ -65,26 +67,40 @@ export function ramp(title: string, values: Column, domain: Interval): Ramp {
 }
 
 /** Colouring by label or target; null when no row has one. */
-export function byLabel({ labels }: Rows): Colouring | null {
+export function byLabel({ labels, palette }: Rows): Colouring | null {
   if (labels.kind === "targets") {
     const domain = robustExtent(labels.values);
     return domain && ramp(labels.name, labels.values, domain);
   }
   const labelled = labels.codes.some((code: number) => code < labels.names.length);
   return labelled
-    ? { kind: "categories", title: "label", names: labels.names, codes: labels.codes, slots: labels.slots }
+    ? {
+        kind: "categories",
+        title: "label",
+        names: labels.names,
+        codes: labels.codes,
+        slots: labels.slots,
+        own: palette,
+      }
     : null;
 }
 
 /** Colouring by prediction, on the labels' scale where there is one. The background and the rings use it too. */
 export function byPrediction(
-  { labels }: Rows,
+  { labels, palette }: Rows,
   frame: Frame,
   predicted: Codes | null,
   label: Colouring | null,
 ): Colouring {
   if (labels.kind === "classes" && predicted) {
-    return { kind: "categories", title: "prediction", names: labels.names, codes: predicted, slots: labels.slots };
+    return {
+      kind: "categories",
+      title: "prediction",
+      names: labels.names,
+      codes: predicted,
+      slots: labels.slots,
+      own: palette,
+    };
   }
   const domain = label?.kind === "ramp" ? label.domain : (extent(predictedValues(frame)) ?? [0, 1]);
   return ramp("prediction", predictedValues(frame), domain);

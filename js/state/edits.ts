@@ -29,7 +29,7 @@ export function createEdits(
   kernels: ReadonlySignal<Edits>,
   output: ReadonlySignal<number>,
 ) {
-  const count = cellsOf(given.peek()).length;
+  const count = computed(() => cellsOf(given.value).length);
   const own = signal<Edit[]>([]);
   const unheard = computed(() => own.value.filter(({ number }) => number > (kernels.value.heard[author] ?? 0)));
   const pending = (field: Field) =>
@@ -41,14 +41,14 @@ export function createEdits(
     const edits = pending("values");
     if (!values.length && !edits.length) return base;
     const cells = base.kind === "classes" ? base.codes.slice() : Float64Array.from(base.values);
-    for (const edit of [{ rows: decodeRows(relabelled, count), to: values }, ...edits]) write(cells, edit);
+    for (const edit of [{ rows: decodeRows(relabelled), to: values }, ...edits]) write(cells, edit);
     return base.kind === "classes" ? { ...base, codes: cells as Codes } : { ...base, values: cells as Column };
   });
   /** 1 for each row that was dropped; null when none is. */
   const dropped = computed(() => {
-    const edits = [{ rows: decodeRows(kernels.value.dropped, count), to: [1] }, ...pending("dropped")];
+    const edits = [{ rows: decodeRows(kernels.value.dropped), to: [1] }, ...pending("dropped")];
     if (!edits.some(({ rows }) => rows.length)) return null;
-    const mask = new Uint8Array(count);
+    const mask = new Uint8Array(count.value);
     for (const edit of edits) write(mask, edit);
     return mask.includes(1) ? mask : null;
   });
@@ -85,8 +85,8 @@ export function createEdits(
     changed: computed(() => {
       const [was, now] = [cellsOf(given.value), cellsOf(labels.value)];
       if (was === now && !dropped.value) return new Uint32Array();
-      const mask = dropped.value?.slice() ?? new Uint8Array(count);
-      if (was !== now) for (let i = 0; i < count; i++) if (!Object.is(was[i], now[i])) mask[i] = 1;
+      const mask = dropped.value?.slice() ?? new Uint8Array(now.length);
+      if (was !== now) for (let i = 0; i < now.length; i++) if (!Object.is(was[i], now[i])) mask[i] = 1;
       return toPositions(mask);
     }),
     touched: computed(() => kernels.value.touched || own.value.length > 0),

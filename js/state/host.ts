@@ -1,6 +1,7 @@
 import type { ReadonlySignal } from "@preact/signals";
 
-export type TraitName = "rows" | "labels" | "edits" | "frame" | "selection" | "settings" | "colours" | "groups";
+export type TraitName =
+  "rows" | "arrivals" | "labels" | "edits" | "frame" | "selection" | "settings" | "colours" | "groups" | "changes";
 
 /** Whatever feeds the view, and hears what the user changes. */
 export interface Host {
@@ -13,6 +14,8 @@ export interface Host {
   /** Calls `listener` with a trait's value now, and after each change. */
   watch<T>(trait: TraitName, listener: (value: T) => void): void;
   send(message: object, bytes?: Uint8Array): void;
+  /** Send a message again by a route that a running cell does not block, where the kernel has one. */
+  sendEarly?(message: object, bytes: Uint8Array): void;
   /** Calls `listener` with each message from the kernel. */
   listen<T>(listener: (message: T) => void): void;
 }

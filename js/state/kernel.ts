@@ -26,7 +26,7 @@ export class Kernel {
 
   constructor(
     private readonly host: Host,
-    private readonly count: number,
+    private readonly count: () => number,
   ) {
     host.listen<Reply>((reply) => {
       if (reply.author !== host.author) return;
@@ -53,7 +53,7 @@ export class Kernel {
   ): Promise<Answers[Q]> {
     if (this.host.disconnected.peek()) return Promise.reject(new Error(DISCONNECTED));
     const serial = ++this.serial;
-    const encoded = rows && encodeRows(rows, this.count);
+    const encoded = rows && encodeRows(rows, this.count());
     const bytes = new Uint8Array((encoded?.bytes.length ?? 0) + numbers.byteLength);
     bytes.set(encoded?.bytes ?? []);
     bytes.set(new Uint8Array(numbers.buffer), bytes.length - numbers.byteLength);

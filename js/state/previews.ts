@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import type { Previews } from "../protocol";
+import type { Arrival, Previews } from "../protocol";
 import type { Kernel } from "./kernel";
 import type { Rows } from "./rows";
 
@@ -19,11 +19,14 @@ export class PreviewCache {
   constructor(
     private readonly rows: Rows,
     private readonly kernel: Kernel,
+    private readonly arrivalOf: (row: number) => Arrival | undefined,
   ) {}
 
   /** Null until it arrives. A component that calls this is drawn again then. */
   get(row: number): PreviewRef | null {
-    if (this.rows.previews) return [this.rows.previews, row];
+    const arrival = this.arrivalOf(row);
+    if (arrival?.previews?.kind === this.rows.previewKind) return [arrival.previews, row - arrival.start];
+    if (this.rows.previews && !arrival) return [this.rows.previews, row];
     this.version.value;
     if (!this.fetched.has(row)) {
       this.wanted.add(row);

@@ -1,10 +1,23 @@
 /** The state of one model, which all of its views share. */
 
-import { batch, computed, effect, type Signal, signal } from "@preact/signals";
+import { batch, computed, effect, type ReadonlySignal, type Signal, signal } from "@preact/signals";
 import { DEFAULT_CAMERA, WINDOW } from "../geometry/camera";
-import type { ColoursMessage, Edits, EncodedRows, FrameMessage, Groups, Limits, Settings } from "../protocol";
+import type {
+  Arrivals,
+  ChangesMessage,
+  ColoursMessage,
+  Edits,
+  EncodedRows,
+  FrameMessage,
+  Groups,
+  Limits,
+  RowsMessage,
+  Settings,
+} from "../protocol";
 import { decodeRows, encodeRows } from "../wire";
+import { createArrivals } from "./arrivals";
 import { byConfidence, byError, byLabel, byPrediction, fromKernel, uniform } from "./colouring";
+import { partsOf } from "./diff";
 import { createEdits } from "./edits";
 import { History } from "./history";
 import type { Host, TraitName } from "./host";
@@ -33,9 +46,18 @@ export type Store = ReturnType<typeof createStore>;
 
 const TRANSITION_MS = 320;
 
-/** A signal that follows a trait. Without `initial`, the trait must have a value from the start. */
-function traitSignal<T>(host: Host, trait: TraitName, initial?: T): Signal<T> {
-  const value = signal(initial as T);
+/** How long the kernel may take to hear of a selection, before it is taken to be running a cell. */
+const BUSY_MS = 100;
+
+/** An object whose members are the values of some signals, so that whatever reads one follows it. */
+function following<T>(signals: Record<string, ReadonlySignal>): T {
+  const members = Object.entries(signals).map(([key, each]) => [key, { get: () => each.value }]);
+  return Object.defineProperties({}, Object.fromEntries(members)) as T;
+}
+
+/** A signal that follows a trait, which has a value from the start. */
+function traitSignal<T>(host: Host, trait: TraitName): Signal<T> {
+  const value = signal(undefined as T);
   host.watch<T>(trait, (next) => {
     value.value = next;
   });
@@ -43,25 +65,29 @@ function traitSignal<T>(host: Host, trait: TraitName, initial?: T): Signal<T> {
 }
 
 export function createStore(host: Host) {
-  const rows: Rows = {
-    ...traitSignal<Rows>(host, "rows").value,
-    // They change with the output that is chosen and with each edit, so whatever reads them follows.
-    get labels(): Rows["labels"] {
-      return edits.labels.value;
-    },
-  };
+  const kernel: Kernel = new Kernel(host, () => rows.count);
+  const firstRows = traitSignal<RowsMessage>(host, "rows");
+  const arrivals = createArrivals(firstRows, traitSignal<Arrivals>(host, "arrivals"), () => kernel.ask("resend"));
+  const rows = following<Rows>({
+    ...Object.fromEntries(
+      Object.keys(firstRows.value).map((key) => [key, computed(() => arrivals.rows.value[key as keyof RowsMessage])]),
+    ),
+    labels: computed(() => edits.labels.value),
+    palette: computed(() => new Map(settings.palette.value)),
+  });
   const frameMessage = traitSignal<FrameMessage>(host, "frame");
   const colours = traitSignal<ColoursMessage>(host, "colours");
-  const groups = traitSignal<Groups>(host, "groups", { groups: [] });
-  const kernel = new Kernel(host, rows.count);
+  const groups = traitSignal<Groups>(host, "groups");
+  const changes = traitSignal<ChangesMessage>(host, "changes");
   const output = computed(() => frameMessage.value.layout.output);
-  const given = traitSignal<Rows["labels"]>(host, "labels");
+  const sentLabels = traitSignal<Rows["labels"]>(host, "labels");
+  const given = computed(() => arrivals.labels(sentLabels.value, output.value));
   const edits = createEdits(kernel, host.author, given, traitSignal<Edits>(host, "edits"), output);
   const showsDropped = signal(false);
   const history = new History();
   // Another output has other labels, to which the steps so far do not apply.
   effect(() => {
-    given.value;
+    output.value;
     history.clear();
   });
 
@@ -77,6 +103,7 @@ export function createStore(host: Host) {
     fade: setting("fade", false),
     thumbnails: setting("thumbnails", false),
     threshold: setting("threshold", null),
+    palette: setting("palette", []),
   };
   host.watch<Record<keyof typeof settings, Stamped<never>>>("settings", (all) =>
     batch(() => {
@@ -86,15 +113,21 @@ export function createStore(host: Host) {
     }),
   );
 
-  const selection = new Synced(NO_ROWS, host.author, (positions, serial) => {
+  let busy: ReturnType<typeof setTimeout> | undefined;
+  const selection: Synced<Uint32Array> = new Synced(NO_ROWS, host.author, (positions, serial) => {
     const { encoding, bytes } = encodeRows(positions, rows.count);
-    host.send({ name: "selection", value: { encoding }, serial }, bytes);
+    const message = { name: "selection", value: { encoding }, serial };
+    host.send(message, bytes);
+    clearTimeout(busy);
+    busy = setTimeout(() => selection.unheard.peek() && host.sendEarly?.(message, bytes), BUSY_MS);
   });
   host.watch<Stamped<EncodedRows>>("selection", ({ stamp, value }) =>
-    selection.receive(stamp, () => decodeRows(value, rows.count)),
+    selection.receive(stamp, () => decodeRows(value)),
   );
 
-  const timeline = createTimeline(host, kernel, frameMessage, settings.epoch);
+  const timeline = createTimeline(host, kernel, frameMessage, settings.epoch, (frame) =>
+    arrivals.frame(frame, sentLabels.value.kind === "classes" ? sentLabels.value.names.length : Number.NaN),
+  );
   const frame = computed(() =>
     thresholded(timeline.frame.value, settings.threshold.value, frameMessage.value.layout.thresholdScale),
   );
@@ -127,7 +160,7 @@ export function createStore(host: Host) {
   const judged = computed(() => withoutDropped(predicted.value, edits.dropped.value, classCount()));
   const wrong = computed(() => misclassified(rows, judged.value));
   const classes = computed(() => label.value ?? prediction.value);
-  const sent = computed(() => fromKernel(colours.value.current));
+  const sent = computed(() => fromKernel(arrivals.colours(colours.value.current)));
   /** Null while the kernel has yet to send what was chosen. */
   const chosen = computed(() => {
     const key = settings.color_by.value;
@@ -138,8 +171,15 @@ export function createStore(host: Host) {
     return key === colours.value.current.key ? sent.value : null;
   });
 
+  // What was fetched is of no use once the rows are shown as pictures.
+  const shownRows = computed(() => {
+    rows.previewKind;
+    return { previews: new PreviewCache(rows, kernel, arrivals.of), whole: new WholeRows(kernel) };
+  });
+
   return {
     rows,
+    output,
     frame,
     selection,
     zoom: settings.limits,
@@ -184,7 +224,7 @@ export function createStore(host: Host) {
     predicted,
     judged,
     scores: computed(() =>
-      predicts.value && (edits.touched.value || frame.value.chanceAt)
+      predicts.value && (edits.touched.value || frame.value.chanceAt || rows.firstAdded)
         ? scoresOf(rows, predicted.value ?? predictedValues(frame.value), edits.dropped.value)
         : frame.value.scores,
     ),
@@ -192,7 +232,13 @@ export function createStore(host: Host) {
     edits,
     showsDropped,
     history,
-    wholeRows: new WholeRows(kernel),
+    get wholeRows() {
+      return shownRows.value.whole;
+    },
+    parts: computed(() =>
+      layout.value.mode === "diff" ? partsOf(frame.value, !classCount(), !!label.value, edits.dropped.value) : null,
+    ),
+    changes: computed(() => changes.value.changes),
     prediction,
     classes,
     colouring: computed(() => chosen.value ?? classes.value),
@@ -200,9 +246,11 @@ export function createStore(host: Host) {
     colourBy: settings.color_by,
     colourChoices: computed(() => colours.value.choices),
     thumbnails: settings.thumbnails,
-    groups: computed(() => groups.value.groups),
+    groups: computed(() => arrivals.groups(groups.value)),
     kernel,
-    previews: new PreviewCache(rows, kernel),
+    get previews() {
+      return shownRows.value.previews;
+    },
     wrong,
     limits: computed<Limits>(
       () => settings.limits.value ?? (dims.value === 3 ? WINDOW : [geometry.value.bounds[0], geometry.value.bounds[1]]),

@@ -15,6 +15,10 @@ export class Synced<T> {
   private readonly current: Signal<T>;
   /** The value as the kernel knows it, which leaves out the middle of a gesture. */
   readonly settled: Signal<T>;
+  /** Whether the kernel has yet to answer the last write. */
+  readonly unheard = signal(false);
+  /** The same setting in other views. The kernel links them too, but may be busy or absent. */
+  followers: Synced<T>[] = [];
   private serial = 0;
   private sent = 0;
   private lastStamp = "";
@@ -51,6 +55,7 @@ export class Synced<T> {
     this.timer = undefined;
     if (this.sent === this.serial || this.overwritten) return;
     this.sent = this.serial;
+    this.unheard.value = true;
     this.send(this.current.peek(), this.serial);
     this.settled.value = this.current.peek();
   }
@@ -60,6 +65,7 @@ export class Synced<T> {
     const stamp = `${author} ${serial}`;
     if (stamp === this.lastStamp) return;
     this.lastStamp = stamp;
+    if (author === this.author && serial === this.sent) this.unheard.value = false;
     // A busy kernel handles our write after its own, so then our echo is the last word.
     if (author === this.author && (serial < this.serial || !this.overwritten)) return;
     this.overwritten = author !== this.author;
@@ -70,6 +76,6 @@ export class Synced<T> {
   show(value: T): void {
     this.serial++;
     this.overwritten = false;
-    this.current.value = value;
+    for (const each of [this, ...this.followers]) each.current.value = value;
   }
 }

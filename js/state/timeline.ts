@@ -14,11 +14,13 @@ export function createTimeline(
   kernel: Kernel,
   frameMessage: ReadonlySignal<FrameMessage>,
   pinned: Synced<number | null>,
+  withArrivals: (frame: Frame) => Frame,
 ) {
   const frames = new Map<number, Frame>();
   const arrived = signal(0);
   const keep = (some: Frame[]) => {
-    for (const frame of some) if (!frames.has(frame.serial)) frames.set(frame.serial, frame);
+    for (const frame of some)
+      if (frame.columns[0].length > (frames.get(frame.serial)?.columns[0].length ?? 0)) frames.set(frame.serial, frame);
     arrived.value = arrived.peek() + 1;
   };
   host.listen<{ frames?: Frame[] }>((message) => message.frames && keep(message.frames));
@@ -88,13 +90,14 @@ export function createTimeline(
     pinned.flush();
   };
 
+  const held = computed(() => frameOf(shown.value) as Frame);
   return {
     epochs: computed(() => frameMessage.value.epochs),
     unit: computed(() => frameMessage.value.unit),
     available,
     index,
     shown,
-    frame: computed(() => frameOf(shown.value) as Frame),
+    frame: computed(() => withArrivals(held.value)),
     waiting: computed(() => shown.value !== wanted.value),
     following: computed(() => pinned.value === null),
     /** The frames before the one shown, oldest first. */

@@ -43,9 +43,13 @@ export function createTransition(frame: ReadonlySignal<Frame>, isBoundary: boole
     const to = frame.value;
     if (to === settled) return;
     const from = tween.peek() ?? settled;
+    const hasGrown = to.columns[0].length !== from.columns[0].length || to.serial === settled.serial;
     settled = to;
     const isInstant =
-      isBoundary || to.columns[0].length > MOST_ANIMATED || matchMedia("(prefers-reduced-motion: reduce)").matches;
+      isBoundary ||
+      hasGrown ||
+      to.columns[0].length > MOST_ANIMATED ||
+      matchMedia("(prefers-reduced-motion: reduce)").matches;
     tween.value = isInstant ? null : interpolate(from, to, 0);
     if (isInstant) return;
     const [start, length] = [performance.now(), untracked(duration)];

@@ -17,7 +17,7 @@ test("a set of rows survives in the smaller encoding", () => {
     const rows = Uint32Array.from([...Array(1003).keys()].filter(() => random() < share));
     const encoded = encodeRows(rows, 1003);
     assert.equal(encoded.bytes.length, Math.min(rows.length * 4, 126));
-    assert.deepEqual(decodeRows(encoded, 1003), rows);
+    assert.deepEqual(decodeRows(encoded), rows);
   }
 });
 

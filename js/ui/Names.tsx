@@ -1,6 +1,6 @@
 import { cellsInView } from "../geometry/cells";
 import { placeNames } from "../geometry/names";
-import { distinctNames, shorten } from "../geometry/ticks";
+import { distinctNames, formatCount, shorten } from "../geometry/ticks";
 import type { View, ViewProps } from "./view";
 
 const MOST_LETTERS = 24;
@@ -22,8 +22,24 @@ export function namesOnMap({ store: { rows, hidden, occurring }, drawn }: View) 
   return { font, placed: placed.map((name) => ({ ...name, text: textOf(name.code) })) };
 }
 
+/** Each part of a diff in its corner, while that corner of the plot lies in it. */
+function namesOfParts({ store, drawn }: View) {
+  const scene = drawn.value?.scene;
+  const font = "600 12px Inter, system-ui, sans-serif";
+  if (!scene) return { font, placed: [] };
+  ruler.font = font;
+  const placed = (store.parts.value ?? []).flatMap(({ name, right, top, rows }) => {
+    const [x, y] = [scene.limits[0][+right], scene.limits[1][+top]];
+    const text = `${name} ${formatCount(rows.length)}`;
+    const inset = 7 + ruler.measureText(text).width / 2;
+    const isInside = scene.diff?.diagonal ? y > x === top : x > 0 === right && y > 0 === top;
+    return isInside ? { text, x: right ? scene.width - inset : inset, y: top ? 13 : scene.height - 13 } : [];
+  });
+  return { font, placed };
+}
+
 export function Names({ view }: ViewProps) {
-  const { font, placed } = namesOnMap(view);
+  const { font, placed } = view.store.parts.value ? namesOfParts(view) : namesOnMap(view);
   if (!placed.length) return null;
   return (
     <svg class="featviz-names" aria-hidden="true" style={{ font }}>

@@ -15,19 +15,22 @@ import type { View, ViewProps } from "./view";
 /** The plot grows until each of up to this many lanes has room for its name. */
 const MOST_NAMED_LANES = 100;
 
-/** The plot area, which spans exactly the limits, and the axes around it. */
-export function Plot({ view }: ViewProps) {
+/** The plot area, which spans exactly the limits, and the axes around it. Its `peers` get the same margins. */
+export function Plot({ view, peers = [view] }: ViewProps & { peers?: View[] }) {
   const area = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => run(area.current as HTMLDivElement, view), [view]);
-  const wide = (view.laneNames.value ?? view.store.frame.value.levels?.[1])?.some((name) => name.length > 5);
-  const { bounds, titles } = view.store.frame.value;
+  const wide = peers.some(({ laneNames, store }) =>
+    (laneNames.value ?? store.frame.value.levels?.[1])?.some((name) => name.length > 5),
+  );
+  const frames = peers.map(({ store }) => store.frame.value);
   // Once for each axis: a margin that followed the zoom or the epoch would move the plot under the pointer.
   const digits = useMemo(
-    () => Math.max(0, ...linearTicks(bounds[1], 440, true).map(({ text }) => text.length)),
-    [titles[1]],
+    () =>
+      Math.max(0, ...frames.flatMap(({ bounds }) => linearTicks(bounds[1], 440, true).map(({ text }) => text.length))),
+    frames.map(({ titles }) => titles[1]),
   );
   const left = wide ? 128 : Math.max(56, 24 + 7 * digits);
-  const lanes = view.scrollsLanes.value ? (view.laneNames.value?.length ?? 0) : 0;
+  const lanes = view.scrollsLanes.value && peers.length === 1 ? (view.laneNames.value?.length ?? 0) : 0;
   const minHeight = `${lanes <= MOST_NAMED_LANES ? lanes * LANE_PIXELS : 0}px`;
   return (
     <div

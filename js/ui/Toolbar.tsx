@@ -1,4 +1,5 @@
 import { formatCount } from "../geometry/ticks";
+import type { Store } from "../state/store";
 import { download } from "./download";
 import { Find } from "./Find";
 import { resetView } from "./gestures";
@@ -38,7 +39,9 @@ export function Toolbar({ view }: ViewProps) {
   const { isMap, regions } = store.layout.value;
   const [toUndo, toRedo] = [store.history.toUndo.value, store.history.toRedo.value];
   const savePng = async (event: MouseEvent) => {
-    const figure = (event.currentTarget as Element).closest(".featviz")?.querySelector<HTMLElement>(".featviz-figure");
+    const figure = (event.currentTarget as Element)
+      .closest(".featviz")
+      ?.querySelectorAll<HTMLElement>(".featviz-figure")[view.shared.active.value];
     const scene = view.drawn.value?.scene;
     const { timeline, rows } = store;
     const { caption, titles } = store.frame.value;
@@ -54,11 +57,15 @@ export function Toolbar({ view }: ViewProps) {
               : "A ring marks a held-out row.",
           ]
         : []),
+      ...(scene?.hollow?.includes(1)
+        ? [`A hollow point is ${rows.boundary ? "off the slice" : "of a third class"}.`]
+        : []),
+      ...(rows.firstAdded ? ["A diamond marks a row that was added."] : []),
       ...(store.layout.value.isMap ? [`${titles[0]} · ${tag.text}`, caption] : []),
       ...(tag.exact || store.layout.value.isMap ? [] : [`${tag.text}. ${caption}`]),
       ...(rows.positions ? [`A sample of ${formatCount(rows.count)} rows.`] : []),
     ];
-    if (figure && scene) download("featviz.png", await renderPng(figure, scene, captions));
+    if (figure && scene) download("featviz.png", await renderPng(figure, scene, captions, store.predicts.value));
   };
   return (
     <div class="featviz-toolbar">
@@ -133,7 +140,7 @@ export function Toolbar({ view }: ViewProps) {
   );
 }
 
-function ColourChooser({ view: { store } }: ViewProps) {
+function ColourChooser({ view: { store, shared } }: ViewProps) {
   const { tag, confidence } = store.timeline.frame.value;
   const hasConfidence = tag ? confidence : store.predicted.value;
   const predicts = store.predicts.value;
@@ -155,7 +162,13 @@ function ColourChooser({ view: { store } }: ViewProps) {
       <select
         aria-label="Colour by"
         value={key === "label" && !store.label && predicts ? "prediction" : key}
-        onChange={(event) => store.colourBy.set(event.currentTarget.value)}
+        onChange={({ currentTarget: { value } }) => {
+          const offers = (other: Store) =>
+            own.includes(value)
+              ? other.predicts.value || value === "label"
+              : other.colourChoices.value.some(([key]) => key === value);
+          for (const each of shared.stores) if (each === store || offers(each)) each.colourBy.set(value);
+        }}
       >
         {choices.map(([value, title]) => (
           <option key={value} value={value}>

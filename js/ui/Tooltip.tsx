@@ -21,7 +21,9 @@ export function Tooltip({ view }: ViewProps) {
   return (
     <div class="featviz-tooltip" role="tooltip" style={style}>
       <strong>Row {view.store.position(row)}</strong>
-      {view.store.rows.heldOut?.[row] ? <span class="featviz-tag">held out</span> : null}
+      {view.store.rows.heldOut?.[row] ? (
+        <span class="featviz-tag">{row >= (view.store.rows.firstAdded ?? row + 1) ? "added" : "held out"}</span>
+      ) : null}
       {view.store.wrong.value?.[row] ? <span class="featviz-tag featviz-bad">misclassified</span> : null}
       {view.store.edits.dropped.value?.[row] ? <span class="featviz-tag">dropped</span> : null}
       <Fields fields={fieldsOf(view.store, row)} />
@@ -34,13 +36,17 @@ export function fieldsOf(store: Store, row: number): [string, string][] {
   const { labels } = store.rows;
   const frame = store.frame.value;
   const fields: [string, string][] = [];
+  const { before } = store.rows;
+  const now = before ? "after" : "prediction";
   if (labels.kind === "targets") {
     if (store.label) fields.push(["target", formatNumber(labels.values[row])]);
-    return store.predicts.value ? [...fields, ["prediction", formatNumber(predictedValues(frame)[row])]] : fields;
+    if (before) fields.push(["before", formatNumber(before[row])]);
+    return store.predicts.value ? [...fields, [now, formatNumber(predictedValues(frame)[row])]] : fields;
   }
   if (store.label) fields.push(["label", labels.names[labels.codes[row]] ?? "none"]);
   if (!store.predicts.value) return fields;
-  fields.push(["prediction", labels.names[store.prediction.value.codes[row]]]);
+  if (before) fields.push(["before", labels.names[before[row]] ?? "none"]);
+  fields.push([now, labels.names[store.prediction.value.codes[row]]]);
   const probability = probabilityOf(frame, row);
   if (probability === null)
     return frame.predicted ? fields : [...fields, ["score", formatNumber(frame.columns[0][row])]];

@@ -30,9 +30,11 @@ export function combineFor(event: MouseEvent | KeyboardEvent): Combine {
   return event.altKey ? "subtract" : event.shiftKey ? "add" : "replace";
 }
 
-export function resetView({ store }: View): void {
-  store.zoom.set(null);
-  if (store.dims.value === 3) store.camera.set(DEFAULT_CAMERA);
+export function resetView({ shared }: View): void {
+  for (const store of shared.stores) {
+    store.zoom.set(null);
+    if (store.dims.value === 3) store.camera.set(DEFAULT_CAMERA);
+  }
 }
 
 /** Listens until `signal` aborts. */
@@ -162,6 +164,7 @@ export function attachGestures(plot: HTMLElement, view: View, signal: AbortSigna
   });
 
   const onKey = (event: KeyboardEvent) => {
+    if (!view.isActive.value) return;
     if (isForHost(event) || isTyping(event) || (event.target as Element).closest(".featviz-review")) return;
     const takes = event.key === "Enter" || event.key === " ";
     // Any other control has its own use for these.

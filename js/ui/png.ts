@@ -6,17 +6,21 @@ import { toCanvas } from "../render/canvas";
 import { css, mix, paletteOf, rampColour } from "../render/palette";
 import { PointRenderer } from "../render/points";
 import type { Scene } from "../render/scene";
-import { countCodes, legendTitle } from "../state/colouring";
+import { type Colouring, countCodes, legendTitle } from "../state/colouring";
 
 type Context = CanvasRenderingContext2D;
 
 const SCALE = 2;
 const MARGIN = 10;
 const LINE = 20;
-const MOST_ENTRIES = 30;
+const MOST_ENTRIES = 100;
 
 /** `captions` go under the legend: what the picture does not say for itself, such as that it is a slice. */
-export function renderPng(figure: HTMLElement, scene: Scene, captions: string[]): Promise<Blob> {
+export function renderPng(figure: HTMLElement, scene: Scene, captions: string[], predicts: boolean): Promise<Blob> {
+  const { fill, prediction } = scene;
+  const isShared =
+    fill.kind === "ramp" ? prediction.kind === "ramp" && fill.domain === prediction.domain : !!fill.slots;
+  const scales = predicts && !isShared ? [fill, prediction] : [fill];
   const canvas = document.createElement("canvas");
   const context = canvas.getContext("2d") as Context;
   const font = `11.5px ${getComputedStyle(figure).fontFamily}`;
@@ -28,7 +32,7 @@ export function renderPng(figure: HTMLElement, scene: Scene, captions: string[])
   const area = boxOf(figure.querySelector(".featviz-plot") as Element);
 
   context.font = font;
-  const legendHeight = drawLegend(context, scene, captions, area.x, 0, area.width);
+  const legendHeight = drawLegend(context, scene, scales, captions, area.x, 0, area.width);
   canvas.width = Math.ceil((outer.width + 2 * MARGIN) * SCALE);
   canvas.height = Math.ceil((outer.height + legendHeight + 2 * MARGIN) * SCALE);
   context.fillStyle = css(scene.theme.paper);
@@ -59,7 +63,7 @@ export function renderPng(figure: HTMLElement, scene: Scene, captions: string[])
   context.strokeStyle = css(mix(scene.theme.paper, scene.theme.ink, 0.3));
   context.strokeRect(area.x, area.y, area.width, area.height);
   for (const label of figure.querySelectorAll(".featviz-axis > span")) drawLabel(context, label, boxOf(label), area);
-  drawLegend(context, scene, captions, area.x, outer.height, area.width);
+  drawLegend(context, scene, scales, captions, area.x, outer.height, area.width);
   return new Promise((resolve) => canvas.toBlob((blob) => resolve(blob as Blob)));
 }
 
@@ -108,12 +112,13 @@ function drawLabel(context: Context, label: Element, box: DOMRect, area: DOMRect
 function drawLegend(
   context: Context,
   scene: Scene,
+  scales: Colouring[],
   captions: string[],
   left: number,
   top: number,
   width: number,
 ): number {
-  const { fill, theme } = scene;
+  const { theme } = scene;
   let [x, y] = [left, top + LINE / 2];
   const write = (text: string, lead = 0, drawLead?: () => void, gap = 14) => {
     const length = Math.min(width, lead + context.measureText(text).width);
@@ -123,26 +128,32 @@ function drawLegend(
     context.fillText(text, x + lead, y, width - lead);
     x += length + gap;
   };
-  write(`${legendTitle(fill, scene.prediction)}:`);
-  if (fill.kind === "ramp") {
-    write(`${fill.clipped ? "≤ " : ""}${formatNumber(fill.domain[0])}`, 0, undefined, 6);
-    write(`${fill.clipped ? "≥ " : ""}${formatNumber(fill.domain[1])}`, 126, () => {
-      const ramp = context.createLinearGradient(x, 0, x + 120, 0);
-      for (let k = 0; k <= 16; k++) ramp.addColorStop(k / 16, css(rampColour(k / 16, theme)));
-      context.fillStyle = ramp;
-      context.fillRect(x, y - 5, 120, 10);
-    });
-  } else {
-    const palette = paletteOf(fill, theme);
-    const counts = countCodes(fill);
-    const codes = [...fill.names.keys()].filter((code) => counts[code] || fill.names.length <= MOST_ENTRIES);
-    codes.slice(0, MOST_ENTRIES).forEach((code) => {
-      write(fill.names[code], 13, () => {
-        context.fillStyle = css(palette[code]);
-        context.fill(new Path2D(`M${x} ${y}a4.5 4.5 0 1 0 0-.01z`));
+  for (const fill of scales) {
+    if (x > left) [x, y] = [left, y + LINE];
+    write(`${legendTitle(fill, scene.prediction)}:`);
+    if (fill.kind === "ramp") {
+      write(`${fill.clipped ? "≤ " : ""}${formatNumber(fill.domain[0])}`, 0, undefined, 6);
+      write(`${fill.clipped ? "≥ " : ""}${formatNumber(fill.domain[1])}`, 126, () => {
+        const ramp = context.createLinearGradient(x, 0, x + 120, 0);
+        for (let k = 0; k <= 16; k++) ramp.addColorStop(k / 16, css(rampColour(k / 16, theme)));
+        context.fillStyle = ramp;
+        context.fillRect(x, y - 5, 120, 10);
       });
-    });
-    if (codes.length > MOST_ENTRIES) write(`and ${codes.length - MOST_ENTRIES} more`);
+    } else {
+      const palette = paletteOf(fill, theme);
+      const counts = countCodes(fill);
+      const behind = fill.slots && scene.prediction.kind === "categories" ? countCodes(scene.prediction) : counts;
+      const codes = [...counts.keys()].filter((code) =>
+        code === fill.names.length ? counts[code] : counts[code] || behind[code] || fill.names.length <= 12,
+      );
+      codes.slice(0, MOST_ENTRIES).forEach((code) => {
+        write(fill.names[code] ?? "none", 13, () => {
+          context.fillStyle = css(palette[code]);
+          context.fill(new Path2D(`M${x} ${y}a4.5 4.5 0 1 0 0-.01z`));
+        });
+      });
+      if (codes.length > MOST_ENTRIES) write(`and ${codes.length - MOST_ENTRIES} more`);
+    }
   }
   for (const caption of captions) {
     [x, y] = [left, y + LINE];

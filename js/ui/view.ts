@@ -1,10 +1,10 @@
 /** The state of one view of a model: its size, its theme and what the pointer is doing. */
 
-import { batch, computed, effect, signal } from "@preact/signals";
+import { batch, computed, effect, type Signal, signal } from "@preact/signals";
 import { orthographic } from "../geometry/camera";
 import { flatTransform, type Point } from "../geometry/placement";
 import type { Drawn } from "../render/painter";
-import { LIGHT } from "../render/palette";
+import type { Theme } from "../render/palette";
 import type { Scene } from "../render/scene";
 import type { Combine } from "../state/selection";
 import type { Store } from "../state/store";
@@ -31,9 +31,18 @@ export interface Queue {
 
 const MOST_PLAIN_LANES = 24;
 
-export function createView(store: Store) {
+/** What the views under one toolbar have in common. A view that is shown alone has them to itself. */
+export interface Shared {
+  stores: Store[];
+  /** The one that the panel and the toolbar's layouts are about. */
+  active: Signal<number>;
+  tool: Signal<Tool>;
+  theme: Signal<Theme>;
+}
+
+export function createView(store: Store, shared: Shared) {
+  const { theme, tool: chosenTool } = shared;
   const size = signal({ width: 0, height: 0, pixelRatio: 1 });
-  const theme = signal(LIGHT);
   const laneNames = computed(() => {
     const { labels } = store.rows;
     const own = store.frame.value;
@@ -46,7 +55,6 @@ export function createView(store: Store) {
       ? background.classes.map((code) => labels.names[code])
       : null;
   });
-  const chosenTool = signal<Tool>("lasso");
   const scene = computed((): Scene | null => {
     const { width, height } = size.value;
     if (!width || !height) return null;
@@ -81,6 +89,8 @@ export function createView(store: Store) {
       prediction: store.prediction.value,
       wrong: store.wrong.value,
       heldOut: store.rows.heldOut,
+      firstAdded: store.rows.firstAdded,
+      diff: store.parts.value && { diagonal: !store.classCount, judged: !!store.label },
       selected: store.selected.value,
     };
   });
@@ -97,11 +107,13 @@ export function createView(store: Store) {
   const place = signal(0);
   // A queue's suggestions are for one output's labels.
   const stopReviewing = effect(() => {
-    store.edits.given.value;
+    store.output.value;
     queue.value = null;
   });
   return {
     store,
+    shared,
+    isActive: computed(() => shared.stores[shared.active.value] === store),
     close() {
       stopFollowing();
       stopReviewing();

@@ -2,6 +2,13 @@
 
 HOSTILE = "<img src=x onerror=window.hacked=1></script>"
 
+BUSY = """
+import pathlib, time
+while not pathlib.Path("go on").exists():
+    time.sleep(0.02)
+pathlib.Path("go on").unlink()
+"""
+
 MOONS = """
 import keras
 from sklearn.datasets import make_moons

@@ -33,9 +33,10 @@ def inside(outline, shares):
 
 
 class Plot:
-    def __init__(self, root):
+    def __init__(self, root, number=0):
+        """In a comparison, `number` says which plot."""
         self.root, self.page = root, root.page
-        self.area = root.locator(".featviz-plot")
+        self.area = root.locator(".featviz-plot").nth(number)
 
     def ready(self):
         self.area.wait_for()

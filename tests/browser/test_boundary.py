@@ -27,7 +27,7 @@ def share_right(lab, plot, name, predict):
 
 def test_a_zoom_sharpens_the_boundary_and_a_lasso_selects_in_both_compared_views(lab):
     left = lab.show(MODELS + "both = fv.compare({'svc': svc, 'line': line}, X, y)\nboth")
-    right = Plot(lab.page.locator(".featviz").nth(1))
+    right = Plot(left.root, 1)
     assert share_right(lab, left, "both['svc']", "svc.predict") > 0.995
 
     path = left.drag(blob((0.45, 0.5), 0.25))

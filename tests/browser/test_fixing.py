@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 import featviz_widget as fv
 
 from .axe import serious_findings
-from .cells import cloud
+from .cells import BUSY, cloud
 from .plot import EVERYTHING, Plot, blob, inside, to_shares
 
 TABLE = """
@@ -23,12 +23,6 @@ y = X.to_numpy()[:, :3].argmax(axis=1)
 y[:30] = (y[:30] + 1) % 3
 view = fv.explore(LogisticRegression().fit(X, y), X, y)
 view
-"""
-BUSY = """
-import pathlib, time
-while not pathlib.Path("go on").exists():
-    time.sleep(0.02)
-pathlib.Path("go on").unlink()
 """
 
 
@@ -97,7 +91,7 @@ def test_labels_are_reviewed_by_keyboard_even_while_a_cell_runs_and_survive_a_re
     assert rows[2] not in lab.eval("view.selection")
 
 
-def test_the_overview_leads_to_rules_copies_and_ranges_and_takes_added_rows(lab):
+def test_the_overview_leads_to_rules_copies_and_ranges(lab):
     plot = lab.show("""
         import pandas as pd
         from sklearn.compose import make_column_transformer
@@ -123,13 +117,6 @@ def test_the_overview_leads_to_rules_copies_and_ranges_and_takes_added_rows(lab)
     expect(why.locator(".featviz-trait")).to_have_text(["seen2024-03-01 to 2024-03-20: 100% vs 0%"])
     lab.do("view.selection = range(100, 160)")
     expect(why).to_contain_text("Nothing stands out")
-
-    lab.do("view.add(X[:40].assign(x=X.x[:40] / 2), y[:40], name='new')")
-    expect(plot.button("held out")).to_contain_text("41")
-    plot.expect_selected(60)
-    expected = inside(plot.drag(blob((0.5, 0.5), 0.25)), to_shares(*lab.eval("view.coords, view.limits")))
-    assert lab.eval("view.selection") == expected
-    assert max(expected) >= 1500
 
 
 def test_a_lasso_is_relabelled_at_once_and_the_threshold_is_dragged(lab):

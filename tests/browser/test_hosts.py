@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from .cells import MOONS, cloud
 from .lab import start_lab
-from .plot import Plot, blob, inside, to_shares
+from .plot import EVERYTHING, Plot, blob, inside, to_shares
 from .server import free_port, serving
 
 IMPORTS = "import numpy as np, featviz_widget as fv"
@@ -33,7 +33,7 @@ def page(browser):
 
 def lasso_twice(page, places):
     """The app writes the selection that Python has."""
-    plot = Plot(page.locator(".featviz"))
+    plot = Plot(page.locator(".featviz").first)
     plot.area.wait_for(timeout=90_000)
     for centre in ((0.4, 0.5), (0.6, 0.4)):
         expected = inside(plot.drag(blob(centre, 0.12)), places)
@@ -75,11 +75,22 @@ def _():
 {textwrap.indent(MAKE, "    ")}
     shown = mo.ui.anywidget(view)
     shown
-    return mo, shown
+    return features, fv, mo, shown
 
 @app.cell
 def _(mo, shown):
     mo.plain_text(f"Python has {{shown.selection.tolist()}}")
+    return
+
+@app.cell
+def _(features, fv, mo):
+    both = mo.ui.anywidget(fv.compare([fv.explore_features(features, [1, k, 0]) for k in (0, 1)]))
+    both
+    return both,
+
+@app.cell
+def _(both, mo):
+    mo.plain_text(f"Both have {{[len(each.selection) for each in both.views.values()]}}")
     return
 """)
     url = f"http://127.0.0.1:{(port := free_port())}"
@@ -88,6 +99,8 @@ def _(mo, shown):
         plot = lasso_twice(page, places)
         plot.open("Outliers")
         expect(plot.root).to_contain_text("Most unusual first")
+        Plot(page.locator(".featviz").nth(1), 1).drag(EVERYTHING)
+        expect(page.get_by_text("Both have [300, 300]")).to_be_visible()
 
 
 def test_a_run_from_a_headless_script_is_lassoed_where_no_framework_can_be_imported(own_lab, tmp_path):

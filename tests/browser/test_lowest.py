@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from .cells import cloud
-from .plot import Plot, blob, inside, to_shares
+from .plot import blob, inside, to_shares
 
 
 def test_a_dashboard_is_lassoed_trained_and_clicked(lab):
@@ -31,7 +31,7 @@ def test_compared_boundaries_are_lassoed_and_zoomed(lab):
         both = fv.compare({"line": LogisticRegression().fit(X, y), "tree": DecisionTreeClassifier().fit(X, y)}, X, y)
         both""")
     expected = inside(left.drag(blob((0.5, 0.5), 0.3)), to_shares(*lab.eval("X.to_numpy(), both['line'].limits")))
-    Plot(lab.page.locator(".featviz").nth(1)).expect_selected(len(expected))
+    left.expect_selected(len(expected))
     assert lab.eval("both['tree'].selected.index.tolist()") == expected != []
     left.area.press("+")
-    expect(left.ready().root.locator(".featviz-notes .featviz-tag")).to_have_text("Exact")
+    expect(left.ready().root.locator(".featviz-notes .featviz-tag").first).to_have_text("Exact")

@@ -94,7 +94,10 @@ def test_a_cell_of_the_confusion_matrix_selects_its_rows_and_opens_its_pair(lab)
         [1, 3],
         lab.eval("np.flatnonzero((y == 3) & (logits.argmax(1) == 1))"),
     ]
-    expect(plot.root.get_by_label("Timeline")).to_contain_text("not recorded in pair mode for 1 and 3")
+    plot.root.get_by_role("slider", name="Epoch").press("Home")
+    expect(plot.root.get_by_label("Timeline")).to_contain_text("epoch 0 of 1")
+    assert lab.eval("view.epoch, view.mode") == [0, "pair"]
+    plot.button("Follow").click()
     plot.root.get_by_label("against").select_option("4")
     assert lab.eval("view.pair") == [1, 4]
 

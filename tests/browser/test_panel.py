@@ -128,3 +128,11 @@ def test_text_rows_stay_text(lab):
     plot.click(place)
     expect(plot.root.locator(".featviz-prose")).to_have_text(text)
     assert plot.root.locator("img").count() == 0
+
+
+def test_flat_square_rows_are_offered_as_pictures(lab):
+    plot = lab.show("view = fv.explore_features(np.random.default_rng(0).random((50, 784)), np.ones(784), -392)\nview")
+    plot.button("show each row as 28 × 28 pixels").click()
+    expect(plot.button("Pictures")).to_have_count(0)
+    lab.do("view.selection = [4, 7]")
+    expect(plot.root.get_by_role("img", name="Row 7")).to_be_visible()

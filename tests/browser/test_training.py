@@ -1,7 +1,7 @@
 import numpy as np
 from playwright.sync_api import expect
 
-from .cells import MOONS, cloud
+from .cells import BUSY, MOONS, cloud
 from .plot import Plot, blob, inside, to_shares
 
 FIVE_EPOCHS = "for step in range(1, 6):\n    view.record(features * (1 + step), bias=step, loss=1 / step)"
@@ -137,3 +137,19 @@ def test_the_dashboard_is_linked_both_ways(lab):
     expect(plot.root.locator(".featviz-readout")).to_contain_text("epoch 2 of 5")
     plot.drag(blob((0.5, 0.5), 0.2))
     assert lab.eval("board._histogram._chosen.y.sum()") == lab.eval("len(view.selection)")
+
+
+def test_a_lasso_reaches_a_running_cell_once_and_a_reloaded_page_shows_the_run(own_lab):
+    lab = own_lab()
+    plot = lab.show(cloud(300))
+    places = to_shares(*lab.eval("view.coords, view.limits"))
+    wait = "import time\nwhile not len(view.selection):\n    time.sleep(0.02)\n"
+    lab.run(wait + "heard, view.selection = view.selection, [1, 2, 3]\nview.record(bias=0.1)" + BUSY, wait=False)
+    expected = inside(plot.drag(blob((0.5, 0.5), 0.2)), places)
+    expect(plot.root).to_contain_text("epoch 1 of 1")
+    plot.expect_selected(3)
+    lab.command("docmanager:save")
+    lab.page.reload()
+    expect(lab.page.locator(".featviz")).to_contain_text("epoch 1 of 1")
+    (lab.server.folder / "go on").touch()
+    assert lab.eval("heard, view.selection") == [expected, [1, 2, 3]]

@@ -73,3 +73,26 @@ def test_other_classes_and_other_rows_are_refused():
     ):
         with pytest.raises(ValueError, match=cause):
             fv.diff(fv.explore(before, X, y), fv.explore(after, rows, labels))
+
+
+def test_views_are_compared_in_one_figure_and_bad_ones_are_refused():
+    X = np.random.default_rng(0).standard_normal((100, 3))
+    views = [
+        fv.explore_features(X, weights, 0, X[:, 0] > 0) for weights in ([1, 0, 0], [1, 1, 0], [1, 0, 1], [0, 1, 0])
+    ]
+    both = fv.compare(views)
+    views[2].selection = [3, 4]
+    assert both.selection.tolist() == both[0].selection.tolist() == [3, 4]
+    assert both.disagreements.tolist() == np.flatnonzero(np.ptp([v.predictions * 1 for v in views], axis=0)).tolist()
+    figure = both.figure(title="Four heads")
+    assert len(figure.axes) == 4
+    assert np.ptp([ax.get_position().size for ax in figure.axes], axis=0).max() < 0.01
+    with pytest.raises(ValueError, match="share only their selection"):
+        both.limits = ((0, 1), (0, 1))
+    with pytest.raises(ValueError, match="same rows"):
+        fv.compare([views[0], fv.explore_features(X[:50], [1, 0, 0])])
+    with pytest.raises(TypeError, match="views alone"):
+        fv.compare({"view": views[0], "model": lambda X: X[:, 0]}, X)
+    both.close()
+    views[0].selection = [1]
+    assert views[1].selection.tolist() == [3, 4]

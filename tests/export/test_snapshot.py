@@ -161,8 +161,9 @@ def test_named_views_stand_side_by_side_and_closed_ones_are_left_out(written):
 def test_a_dashboard_and_a_comparison_carry_pictures_too(random):
     X = random.standard_normal((40, 2))
     models = {"left": lambda X: X[:, 0] > 0, "up": lambda X: X[:, 1] > 0}
-    for box in (fv.dashboard(fv.explore_features(X, [1, 0])), fv.compare(models, X, X[:, 0] > 0)):
-        assert box._repr_mimebundle_().keys() > {"image/png", "application/vnd.jupyter.widget-view+json"}
+    dashboard, comparison = fv.dashboard(fv.explore_features(X, [1, 0])), fv.compare(models, X, X[:, 0] > 0)
+    for bundle in (dashboard._repr_mimebundle_(), comparison._repr_mimebundle_()[0]):
+        assert bundle.keys() > {"image/png", "application/vnd.jupyter.widget-view+json"}
 
 
 def test_any_names_can_be_drawn_without_a_warning(random):

@@ -75,7 +75,7 @@ def _laid_out(scenes: list[Scene], epochs: int, most: int, options: Options) -> 
     """With all that takes room round the plots, and at most that many categories in the legend."""
     is_strip, is_ours = epochs > 1, options.ax is None
     if is_ours:
-        columns = ceil(epochs / ceil(epochs / _MOST_COLUMNS)) if is_strip else len(scenes)
+        columns = ceil(epochs / ceil(epochs / _MOST_COLUMNS)) if is_strip else ceil(len(scenes) / ceil(len(scenes) / 3))
         axes = _new_axes(scenes, columns, is_strip, options.figsize)
     else:
         axes, columns = _parse_axes(options.ax, len(scenes), options.figsize), len(scenes)
@@ -156,8 +156,10 @@ def draw_scene(ax: Axes, scene: Scene, draft: bool = False) -> Array:
 
 def _new_axes(scenes: list[Scene], columns: int, is_strip: bool, figsize: Any) -> list[Axes]:
     lines, in_3d = ceil(len(scenes) / columns), any(scene.camera for scene in scenes)
-    width, height = ((3.4, 3) if in_3d else (2.3, 2.2)) if is_strip else (5.4, 4) if columns > 1 else (6.4, 4)
-    height = max(height, 5 * (scenes[0].is_map and not is_strip), min(12, 0.17 * len(scenes[0].lanes or ()) + 1))
+    width, height = ((3.4, 3) if in_3d else (2.3, 2.2)) if is_strip else [(6.4, 4), (5.4, 4), (3.8, 3.3)][columns - 1]
+    height = max(
+        height, 5 * (scenes[0].is_map and not is_strip and columns < 3), min(12, 0.17 * len(scenes[0].lanes or ()) + 1)
+    )
     size = (width * columns, height * lines + 0.5) if figsize is None else figsize
     figure = NotebookFigure(size, dpi=150, facecolor=PAPER, layout="constrained")
     FigureCanvasAgg(figure)

@@ -10,7 +10,7 @@ import { Progress, useQuestion } from "./question";
 
 /** Named groups: save the selection, reselect, rename, delete. */
 export function Groups({ view: { store } }: ViewProps) {
-  const { kernel, rows } = store;
+  const { kernel } = store;
   const change = useQuestion<null>();
   const renaming = useSignal<string | null>(null);
   type Change = () => Promise<null>;
@@ -65,7 +65,7 @@ export function Groups({ view: { store } }: ViewProps) {
               type="button"
               class="featviz-key"
               title={`Select ${group.name}`}
-              onClick={(event) => store.select(decodeRows(group, rows.count), combineFor(event))}
+              onClick={(event) => store.select(decodeRows(group), combineFor(event))}
             >
               <span dir="auto">{group.name}</span>
               <small>{formatCount(group.size)}</small>
@@ -82,7 +82,7 @@ export function Groups({ view: { store } }: ViewProps) {
                 <IconButton
                   name={`Delete ${group.name}`}
                   icon="m4.5 4.5 7 7m0-7-7 7"
-                  onClick={() => make(deleting(group.name), saving(group.name, decodeRows(group, rows.count)))}
+                  onClick={() => make(deleting(group.name), saving(group.name, decodeRows(group)))}
                 />
               </>
             )}

@@ -114,19 +114,30 @@ function RingEntries({ view }: ViewProps) {
   const unmatched = useComputed(() => countOf(store.unmatched.value)).value;
   const ringsOmitted = useComputed(() => view.drawn.value?.ringsOmitted).value;
   const dropped = useComputed(() => countOf(store.edits.dropped.value)).value;
+  const { count, firstAdded } = store.rows;
   if (!heldOut && !wrong && !unmatched && !dropped) return null;
   return (
     <>
       <div class="featviz-keys featviz-marks">
         {heldOut > 0 && (
           <>
-            <LegendEntry {...toggleHidden(view, "train")} name="training" count={store.rows.count - dropped - heldOut}>
+            <LegendEntry {...toggleHidden(view, "train")} name="training" count={count - dropped - heldOut}>
               <i class="featviz-dot" />
             </LegendEntry>
             <LegendEntry {...toggleHidden(view, "test")} name="held out" count={heldOut}>
               <i class="featviz-dot featviz-ringed" />
             </LegendEntry>
           </>
+        )}
+        {firstAdded !== null && (
+          <LegendEntry
+            name="added"
+            count={count - firstAdded}
+            verb="Select the rows that were"
+            onClick={(event) => store.select(toPositions(new Uint8Array(count).fill(1, firstAdded)), combineFor(event))}
+          >
+            <i class="featviz-dot featviz-added" />
+          </LegendEntry>
         )}
         {unmatched > 0 && (
           <LegendEntry

@@ -1,6 +1,7 @@
 import { toPositions } from "../../state/selection";
 import type { TabProps } from "../view";
 import { analysesOf } from "./analyses";
+import { Changes } from "./Changes";
 import { Confusion } from "./Confusion";
 
 /** Where the model goes wrong, and where to look next. */
@@ -8,10 +9,11 @@ export function Overview({ view, open }: TabProps) {
   const { store } = view;
   if (!open) return null;
   const { modes, isMap } = store.layout.value;
+  const side = store.rows.squareSide;
   const wrong = store.wrong.value;
   return (
     <div class="featviz-scroll featviz-overview">
-      {store.label && store.judged.value && <Confusion view={view} />}
+      {store.parts.value ? <Changes view={view} /> : store.label && store.judged.value && <Confusion view={view} />}
       <div class="featviz-leads">
         {analysesOf(store).map(({ name, hint }) => (
           <Lead
@@ -23,6 +25,13 @@ export function Overview({ view, open }: TabProps) {
             }}
           />
         ))}
+        {store.live && side && (
+          <Lead
+            name="Pictures"
+            hint={`show each row as ${side} × ${side} pixels`}
+            onClick={() => store.kernel.ask("show_pictures")}
+          />
+        )}
         {!store.live && wrong?.includes(1) && (
           <Lead name="Review" hint="the model's mistakes" onClick={() => view.review({ rows: toPositions(wrong) })} />
         )}

@@ -38,24 +38,28 @@ export function Scope({ view, open, ask, children }: ScopeProps) {
   );
 }
 
-/** Asks while the tab is open, whenever the last answer is out of date. Returns a notice, if training has gone on. */
+/** Asks while the tab is open, whenever the last answer is out of date. Returns a notice, if epochs or rows have come since. */
 export function useAsking({ view: { store }, open }: TabProps, ask: () => void, about?: unknown) {
   const newest = store.timeline.epochs.value.at(-1)?.number;
   const askedAt = useSignal(newest);
-  const basis = [about, store.edits.revision.value, store.threshold.settled.value];
+  const askedOf = useSignal(store.rows.count);
+  const basis = [about, store.edits.revision.value, store.threshold.settled.value, store.rows.previewKind];
   const asked = useRef<unknown[] | null>(null);
   const again = () => {
     asked.current = basis;
     askedAt.value = newest;
+    askedOf.value = store.rows.count;
     ask();
   };
   useLayoutEffect(() => {
     if (open && !asked.current?.every((part, k) => part === basis[k])) again();
   });
-  if (askedAt.value === newest) return null;
+  if (askedAt.value === newest && askedOf.value === store.rows.count) return null;
   return (
     <p class="featviz-hint">
-      From {store.timeline.unit.value} {askedAt.value}, the newest when asked.{" "}
+      {askedAt.value === newest
+        ? "Rows were added since."
+        : `From ${store.timeline.unit.value} ${askedAt.value}, the newest when asked.`}{" "}
       <button type="button" class="featviz-link" onClick={again}>
         Ask again
       </button>

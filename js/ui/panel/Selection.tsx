@@ -28,6 +28,11 @@ export function Selection({ view: { store } }: ViewProps) {
         {wrong > 0 && ` · ${formatCount(wrong)} wrong`}
         {undrawn > 0 && ` · ${formatCount(undrawn)} not drawn`}
       </p>
+      {count > 0 && store.live && store.selection.unheard.value && (
+        <span class="featviz-hint featviz-late" title="Python gets this selection when the running cell ends">
+          waiting
+        </span>
+      )}
       {!count && <span class="featviz-hint">Drag round some points</span>}
       {count > 0 && !store.live && (
         <button type="button" class="featviz-link" title="Save the selected positions as a CSV file" onClick={save}>

@@ -22,7 +22,7 @@ export function WeakSpots({ view, open }: TabProps) {
               key={spot.rule}
               type="button"
               class="featviz-rule"
-              onClick={(event) => view.pick(decodeRows(spot, store.rows.count), combineFor(event))}
+              onClick={(event) => view.pick(decodeRows(spot), combineFor(event))}
             >
               <b>{spot.rule}</b>
               <small>

@@ -1,0 +1,67 @@
+import { distinctNames, formatCount, formatNumber, formatShare } from "../../geometry/ticks";
+import { rowsWithCode } from "../../state/colouring";
+import { combineFor } from "../gestures";
+import type { ViewProps } from "../view";
+
+const SIGNIFICANT = 0.05;
+
+/** In a diff: what the second model changed, in all and for each class. A click selects those rows. */
+export function Changes({ view }: ViewProps) {
+  const { store } = view;
+  const { labels } = store.rows;
+  const changes = store.changes.value;
+  const format = labels.kind === "classes" ? formatShare : formatNumber;
+  const names = labels.kind === "classes" ? labels.names : [];
+  const short = distinctNames(names);
+  return (
+    <div>
+      {changes && (
+        <>
+          <p class="featviz-scores">
+            <span>
+              {names.length ? "accuracy" : "mean absolute error"}{" "}
+              <b>
+                {format(changes.before)} → {format(changes.after)}
+              </b>
+            </span>
+          </p>
+          <p class="featviz-hint" title={names.length ? "McNemar's exact test" : "Wilcoxon's signed-rank test"}>
+            {changes.chance < SIGNIFICANT ? "More than chance" : "No more than chance"} (p{" "}
+            {changes.chance < 0.001 ? "< 0.001" : `= ${Number(changes.chance.toPrecision(2))}`})
+            {store.edits.unheard.value.length > 0 && ", before the edits made here"}
+          </p>
+        </>
+      )}
+      <div class="featviz-scope">
+        {store.parts.value?.slice(0, 2).map(({ name, rows }) => (
+          <button
+            key={name}
+            type="button"
+            class="featviz-button"
+            onClick={(event) => store.select(rows, combineFor(event))}
+          >
+            {formatCount(rows.length)} {name}
+          </button>
+        ))}
+      </div>
+      {labels.kind === "classes" && changes && (
+        <div class="featviz-list featviz-changes">
+          {changes.classes.map(({ name, before, after }) => (
+            <button
+              key={name}
+              type="button"
+              class="featviz-mistake"
+              title={`Select the rows labelled ${name}`}
+              onClick={(event) => view.pick(rowsWithCode(labels.codes, names.indexOf(name)), combineFor(event))}
+            >
+              <bdi>{short[names.indexOf(name)]}</bdi>
+              <span class={after < before ? "featviz-bad" : after > before ? "featviz-good" : "featviz-hint"}>
+                {format(before)} → {format(after)}
+              </span>
+            </button>
+          ))}
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,120 @@
+"""Two models, views side by side, and rows that arrive."""
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import featviz_widget as fv
+
+from .axe import serious_findings
+from .cells import BUSY, cloud
+from .plot import EVERYTHING, Plot, blob, inside, to_shares
+
+MODELS = """
+from sklearn.datasets import load_digits
+from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
+X, y = load_digits(return_X_y=True)
+before = DecisionTreeClassifier(random_state=0).fit(X[:900], y[:900])
+after = LogisticRegression(max_iter=500).fit(X[:300] / 16, y[:300])
+after.coef_ /= 16
+"""
+
+
+def test_the_broken_rows_are_lassoed(lab):
+    plot = lab.show(MODELS + "X, y = X[900:], y[900:]\nview = fv.diff(before, after, X, y)\nview")
+    was, now, y = map(np.array, lab.eval("before.predict(X), after.predict(X), y"))
+    broken, fixed = np.flatnonzero((was == y) & (now != y)), np.flatnonzero((was != y) & (now == y))
+    for text in (f"broken {len(broken)}", f"fixed {len(fixed)}", f"wrong in both {np.sum((was != y) & (now != y))}"):
+        expect(plot.root.locator(".featviz-names")).to_contain_text(text)
+    expect(plot.root).to_contain_text(f"{100 * np.mean(was == y):.1f}% → {100 * np.mean(now == y):.1f}%")
+    expect(plot.root).to_contain_text("More than chance")
+    assert serious_findings(plot) == []
+
+    coords, limits = lab.eval("view.coords, view.limits")
+    places, (x0, y0) = to_shares(coords, limits), to_shares([0, 0], limits)[0]
+    outline = plot.drag([(x0, y0), (0.999, y0), (0.999, 0.999), (x0, 0.999)])
+    assert lab.eval("view.selection") == inside(outline, places)
+    assert len(np.setxor1d(broken, lab.eval("view.selection"))) <= 2  # those within a pixel of the line
+    row = broken[np.argmax(places[broken, 1])]
+    expect(plot.hover(places[row])).to_contain_text(f"before{was[row]}after{now[row]}")
+
+    lab.do(f"view.selection = None; view.relabel({now[row]}, [{row}])")
+    expect(plot.root).to_contain_text(f"→ {100 * (np.sum(now == y) + 1) / len(y):.1f}%")
+    plot.button(f"{len(fixed) + 1} fixed").click()
+    assert lab.eval("view.selection") == sorted([*fixed, row])
+
+
+@pytest.mark.parametrize("mode", ["plane", "map"])
+def test_rows_arrive_from_a_loop_and_only_they_travel(lab, mode):
+    plot = lab.show(cloud(30_000 if mode == "plane" else 1000, f"mode={mode!r}"))
+    count, sent = lab.eval("len(y)"), lab.sockets()["down"]
+    plot.drag(blob((0.4, 0.5), 0.03))
+    selected = lab.eval("view.selection")
+    loop = "for batch in np.split(features[:60] * 1.1, 6):\n    view.add(batch, batch[:, 0] < 0, name='new')"
+    lab.run(loop + BUSY, wait=False)
+    expect(plot.button("added")).to_have_text("added60")
+    expect(plot.button("new")).to_contain_text("60")
+    expect(plot.root).to_contain_text("test accuracy 0%")
+    plot.expect_selected(len(selected))
+    (lab.server.folder / "go on").touch()
+    outline = plot.drag(blob((0.5, 0.5), 0.3))
+    assert lab.eval("len(view.coords)") == count + 60
+    assert lab.sockets()["down"] - sent < 150_000  # a frame of 30,000 rows is 360 kB
+    expected = inside(outline, to_shares(*lab.eval("view.coords, view.limits")))
+    assert lab.eval("view.selection") == expected
+    assert max(expected) >= count
+
+    lab.do("view.record(bias=0.5); view.add(features[:5]); view.epoch = 0")
+    expect(plot.root).to_contain_text("added later are not drawn here")
+    plot.drag(EVERYTHING)
+    assert lab.eval("view.selection") == list(range(count + 60))
+
+
+def test_a_reloaded_page_gets_the_rows_that_it_missed(own_lab):
+    lab = own_lab()
+    plot = lab.show(cloud(200))
+    for total in (10, 20):
+        lab.do("view.add(features[:10] / 2)")
+        expect(plot.button("added")).to_have_text(f"added{total}")
+    lab.reload()
+    plot = Plot(lab.page.locator(".featviz").first)
+    expect(plot.button("added")).to_have_text("added20")
+    plot.drag(EVERYTHING)
+    assert lab.eval("view.selection") == list(range(220))
+
+
+def test_views_share_a_toolbar_a_selection_and_a_size(lab):
+    first = lab.show(f"""{MODELS}
+views = {{mode: fv.explore(after, X, y, mode=mode) for mode in ("map", "lanes", "pair")}}
+both = fv.compare(views)
+both""")
+    plots = [Plot(first.root, number).ready() for number in range(3)]
+    boxes = [plot.area.bounding_box() for plot in plots]
+    assert np.ptp([[box["y"], box["width"], box["height"]] for box in boxes], axis=0).max() < 1
+    expect(first.root.locator(".featviz-toolbar")).to_have_count(1)
+    outline = plots[1].drag(blob((0.6, 0.5), 0.25))
+    expected = inside(outline, to_shares(*lab.eval("both['lanes'].coords, both['lanes'].limits")))
+    assert lab.eval("[view.selection for view in views.values()]") == [expected] * 3 != [[]] * 3
+    first.root.get_by_label("Colour by").select_option("error")
+    assert lab.eval("[view.color_by for view in views.values()]") == ["error"] * 3
+    first.button("Rest").click()
+    assert lab.eval("[view.mode for view in views.values()]") == ["map", "rest", "pair"]
+    assert serious_findings(first) == []
+
+
+def test_an_offline_comparison_has_one_selection_and_one_palette(open_page, random):
+    X = random.standard_normal((200, 3))
+    y = np.where(X[:, 0] > 0, "dog", "cat")
+    left = fv.explore_features(X, [1, 0, 0], 0, y == "dog", class_names=["cat", "dog"])
+    right = fv.explore_features(X, [-1, 0.5, 0], 0, y == "cat", class_names=["dog", "cat"])
+    left.palette = {"cat": "#00c000"}
+    first = open_page(fv.compare({"left": left, "right": right}))
+    second = Plot(first.root, 1)
+    for red, green, blue in (first.colours_at((0.02, 0.02))[0], second.colours_at((0.98, 0.02))[0]):
+        assert green > max(red, blue) + 20
+    expected = inside(first.drag(blob((0.5, 0.5), 0.3)), to_shares(left.coords, left.limits))
+    first.button("right").click()
+    first.expect_selected(len(expected))
+    first.button("disagree").click()
+    first.expect_selected(np.sum((X[:, 0] > 0) != (X[:, 0] - 0.5 * X[:, 1] > 0)))
