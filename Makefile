@@ -9,15 +9,17 @@ LOWEST := .venv/lowest
 LOWEST_TESTS := tests/widget tests/analysis tests/export/test_run_file.py tests/export/test_snapshot.py \
 	tests/browser/test_lowest.py
 
-.PHONY: demo test site lowest lint bundle format bench pictures notebooks browser
+.PHONY: demo test suite site lowest lint bundle format bench pictures notebooks browser
 
 demo: $(VENV)/demo.stamp
 	$(BIN)/jupyter lab notebooks/tour.ipynb $(if $(filter 0,$(shell id -u)),--allow-root) $(LAB_FLAGS)
 
-test: lint browser lowest site
+test: suite lint lowest site
 	npm test
 	npm run fresh
-	$(BIN)/pytest -n 2 --dist loadfile
+
+suite: browser node_modules/.package-lock.json
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 site: $(VENV)/dev.stamp
 	$(BIN)/mkdocs build

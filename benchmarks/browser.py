@@ -1,4 +1,4 @@
-"""Ours beside jupyter-scatter, plotly and bqplot in a real JupyterLab, judged from pixels.
+"""Ours beside a bare canvas, jupyter-scatter, plotly and bqplot in a real JupyterLab, judged from pixels.
 
 `python -m benchmarks.browser 10000 Ours Plotly` runs only some sizes or widgets.
 """
@@ -20,6 +20,8 @@ from tests.browser.plot import blob
 
 AREAS = {
     "Ours": ".featviz-plot",
+    "OurMap": ".featviz-plot",
+    "Floor": ".jp-OutputArea canvas",
     "JupyterScatter": ".jp-OutputArea canvas",
     "Plotly": ".js-plotly-plot",
     "Bqplot": ".bqplot.figure",
@@ -28,7 +30,7 @@ AREAS = {
 SIZES = [10_000, 100_000, 1_000_000]
 JOBS = {"show": 5, "new coordinates": 10, "lasso to Python": 10, "pan frame": 10}  # the targets at 1M
 MOST_POINTS = {"Bqplot": 100_000}  # it makes an SVG element for each
-NO_LASSO = {"BqplotGL"}  # in bqplot-gl 0.1.1 a lasso is drawn, but no selection reaches Python
+NO_LASSO = {"Floor", "BqplotGL"}  # in bqplot-gl 0.1.1 a lasso is drawn, but no selection reaches Python
 REPEATS = 3
 PAN_SECONDS = 2
 SETUP = f"import sys; sys.path.append({str(Path(__file__).parent.parent)!r}); from benchmarks import scatters"
@@ -50,7 +52,7 @@ class Trial:
 
     def use(self, tool: str) -> None:
         self.lab.do(f"scatter.use({tool!r})")
-        if self.widget == "Ours":
+        if self.widget.startswith("Our"):
             self.lab.page.get_by_role("button", name=tool.title(), exact=True).click()
         self.screen.settle()
 
@@ -146,7 +148,9 @@ def measure(lab: Lab, widget: str, size: int) -> dict[str, float]:
 
 
 def judge(report: Report, size: int, found: dict[str, dict[str, float]]) -> None:
-    ours = found.pop("Ours")
+    ours, floor, _ = found.pop("Ours"), found.pop("Floor", None), found.pop("OurMap", None)
+    for job in ("show", "new coordinates", "pan frame") if floor and size == SIZES[-1] else ():
+        report.at_most(f"{size:,}: {job}, over the bare canvas's", ours[job] / floor[job], 1.5)
     report.at_most(f"{size:,}: bytes a point in a frame", ours["bytes"], 12)
     for job, target in JOBS.items():
         if size == SIZES[-1] and "JupyterScatter" in found:

@@ -1,13 +1,13 @@
 """The same four jobs in each scatter widget. This runs in the notebook's kernel."""
 
 import time
+from pathlib import Path
 
+import anywidget
 import bqplot as bq
-import bqplot_gl
-import jscatter
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
+import traitlets
 from IPython.display import display
 
 import featviz_widget as fv
@@ -57,8 +57,42 @@ class Ours(Scatter):
         """The tool is chosen in the page."""
 
 
+class OurMap(Ours):
+    def show(self) -> None:
+        data = self.data
+        self.view = fv.explore_features(
+            data.features[0], data.weights, data.bias, data.labels, height=HEIGHT, mode="map"
+        )
+        self.view.observe(lambda change: self.hear(change.new), "selection")
+        display(self.view)
+
+
+class Canvas(anywidget.AnyWidget):
+    _esm = Path(__file__).with_name("floor.js").read_text()
+    places = traitlets.Bytes().tag(sync=True)
+
+
+class Floor(Scatter):
+    """A bare canvas, which is handed its bytes ready to send."""
+
+    def __init__(self, data: Data) -> None:
+        self.places = [((each.T - each.min(axis=1)) / np.ptp(each, axis=1)).tobytes() for each in data.coords]
+
+    def show(self) -> None:
+        self.canvas = Canvas(places=self.places[0])
+        display(self.canvas)
+
+    def move(self) -> None:
+        self.canvas.places = self.places[1]
+
+    def use(self, tool: str) -> None:
+        """It only pans."""
+
+
 class JupyterScatter(Scatter):
     def show(self) -> None:
+        import jscatter
+
         x, y = self.data.coords[0]
         frame = pd.DataFrame({"x": x, "y": y, "label": pd.Categorical(self.data.labels)})
         self.plot = jscatter.Scatter(
@@ -76,6 +110,8 @@ class JupyterScatter(Scatter):
 
 class Plotly(Scatter):
     def show(self) -> None:
+        import plotly.graph_objects as go
+
         x, y = self.data.coords[0]
         marker = {"size": 3, "color": self.data.labels.astype(np.uint8), "colorscale": COLOURS}
         layout = {"width": WIDTH, "height": HEIGHT, "margin": dict.fromkeys("tblr", 20), "hovermode": False}
@@ -118,4 +154,8 @@ class Bqplot(Scatter):
 
 
 class BqplotGL(Bqplot):
-    mark_type = bqplot_gl.ScatterGL
+    def show(self) -> None:
+        import bqplot_gl
+
+        self.mark_type = bqplot_gl.ScatterGL
+        super().show()

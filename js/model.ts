@@ -9,20 +9,22 @@ export type SendEarly = (pieces: Piece[]) => Promise<void>;
 /** As in @jupyterlab/services. */
 interface KernelConnection {
   supportsSubshells?: boolean;
-  clientId: string;
-  username: string;
-  requestCreateSubshell(content: object): { done: Promise<{ content: { subshell_id: string } }> };
-  requestDeleteSubshell(content: { subshell_id: string }): unknown;
-  sendShellMessage(message: object): { done: Promise<unknown> };
+  createComm(target: string): {
+    commsOverSubshells: string;
+    subshellStarted: Promise<void>;
+    open(): { done: Promise<unknown> };
+    send(data: object, metadata: object, buffers?: ArrayBuffer[]): unknown;
+  };
 }
 
 interface WidgetModel {
   comm?: {
     comm_id: string;
-    kernel?: KernelConnection;
+
     on_msg(handler: (message: unknown) => unknown): void;
     send(data: object, callbacks: object): void;
   };
+  widget_manager: { kernel?: KernelConnection };
   comm_live: boolean;
   _handle_comm_msg(message: unknown): Promise<void>;
 }
@@ -43,26 +45,21 @@ export function watchComm(model: AnyModel, onLive: (live: boolean) => void): Sen
     inner.comm?.on_msg((message) => base._handle_comm_msg.call(inner, message));
     inner.comm?.send({ method: "request_state" }, {});
   });
+  let second: ReturnType<typeof openOnSubshell> | undefined;
   return async (pieces) => {
-    const { kernel, comm_id } = inner.comm ?? {};
-    if (kernel?.supportsSubshells && comm_id) await sendOnSubshell(kernel, comm_id, pieces);
+    const { kernel } = inner.widget_manager;
+    if (!kernel?.supportsSubshells || !inner.comm) return;
+    second ??= openOnSubshell(kernel);
+    const comm = await second;
+    for (const [content, buffers] of pieces) comm.send({ to: inner.comm.comm_id, content }, {}, buffers);
   };
 }
 
-/** A subshell has a thread of its own in the kernel, so it is made for these messages and then deleted. */
-async function sendOnSubshell(kernel: KernelConnection, comm_id: string, pieces: Piece[]): Promise<void> {
-  const { subshell_id } = (await kernel.requestCreateSubshell({}).done).content;
-  const { clientId: session, username } = kernel;
-  for (const [content, buffers = []] of pieces) {
-    const [msg_id, date] = [Math.random().toString(36).slice(2), new Date().toISOString()];
-    await kernel.sendShellMessage({
-      channel: "shell",
-      header: { msg_type: "comm_msg", version: "5.3", msg_id, date, session, username, subshell_id },
-      parent_header: {},
-      metadata: {},
-      content: { comm_id, data: { method: "custom", content } },
-      buffers,
-    }).done;
-  }
-  kernel.requestDeleteSubshell({ subshell_id });
+/** featviz_widget/_jupyter/subshell.py is the other end. All views share the one subshell. */
+async function openOnSubshell(kernel: KernelConnection) {
+  const comm = kernel.createComm("featviz_widget");
+  comm.commsOverSubshells = "perCommTarget";
+  await comm.subshellStarted;
+  await comm.open().done;
+  return comm;
 }

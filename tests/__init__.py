@@ -1,5 +1,9 @@
 """The two ways in that the public API does not give: the session's state, and the page's side of the wire."""
 
+from itertools import count
+
+_serials = count(1)
+
 
 def state_of(view):
     return view._session.state
@@ -7,7 +11,7 @@ def state_of(view):
 
 def from_page(view, **message):
     """Deliver a message as the browser would."""
-    message = {"author": "page", "serial": 1, "piece": 0, "pieces": 1} | message
+    message = {"author": "page", "serial": next(_serials), "piece": 0, "pieces": 1} | message
     view.comm.handle_msg({"content": {"data": {"method": "custom", "content": message}}, "buffers": []})
 
 

@@ -7,6 +7,10 @@ import pytest
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--firefox", action="store_true", help="run the browser tests in the Firefox on PATH")
+
+
 @pytest.fixture
 def random():
     return np.random.default_rng(0)

@@ -4,20 +4,33 @@ from pathlib import Path
 import nbformat
 import numpy as np
 import pytest
+from jupyter_client import AsyncKernelManager
+from jupyter_core.utils import run_sync
 from nbclient import NotebookClient
 
 import featviz_widget as fv
 from featviz_widget._layouts import LAYOUTS
 
 ROOT = Path(__file__).parent.parent
-NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
+NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"), key=lambda path: (path.stem != "tour", path))  # it must start quietly
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
+@pytest.fixture(scope="module")
+def kernel():
+    """One for all the notebooks, since the frameworks take longer to import than most of them take to run."""
+    manager = AsyncKernelManager()
+    yield manager
+    run_sync(manager.shutdown_kernel)(now=True)
+
+
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_the_notebook_runs_and_shows_a_view(path, tmp_path):
+def test_the_notebook_runs_and_shows_a_view(path, kernel, tmp_path):
     notebook = nbformat.read(path, 4)
-    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(f"%reset -f\n%cd -q {tmp_path}"))
+    client = NotebookClient(notebook, km=kernel, timeout=300)
+    client.execute()
+    client.kc.stop_channels()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any(WIDGET in output.get("data", {}) for output in outputs)
     if path.stem == "tour":

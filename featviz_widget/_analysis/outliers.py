@@ -78,17 +78,17 @@ def _in_class(space: Space, classes: Array, wanted: Array, rows: Positions, pool
 
 
 def _isolation(space: Space, rows: Positions, pool: Positions) -> Array:
-    """The mean distance to the neighbours, over the root of their mean distance from each other.
+    """The mean distance to the neighbours, over the fourth root of their mean distance from each other.
 
     Distance alone ranks every row of a thin region first, and the plain ratio ranks first whatever lies just beside
-    a dense one. The root is halfway between them.
+    a dense one. The fourth root goes a quarter of the way from the first to the second.
     """
+    if sparse.issparse(space.features) and space.cosine:  # words or leaves, where all neighbours are as far apart
+        return nearest(space, rows, pool, _NEIGHBOURS // 2)[0].mean(axis=1)
     distances, found = nearest(space, rows, pool, _NEIGHBOURS)
     apart = distances.mean(axis=1)
-    if sparse.issparse(space.features) and space.cosine:  # words or leaves, where all neighbours are as far apart
-        return apart
     # The tenth keeps the score finite when the neighbours are duplicates.
-    scale = np.sqrt(_mutual_distance(space, found) + apart / 10)
+    scale = (_mutual_distance(space, found) + apart / 10) ** 0.25
     return np.divide(apart, scale, out=np.zeros(len(rows)), where=scale > 0)
 
 

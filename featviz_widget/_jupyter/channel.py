@@ -37,6 +37,7 @@ from .._protocol.wire import encode_rows, pack
 from .._session import arrival as added
 from .._session.session import Change, Session
 from .._session.state import State
+from .subshell import listen_on_subshells
 from .throttle import Throttle
 
 _STATIC = Path(__file__).parent.parent / "static"
@@ -89,6 +90,7 @@ class Channel(Bundled):
         self._relays: list[Callable[[Any, Any], None]] = []  # for comparisons that show this view
         super().__init__(**{f"_wire_{name}": pack(value) for name, value in wires.items()})
         self.on_msg(self._receive)
+        listen_on_subshells(self)
         session.listeners.append(self._send_changes)
         session.greeters.append(self._greet)
         session.mergers.append(self._follow_merge)

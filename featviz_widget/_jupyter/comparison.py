@@ -18,6 +18,7 @@ from .._session.link import Link, disagreements, link_selections
 from .._session.session import Change
 from .channel import TRAITS, Bundled
 from .setting import Checked, setting
+from .subshell import listen_on_subshells
 from .view import FeatureView
 
 _OF_BOUNDARIES = ("plane", "through", "limits", "fade")
@@ -49,6 +50,7 @@ class Comparison(Checked, Bundled):
             view._frame_listeners.append(self._count)
             view._session.listeners.append(self._follow)
         self.on_msg(self._receive)
+        listen_on_subshells(self)
         self._session.listeners.append(self._announce)
 
     def __setattr__(self, name: str, value: Any) -> None:

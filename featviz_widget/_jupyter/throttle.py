@@ -4,6 +4,7 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable
+from contextvars import copy_context
 
 
 class Throttle:
@@ -53,7 +54,7 @@ class Throttle:
 
 def _call_later(seconds: float, call: Callable[[], None]) -> threading.Timer | asyncio.TimerHandle | None:
     """Pyodide cannot start a thread, but its event loop runs when the cell ends. None if there is neither."""
-    timer = threading.Timer(seconds, call)
+    timer = threading.Timer(seconds, copy_context().run, [call])  # so that it writes as the same shell
     timer.daemon = True
     try:
         timer.start()

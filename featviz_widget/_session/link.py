@@ -80,6 +80,11 @@ def disagreements(states: Sequence[State]) -> Positions:
         raise ValueError("Only classifiers can disagree with classifiers, and regressors with regressors.")
     rows = np.flatnonzero(np.all([state.frame.drawn for state in states], axis=0)).astype(np.int64)
     if len(rows):
-        decoded = [state.dataset.labels.decode(state.frame.predicted[rows]) for state in states]
-        rows = rows[states[0].dataset.labels.disagree(decoded)]
+        pairs = [(state.dataset.labels, state.frame.predicted[rows]) for state in states]
+        first = pairs[0][0]
+        if first.names and all(set(labels.names) == set(first.names) for labels, _ in pairs):  # whatever their order
+            decoded = [np.argsort(np.argsort(labels.names))[predicted] for labels, predicted in pairs]
+        else:
+            decoded = [labels.decode(predicted) for labels, predicted in pairs]
+        rows = rows[first.disagree(decoded)]
     return frozen(rows)

@@ -21,7 +21,7 @@ def exact_outlier_scores(features, labels):
     within = np.where(labels[:, None] == labels, distances, np.inf)
     apart = np.sort(within)[:, :20].mean(axis=1)
     mutual = np.array([pdist(features[rows], "cosine").mean() for rows in np.argsort(within)[:, :20]])
-    return apart / np.sqrt(mutual + apart / 10)
+    return apart / (mutual + apart / 10) ** 0.25
 
 
 @pytest.mark.parametrize("form", [np.float32, np.float64, np.int64])
@@ -206,7 +206,7 @@ def test_sparse_rows_score_their_distance_within_the_class(random):
     features, y = sparse.random(200, 300, 0.1, "csr", random_state=0), np.arange(200) % 2
     distances = np.where((y[:, None] == y) & ~np.eye(200, dtype=bool), cdist(*[features.toarray()] * 2, "cosine"), 9)
     found = fv.explore_embeddings(features, y).outliers()
-    np.testing.assert_allclose(found.scores, np.sort(distances)[:, :20].mean(axis=1), rtol=1e-5)
+    np.testing.assert_allclose(found.scores, np.sort(distances)[:, :10].mean(axis=1), rtol=1e-5)
 
 
 @pytest.mark.parametrize("width", [5, 64])

@@ -1,14 +1,14 @@
 import pytest
 
-from .lab import chromium, start_lab
+from .lab import Lab, chromium, firefox, start_lab
 from .plot import Plot
 
 IMPORTS = "import numpy as np, featviz_widget as fv"
 
 
 @pytest.fixture(scope="session")
-def browser():
-    with chromium() as browser:
+def browser(request):
+    with firefox() if request.config.getoption("--firefox") else chromium() as browser:
         yield browser
 
 
@@ -34,14 +34,15 @@ def lab(_lab):
 def own_lab(_lab):
     """Opens a notebook with a page and a kernel for this test alone."""
 
-    def open_notebook(**page):
-        _lab.open(**page).do(IMPORTS)
-        return _lab
+    own = Lab(_lab.browser, _lab.server, _lab.app)
 
-    _lab.errors.clear()
+    def open_notebook(**page):
+        own.open(**page).do(IMPORTS)
+        return own
+
     yield open_notebook
-    _lab.close()
-    assert _lab.errors == []
+    own.close()
+    assert own.errors == []
 
 
 @pytest.fixture
@@ -51,7 +52,7 @@ def open_page(browser, tmp_path):
     page = context.new_page()
     page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
     page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-    page.on("pageerror", faults.append)
+    page.on("pageerror", lambda error: faults.append(error.message))
 
     def exported(view, **options):
         view.save_html(tmp_path / "run.html", **options)

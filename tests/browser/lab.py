@@ -66,6 +66,15 @@ def chromium(watch_network=True):
 
 
 @contextmanager
+def firefox():
+    """An ordinary Firefox, driven over WebDriver BiDi."""
+    with sync_playwright() as playwright:
+        path = shutil.which("firefox") or shutil.which("firefox-esr")
+        with playwright.firefox.launch(channel="moz-firefox", executable_path=path) as browser:
+            yield browser
+
+
+@contextmanager
 def start_lab(browser, python=sys.executable, app="jupyterlab"):
     with tempfile.TemporaryDirectory(prefix="lab-") as folder:
         server = Server(Path(folder))
@@ -80,23 +89,24 @@ class Lab:
 
     def __init__(self, browser, server, app):
         self.browser, self.server, self.app = browser, server, app
-        self.page = None
+        self.page = self.notebook = None
         self.errors = []
 
     def close(self):
         if self.page:
             self.page.context.close()
         self.page = None
-        self.server.stop_kernels()
+        self.server.stop_kernel(self.notebook)
 
     def open(self, **page):
         self.close()
         name = f"nb{secrets.token_hex(3)}"
+        self.notebook = f"{name}.ipynb"
         notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell()])
         notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
-        nbformat.write(notebook, self.server.folder / f"{name}.ipynb")
+        nbformat.write(notebook, self.server.folder / self.notebook)
         route = f"lab/workspaces/{name}/tree" if self.app == "jupyterlab" else "notebooks"
-        return self.visit(self.server.url(f"{route}/{name}.ipynb"), **page)
+        return self.visit(self.server.url(f"{route}/{self.notebook}"), **page)
 
     def visit(self, url, width=1280, height=1000, pixel_ratio=1, touch=False):
         self.page = page = self.browser.new_page(

@@ -105,6 +105,7 @@ class Server:
             [app, "--no-browser", "--allow-root", *self.flags()], self.folder, self.url("api/status"), python
         )
 
-    def stop_kernels(self):
+    def stop_kernel(self, notebook):
         for session in json.loads(fetch(self.url("api/sessions"))):
-            fetch(self.url(f"api/sessions/{session['id']}"), "DELETE")
+            if session["path"] == notebook:
+                fetch(self.url(f"api/sessions/{session['id']}"), "DELETE")

@@ -41,7 +41,7 @@ def test_the_broken_rows_are_lassoed(lab):
 
     lab.do(f"view.selection = None; view.relabel({now[row]}, [{row}])")
     expect(plot.root).to_contain_text(f"→ {100 * (np.sum(now == y) + 1) / len(y):.1f}%")
-    plot.button(f"{len(fixed) + 1} fixed").click()
+    plot.button("fixed").click()
     assert lab.eval("view.selection") == sorted([*fixed, row])
 
 
@@ -71,8 +71,7 @@ def test_rows_arrive_from_a_loop_and_only_they_travel(lab, mode):
     assert lab.eval("view.selection") == list(range(count + 60))
 
 
-def test_a_reloaded_page_gets_the_rows_that_it_missed(own_lab):
-    lab = own_lab()
+def test_a_reloaded_page_gets_the_rows_that_it_missed(lab):
     plot = lab.show(cloud(200))
     for total in (10, 20):
         lab.do("view.add(features[:10] / 2)")

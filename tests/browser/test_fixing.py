@@ -35,8 +35,7 @@ def expect_accuracy(plot, accuracy):
     expect(plot.root.locator(".featviz-scores").first).to_have_text(f"accuracy {round(100 * accuracy + 1e-9, 1):g}%")
 
 
-def test_labels_are_reviewed_by_keyboard_even_while_a_cell_runs_and_survive_a_reload(own_lab):
-    lab = own_lab()
+def test_labels_are_reviewed_by_keyboard_even_while_a_cell_runs_and_survive_a_reload(lab):
     plot = lab.show(TABLE)
     rows, likelier, y = lab.eval("(found := view.label_issues(400)).indices, found.likelier, y")
     plot.open("Labels").get_by_role("button", name="Review").click()

@@ -48,8 +48,7 @@ model.fit(X, y, epochs=4, verbose=0, callbacks=callbacks)""",
     assert lab.eval("view.selection, view.epoch") == [expected, 0]
 
 
-def test_a_reload_brings_back_the_epochs_and_the_selection(own_lab):
-    lab = own_lab()
+def test_a_reload_brings_back_the_epochs_and_the_selection(lab):
     plot = lab.show(cloud(300))
     lab.run(FIVE_EPOCHS)
     expect(plot.root).to_contain_text("epoch 5 of 5")
@@ -139,17 +138,16 @@ def test_the_dashboard_is_linked_both_ways(lab):
     assert lab.eval("board._histogram._chosen.y.sum()") == lab.eval("len(view.selection)")
 
 
-def test_a_lasso_reaches_a_running_cell_once_and_a_reloaded_page_shows_the_run(own_lab):
-    lab = own_lab()
+def test_a_lasso_reaches_a_running_cell_once(lab):
     plot = lab.show(cloud(300))
     places = to_shares(*lab.eval("view.coords, view.limits"))
     wait = "import time\nwhile not len(view.selection):\n    time.sleep(0.02)\n"
-    lab.run(wait + "heard, view.selection = view.selection, [1, 2, 3]\nview.record(bias=0.1)" + BUSY, wait=False)
+    cell = lab.run(wait + "heard, view.selection = view.selection, [1, 2, 3]\nview.record(bias=0.1)" + BUSY, wait=False)
     expected = inside(plot.drag(blob((0.5, 0.5), 0.2)), places)
     expect(plot.root).to_contain_text("epoch 1 of 1")
     plot.expect_selected(3)
-    lab.command("docmanager:save")
-    lab.page.reload()
-    expect(lab.page.locator(".featviz")).to_contain_text("epoch 1 of 1")
     (lab.server.folder / "go on").touch()
     assert lab.eval("heard, view.selection") == [expected, [1, 2, 3]]
+    assert lab.outputs(cell) == []
+    plot.area.press("Escape")  # by the usual route again, so before the next request
+    assert lab.eval("view.selection") == []

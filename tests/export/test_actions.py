@@ -10,7 +10,7 @@ import pytest
 import featviz_widget as fv
 from tests import from_page
 
-ROWS = 60
+ROWS, WIDTH = 60, 200
 NAMES = np.array(["ant", "bee", "cat", "$array"])
 COLOURINGS = [
     "label",
@@ -44,7 +44,7 @@ def act(view, seed):
     actions = [
         *(lambda setting=setting: setattr(view, *setting) for setting in settings),
         lambda: view.groups.update({f"group {rows[0] % 3}": rows}),
-        lambda: view.record(random.standard_normal((ROWS, 5)), loss=random.random()),
+        lambda: view.record(random.standard_normal((ROWS, WIDTH)), loss=random.random()),
         lambda: view.clusters(5),
         lambda: getattr(view, random.choice(["outliers", "novelty", "label_issues"]))(5, within=rows),
         lambda: view.neighbors(int(rows[0])),
@@ -65,6 +65,7 @@ def page_of(view, path):
     view.save_html(path)
     page = path.read_text()
     document = json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1], object_hook=uncounted)
+    (document,) = document["views"]
     document["settings"] = {name: each for name, each in document["settings"].items() if each["value"] is not None}
     return document, re.findall(r'class="buffer" type="text/plain">(.*?)</script>', page)
 
@@ -78,22 +79,25 @@ def assert_same(loaded, view, tmp_path):
     assert page_of(loaded, tmp_path / "page.html") == page_of(view, tmp_path / "page.html")
 
 
-def new_view(random):
-    features, weights = random.standard_normal((ROWS, 5)), random.standard_normal((5, 4))
+def new_view(random, **options):
+    features, weights = random.standard_normal((ROWS, WIDTH)), random.standard_normal((WIDTH, 4)) / 5
     table = pd.DataFrame({"age": random.integers(90, size=ROWS), "town": random.choice(["Oslo", "Rome"], ROWS)})
-    return fv.explore_features(features, weights, 0, NAMES[np.arange(ROWS) % 4], link="softmax", display=table)
+    y = NAMES[np.arange(ROWS) % 4]
+    return fv.explore_features(features, weights, 0, y, link="softmax", display=table, **options)
 
 
-@pytest.mark.parametrize("seed", range(15))
-def test_a_view_loads_equal_after_any_actions(seed, tmp_path):
+@pytest.mark.parametrize("keeps_features", [False, True])
+@pytest.mark.parametrize("seed", range(12))
+def test_a_view_loads_equal_after_any_actions(seed, keeps_features, tmp_path):
+    """A file has the newest features alone, so only a view that kept no others goes on in the same way."""
     random = np.random.default_rng(seed)
-    view = new_view(random)
+    view = new_view(random, history_bytes=1 << 27 if keeps_features else 45_000)
     for action in random.integers(1 << 30, size=15):
         act(view, action)
     view.save(tmp_path / "run.fv")
     loaded = fv.load(tmp_path / "run.fv")
     assert_same(loaded, view, tmp_path)
-    for action in random.integers(1 << 30, size=8):
+    for action in random.integers(1 << 30, size=0 if keeps_features else 8):
         assert act(loaded, action) == act(view, action)
         assert_same(loaded, view, tmp_path)
 

@@ -1,11 +1,11 @@
-import { distinctNames, formatCount, formatNumber, formatShare } from "../../geometry/ticks";
+import { distinctNames, formatNumber, formatShare } from "../../geometry/ticks";
 import { rowsWithCode } from "../../state/colouring";
 import { combineFor } from "../gestures";
 import type { ViewProps } from "../view";
 
 const SIGNIFICANT = 0.05;
 
-/** In a diff: what the second model changed, in all and for each class. A click selects those rows. */
+/** In a diff: what the second model changed, in all and for each class. A click selects a class's rows. */
 export function Changes({ view }: ViewProps) {
   const { store } = view;
   const { labels } = store.rows;
@@ -32,18 +32,6 @@ export function Changes({ view }: ViewProps) {
           </p>
         </>
       )}
-      <div class="featviz-scope">
-        {store.parts.value?.slice(0, 2).map(({ name, rows }) => (
-          <button
-            key={name}
-            type="button"
-            class="featviz-button"
-            onClick={(event) => store.select(rows, combineFor(event))}
-          >
-            {formatCount(rows.length)} {name}
-          </button>
-        ))}
-      </div>
       {labels.kind === "classes" && changes && (
         <div class="featviz-list featviz-changes">
           {changes.classes.map(({ name, before, after }) => (

@@ -33,7 +33,7 @@ export function Selection({ view: { store } }: ViewProps) {
           waiting
         </span>
       )}
-      {!count && <span class="featviz-hint">Drag round some points</span>}
+      {!count && <span class="featviz-hint">Drag round points</span>}
       {count > 0 && !store.live && (
         <button type="button" class="featviz-link" title="Save the selected positions as a CSV file" onClick={save}>
           Download
