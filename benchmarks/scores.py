@@ -21,8 +21,8 @@ STRANGERS = {
     "CNN, 7s among 3s and 8s (tuned)": ("CNN", (3, 8), 7),
     "CNN, 0s among 2s and 7s": ("CNN", (2, 7), 0),
     "perceptron, 1s among 4s and 9s (tuned)": ("perceptron", (4, 9), 1),
-    "perceptron, 0s among 2s, 6s and 7s": ("perceptron", (2, 6, 7), 0),
-    "text, email among scipy and matplotlib": ("text", ("scipy", "matplotlib"), "email"),
+    "perceptron, 0s among 2s, 6s and 7s (tuned)": ("perceptron", (2, 6, 7), 0),
+    "text, email among scipy and matplotlib (tuned)": ("text", ("scipy", "matplotlib"), "email"),
     "booster, 2s among 4s and 9s": ("booster", (4, 9), 2),
 }
 FLIPS = {

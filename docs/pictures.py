@@ -125,7 +125,9 @@ def loop(lab: Lab) -> None:
         plot.ready()
         keep(900)
         lab.page.keyboard.press("a")
-    palette = Image.fromarray(np.vstack([frames[0], frames[13], frames[-1]])).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=3)
+    palette = Image.fromarray(np.vstack([frames[0], frames[13], frames[-1]])).quantize(
+        255, Image.Quantize.MAXCOVERAGE, kmeans=3
+    )
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     first.save(IMAGES / "loop.gif", append_images=rest, duration=durations, loop=0)
 

@@ -12,7 +12,7 @@ import featviz_widget as fv
 from featviz_widget._layouts import LAYOUTS
 
 ROOT = Path(__file__).parent.parent
-NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"), key=lambda path: (path.stem != "tour", path))  # it must start quietly
+NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"), key=lambda path: (path.stem != "tour", path))  # the tour first
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 

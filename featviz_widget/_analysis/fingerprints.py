@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 
 from .._arrays import Array, Positions, dense, spans
+from .._data.dataset import Dataset
 from .._data.pictures import Pictures
 from .._data.previews import ImagePreviews, TablePreviews, TextPreviews, parse_previews
 from .._data.table import Table
@@ -41,6 +42,15 @@ def fingerprints(table: Table, rows: Positions) -> tuple[Array, Array]:
     if table.ragged_lengths() is not None:  # such as tokens
         return _of_texts([" ".join(map(str, np.ravel(row))) for row in table.take(rows)])
     return _of_columns(previews, rows)
+
+
+def column_points(dataset: Dataset, rows: Positions) -> Array | None:
+    """The rows' points, if X is a table of ordinary columns with something in them to compare."""
+    table = dataset.table.shown
+    if dataset.stand_in or sparse.issparse(table.source) or parse_previews(table).kind != "table":
+        return None
+    points = fingerprints(table, rows)[1]
+    return points if points.shape[1] else None
 
 
 def _keys(items: Iterable[bytes]) -> Array:

@@ -5,15 +5,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.ensemble import ExtraTreesClassifier
 
 from .._arrays import Array, Positions, counted, spans
 from .._data.dataset import Dataset
-from .._data.previews import parse_previews
 from .._models.model_output import ModelOutput
 from .._projection.space import sample
-from .fingerprints import fingerprints
+from .fingerprints import column_points
 
 _MOST_FITTED = 10_000
 _MOST_CLASSES = 50
@@ -50,13 +48,11 @@ def out_of_bag(model_output: ModelOutput, dataset: Dataset, pool: Positions) -> 
 
     Those were cut to fit the labels, the wrong ones too, so they cannot be the only witness.
     """
-    features, table, count = model_output.features, dataset.table.shown, len(dataset.labels.names)
-    is_leaves = sparse.issparse(features) and np.ptp(features.getnnz(axis=1)) == 0 and (features.data == 1).all()
-    is_table = not (dataset.stand_in or sparse.issparse(table.source)) and parse_previews(table).kind == "table"
-    is_fitted = is_leaves or (model_output.head is None and bool(model_output.note))
-    if not (is_table and is_fitted and count <= _MOST_CLASSES and len(pool) >= _LEAST_ROWS):
+    count = len(dataset.labels.names)
+    is_fitted = model_output.has_leaves or (model_output.head is None and bool(model_output.note))
+    if not (is_fitted and count <= _MOST_CLASSES and len(pool) >= _LEAST_ROWS):
         return None
-    if not (points := fingerprints(table, pool)[1]).shape[1]:
+    if (points := column_points(dataset, pool)) is None:
         return None
     fitted, chances = sample(np.arange(len(pool)), _MOST_FITTED), np.zeros((dataset.count, count), np.float32)
     tried = min(-(-points.shape[1] // 2), 20)

@@ -10,6 +10,7 @@ from .._data.dataset import Dataset
 from .._models.model_output import ModelOutput
 from .._projection.search import nearest
 from .._projection.space import Space, sample, searchable
+from .fingerprints import column_points
 from .neighbours import screened
 from .ranking import Ranking, chosen_rows, parse_count, rank
 
@@ -26,7 +27,7 @@ def outliers(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: P
     rows, pool = chosen_rows(model_output, within), np.flatnonzero(model_output.drawn)
     if len(pool) < 2:
         raise ValueError("Outliers need at least two rows to compare, but only one is drawn.")
-    space, labels = searchable(model_output.features, model_output.drawn), dataset.labels
+    space, labels = _space(model_output, dataset, pool), dataset.labels
     own = predicted = np.zeros(dataset.count, int)
     if labels.task == "classification":
         own = labels.own(model_output.predicted)
@@ -48,6 +49,15 @@ def outliers(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: P
     scores = np.full(dataset.count, np.nan)
     scores[rows] = screened(score, rows, pool, k, "Finding outliers")
     return rank(scores, k)
+
+
+def _space(model_output: ModelOutput, dataset: Dataset, pool: Positions) -> Space:
+    """The features, or in place of leaves the table's columns: however far a row lies, it ends in an ordinary leaf."""
+    if not model_output.has_leaves or (points := column_points(dataset, pool)) is None:
+        return searchable(model_output.features, model_output.drawn)
+    columns = np.zeros((dataset.count, width := points.shape[1]), np.float32)
+    columns[pool] = points
+    return Space(columns, False, np.zeros(width), np.ones(width))
 
 
 def _copies(space: Space, pool: Positions, classes: Array) -> tuple[Positions, Positions]:
@@ -83,7 +93,7 @@ def _isolation(space: Space, rows: Positions, pool: Positions) -> Array:
     Distance alone ranks every row of a thin region first, and the plain ratio ranks first whatever lies just beside
     a dense one. The fourth root goes a quarter of the way from the first to the second.
     """
-    if sparse.issparse(space.features) and space.cosine:  # words or leaves, where all neighbours are as far apart
+    if sparse.issparse(space.features) and space.cosine:  # such as words, where all neighbours are as far apart
         return nearest(space, rows, pool, _NEIGHBOURS // 2)[0].mean(axis=1)
     distances, found = nearest(space, rows, pool, _NEIGHBOURS)
     apart = distances.mean(axis=1)

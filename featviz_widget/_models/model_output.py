@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 from .._arrays import Array, Features, Mask, block_spans, compact
 from .._data.tasks import Labels, Task
@@ -69,6 +69,12 @@ class ModelOutput:
     @cached_property
     def predicts(self) -> bool:
         return self.decisions is None or bool((self.decisions >= 0).any())
+
+    @property
+    def has_leaves(self) -> bool:
+        """Whether each row's features are a one for each of a fixed number of places, as trees' leaves are."""
+        features = self.features
+        return bool(sparse.issparse(features) and np.ptp(features.getnnz(axis=1)) == 0 and (features.data == 1).all())
 
     @property
     def width(self) -> int:

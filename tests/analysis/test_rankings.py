@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
@@ -239,3 +240,14 @@ def test_given_probabilities_outweigh_the_model_and_bad_ones_are_refused(random)
     for bad, cause in [(chances[:, :2], "each of 3 classes"), (chances * 3, "sum to 1"), ("high", "must be numbers")]:
         with pytest.raises(ValueError, match=cause):
             view.label_issues(probabilities=bad)
+
+
+@pytest.mark.parametrize("column", ["age", "income"])
+def test_a_far_value_is_the_first_outlier_though_it_ends_in_an_ordinary_leaf(random, tmp_path, column):
+    X = pd.DataFrame({"age": random.uniform(20, 70, 400), "income": random.normal(5e4, 1e4, 400)})
+    X["town"], y = pd.Categorical(random.choice(list("abc"), 400)), X.age > 45
+    X.loc[17, column], X.loc[3, "income"] = 3 * X[column].max(), np.nan
+    view = fv.explore(HistGradientBoostingClassifier(max_iter=10).fit(X, y), X, y)
+    assert view.outliers().indices[0] == 17
+    view.save(tmp_path / "run.fv")
+    np.testing.assert_array_equal(fv.load(tmp_path / "run.fv").outliers().scores, view.outliers().scores)
