@@ -7,7 +7,7 @@ BENCHMARKS ?= $(filter-out digits measure networks planted screen scatters,$(bas
 # What runs on the oldest libraries that pyproject.toml allows, with no TensorFlow or PyTorch.
 LOWEST := .venv/lowest
 LOWEST_TESTS := tests/widget tests/analysis tests/export/test_run_file.py tests/export/test_snapshot.py \
-	tests/browser/test_lowest.py
+	tests/browser/test_lowest.py --ignore tests/analysis/test_real_data.py
 
 .PHONY: demo test suite site lowest lint bundle format bench pictures notebooks browser
 
@@ -18,8 +18,9 @@ test: suite lint lowest site
 	npm test
 	npm run fresh
 
+# In the order of their paths, so that the slow browser tests are not left to one worker at the end.
 suite: browser node_modules/.package-lock.json
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 site: $(VENV)/dev.stamp
 	$(BIN)/mkdocs build
@@ -60,8 +61,14 @@ browser: $(VENV)/dev.stamp
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
+$(VENV)/demo.stamp: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[demo]"
+	touch $@
+
+# For these large environments, uv takes a fifth of pip's time.
 $(VENV)/%.stamp: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python $(addprefix --find-links=,$(PIP_FIND_LINKS)) --editable ".[$*]"
 	touch $@
 
 # ipywidgets 7 does not say that it needs the first series of its JupyterLab extension.

@@ -37,9 +37,10 @@ def weak_spots(report: Report) -> None:
     view, table, _, wrong = failing(0, ROWS, True)
     ours = best_time(view.weak_spots, 2)
     # sliceline takes levels alone. It is given fifths, in which the planted rule is one slice, and time to compile.
+    # It searches two conditions to our three, at which it asks for 149 GiB.
     codes = table.apply(lambda cells: pd.qcut(cells, 5, False) if cells.dtype.kind == "f" else pd.factorize(cells)[0])
-    finder = Slicefinder(alpha=0.95, k=10, max_l=3, min_sup=ROWS // 100, verbose=False)
-    Slicefinder(alpha=0.95, k=10, max_l=3, verbose=False).fit(codes.to_numpy()[:500, -4:], wrong[:500].astype(float))
+    finder = Slicefinder(alpha=0.95, k=10, max_l=2, min_sup=ROWS // 100, verbose=False)
+    Slicefinder(alpha=0.95, k=10, max_l=2, verbose=False).fit(codes.to_numpy()[:500, -4:], wrong[:500].astype(float))
     peer = best_time(lambda: finder.fit(codes.to_numpy(), wrong.astype(float)), 1)
     report.at_least(f"weak_spots: times as fast as sliceline ({ours:.2f} s, {peer:.1f} s)", peer / ours, 5)
     for rows in (ROWS, 5000):

@@ -65,7 +65,7 @@ def test_the_readmes_links_lead_to_a_file_and_a_heading():
 
 def test_the_layout_that_a_contributor_is_shown_works(monkeypatch, random, tmp_path):
     (source,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "development.md").read_text(), re.DOTALL)
-    exec(source, names := {"__name__": "featviz_widget._layouts.sure"})
+    exec(source, names := {"__package__": "featviz_widget._layouts"})
     monkeypatch.setitem(LAYOUTS, "sure", names["SureLayout"]())
     features = random.standard_normal((90, 5))
     fv.explore_features(features, np.eye(5), link="softmax", mode="sure").save(tmp_path / "run.fv")
