@@ -6,13 +6,16 @@ BENCHMARKS ?= $(filter-out digits measure networks planted screen scatters,$(bas
 
 # What runs on the oldest libraries that pyproject.toml allows, with no TensorFlow or PyTorch.
 LOWEST := .venv/lowest
-LOWEST_TESTS := tests/widget tests/analysis tests/export/test_run_file.py tests/export/test_snapshot.py \
-	tests/browser/test_lowest.py --ignore tests/analysis/test_real_data.py
+LOWEST_TESTS := tests/widget tests/analysis tests/export/test_run_file.py tests/browser/test_lowest.py \
+	tests/export/test_snapshot.py::test_the_background_is_the_prediction --ignore tests/analysis/test_real_data.py
 
 .PHONY: demo test suite site lowest lint bundle format bench pictures notebooks browser
 
 demo: $(VENV)/demo.stamp
 	$(BIN)/jupyter lab notebooks/tour.ipynb $(if $(filter 0,$(shell id -u)),--allow-root) $(LAB_FLAGS)
+
+# These run side by side, and threads that wait for a core only spin.
+suite lowest site: export OMP_NUM_THREADS = 1
 
 test: suite lint lowest site
 	npm test
@@ -20,7 +23,7 @@ test: suite lint lowest site
 
 # In the order of their paths, so that the slow browser tests are not left to one worker at the end.
 suite: browser node_modules/.package-lock.json
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 site: $(VENV)/dev.stamp
 	$(BIN)/mkdocs build

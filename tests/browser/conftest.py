@@ -23,6 +23,7 @@ def lab(_lab):
     """An empty notebook. Tests share its page and kernel, which take seconds to start."""
     if _lab.page:
         _lab.clear()
+        _lab.page.set_viewport_size({"width": 1280, "height": 1000})
     else:
         _lab.open().do(IMPORTS)
     _lab.errors.clear()

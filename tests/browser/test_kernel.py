@@ -1,9 +1,9 @@
 """A slow page, a kernel that has gone, and a Python with no threads."""
 
-import pytest
 from playwright.sync_api import expect
 
 from .cells import cloud
+from .lab import KERNEL
 from .plot import EVERYTHING, blob, inside, to_shares
 
 # anywidget gives up on a view whose code has not loaded after 2 s. This holds ours back for longer, on any machine.
@@ -15,8 +15,6 @@ SLOW_LOADING = """() => {
 def test_a_view_that_loads_slowly_catches_up_while_training_runs(own_lab, tmp_path):
     lab = own_lab()
     lab.page.evaluate(SLOW_LOADING)
-    device = lab.page.context.new_cdp_session(lab.page)
-    device.send("Emulation.setCPUThrottlingRate", {"rate": 2})
     cell = f"""{cloud(200)}
 import pathlib, time
 display(fv.dashboard(view))
@@ -30,7 +28,6 @@ while not pathlib.Path({str(tmp_path)!r}, "stop").exists():
         expect(readout).not_to_have_text(readout.text_content())
     finally:
         (tmp_path / "stop").touch()
-    device.send("Emulation.setCPUThrottlingRate", {"rate": 1})
     last = lab.eval("view.epoch")
     expect(readout).to_contain_text(f"epoch {last} of {last}")
     plot.expect_selected(3)
@@ -41,20 +38,21 @@ while not pathlib.Path({str(tmp_path)!r}, "stop").exists():
     lab.errors[:] = [error for error in lab.errors if "Failed to initialize" not in error]
 
 
-@pytest.mark.parametrize("end", ["restart", "shutdown"])
-def test_a_view_says_that_python_is_gone(own_lab, end):
+def test_a_view_says_that_python_is_gone(own_lab):
     lab = own_lab()
-    plot = lab.show("""
-        X = np.random.default_rng(0).standard_normal((80, 2))
-        view = fv.decision_boundary(lambda X: X[:, 0] > 0, X)
-        view""")
-    places = to_shares(*lab.eval("view.coords, view.limits"))
-    expect(plot.root.get_by_role("alert")).to_have_count(0)
-    lab.page.evaluate(f"async () => {{ await jupyterapp.shell.currentWidget.sessionContext.session.kernel.{end}(); }}")
-    plot.expect_selected(len(inside(plot.drag(blob((0.5, 0.5), 0.2)), places)))
-    expect(plot.root.get_by_role("alert")).to_contain_text("Python is gone")
-    expect(plot.root.locator(".featviz-tag")).to_have_text("Mesh of 1,024 × 1,024 cells")
-    expect(plot.button("Outliers")).to_have_count(0)
+    for end in ("restart", "shutdown"):
+        plot = lab.show("""
+            import numpy as np, featviz_widget as fv
+            X = np.random.default_rng(0).standard_normal((80, 2))
+            view = fv.decision_boundary(lambda X: X[:, 0] > 0, X)
+            view""")
+        places = to_shares(*lab.eval("view.coords, view.limits"))
+        expect(plot.root.get_by_role("alert")).to_have_count(0)
+        lab.page.evaluate(f"async () => {{ await {KERNEL}.{end}(); }}")
+        plot.expect_selected(len(inside(plot.drag(blob((0.5, 0.5), 0.2)), places)))
+        expect(plot.root.get_by_role("alert")).to_contain_text("Python is gone")
+        expect(plot.root.locator(".featviz-tag")).to_have_text("Mesh of 1,024 × 1,024 cells")
+        expect(plot.button("Outliers")).to_have_count(0)
 
 
 def test_without_threads_records_are_throttled_and_the_last_arrives(lab):

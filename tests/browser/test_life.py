@@ -43,8 +43,7 @@ def test_a_cell_rerun_thirty_times_draws_and_close_frees_the_pages_memory(own_la
     assert page_bytes(lab.page) - before < held / 3  # the browser keeps each view's copy of the code
 
 
-def test_a_view_in_a_hidden_tab_fits_when_shown_and_shrinks_with_the_window(own_lab):
-    lab = own_lab()
+def test_a_view_in_a_hidden_tab_fits_when_shown_and_shrinks_with_the_window(lab):
     lab.run(cloud(300) + "import ipywidgets as w\nw.Tab([w.Label('first'), view], titles=['Other', 'Plot'])")
     plot = Plot(lab.page.locator(".featviz"))
     expect(plot.root).to_be_attached()

@@ -31,8 +31,7 @@ def test_a_crowded_picture_ignores_row_order_and_keeps_a_lone_outlier(lab):
     assert plot.colours_at(lone).sum() < plot.colours_at(lone - [0.05, 0]).sum() - 100
 
 
-def test_it_follows_the_hosts_theme(own_lab):
-    lab = own_lab()
+def test_it_follows_the_hosts_theme(lab):
     plot = lab.show(cloud(100))
     assert np.median(plot.pixels()) > 200
     try:
@@ -43,6 +42,7 @@ def test_it_follows_the_hosts_theme(own_lab):
     finally:
         lab.command("apputils:change-theme", theme="JupyterLab Light")
         expect(plot.root).to_have_attribute("data-theme", "light")
+        lab.page.wait_for_selector("#jupyterlab-splash", state="detached")
 
 
 def test_two_displays_of_one_view_agree_and_outlive_each_other(lab):

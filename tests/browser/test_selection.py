@@ -48,8 +48,7 @@ def test_rows_keep_the_callers_order_across_classes_and_splits(lab):
     assert lab.eval("view.selection") == [3, 4]
 
 
-def test_the_lasso_follows_zoom_pan_and_resize(own_lab):
-    lab = own_lab()
+def test_the_lasso_follows_zoom_pan_and_resize(lab):
     plot = lab.show(cloud(3000))
     lab.do("view.limits = ((-1, 3), (-2, 1))")
     assert_lasso_is_exact(lab, plot, blob((0.4, 0.4), 0.2))
