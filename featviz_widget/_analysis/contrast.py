@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from .distributions import CHANCE, Sides, among, differences, no_differences, sh
 _BINS = 14
 _MOST_LEVELS = 50
 _MOST_DENSE_VALUES = 2_000_000
+_TOGETHER = 128  # columns: a call for each would cost more than its sums, and all at once outgrow the cache
 _WILD = 1e6  # in reaches
 _WORD = r"(?u)\b\w+(?:['’]\w+)?\b"
 
@@ -87,10 +87,11 @@ def contrast_columns(previews: TablePreviews, sides: Sides) -> Contrasts:
         effects, means, found = np.zeros(len(names)), np.zeros((2, len(names))), no_differences(len(names))
         columns = previews.measures(sides.rows, list(range(len(names))))
         is_plain = np.array([column.dtype != object and not np.isnan(column).any() for column in columns])
-        if is_plain.any():  # together, since a call for each would cost more than its sums
-            together = np.stack(list(compress(columns, is_plain))).T
-            effects[is_plain], means[:, is_plain] = effect_sizes(together, sides)
-            found[is_plain] = differences(together, sides)
+        plain = np.flatnonzero(is_plain)
+        for block in (plain[start : start + _TOGETHER] for start in range(0, len(plain), _TOGETHER)):
+            together = np.stack([columns[number] for number in block]).T
+            effects[block], means[:, block] = effect_sizes(together, sides)
+            found[block] = differences(together, sides)
         for number in np.flatnonzero(~is_plain):
             candidates, indicators = _candidates(columns[number], sides)
             sizes, averages = effect_sizes(indicators, sides)
