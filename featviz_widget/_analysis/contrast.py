@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from .._arrays import Array, Features, Mask, dense, evenly
+from .._arrays import Array, Features, Mask, dense, evenly, spans
 from .._data.previews import TablePreviews, TextPreviews
 from .._projection.scales import reach
 from .distributions import CHANCE, Sides, among, differences, no_differences, share_differences, strengths
@@ -88,7 +88,8 @@ def contrast_columns(previews: TablePreviews, sides: Sides) -> Contrasts:
         columns = previews.measures(sides.rows, list(range(len(names))))
         is_plain = np.array([column.dtype != object and not np.isnan(column).any() for column in columns])
         plain = np.flatnonzero(is_plain)
-        for block in (plain[start : start + _TOGETHER] for start in range(0, len(plain), _TOGETHER)):
+        for span in spans(len(plain), _TOGETHER):
+            block = plain[span]
             together = np.stack([columns[number] for number in block]).T
             effects[block], means[:, block] = effect_sizes(together, sides)
             found[block] = differences(together, sides)
