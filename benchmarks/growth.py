@@ -42,10 +42,10 @@ def colouring_bytes(rows: int, longest: int) -> int:
 
 if __name__ == "__main__":
     with Report() as report:
+        # First, or the trace would also see an earlier view send its last change, from its timer.
+        small, large = colouring_bytes(1000, 2000), colouring_bytes(10_000, 20_000)
+        name = f"color_by memory: ten times the rows and the longest cell ({large / 2**20:.2f} MiB)"
+        report.at_most(name, large / small, 12)
         for name, make, size in (("explain, columns", explaining, 300), ("saving groups", saving_groups, 100)):
             small, large = best_in_turns([make(size), make(10 * size)], 3)
             report.at_most(f"{name}: {10 * size:,} over {size} ({large:.3f} s, {small:.3f} s)", large / small, 12)
-        # The least of three, since the trace also sees an earlier view send its last change, from its timer.
-        small, large = (min(colouring_bytes(rows, 2 * rows) for _ in range(3)) for rows in (1000, 10_000))
-        name = f"color_by memory: ten times the rows and the longest cell ({large / 2**20:.2f} MiB)"
-        report.at_most(name, large / small, 12)
