@@ -6,6 +6,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from .._arrays import Array, Mask, Positions, dense
@@ -26,7 +27,7 @@ class Levels:
 
 @dataclass(frozen=True)
 class Columns:
-    table: Table
+    table: Table  # of the first rows: those added later are in `values` alone
     names: list[Any]
     values: Array  # (N, D); a level's number where the column has levels; NaN for a gap
     levels: dict[int, Levels]
@@ -68,13 +69,32 @@ class Columns:
             typical[number] = np.bincount(values[:, number].astype(int)).argmax()
         return typical
 
-    def features(self, among: Mask) -> Array:
-        """What the analyses compare: the numbers with their gaps filled, and a 0 or 1 for each level."""
-        if not self.levels and not np.isnan(self.values.sum()):
-            return self.values
-        numbers = np.where(np.isnan(self.values), np.nan_to_num(self.typical(among)), self.values)[:, self.numeric]
+    def features(self, among: Mask, values: Array | None = None) -> Array:
+        """What the analyses compare: the numbers with their gaps filled, and a 0 or 1 for each level.
+
+        With `values`, of those rows in place of its own.
+        """
+        values = self.values if values is None else values
+        numbers = values[:, self.numeric] if self.levels else values
+        if np.isnan(numbers.sum()):
+            numbers = np.where(np.isnan(numbers), np.nan_to_num(self.typical(among))[self.numeric], numbers)
         few = {number: len(levels.names) for number, levels in self.levels.items() if len(levels.names) <= MOST_LEVELS}
-        return np.hstack([numbers, *(self.values[:, [number]] == np.arange(count) for number, count in few.items())])
+        flags = [values[:, [number]] == np.arange(count) for number, count in few.items()]
+        return np.hstack([numbers, *flags]) if flags else numbers
+
+    def values_of(self, table: Table) -> Array:
+        """The `values` of other rows with the same columns. A level that these columns lack is a gap."""
+        if sparse.issparse(table.source) or table.is_numbers:
+            return parse_columns(table).values
+        values = np.empty((table.count, len(self.names)))
+        for number, cells in enumerate(TablePreviews(table).columns(np.arange(table.count), [*range(len(self.names))])):
+            if number in self.levels:
+                known = TablePreviews(self.table).columns(self.levels[number].examples, [number])[0]
+                codes = {_level_key(cell): code for code, cell in enumerate(known)}
+                values[:, number] = [codes.get(_level_key(cell), np.nan) for cell in cells]
+            else:
+                values[:, number] = pd.to_numeric(cells, errors="coerce")
+        return np.where(np.isfinite(values), values, np.nan)
 
     def rebuilt(self, matrix: Array) -> Any:
         """Rows with these values, in the caller's kind of container, with its names and types."""
@@ -153,6 +173,13 @@ def _spelled(cells: Array) -> Array:
         return spelling
 
     return np.array([cell if isinstance(cell, str) else other(cell) for cell in cells], object)
+
+
+def _level_key(cell: Any) -> Any:
+    """The same for a cell in any batch, though a batch with no text in a column is read as floats."""
+    if isinstance(cell, float):
+        return None if np.isnan(cell) else cell
+    return cell if cell is None or isinstance(cell, str | int) else (str(cell),)
 
 
 def _level_order(table: Table, number: int, names: list[str]) -> Positions:

@@ -8,7 +8,6 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 from .._arrays import Mask, finite_rows
 from .._data.columns import parse_columns
 from .._data.labels import RawLabels
-from .._data.sources import parse_source
 from .._data.table import MultiInput, Table, parse_table
 from .._layouts.boundary.codes import with_codes
 from .._layouts.boundary.layout import LiveBoundary
@@ -17,6 +16,7 @@ from .._layouts.boundary.surface import Grid, Surface
 from .._models import open_model
 from .._models.black_box import BlackBox
 from .._models.failures import first_accepted
+from .._models.feeder import Feeder
 from .._models.model_output import ModelOutput
 from .._session.session import Session
 from .._warn import warn
@@ -34,7 +34,8 @@ def boundary_session(
     refit: bool = False,
 ) -> Session:
     family = open_model(model)
-    parsed = parse_source(X, y, family.signature, options.display is not None, family.columns)
+    feeder = Feeder(model, family, None)
+    parsed = feeder.parse(X, y, options.display is not None)
     if isinstance(parsed.table, MultiInput):
         raise ValueError("A boundary needs X as one array or frame. Pass a function that splits it into the inputs.")
     inputs, problem = options.parse(parsed)
@@ -56,7 +57,7 @@ def boundary_session(
     dataset, problems = inputs.matched(output.width if output.class_count else None, box.classes, output.predicted)
     layout = LiveBoundary(Surface(box, columns if fixed else with_codes(columns, box), training, grid, fixed))
     session = new_session(
-        [dataset], problems, [output], [box], options, {"plane": layout}, plane=plane, through=through
+        [dataset], problems, [output], [box], options, {"plane": layout}, feeder, plane=plane, through=through
     )
     for note in session.state.frame.notes:
         warn(note)

@@ -465,6 +465,8 @@ class FeatureView(Checked, Channel):
     def add(self, X: Any, y: Any = None, *, display: Any = None, name: str | None = None) -> Positions:
         """Run the model on new rows, and place them in the picture as it stands. They count as held out.
 
+        It works in every mode and on a decision boundary, but not in a diff, a linked view or a loaded file.
+
         Parameters
         ----------
         X, y, display

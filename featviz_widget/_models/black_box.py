@@ -1,5 +1,6 @@
 """The adapter of a model that is only asked for predictions."""
 
+import copy
 from collections.abc import Callable
 from itertools import chain
 from typing import Any
@@ -30,8 +31,11 @@ class BlackBox:
         self._probe: tuple[Any, Array] | None = None
         self._usual_lead = 1.0
 
-    def on(self, table: Table, is_more: bool) -> "BlackBox":
-        raise ValueError("A decision boundary takes no new rows.")
+    def on(self, table: Table, is_more: bool, features: Features = None) -> "BlackBox":
+        """It does not work out the rows' `features` for itself."""
+        twin = copy.copy(self)
+        twin._table, twin._features = table, features
+        return twin
 
     def evaluate(self) -> ModelOutput:
         predictor, count, width = self._predictor, self._table.count, max(1, self._features.shape[1])

@@ -5,16 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Features, Positions, evenly, finite_rows, frozen, listed
+from .._arrays import Features, Positions, counted, evenly, finite_rows, frozen, listed
 from .._data.dataset import Dataset, Inputs, parse_inputs
 from .._data.joining import blank, conformed
 from .._data.labels import NO_LABEL, RawLabels
 from .._data.parsed import ParsedX
 from .._data.sampling import check_count, sampled_table
 from .._data.table import Table, parse_table
+from .._layouts.boundary.layout import LiveBoundary
 from .._layouts.frame import Frame, undrawn_notes
 from .._layouts.layout import LayoutKey, Request
 from .._models.arrays import parse_features, updated_output
+from .._models.failures import first_accepted
 from .._models.family import Adapter
 from .._models.model_output import ModelOutput
 from .._warn import warn
@@ -31,7 +33,7 @@ class Arrival:
     datasets: list[Dataset]
     outputs: list[ModelOutput]
     embedded: Features
-    frames: dict[LayoutKey, Frame]  # of the epoch last evaluated. Their backgrounds and bounds hold all the rows so far
+    frames: dict[LayoutKey, Frame]  # of the epoch last evaluated. `continued` says what is about all rows so far
 
 
 def arrive(state: State, last: Arrival | None, X: Any, y: Any, display: Any, name: Any) -> Arrival:
@@ -40,10 +42,12 @@ def arrive(state: State, last: Arrival | None, X: Any, y: Any, display: Any, nam
     if name is not None and (not isinstance(name, str) or not name.strip()):
         raise ValueError(f"A group's name must be text that is not blank, not {name!r}.")
     epoch = next(each for each in state.timeline.epochs if each.number == state.timeline.evaluated_at)
-    if state.boundary or "diff" in state.source.layouts or not (feeder or state.source.takes_features):
+    if state.before:
+        raise ValueError("A view of two models cannot take new rows. Call diff() on all of them.")
+    if not (feeder or state.source.takes_features):
         raise ValueError(
-            "Rows can be added to a view from explore() or explore_features(), or of embeddings with no probabilities. "
-            "This one is a boundary or a diff, or has no model to run."
+            "This view has no model to run on new rows: it was loaded from a file, or made from probabilities. "
+            "Make a new view of them all."
         )
     parsed = feeder.parse(X, y, display is not None) if feeder else ParsedX(parse_table(X), y)
     inputs, targets = parse_inputs(
@@ -69,12 +73,19 @@ def arrive(state: State, last: Arrival | None, X: Any, y: Any, display: Any, nam
     frames = {}
     for each, frame in epoch.frames.items():
         if each.output == key.output and each.embedding in (None, state.space_name):
-            now = last.frames[each] if last else frame
-            before = replace(frame, background=now.background, bounds=now.bounds)
+            before = continued(frame, last.frames[each]) if last else frame
             frames[each] = _placed(state, each, before, output, dataset, embedded)
     for note in (*dataset.notes, *undrawn_notes(output.drawn | dataset.unreadable)):
         warn(note)
+    if state.boundary and (lost := int((output.drawn & ~frames[key].drawn).sum())):
+        warn(f"This plane has no place for {counted(lost, 'new row')} with a gap or a new category on its axes.")
     return Arrival(start, frozen(np.arange(total, total + count)), name, datasets, outputs, embedded, frames)
+
+
+def continued(frame: Frame, last: Frame, **changes: Any) -> Frame:
+    """With what the frame of the last rows to arrive says about all the rows. js/state/arrivals.ts does the same."""
+    shared = {name: getattr(last, name) for name in ("background", "bounds", "caption", "notes", "tag", "fitted")}
+    return frame.amended(**shared | changes)
 
 
 def _evaluated(state: State, table: Table) -> tuple[list[Adapter], list[ModelOutput]]:
@@ -84,6 +95,10 @@ def _evaluated(state: State, table: Table) -> tuple[list[Adapter], list[ModelOut
         if olds[0].predicts:
             return [], [updated_output(olds[0], features, None, None)]
         return [], [ModelOutput.unpredicted(features, finite_rows(features), olds[0].task)]
+    if isinstance(state.boundary, LiveBoundary):
+        state.boundary.surface.box.require_unchanged()
+        box = state.boundary.surface.box_for(table)
+        return [box], [first_accepted(feeder.model, feeder.family, table, [table], lambda _: box.evaluate())]
 
     def run(fed: Table) -> tuple[list[Adapter], list[ModelOutput]]:
         adapters = [adapter.on(fed, True) for adapter in state.source.adapters]
@@ -137,21 +152,21 @@ def _placed(
     if layout.is_map and old.fitted is not None and "placer" not in old.fitted:
         first = first if key.threshold is None else first.cut(key.threshold)
         first = state.space.beside(first) if key.embedding and state.space else first
-    request = Request(
-        output, dataset, key, state.source.axes, old, None, {} if old.fitted is None else old.fitted, True
-    )
-    new = layout.place(request, first)
-    columns = [frozen(_rounded(column, like.dtype)) for column, like in zip(new.columns, old.columns, strict=True)]
+    fitted = dict(old.fitted or {})  # a copy, so that a failure leaves no trace
+    new = layout.place(Request(output, dataset, key, state.source.axes, old, None, fitted, True), first)
+    if not state.boundary:
+        columns = (frozen(_rounded(column, like.dtype)) for column, like in zip(new.columns, old.columns, strict=True))
+        new = replace(new, columns=tuple(columns), tag=old.tag, caption=old.caption, notes=old.notes)
     bounds = [
         (
             float(np.nanmin(column - 0.03 * (high - low), initial=low)),
             float(np.nanmax(column + 0.03 * (high - low), initial=high)),
         )
-        for column, (low, high) in zip(columns, old.bounds, strict=True)
+        for column, (low, high) in zip(new.columns, old.bounds, strict=True)
     ]
     if new.background.kind == "lanes":
         bounds[1] = new.bounds[1]
-    return replace(new, columns=tuple(columns), bounds=tuple(bounds), depth_step=None)
+    return replace(new, bounds=tuple(bounds), depth_step=None)
 
 
 def _rounded(column: Any, dtype: Any) -> Any:

@@ -13,9 +13,10 @@ from .._data.dataset import Dataset
 from .._data.joining import appended, conformed, joined
 from .._data.numbering import Numbering
 from .._data.table import Table
+from .._layouts.boundary.layout import LiveBoundary
 from .._layouts.frame import Frame
 from .._models.model_output import ModelOutput
-from .arrival import Arrival
+from .arrival import Arrival, continued
 from .findings import colour_by
 from .state import State
 from .timeline import Epoch
@@ -52,7 +53,11 @@ def merged(state: State, arrivals: list[Arrival]) -> State:
         _joined_output(each, [arrival.outputs[number] for arrival in arrivals], old.table, table)
         for number, each in enumerate(timeline.model_outputs)
     ]
-    adapters = [each.on(source.feeder.fed(table), False) for each in source.adapters if source.feeder]
+    if isinstance(state.boundary, LiveBoundary):
+        layout = state.boundary.joined(table, [each.table for each in news], outputs[0])
+        source = replace(source, layouts={"plane": layout}, adapters=[layout.surface.box])
+    elif feeder := source.feeder:
+        source = replace(source, adapters=[each.on(feeder.fed(table), False) for each in source.adapters])
     epochs = tuple(
         _joined_epoch(each, arrivals if each.number == timeline.evaluated_at else [], more) for each in timeline.epochs
     )
@@ -75,7 +80,7 @@ def merged(state: State, arrivals: list[Arrival]) -> State:
     state = replace(
         state,
         numbering=numbering,
-        source=replace(source, datasets=datasets, adapters=adapters),
+        source=replace(source, datasets=datasets),
         timeline=replace(timeline, epochs=epochs, model_outputs=outputs, dynamics=dynamics),
         revision=state.revision + 1,
     ).with_view(groups=groups, custom=custom)
@@ -141,22 +146,17 @@ def _joined_epoch(epoch: Epoch, arrivals: list[Arrival], more: int) -> Epoch:
 
 def _joined_frame(frame: Frame, news: list[Frame], more: int) -> Frame:
     def join(old: Any, parts: list[Any], fill: Any = np.nan) -> Any:
-        return (
-            None
-            if old is None
-            else frozen(np.concatenate([old, *parts], dtype=old.dtype))
-            if news
-            else _padded(old, more, fill)
-        )
+        return None if old is None else frozen(np.concatenate([old, *parts])) if news else _padded(old, more, fill)
 
     last, nothing = (news or [frame])[-1], np.nan if frame.predicted.dtype.kind == "f" else -1
-    return frame.amended(
+    return continued(
+        frame,
+        last,
         columns=tuple(join(column, [each.columns[axis] for each in news]) for axis, column in enumerate(frame.columns)),
-        predicted=join(frame.predicted, [each.predicted for each in news], nothing),
+        predicted=join(frame.predicted, [each.predicted.astype(frame.predicted.dtype) for each in news], nothing),
         confidence=join(frame.confidence, [each.confidence for each in news]),
         margins=join(frame.margins, [each.margins for each in news]),
-        background=last.background,
-        bounds=last.bounds,
-        notes=frame.notes if news or _LACKING in frame.notes else (*frame.notes, _LACKING),
+        unmatched=join(frame.unmatched, [each.unmatched for each in news], False),
+        notes=last.notes if news or _LACKING in frame.notes else (*frame.notes, _LACKING),
         depth_step=None if news else frame.depth_step,
     )

@@ -37,9 +37,9 @@ def record(
     else:
         together = zip(dynamics, timeline.parts, state.source.datasets, strict=True)
         dynamics = [before._after(number, part, dataset.labels) for before, part, dataset in together]
-    if epoch.frames and newest.number == state.timeline.evaluated_at and not state.boundary:
+    if epoch.frames and newest.number == state.timeline.evaluated_at:
         frames = {key: frame.amended(fitted=None) for key, frame in newest.frames.items()}  # it takes no more rows
-        newest = replace(newest, frames=frames, outputs=state.timeline.model_outputs)
+        newest = replace(newest, frames=frames, outputs=None if state.boundary else state.timeline.model_outputs)
     epochs = thinned((*older, newest, epoch), state.source.history_bytes, {timeline.evaluated_at, state.view.epoch})
     state = replace(state, space=space, timeline=replace(timeline, dynamics=dynamics, unit=unit).with_epochs(epochs))
     return state.regrouped()

@@ -78,14 +78,19 @@ export function createArrivals(
       if (frame.columns[0].length === count.value) return frame;
       const own = (arrival?: Arrival) => (arrival?.frame?.serial === frame.serial ? arrival.frame : null);
       const last = own(after(frame.columns[0].length).at(-1));
+      // The last rows to arrive say these about all the rows.
+      const { background, bounds, caption, notes, tag } = last ?? frame;
       return {
         ...frame,
         columns: frame.columns.map((column, axis) => continued(column, Number.NaN, (each) => own(each)?.columns[axis])),
         predicted: frame.predicted && continued(frame.predicted, none, (each) => own(each)?.predicted),
         confidence: frame.confidence && continued(frame.confidence, Number.NaN, (each) => own(each)?.confidence),
-        background: last?.background ?? frame.background,
-        bounds: last?.bounds ?? frame.bounds,
-        notes: last || frame.notes.includes(LACKING) ? frame.notes : [...frame.notes, LACKING],
+        unmatched: frame.unmatched && continued(frame.unmatched, 0, (each) => own(each)?.unmatched),
+        background,
+        bounds,
+        caption,
+        tag,
+        notes: last || notes.includes(LACKING) ? notes : [...notes, LACKING],
       };
     },
     colours: (colours: Colours): Colours => ({

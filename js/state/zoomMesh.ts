@@ -14,9 +14,14 @@ export function createZoomMesh(
   redraws: ReadonlySignal<boolean>,
   zoom: Synced<Limits | null>,
 ) {
+  /** Null while the frame's own mesh fills the plot, which added rows can widen. */
+  const limits = computed(() => {
+    const { background, bounds } = frame.value;
+    return zoom.value ?? (background.kind === "mesh" && `${background.window}` !== `${bounds}` ? bounds : null);
+  });
   const wanted = computed(() => {
     const { serial } = frame.value;
-    return redraws.value && zoom.value ? JSON.stringify({ serial, limits: zoom.value }) : null;
+    return redraws.value && limits.value ? JSON.stringify({ serial, limits: limits.value }) : null;
   });
   const answered = signal<string | null>(null);
   const found = signal<{ question: string; serial: number; mesh: Mesh } | null>(null);
@@ -45,7 +50,7 @@ export function createZoomMesh(
   });
 
   return {
-    mesh: computed(() => (zoom.value && found.value?.serial === frame.value.serial ? found.value.mesh : null)),
+    mesh: computed(() => (limits.value && found.value?.serial === frame.value.serial ? found.value.mesh : null)),
     /** Whether the model has drawn the mesh for this very window, and can for any other. */
     sharp: computed(() => redraws.value && (!wanted.value || wanted.value === found.value?.question)),
     waiting: computed(() => wanted.value !== null && wanted.value !== answered.value),

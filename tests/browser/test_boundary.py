@@ -172,3 +172,13 @@ def test_an_exported_boundary_says_how_coarse_it_is_and_rows_keep_their_own_pred
 
     sliced = fv.decision_boundary(lambda X: X[:, 0] > 0.5, random.random((60, 3)), plane=(0, 1), resolution=256)
     expect(tag_of(open_page(sliced))).to_have_text("Slice · matches 100% · mesh of 256 × 256 cells")
+
+
+def test_the_background_grows_to_hold_a_new_row(lab):
+    plot = lab.show(MODELS + "view = fv.decision_boundary(svc, X, y)\nview")
+    lab.do("view.add(np.array([[0.1, 0.9], [5, -3]]), [0, 1])")
+    expect(plot.button("added")).to_have_text("added2")
+    expect(plot.root.locator(".featviz-tag")).to_have_text("Exact")
+    assert share_right(lab, plot, "view", "svc.predict") > 0.99
+    plot.drag([(0.8, 0.8), (0.996, 0.8), (0.996, 0.994), (0.8, 0.994)])
+    assert lab.eval("view.selection") == [121]

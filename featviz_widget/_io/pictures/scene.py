@@ -149,8 +149,9 @@ def build_scenes(state: State, epochs: list[int], most: int | None = None) -> li
 
 
 def with_detail(scene: Scene, state: State) -> Scene:
-    """With the model's prediction over a zoomed boundary, where the model can still be asked."""
-    if scene.frame is state.frame and scene.limits != scene.frame.bounds:
+    """With the model's prediction over a boundary that was zoomed or has grown, where the model can still be asked."""
+    drawn_for = scene.background.window if isinstance(scene.background, Mesh) else scene.frame.bounds
+    if scene.frame is state.frame and scene.limits != drawn_for:
         with suppress(ValueError):  # the frame's own mesh stays, as it does in the page
             return replace(scene, background=state.detail(scene.limits) or scene.background)
     return scene

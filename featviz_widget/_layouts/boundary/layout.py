@@ -1,23 +1,25 @@
 """Frames of a model's input space, with its prediction on a plane through that space as the background."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 
-from ..._arrays import Array, Mask, compact, counted, extent, finite_rows, frozen, narrowed
+from ..._arrays import Array, compact, extent, finite_rows, frozen, narrowed
 from ..._data.columns import MOST_LEVELS
 from ..._data.limits import Limits
+from ..._data.table import Table
 from ..._data.tasks import Labels
 from ..._models.model_output import ModelOutput
-from ..backgrounds import Mesh
-from ..frame import Frame, Tag, frame_scores, undrawn_notes
+from ..backgrounds import Background, Mesh
+from ..frame import Frame, Interval, Tag, frame_scores, undrawn_notes
 from ..layout import Layout, LayoutKey, Request
 from .planes import Chosen, Plane, build_plane, chosen_plane, parse_plane
 from .surface import GridError, Surface
+from .wording import VALUE_MATCH, Tally, wording
 
-_VALUE_MATCH = 0.05  # of the range of a regressor's predictions
-_ROUNDING = 1e-4  # likewise
+_ROUNDING = 1e-4  # of the range of a regressor's predictions
 IMMOVABLE = "This view has no plane to move: that needs decision_boundary(), without refit=True."
 
 
@@ -57,7 +59,7 @@ class Boundary(Layout):
 class LiveBoundary(Boundary):
     def __init__(self, surface: Surface) -> None:
         super().__init__(dict(enumerate(surface.columns.names)))
-        self._surface = surface
+        self.surface = surface
         self._last: tuple[LayoutKey, Plane] | None = None
         self._taken = np.zeros(0, bool)  # the rows that the model gives a prediction for
 
@@ -65,26 +67,26 @@ class LiveBoundary(Boundary):
         return True
 
     def parse_plane(self, plane: Any) -> Chosen:
-        return chosen_plane(plane, self._surface.columns)
+        return chosen_plane(plane, self.surface.columns)
 
     def require_movable(self) -> None:
-        if self._surface.fixed:
+        if self.surface.fixed:
             raise ValueError(IMMOVABLE)
-        self._surface.box.require_unchanged()
+        self.surface.box.require_unchanged()
 
     def choices(self) -> tuple[dict[int, str], bool]:
-        columns = self._surface.columns
-        if self._surface.fixed or len(self.names) <= 2:
+        columns = self.surface.columns
+        if self.surface.fixed or len(self.names) <= 2:
             return {}, False
         many = {number for number, levels in columns.levels.items() if len(levels.names) > MOST_LEVELS}
         empty = np.asarray(np.isnan(columns.values).all(axis=0))
         titles = {number: columns.title(number) for number in self.names if number not in many and not empty[number]}
-        complete = self._surface.training & finite_rows(columns.values[:, columns.numeric])
+        complete = self.surface.training & finite_rows(columns.values[:, columns.numeric])
         return titles, bool(min(len(columns.numeric), complete.sum()) >= 2)
 
     def _plane(self, key: LayoutKey) -> Plane:
         if self._last is None or self._last[0] != key:
-            surface = self._surface
+            surface = self.surface
             columns, standardize = surface.columns, surface.grid.standardize
             plane = surface.fixed or build_plane(columns, key.plane, surface.training, standardize, keeps_gaps=True)
             if key.through is not None:
@@ -93,7 +95,7 @@ class LiveBoundary(Boundary):
         return self._last[1]
 
     def draw(self, request: Request) -> Frame:
-        output, labels, fixed = request.model_output, request.dataset.labels, self._surface.fixed
+        output, labels, fixed = request.model_output, request.dataset.labels, self.surface.fixed
         self._taken = output.drawn
         plane = self._plane(request.key)
         drawn = output.drawn & finite_rows(plane.coords)
@@ -105,36 +107,85 @@ class LiveBoundary(Boundary):
         coords = np.column_stack(columns).astype(np.float64)
         predicted = frozen(np.where(drawn, output.predicted, labels.missing))
 
-        behind, background, window, notes = self._surface.background(plane, coords, predicted)
-        unmatched = None
-        if behind is not None:
-            share = 0 if labels.names else _ROUNDING if plane.whole or fixed else _VALUE_MATCH
-            slack = share * (np.ptp(extent(predicted)) or np.abs(extent(predicted)).max())
-            unmatched = drawn & ~(np.abs(behind - predicted) <= slack)
-        tag, caption = self._wording(request, plane, drawn, unmatched)
-        is_checked = tag == "Exact" and labels.names and isinstance(background, Mesh)
-        if is_checked and not (shown := background.shows(coords[drawn], predicted[drawn])).all():  # type: ignore[union-attr]
-            tag = f"Mesh · shows {_percent(shown.mean())}"
-            caption += f" {counted(int((~shown).sum()), 'row')} in regions thinner than a cell: zoom in to see them."
+        behind, background, window, notes = self.surface.background(plane, coords, predicted)
+        share = 0 if labels.names else _ROUNDING if plane.whole or fixed else VALUE_MATCH
+        slack = share * (np.ptp(extent(predicted)) or np.abs(extent(predicted)).max())
+        bare = replace(plane, coords=np.zeros((0, 2)))
+        request.fitted.update(plane=bare, slack=slack, tally=Tally())
+        return self._frame(request, columns, predicted, behind, background, window, (*undrawn_notes(drawn), *notes))
+
+    def place(self, request: Request, first: ModelOutput) -> Frame:
+        output, old, plane = request.model_output, cast(Frame, request.previous), request.fitted["plane"]
+        coords = plane.locate(self.surface.columns.values_of(request.dataset.table), request.fitted["tally"].rows)
+        drawn = output.drawn & finite_rows(coords)
+        coords[~drawn] = np.nan
+        is_own = request.key.plane or self.surface.fixed
+        columns = tuple(
+            narrowed(column) if is_own else column.astype(like.dtype)
+            for column, like in zip(coords.T, old.columns, strict=True)
+        )
+        predicted = frozen(np.where(drawn, output.predicted, request.dataset.labels.missing))
+        behind, places = None, np.column_stack(columns).astype(np.float64)[drawn]
+        if old.unmatched is not None:
+            behind = np.full(len(drawn), np.nan)
+            try:
+                behind[drawn] = self.surface.predict(plane, places) if len(places) else 0
+            except GridError:
+                behind[drawn] = old.background.at(places)
+        return self._frame(request, columns, predicted, behind, old.background, old.bounds, old.notes)
+
+    def joined(self, table: Table, news: list[Table], output: ModelOutput) -> "LiveBoundary":
+        """With the `news` after its own rows. `table` and `output` are of them all."""
+        layout = LiveBoundary(self.surface.joined(table, news, output.features))
+        layout._taken = output.drawn
+        return layout
+
+    def _frame(
+        self,
+        request: Request,
+        columns: tuple[Array, ...],
+        predicted: Array,
+        behind: Array | None,
+        background: Background,
+        bounds: tuple[Interval, ...],
+        notes: tuple[str, ...],
+    ) -> Frame:
+        """`behind` is the plane's prediction at each row. The wording is about these rows and all before them."""
+        output, labels, fitted = request.model_output, request.dataset.labels, request.fitted
+        plane, drawn, is_refitted = fitted["plane"], ~np.isnan(columns[0]), self.surface.fixed is not None
+        unmatched = None if behind is None else drawn & ~(np.abs(behind - predicted) <= fitted["slack"])
+        unshown = 0
+        if plane.whole and labels.names and not is_refitted and isinstance(background, Mesh):
+            places = np.column_stack(columns).astype(np.float64)[drawn]
+            unshown = (~background.shows(places, predicted[drawn]) & ~np.isnan(background.at(places))).sum()
+        more = len(drawn), drawn.sum(), 0 if unmatched is None else unmatched.sum(), unshown
+        tally = fitted["tally"] = Tally(*np.add(fitted["tally"], more).tolist())
+        if not request.is_more:
+            row = request.key.through
+            fitted["through"] = None if row is None else request.dataset.numbering.position(row)
+        tag, caption = wording(
+            plane, request.key.plane, fitted["through"], tally, behind is not None, bool(labels.names), is_refitted
+        )
         return Frame(
             columns=columns,
             predicted=predicted,
             confidence=output.confidence,
             margins=output.margins(labels).astype(np.float32) if labels.names else None,
             background=background,
-            bounds=window,
+            bounds=bounds,
             titles=tuple(plane.titles),
             odds=None,
             caption=caption,
             scores=frame_scores(predicted, drawn, request.dataset),
-            notes=(*undrawn_notes(drawn), *notes),
+            notes=notes,
             tag=Tag(tag, tag == "Exact"),
             unmatched=unmatched,
             levels=plane.levels,
+            fitted=fitted,
         )
 
     def detail(self, key: LayoutKey, frame: Frame, window: Limits) -> Mesh:
-        surface, plane, coords = self._surface, self._plane(key), frame.coords(2)
+        surface, plane, coords = self.surface, self._plane(key), frame.coords(2)
         surface.box.require_unchanged()
         low, high = np.transpose(window)
         inside = ((coords >= low) & (coords <= high)).all(axis=1)
@@ -145,39 +196,6 @@ class LiveBoundary(Boundary):
 
     def predict_at(self, key: LayoutKey, places: Array) -> Array | None:
         try:
-            return self._surface.predict(self._plane(key), places) if self._surface.box.is_unchanged() else None
+            return self.surface.predict(self._plane(key), places) if self.surface.box.is_unchanged() else None
         except GridError:  # where the model has no answer, the mesh is what stays in view
             return None
-
-    def _wording(self, request: Request, plane: Plane, drawn: Mask, unmatched: Mask | None) -> tuple[str, str]:
-        key = request.key
-        row = None if key.through is None else request.dataset.numbering.position(key.through)
-        if self._surface.fixed:
-            axes = "columns" if key.plane else "components"
-            return f"Refitted on two {axes}", (
-                f"Not your model: a clone fitted on these two {axes} of the training rows. "
-                f"The background, the predictions and the scores are the clone's.{plane.remark}"
-            )
-        if plane.whole and unmatched is None:
-            return "No background", "The model gives no prediction between the rows."
-        if plane.whole and unmatched is not None:
-            caption = "The model's own prediction over all its inputs, sampled on a fine mesh."
-            if not unmatched.any():
-                return "Exact", caption
-            tag = f"Not exact · matches {_percent(1 - unmatched.sum() / drawn.sum())}"
-            return tag, f"{caption} A point is hollow where the model gives its row another prediction than its place."
-        held = "typical values" if row is None else f"the values of row {row}"
-        others = counted(len(self.names) - 2, "other column")
-        where = f"with the {others} held at {held}"
-        if key.plane is None:
-            where = f"through {'the mean' if row is None else f'row {row}'}"
-        caption = f"Not exact: the model on this plane, {where}. Rows lie off the plane.{plane.remark}"
-        if unmatched is None:
-            return "Slice", caption
-        share = _percent(1 - unmatched.sum() / drawn.sum())
-        differs = "differs" if request.dataset.labels.names else f"differs by over {_VALUE_MATCH:.0%} of the range"
-        return f"Slice · matches {share}", f"{caption} A point is hollow where its own prediction {differs}."
-
-
-def _percent(share: float) -> str:
-    return f"{np.floor(1000 * share + 1e-9) / 10:g}%"

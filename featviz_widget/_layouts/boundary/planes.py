@@ -1,7 +1,8 @@
 """A plane through a model's input space: where rows fall on it, and which input each place on it stands for."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -26,6 +27,7 @@ class Plane:
     origin: Array
     directions: Array  # (2, D)
     coords: Array  # (N, 2); NaN for a row with a gap
+    locate: Callable[[Array, int], Array]  # the coords of any rows, from their values and the first one's number
     titles: list[str]
     levels: list[list[str] | None]  # the names along an axis that is categorical
     whole: bool  # the plane holds every row, so nothing is held fixed
@@ -58,7 +60,8 @@ class Plane:
     def through(self, columns: Columns, row: int, keeps_gaps: bool) -> "Plane":
         """The parallel plane that holds a row. Its gaps take this plane's own values, unless the model takes gaps."""
         values, place = columns.values[row], self.snapped(np.nan_to_num(self.coords[[row]]))[0]
-        filled = np.isnan(values) & (self.directions.any(axis=0) | (not keeps_gaps))
+        is_level = np.isin(np.arange(len(values)), list(columns.levels))  # where a gap is a level new to the view
+        filled = np.isnan(values) & (self.directions.any(axis=0) | is_level | (not keeps_gaps))
         origin = np.where(filled, self.origin, values) - place @ self.directions
         if np.count_nonzero(self.directions) <= 2:  # two named columns, which the row's own values must not shift
             origin[self.directions.any(axis=0)] = 0
@@ -92,22 +95,39 @@ def build_plane(columns: Columns, chosen: Chosen, training: Mask, standardize: b
         return _principal(columns, training, standardize, keeps_gaps)
     origin, directions = columns.typical(training), np.zeros((2, len(columns.names)))
     origin[list(chosen)], directions[[0, 1], chosen] = 0, 1
-    coords, titles = columns.values[:, chosen].astype(np.float64), [columns.title(number) for number in chosen]
+    titles = [columns.title(number) for number in chosen]
     levels = [columns.levels[number].names if number in columns.levels else None for number in chosen]
     if chosen[0] == chosen[1]:  # the only column
-        directions[1], coords[:, 1], titles[1], levels[1] = 0, 0, "rows, spread at random", [""]
+        directions[1], titles[1], levels[1] = 0, "rows, spread at random", [""]
     for axis, names in enumerate(levels):
         if names and len(names) > MOST_LEVELS:
             raise ValueError(
                 f"{titles[axis]} is not numeric and has {len(names):,} values, but an axis holds {MOST_LEVELS}. "
                 "Choose other columns with plane=, or use explore()."
             )
-        if names:
-            coords[:, axis] += np.random.default_rng(axis).uniform(-_JITTER, _JITTER, len(coords))
-    coords[~finite_rows(coords)] = np.nan
     gaps = (np.diff(columns.codes.get(number, [])) for number in chosen)
     reach = tuple(float(gap.min() / 2) if len(gap) else 0.0 for gap in gaps)
-    return Plane(origin, directions, coords, titles, levels, len(columns.names) <= 2, reach=reach)
+    locate, whole = partial(_on_columns, chosen, levels), len(columns.names) <= 2
+    return Plane(origin, directions, locate(columns.values, 0), locate, titles, levels, whole, reach=reach)
+
+
+def _on_columns(chosen: tuple[int, int], levels: list[list[str] | None], values: Array, start: int) -> Array:
+    coords = values[:, chosen].astype(np.float64)
+    if chosen[0] == chosen[1]:
+        coords[:, 1] = 0
+    for axis, names in enumerate(levels):
+        if names:  # a row has the same jitter whenever it came
+            random = np.random.Generator(np.random.PCG64(axis).advance(start))
+            coords[:, axis] += random.uniform(-_JITTER, _JITTER, len(coords))
+    coords[~finite_rows(coords)] = np.nan
+    return coords
+
+
+def _on_components(numeric: Array, mean: Array, axes: Array, keeps_gaps: bool, values: Array, _: int) -> Array:
+    centred = values[:, numeric] - mean
+    if keeps_gaps:
+        centred[np.isnan(centred)] = 0
+    return centred @ axes
 
 
 def _principal(columns: Columns, training: Mask, standardize: bool, keeps_gaps: bool) -> Plane:
@@ -128,9 +148,8 @@ def _principal(columns: Columns, training: Mask, standardize: bool, keeps_gaps: 
     origin[numeric], directions[:, numeric] = mean, pca.components_ * scale
     shares = np.nan_to_num(pca.explained_variance_ratio_)
     titles = [f"principal component {number} ({share:.0%} of the variance)" for number, share in enumerate(shares, 1)]
-    centred, remark = values - mean, ""
-    if keeps_gaps and (gaps := np.isnan(centred)).any():
-        centred[gaps], remark = 0, " A missing value is placed at its column's mean."
+    remark = " A missing value is placed at its column's mean." if keeps_gaps and np.isnan(values).any() else ""
     if not standardize and spread.max() ** 2 > _DOMINANT * (spread**2).sum():
         remark += f" Nearly all the variance is in {columns.title(numeric[spread.argmax()])}: try standardize=True."
-    return Plane(origin, directions, centred @ (pca.components_ / scale).T, titles, [None, None], False, remark)
+    locate = partial(_on_components, numeric, mean, (pca.components_ / scale).T, keeps_gaps)
+    return Plane(origin, directions, locate(columns.values, 0), locate, titles, [None, None], False, remark)

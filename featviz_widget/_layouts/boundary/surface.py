@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral, Real
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..._arrays import Array, Mask, finite_rows, spans
+from ..._arrays import Array, Features, Mask, finite_rows, spans
 from ..._data.columns import Columns
 from ..._data.limits import Limits
+from ..._data.table import Table, parse_table
 from ..._models.black_box import BlackBox
 from ..backgrounds import Background, Blank, Mesh
 from .mesh import coarse_cells, nodes, refined
@@ -52,6 +53,22 @@ class Surface:
     training: Mask
     grid: Grid
     fixed: Plane | None
+
+    def box_for(self, table: Table) -> BlackBox:
+        """The model on some new rows alone."""
+        values, fixed = self.columns.values_of(table), self.fixed
+        fed = parse_table(fixed.snapped(fixed.locate(values, 0))) if fixed else table
+        return self.box.on(fed, True, self.columns.features(self.training, values))
+
+    def joined(self, table: Table, news: list[Table], features: Features) -> "Surface":
+        """With the `news` after its own rows. `table` and `features` are of them all."""
+        more, fixed = np.concatenate([self.columns.values_of(each) for each in news]), self.fixed
+        if fixed:
+            fixed = replace(fixed, coords=np.concatenate([fixed.coords, fixed.locate(more, len(fixed.coords))]))
+            table = parse_table(fixed.snapped(fixed.coords))
+        columns = replace(self.columns, values=np.concatenate([self.columns.values, more]))
+        training = np.pad(self.training, (0, len(more)))
+        return Surface(self.box.on(table, False, features), columns, training, self.grid, fixed)
 
     def background(
         self, plane: Plane, coords: Array, predicted: Array
