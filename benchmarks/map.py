@@ -17,18 +17,21 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.digits import Layer, last_layer, training
 from benchmarks.measure import Report, best_in_turns, best_time
-from featviz_widget._projection.neighbour_map import fit_map, map_fidelity
+from featviz_widget._projection.neighbour_map import NeighbourMap, fit_map
 from featviz_widget._projection.search import nearest
 from featviz_widget._projection.space import measure
 
 
-def ours(layer: Layer, start: np.ndarray | None = None) -> np.ndarray:
+def frame(layer: Layer, earlier: NeighbourMap | None = None) -> NeighbourMap:
     """All the work of a frame: predictions, the map with its regions, and its fidelity."""
     logits, drawn = layer.features @ layer.weights + layer.bias, np.ones(len(layer.features), bool)
     second, first = np.sort(logits)[:, -2:].T
-    coords = fit_map(layer.features, drawn, logits.argmax(axis=1), first - second, start).coords
-    map_fidelity(layer.features, drawn, coords)
-    return coords
+    start = (earlier.coords, earlier.ties) if earlier else ()
+    return fit_map(layer.features, drawn, logits.argmax(axis=1), first - second, *start)
+
+
+def ours(layer: Layer) -> np.ndarray:
+    return frame(layer).coords
 
 
 # On unit rows, the peers' default Euclidean distance finds the same neighbours as the map's cosine distance.
@@ -74,8 +77,8 @@ def beside_umap(report: Report, layer: Layer, repeats: int, targets: tuple[float
 
 
 def epoch_share(before: Layer, after: Layer, rounds: int) -> float:
-    start = ours(before)
-    first, later = best_in_turns([lambda: ours(after), lambda: ours(after, start)], rounds)
+    start = frame(before)
+    first, later = best_in_turns([lambda: frame(after), lambda: frame(after, start)], rounds)
     return later / first
 
 
@@ -148,7 +151,7 @@ def compare(report: Report) -> None:
     scored("openTSNE", tsne, few[-1])
     beside_umap(report, many[-1], 1, (15, 1, 0.9))
     report.at_most("5,000 rows: an epoch's time over the first map's", epoch_share(*few[-2:], 5), 0.333)
-    print(f"     100,000 rows: an epoch's time over the first map's: {epoch_share(*many, 2):.2f}")
+    report.at_most("100,000 rows: an epoch's time over the first map's", epoch_share(*many, 3), 0.333)
     report.at_most("first use over a later one", first_use(few[-1]), 1.2)
     planted(report, many[-1])
     exact_search(report, few[-1], 5000, 5000)  # the map's graph

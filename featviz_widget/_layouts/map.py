@@ -50,18 +50,20 @@ class MapLayout(Layout):
 
     def draw(self, request: Request) -> Frame:
         output, labels, key = request.model_output.with_features(), request.dataset.labels, request.key
-        coords, cells, moved = self.coords, None, 0.0
-        if coords is None:
+        cells = None
+        if self.coords is None:
             earlier = request.previous or request.shown
             guides: tuple[Array | None, Array | None] = None, None
             if key.regions:
                 guides = output.predicted, class_margins(output.scores, np.maximum(output.predicted, 0))[0]
-            found = fit_map(output.features, output.drawn, *guides, earlier.coords(2) if earlier else None)
-            coords, moved = found.coords, found.moved
+            start, ties = (earlier.coords(2), (earlier.fitted or {}).get("ties")) if earlier else (None, None)
+            found = fit_map(output.features, output.drawn, *guides, start, ties)
+            coords, fidelity, request.fitted["ties"] = found.coords, found.fidelity, found.ties
             if ours := found.cells:
                 cells = Cells(ours.classes.astype(np.int32), ours.slopes, ours.offsets)
-        coords = np.where(output.drawn[:, None], coords, np.nan)
-        fidelity = map_fidelity(output.features, output.drawn, coords) | {"moved": moved}
+        else:
+            coords = np.where(output.drawn[:, None], self.coords, np.nan)
+            fidelity = map_fidelity(output.features, output.drawn, coords) | {"moved": 0.0}
         kept = f"trust {fidelity['trustworthiness']:.2f} · recall {fidelity['recall']:.0%}"
         space = counted(output.features.shape[1], "feature") + (f" of {key.embedding}" if key.embedding else "")
         if cells:

@@ -35,10 +35,10 @@ def nearest(space: Space, rows: Positions, pool: Positions, k: int) -> tuple[Arr
             product = dense(queries[span] @ columns)
             places = _shortlist(product, k + 1)
             others = np.hstack([found[span], members[places]])
-            closeness = np.hstack([closest[span], _pick(product, places)])
+            closeness = np.hstack([closest[span], pick(product, places)])
             closeness[others == rows[span, None]] = _NEVER
             closest[span], best = take_highest(closeness, k)
-            found[span] = _pick(others, best)
+            found[span] = pick(others, best)
     return np.maximum(own[:, None] - closest, 0), found
 
 
@@ -90,5 +90,6 @@ def take_highest(values: Array, k: int) -> tuple[Array, Positions]:
     return highest.T, columns.T
 
 
-def _pick(values: Array, columns: Positions) -> Array:
+def pick(values: Array, columns: Positions) -> Array:
+    """Each row's values in its own line of `columns`."""
     return values.take(columns + values.shape[1] * np.arange(len(values))[:, None])

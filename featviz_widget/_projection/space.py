@@ -28,10 +28,15 @@ class Space:
     centre: Array
     scale: Array
     longest: float = np.inf  # under cosine distance, a longer row is wild
+    is_rough: bool = False
 
     def points(self, rows: Positions) -> Features:
         """Unit vectors, or scaled columns, in float64."""
         return self._placed(self.features[rows])
+
+    def rough(self) -> "Space":
+        """The same space with unit vectors in float32, if the features are, and their squares fit in it."""
+        return replace(self, is_rough=self.features.dtype == np.float32 and 1e-3 < self.longest < 1e18)
 
     def each(self, function: Callable[[Features], Array], rows: Positions) -> Array:
         """What the function gives for the points of some sorted rows, worked out where the features are."""
@@ -39,7 +44,7 @@ class Space:
         return collected(lambda block: function(bare._placed(block)), subset(self.features, rows))
 
     def _placed(self, block: Features) -> Features:
-        block = block.astype(np.float64, copy=False)
+        block = block if self.is_rough else block.astype(np.float64, copy=False)
         if not self.cosine:
             with np.errstate(over="ignore"):
                 points = (dense(block) - self.centre) / self.scale
@@ -53,7 +58,7 @@ class Space:
         lengths[apart != 0] = np.inf
         if sparse.issparse(block) and block.shape[0]:
             return sparse.hstack([sparse.diags(1 / lengths) @ block, sparse.csr_matrix(apart[:, None])], "csr")
-        points = np.empty((block.shape[0], block.shape[1] + 1))
+        points = np.empty((block.shape[0], block.shape[1] + 1), block.dtype)
         np.divide(dense(block), lengths[:, None], out=points[:, :-1])
         points[:, -1] = apart
         return points
@@ -61,7 +66,7 @@ class Space:
 
 def _lengths(block: Features) -> Array:
     with np.errstate(over="ignore"):
-        return row_norms(block.astype(np.float64, copy=False))
+        return row_norms(block)
 
 
 def measure(features: Features, drawn: Mask) -> Space:
@@ -71,7 +76,7 @@ def measure(features: Features, drawn: Mask) -> Space:
         some = dense(features[sample(rows, _SAMPLE)], np.float64)
         if width < _NARROW or not _rectified(some):
             return Space(features, False, *column_scales(subset(features, rows), some))
-    lengths = _lengths(features[rows[:256]])
+    lengths = _lengths(features[rows[:256]].astype(np.float64))
     usual = np.quantile(lengths[lengths > 0], 0.9, method="lower") if lengths.any() else np.inf
     return Space(features, True, np.zeros(width), np.ones(width), min(1e6 * float(usual), 1e150))
 

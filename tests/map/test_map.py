@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.spatial import procrustes
+from scipy.spatial import KDTree, procrustes
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 from sklearn.manifold import trustworthiness
@@ -76,6 +76,25 @@ def test_clusters_drift_through_training(random):
         assert_array_equal(view.predict_at(view.coords), view.predictions)
     view.epoch = 1
     assert_array_equal(view.predict_at(view.coords), view.predictions)
+
+
+@pytest.mark.parametrize("rows", [800, 9000])
+def test_a_map_follows_small_changes_and_rows_that_jump(random, rows):
+    features, _, labels = arrays(random, 8, rows, width=40)
+    features = features.astype(np.float32)
+    view = fv.explore_embeddings(features)
+    first, before = view.fidelity["recall"], view.coords
+    for _ in range(3):
+        view.record(features := features + 0.05 * random.standard_normal(features.shape, np.float32))
+    assert view.fidelity["recall"] > 0.9 * first
+    assert procrustes(before, view.coords)[2] < 0.01
+
+    for count in (5, rows // 60, rows):
+        moved = random.choice(rows, count, replace=False)
+        features[moved], labels[moved] = features[np.roll(moved, 1)], labels[np.roll(moved, 1)]
+        view.record(features)
+        nearest = KDTree(view.coords).query(view.coords[moved], 2)[1][:, 1]
+        assert np.mean(labels[nearest] == labels[moved]) > 0.9
 
 
 def test_an_interrupted_map_leaves_the_view_as_it_was(random):

@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from featviz_widget._projection.neighbour_map import fit_map, map_fidelity
 from featviz_widget._projection.neighbour_map.arranging import arrange
+from featviz_widget._projection.neighbour_map.fidelity import Probes
 from featviz_widget._projection.space import measure
 from featviz_widget._storage.stored import Chunked
 
@@ -80,7 +81,7 @@ def test_a_class_in_two_clusters_gets_two_cells_and_no_row_is_moved():
     features, labels = blobs(600, 6)
     found = fit_map(features, everyone(features), labels % 3)
     assert np.bincount(found.cells.classes).tolist() == [2, 2, 2]
-    assert found.moved == 0
+    assert found.fidelity["moved"] == 0
 
 
 def test_rows_that_are_not_drawn_have_no_place_and_no_effect():
@@ -147,7 +148,7 @@ def test_a_far_row_is_not_taken_for_one_of_a_rare_class_that_is_far_in_another_d
     random = np.random.default_rng(0)
     features = blobs(12_000, 5, width=40, noise=0.3)[0] @ random.standard_normal((40, 400))
     features[0], features[1:21] = random.standard_normal(400), blobs(20, 1, seed=2, width=400, noise=0.1)[0]
-    graph = arrange(measure(features, everyone(features)), np.arange(12_000), None, 0)
+    graph = arrange(Probes.of(measure(features, everyone(features)), np.arange(12_000)), None, 0)
     ties = graph.graph.weights.sum(axis=0)[np.argsort(graph.rows)]
     assert ties[0] < 0.1 < ties[1:21].min()
 
@@ -155,9 +156,9 @@ def test_a_far_row_is_not_taken_for_one_of_a_rare_class_that_is_far_in_another_d
 def test_the_map_that_follows_another_keeps_neighbours_as_well():
     features, drawn = blobs(2500, 8, width=12)[0], np.ones(2500, bool)
     first = fit_map(features, drawn).coords
-    recalls = [
-        map_fidelity(features, drawn, each)["recall"] for each in (first, fit_map(features, drawn, start=first).coords)
-    ]
+    later, points = fit_map(features, drawn, start=first).coords, measure(features, drawn).points(np.arange(2500))
+    true, *shown = (KDTree(places).query(places, 11)[1][:, 1:] for places in [points, first, later])
+    recalls = [(true[:, :, None] == each[:, None]).sum() / true.size for each in shown]
     assert recalls[1] > 0.93 * recalls[0] > 0.25
 
 

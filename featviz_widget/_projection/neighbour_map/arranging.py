@@ -7,10 +7,12 @@ from scipy.linalg import orthogonal_procrustes
 
 from ..._arrays import Array, Positions, finite_rows
 from ..space import Space, sample
+from .fidelity import Probes
 from .forces import pairs, relax, spread, standardised
 from .graph import (
     Graph,
     exact_graph,
+    followed_graph,
     group_means,
     grouped,
     landmarks,
@@ -22,7 +24,17 @@ from .graph import (
 
 _FEW = 8000  # rows
 _AFRESH = 0.75  # an earlier map that needs more effort than this says so little that it would leave clusters in pieces
+_STILL = 0.1  # one that needs no more keeps its edges, which then need no new search
 _XY = np.array([1, 1j])
+
+
+@dataclass(frozen=True)
+class Ties:
+    """What the next epoch's search starts from: rows in the order of their graph, its edges, and their mean lengths."""
+
+    rows: Positions
+    neighbours: Array
+    lengths: Array
 
 
 @dataclass(frozen=True)
@@ -35,12 +47,15 @@ class Arrangement:
     steps: int
 
 
-def arrange(space: Space, rows: Positions, start: Array | None, class_count: int) -> Arrangement:
+def arrange(probes: Probes, start: Array | None, class_count: int, ties: Ties | None = None) -> Arrangement:
+    space, rows = probes.space, probes.rows
     if len(rows) <= _FEW:
         graph = exact_graph(space, rows) if start is None else quick_graph(space, rows)
         places, effort = _resumed(start, rows, graph)
         return Arrangement(rows, graph, _clustered(space, rows, graph, places, effort), int(12 + 108 * effort))
     points = reduced_points(space, rows, int(np.clip(space.features.shape[1] // 4, 32, 64)))
+    if start is not None and ties and (followed := _followed(probes, points, start, ties)):
+        return followed
     groups = grouped(points, int(np.clip(max(min(3.5 * len(rows) ** 0.5, 2000), 3 * class_count), 1000, 3000)))
     order = np.argsort(groups[0], kind="stable")  # neighbours then lie near each other in memory
     rows, points, groups = rows[order], points[order], groups[:, order]
@@ -57,6 +72,30 @@ def arrange(space: Space, rows: Positions, start: Array | None, class_count: int
     return Arrangement(rows, graph, places, int(8 + 24 * effort))
 
 
+def _followed(probes: Probes, points: Array, start: Array, ties: Ties) -> Arrangement | None:
+    """The earlier map with its edges improved, if true neighbours are still near in it and few rows have jumped."""
+    rows = ties.rows
+    if not np.array_equal(np.sort(rows), probes.rows) or not finite_rows(start)[rows].all():
+        return None
+    places = np.zeros(len(start), np.complex64)
+    places[rows] = _jittered(start[rows] @ _XY, 0.01)
+    if _effort(places[probes.neighbours.T], places[probes.rows[probes.asked]], len(rows)) > _STILL:
+        return None
+    order = np.zeros(len(start), np.int32)
+    order[probes.rows] = np.arange(len(rows))
+    points = points.take(order[rows], axis=0)
+    graph, stretched = followed_graph(probes.space, rows, points, ties.neighbours, ties.lengths)
+    caught_up = _caught_up(places[rows], graph)
+    more_jumped = np.mean((caught_up != places[rows])[stretched[-16:]]) > 0.5
+    return None if more_jumped else Arrangement(rows, graph, caught_up, 4)
+
+
+def _effort(ends: Array, places: Array, count: int) -> float:
+    """The work that a map of `count` rows needs, from some of its places and their neighbours'. It needs none at 0."""
+    settled = 0.07 + 3 / count**0.5  # the edges of a finished map are somewhat shorter
+    return float((np.abs(ends - places) / (1.7 * spread(count))).clip(max=1).mean() - settled) / 0.15
+
+
 def _resumed(start: Array | None, rows: Positions, graph: Graph) -> tuple[Array | None, float]:
     """The rows' earlier places, and the effort from 0 to 1 that they need: the more, the longer the edges are there."""
     if start is None or not (known := finite_rows(start)[rows]).any():
@@ -64,9 +103,20 @@ def _resumed(start: Array | None, rows: Positions, graph: Graph) -> tuple[Array 
     places, new = np.where(known[:, None], start[rows], 0) @ _XY, np.flatnonzero(~known)
     places[new] = places[graph.neighbours[known[graph.neighbours[:, new]].argmax(axis=0), new]]
     places, some = _jittered(places, 0.01), sample(np.arange(len(rows)), 4096)
-    lengths = np.abs(places[graph.neighbours[:, some]] - places[some]) / (1.7 * spread(len(rows)))
-    settled = 0.07 + 3 / len(rows) ** 0.5  # the edges of a finished map are somewhat shorter
-    return places, float(np.clip(max((lengths.clip(max=1).mean() - settled) / 0.15, 1 - known.mean()), 0, 1))
+    effort = _effort(places[graph.neighbours[:, some]], places[some], len(rows))
+    return _caught_up(places, graph), float(np.clip(max(effort, 1 - known.mean()), 0, 1))
+
+
+def _caught_up(places: Array, graph: Graph) -> Array:
+    """Move each row whose neighbours now lie together far from it. The pull is too weak to carry it so far."""
+    reach, most = spread(len(places)) / 2, 0.75 * len(graph.neighbours)
+    is_left = sum((np.abs(places.take(ends) - places) > reach).view(np.int8) for ends in graph.neighbours) > most
+    rows = np.flatnonzero(is_left & (graph.weights.sum(axis=0) > 0.5))
+    ends = places[graph.neighbours[:, rows]]
+    middles = np.median(ends.real, axis=0) + 1j * np.median(ends.imag, axis=0)
+    together = (np.abs(ends - middles) < np.abs(ends - places[rows]) / 2).sum(axis=0) > most
+    places[rows[together]] = middles[together]
+    return places
 
 
 def _clustered(space: Space, rows: Positions, graph: Graph, start: Array | None, effort: float) -> Array:
@@ -74,7 +124,7 @@ def _clustered(space: Space, rows: Positions, graph: Graph, start: Array | None,
     if start is None or effort > _AFRESH:
         principal = _jittered(reduced_points(space, rows, 2)[:, :2] @ _XY, 0.1)
         start = principal if start is None else _turned(principal, start)
-    return _turned(relax(start, graph, np.geomspace(10 ** (0.2 + 0.8 * effort), 1, int(16 + 204 * effort))), start)
+    return _turned(relax(start, graph, np.geomspace(10**effort, 1, int(16 + 204 * effort))), start)
 
 
 def _turned(places: Array, target: Array) -> Array:

@@ -8,8 +8,9 @@ import numpy as np
 from ..._arrays import Array, Features, Mask, Positions
 from ..._storage.threads import one_thread
 from ..space import measure, sample
-from .arranging import arrange
+from .arranging import Ties, arrange
 from .cells import Cells, Regions
+from .fidelity import Probes
 from .forces import pairs, relax, spread
 from .graph import Graph
 
@@ -19,11 +20,12 @@ _TANGLED = 0.25  # with a larger share of rows astray, as before training, the c
 
 @dataclass(frozen=True)
 class NeighbourMap:
-    """Where each row is drawn, the regions behind the rows, and the share of them that was moved into its region."""
+    """Where each row is drawn, the regions behind the rows, and how true that is."""
 
     coords: Array
     cells: Cells | None
-    moved: float
+    fidelity: dict[str, float]  # with "moved", the share of the rows that was moved into its region
+    ties: Ties | None = None
 
 
 @one_thread()  # the products are small, and a different last bit would grow into a different map
@@ -33,18 +35,23 @@ def fit_map(
     predicted: Array | None = None,
     margins: Array | None = None,
     start: Array | None = None,
+    ties: Ties | None = None,
 ) -> NeighbourMap:
-    """Map the drawn rows. With `predicted` classes the map has regions, and with `start` it drifts from that map."""
+    """Map the drawn rows. With `predicted` classes the map has regions, and with `start` it drifts from that map.
+
+    With that map's `ties` too, many rows need no new search for their neighbours.
+    """
     coords = np.full((len(drawn), 2), np.nan, np.float32)
     if not drawn.any():
-        return NeighbourMap(coords, None, 0.0)
+        return NeighbourMap(coords, None, {})
     codes = np.zeros(0) if predicted is None else np.unique(predicted[drawn])
-    rough = arrange(measure(features, drawn), np.flatnonzero(drawn), start, len(codes))
+    probes = Probes.of(measure(features, drawn), np.flatnonzero(drawn))
+    rough = arrange(probes, start, len(codes), ties)
     rows, graph, places, steps = rough.rows, rough.graph, rough.places, np.ones(rough.steps)
-    scale = _HEIGHT / spread(len(rows))
+    scale, ties = _HEIGHT / spread(len(rows)), Ties(rows, graph.neighbours, graph.lengths)
     if predicted is None:
         coords[rows] = pairs(relax(places, graph, steps)) * scale
-        return NeighbourMap(coords, None, 0.0)
+        return NeighbourMap(coords, None, probes.fidelity(coords) | {"moved": 0.0}, ties)
     classes = np.searchsorted(codes, predicted[rows])
     padding = spread(len(rows)) * _padding(rows, margins)
     regions, places, moved = _divided(places, classes, graph, padding)
@@ -57,7 +64,7 @@ def fit_map(
     coords[rows] = pairs(confine(relax(places, graph, steps, confine))) * scale
     if (cells.classes_at(coords[rows]) != predicted[rows]).any():
         raise RuntimeError("The map could not hold every row in its class's region. Pass regions=False.")
-    return NeighbourMap(coords, cells, moved)
+    return NeighbourMap(coords, cells, probes.fidelity(coords) | {"moved": moved}, ties)
 
 
 def _divided(places: Array, classes: Array, graph: Graph, padding: Array) -> tuple[Regions, Array, float]:

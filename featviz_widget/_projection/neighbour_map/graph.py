@@ -7,10 +7,11 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from ..._arrays import Array, Features, Positions, block_spans, dense, spans
-from ..search import nearest, squared_distances, take_highest
+from ..search import nearest, pick, squared_distances, take_highest
 from ..space import Space, principal_axes, sample
 
 _NEIGHBOURS = 10
+_STRETCHED = 64  # rows
 _EXACT_WORK = 10**10  # multiplications
 _WIDE, _AXES = 1024, 100  # columns, and the principal axes that stand in for too many
 _POOL = 400  # rows among which a row's neighbours are sought
@@ -24,6 +25,7 @@ class Graph:
 
     neighbours: Array
     weights: Array
+    lengths: Array  # each row's mean distance to its neighbours
 
 
 def _weighted(distances: Array, found: Array) -> Graph:
@@ -33,7 +35,7 @@ def _weighted(distances: Array, found: Array) -> Graph:
     weights = np.exp((least - distances) / (usual - least + tiny), dtype=np.float32, order="C")
     remoteness = usual / (usual[found].mean(axis=0) + 0.1 * np.median(usual) + tiny)
     weights /= weights.sum(axis=0) * (1 + (remoteness / 4) ** 4)
-    return Graph(np.ascontiguousarray(found), weights)
+    return Graph(np.ascontiguousarray(found), weights, usual)
 
 
 def reduced_points(space: Space, rows: Positions, count: int) -> Array:
@@ -41,11 +43,16 @@ def reduced_points(space: Space, rows: Positions, count: int) -> Array:
     centre, axes = principal_axes(space, sample(rows, 2048), count)
 
     def reduce(points: Features) -> Array:
-        within = dense(points @ axes) - centre @ axes
-        off = row_norms(points, squared=True) - 2 * (points @ centre) + centre @ centre - row_norms(within, True)
+        if sparse.issparse(points):
+            within = dense(points @ axes) - centre @ axes
+            off = row_norms(points, squared=True) - 2 * (points @ centre) + centre @ centre - row_norms(within, True)
+        else:
+            points -= centre.astype(points.dtype)
+            within = points @ axes.astype(points.dtype)
+            off = row_norms(points, squared=True) - row_norms(within, squared=True)
         return np.column_stack([within, np.sqrt(off.clip(1e-9))]).astype(np.float32)
 
-    return space.each(reduce, rows)
+    return space.rough().each(reduce, rows)
 
 
 def plain_space(points: Array) -> Space:
@@ -57,7 +64,7 @@ def exact_graph(space: Space, rows: Positions) -> Graph:
     """Compare every pair of a few rows; on their principal axes, if they are too wide."""
     count, width = len(rows), space.features.shape[1]
     if count == 1:
-        return Graph(np.zeros((1, 1), np.int64), np.ones((1, 1), np.float32))
+        return Graph(np.zeros((1, 1), np.int64), np.ones((1, 1), np.float32), np.zeros(1))
     if sparse.issparse(space.features) or max(count, 1000) * count * width <= _EXACT_WORK:
         space = replace(space, features=space.features[rows])
     else:
@@ -120,7 +127,39 @@ def landmarks(points: Array, groups: Array) -> tuple[Array, Array]:
 
 def nearby_graph(space: Space, rows: Positions, points: Array, groups: Array) -> Graph:
     """The graph of many rows, from their reduced points. Rows are sorted by their first group."""
-    distances, found = _nearby(points, groups)
+    return _measured(space, rows, points, *_nearby(points, groups))
+
+
+def followed_graph(
+    space: Space, rows: Positions, points: Array, earlier: Array, lengths: Array
+) -> tuple[Graph, Positions]:
+    """The graph of many rows, by one step of neighbour descent from earlier edges with these mean `lengths`.
+
+    The rows whose edges grew most may have jumped, so they are compared with all. They are given too, in that order.
+    """
+    lists = np.ascontiguousarray(earlier.T)
+    distances, found = np.empty(earlier.shape, np.float32), np.empty_like(earlier)
+    random = np.random.default_rng(earlier[0, :64])  # so that each epoch tries other rows
+    halves = row_norms(points, squared=True) / 2
+    for span in spans(len(rows), 512):
+        own = np.arange(span.start, span.stop, dtype=lists.dtype)[:, None]
+        others = np.hstack([lists[span], lists.take(lists[span, random.integers(_NEIGHBOURS)], axis=0)[:, :6]])
+        others.sort()
+        gaps = halves.take(others) - (points.take(others, axis=0, mode="wrap") @ points[span, :, None])[..., 0]
+        np.putmask(gaps, (others == own) | (np.diff(others, prepend=-1) == 0), np.inf)
+        best = gaps.argsort()[:, :_NEIGHBOURS]
+        distances[:, span], found[:, span] = np.maximum(halves[span] + pick(gaps, best).T, 0), pick(others, best).T
+    stretched = np.argsort(-distances.mean(axis=0) / (lengths + np.median(lengths) + 1e-30))[:_STRETCHED]
+    for some in np.split(stretched, 4):
+        closeness = points[some] @ points.T
+        closeness -= halves
+        closeness[np.arange(len(some)), some] = -np.inf
+        closest, best = take_highest(closeness, _NEIGHBOURS)
+        distances[:, some], found[:, some] = np.maximum(halves[some] - closest.T, 0), best.T
+    return _measured(space, rows, points, distances, found), stretched
+
+
+def _measured(space: Space, rows: Positions, points: Array, distances: Array, found: Array) -> Graph:
     # Rows far off the axes look alike there, though each may be off in its own direction. So they are measured in full.
     off = points[:, -1]
     far = np.flatnonzero(off > 3 * np.median(off))
