@@ -83,6 +83,8 @@ export interface RowsMessage {
   squareSide: number | null;
   /** the rows from this one on came after the view was made */
   firstAdded: number | null;
+  /** 1 for those of them that are unlike any before */
+  unlike: Bytes | null;
   /** in a diff, the first model's predictions */
   before: Codes | Column | null;
 }
@@ -191,6 +193,8 @@ export interface Frame {
   /** the names along each categorical axis */
   levels: (string[] | null)[] | null;
   names: ClassNames | null;
+  /** rows unlike any lie beyond the others along it */
+  freeAxis: number | null;
 }
 
 export interface Arrival {
@@ -202,6 +206,7 @@ export interface Arrival {
   group: string | null;
   output: number;
   labels: Codes | Column;
+  unlike: Bytes | null;
   /** of these rows, under the serial of the one that it continues */
   frame: Frame | null;
   previews: Previews | null;

@@ -42,6 +42,7 @@ class Dataset:
     given: Labels | None = None  # the labels before any edit
     dropped: Mask | None = None
     first_added: int | None = None  # the rows from this one on came after the view was made
+    unlike: Mask | None = None  # those of them that are unlike any before; None if there are none
 
     def changed(self, **changes: Any) -> "Dataset":
         """With other labels, and the previews that were already worked out."""

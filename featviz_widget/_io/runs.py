@@ -100,6 +100,7 @@ def store_run(state: State, budget: Budget) -> dict[str, Any]:
         "extras": extras,
         "dropped": dataset.dropped,
         "first_added": dataset.first_added,
+        "unlike": dataset.unlike,
         "before": state.before and _store_model_output(state.before, None),
         "outputs": [_store_output(each, budget) for each in state.source.datasets],
         "readings": [
@@ -163,7 +164,7 @@ def _store_output(dataset: Dataset, budget: Budget) -> dict[str, Any]:
 
 def restore_run(stored: dict[str, Any]) -> State:
     count = stored["count"]
-    require_rows(count, stored["held_out"], stored["sample"], stored.get("dropped"))
+    require_rows(count, stored["held_out"], stored["sample"], stored.get("dropped"), stored.get("unlike"))
     require_rows(count, *(output.get("given") for output in stored["outputs"]))
     table = _restore_table(stored["X"], count, SPARSE_TYPES.get(stored["sparse_type"]))
     display = _restore_table(stored["display"], count)
@@ -198,6 +199,7 @@ def restore_run(stored: dict[str, Any]) -> State:
             None if output.get("given") is None else labels.with_cells(output["given"]),
             stored.get("dropped"),
             stored.get("first_added"),
+            stored.get("unlike"),
         )
         for output, y in zip(stored["outputs"], ys, strict=True)
     ]

@@ -44,6 +44,7 @@ def _store_frame(frame: Frame) -> dict[str, Any]:
         "names": names and {"classes": names.classes, "x": names.x, "y": names.y},
         "fidelity": frame.fidelity and [*frame.fidelity.items()],
         "depth_step": frame.depth_step,
+        "free_axis": frame.free_axis,
     }
 
 
@@ -105,6 +106,7 @@ def _restore_frame(stored: dict[str, Any], count: int) -> Frame:
         names=names and ClassNames(names["classes"], names["x"], names["y"]),
         fidelity=fidelity and dict(fidelity),
         depth_step=stored["depth_step"],
+        free_axis=stored.get("free_axis"),
     )
 
 

@@ -466,6 +466,7 @@ class FeatureView(Checked, Channel):
         """Run the model on new rows, and place them in the picture as it stands. They count as held out.
 
         It works in every mode and on a decision boundary, but not in a diff, a linked view or a loaded file.
+        A row unlike anything seen gets a box. Where an axis decides no prediction, it goes beyond the others on it.
 
         Parameters
         ----------

@@ -56,6 +56,7 @@ class Frame:
     names: ClassNames | None = None
     fidelity: dict[str, float] | None = None  # where the layout measured it
     depth_step: float | None = None  # the third column is a multiple of this, within 16 bits
+    free_axis: int | None = None  # it decides no prediction, and rows unlike any lie beyond the others along it
     fitted: dict[Any, Any] | None = None  # what places more rows in it; kept for the newest epoch, and never saved
     serial: int = field(default_factory=lambda: next(_serials), init=False)
 

@@ -17,6 +17,7 @@ from .layout import Layout, Request
 from .residuals import Residuals, percent, total_variance
 
 _REACH = 0.4  # of a row from the middle of its lane, in lanes
+_EDGE = 0.48  # which no added row passes, and where one that is unlike any goes
 _FEW = 30  # classes, whose names all fit. Each then keeps its lane, even an empty one; of more, only those that occur
 
 
@@ -63,7 +64,9 @@ class LanesLayout(Layout):
             if sparse.issparse(features):
                 held, total = held + len(rows) * coords[0].var(), total + len(rows) * total_variance(features)
             reach: Any = request.fitted.setdefault(("reach", lane), np.abs(coords).max(axis=1, keepdims=True))
-            others[:, rows] = (coords * (_REACH / np.where(reach > 0, reach, 1))).clip(-0.48, 0.48) - [[lane], [0]]
+            others[:, rows] = (coords * (_REACH / np.where(reach > 0, reach, 1))).clip(-_EDGE, _EDGE) - [[lane], [0]]
+            if (unlike := request.dataset.unlike) is not None:
+                others[0, rows[unlike[rows]]] = _EDGE - lane
         whose = "label" if labels.known.any() else "prediction"
         across = f"lead of the {whose} over the best other class ({axes.unit}s)"
         titles = [f"← wrong   ·   {across}   ·   right →" if whose == "label" else across, whose, axes.titles(2)[1]]
@@ -72,6 +75,6 @@ class LanesLayout(Layout):
         if total:
             notes.append(f"Of the features' variance within the lanes, their heights hold {percent(held / total)}.")
         columns, lanes = [output.margins(labels), *others], {1: (0.5 - len(classes), 0.5)}
-        return Drawing(columns, Lanes(classes.tolist()), titles, caption, {0: (0,)}, notes=notes, ranges=lanes).frame(
-            request
-        )
+        background = Lanes(classes.tolist())
+        drawing = Drawing(columns, background, titles, caption, {0: (0,)}, notes=notes, ranges=lanes)
+        return replace(drawing.frame(request), free_axis=1)

@@ -39,6 +39,7 @@ class PairLayout(Layout):
             {0: (0,)},
             f"probability of {b}, given that it is {a} or {b}" if axes.is_logit else None,
             notes if rows.any() else [f"No row is {a} or {b}."],
+            free_axis=1,
         ).frame(request)
 
 

@@ -47,7 +47,8 @@ def _one_score(request: Request) -> Drawing:
     caption = "Across is the model's own {}, so the background is its prediction for every point on it."
     if labels.task == "regression":
         titles = [f"predicted {labels.name}", *axes.titles(2)]
-        return Drawing(columns, Values(), titles, caption.format("output"), notes=notes, first_axis_is_score=True)
+        caption = caption.format("output")
+        return Drawing(columns, Values(), titles, caption, notes=notes, first_axis_is_score=True, free_axis=1)
     odds = f"probability of {labels.names[1]}" if axes.is_logit else None
     titles, sides = [axes.between(0, 1), *axes.titles(2)], either_side(0, 1, axes.is_logit)
     return Drawing(
@@ -59,6 +60,7 @@ def _one_score(request: Request) -> Drawing:
         odds,
         notes,
         first_axis_is_score=output.link != "probability",
+        free_axis=1,
     )
 
 
@@ -76,4 +78,5 @@ def _few_classes(request: Request) -> Drawing:
     caption = f"The axes hold every difference between the {axes.unit}s, so each region is exactly one prediction."
     held = {"in 2D": [], "in 3D": columns[2:]} if len(names) == 3 else {"in 3D": []}
     notes = axes.notes(output.drawn, axes.weights, held)
-    return Drawing(columns, regions, titles, caption, dict.fromkeys(range(len(names) - 1), (0,)), notes=notes)
+    anchors: dict[int, tuple[float, ...]] = dict.fromkeys(range(len(names) - 1), (0,))
+    return Drawing(columns, regions, titles, caption, anchors, notes=notes, free_axis=2 if len(names) == 3 else None)

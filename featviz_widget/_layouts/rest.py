@@ -27,4 +27,4 @@ class RestLayout(Layout):
         caption = f"All rows. The regions are exactly where the model predicts {names} or (grey) another class."
         # The second axis is piecewise linear, so it is no direction with a variance of its own.
         notes = axes.notes(output.drawn, weights, {"on its first axis": []})
-        return Drawing(columns, regions, titles, caption, {0: (0,), 1: (0,)}, notes=notes).frame(request)
+        return Drawing(columns, regions, titles, caption, {0: (0,), 1: (0,)}, notes=notes, free_axis=2).frame(request)

@@ -50,6 +50,7 @@ def describe_rows(state: State, every: schema.Previews | None = None) -> schema.
         "previews": every,
         "squareSide": dataset.square_side,
         "firstAdded": dataset.first_added,
+        "unlike": dataset.unlike,
         "before": _cells(state.before.predicted, dataset.labels) if state.before else None,
     }
 
@@ -74,6 +75,7 @@ def describe_arrival(state: State, arrival: Arrival) -> schema.Arrival:
         "group": arrival.name,
         "output": state.output,
         "labels": _cells(dataset.labels.cells, dataset.labels),
+        "unlike": dataset.unlike,
         "frame": frame,
         "previews": describe_previews(dataset, np.arange(dataset.count)) if is_alike and is_small else None,
     }
@@ -190,6 +192,7 @@ def describe_frame(frame: Frame, dataset: Dataset, dims: int) -> schema.Frame:
         "unmatched": frame.unmatched,
         "levels": frame.levels,
         "names": {"classes": names.classes, "x": names.x, "y": names.y} if names else None,
+        "freeAxis": frame.free_axis,
         "scores": list(frame.scores.items()),
     }
 

@@ -73,6 +73,7 @@ class RowsMessage(TypedDict):
     previews: Previews | None  # of every row, when they fit the budget
     squareSide: int | None  # the rows could be shown as pictures of this size
     firstAdded: int | None  # the rows from this one on came after the view was made
+    unlike: Bytes | None  # 1 for those of them that are unlike any before
     before: Codes | Column | None  # in a diff, the first model's predictions
 
 
@@ -164,6 +165,7 @@ class Frame(TypedDict):
     unmatched: Bytes | None  # 1 where a row's prediction is not the one behind it
     levels: list[list[str] | None] | None  # the names along each categorical axis
     names: ClassNames | None
+    freeAxis: int | None  # rows unlike any lie beyond the others along it
 
 
 class Arrival(TypedDict):
@@ -173,6 +175,7 @@ class Arrival(TypedDict):
     group: str | None
     output: int
     labels: Codes | Column
+    unlike: Bytes | None
     frame: Frame | None  # of these rows, under the serial of the one that it continues
     previews: Previews | None
 

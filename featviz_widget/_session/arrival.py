@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._analysis.unlike import Seen
 from .._arrays import Features, Positions, counted, evenly, finite_rows, frozen, listed
 from .._data.dataset import Dataset, Inputs, parse_inputs
 from .._data.joining import blank, conformed
@@ -34,6 +35,7 @@ class Arrival:
     outputs: list[ModelOutput]
     embedded: Features
     frames: dict[LayoutKey, Frame]  # of the epoch last evaluated. `continued` says what is about all rows so far
+    seen: Seen  # the next arrival's too
 
 
 def arrive(state: State, last: Arrival | None, X: Any, y: Any, display: Any, name: Any) -> Arrival:
@@ -67,10 +69,15 @@ def arrive(state: State, last: Arrival | None, X: Any, y: Any, display: Any, nam
     adapters, outputs = _evaluated(state, inputs.table)
     inputs = replace(inputs, held_out=np.ones(count, bool), display=shown, extras=extras, own_names=None)
     datasets = _datasets(state, inputs, targets, outputs)
-    output, dataset = [part for each in outputs for part in each.parts][state.output], datasets[state.output]
+    output = [part for each in outputs for part in each.parts][state.output]
     layers = adapters[0].layers if adapters else None
-    embedded = state.space.computer(layers, dataset)() if state.space else None
-    frames = {}
+    embedded = state.space.computer(layers, datasets[state.output])() if state.space else None
+    seen = (
+        last.seen if last else Seen(state.embedded, old.table, np.flatnonzero(state.embedded.drawn[: old.first_added]))
+    )
+    unlike = seen.unlike(output.in_space(embedded, finite_rows(embedded)) if state.space else output, inputs.table)
+    datasets = [replace(each, unlike=frozen(unlike) if unlike.any() else None) for each in datasets]
+    dataset, frames = datasets[state.output], {}
     for each, frame in epoch.frames.items():
         if each.output == key.output and each.embedding in (None, state.space_name):
             before = continued(frame, last.frames[each]) if last else frame
@@ -79,7 +86,7 @@ def arrive(state: State, last: Arrival | None, X: Any, y: Any, display: Any, nam
         warn(note)
     if state.boundary and (lost := int((output.drawn & ~frames[key].drawn).sum())):
         warn(f"This plane has no place for {counted(lost, 'new row')} with a gap or a new category on its axes.")
-    return Arrival(start, frozen(np.arange(total, total + count)), name, datasets, outputs, embedded, frames)
+    return Arrival(start, frozen(np.arange(total, total + count)), name, datasets, outputs, embedded, frames, seen)
 
 
 def continued(frame: Frame, last: Frame, **changes: Any) -> Frame:

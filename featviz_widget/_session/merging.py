@@ -8,7 +8,7 @@ import numpy as np
 from .._analysis import ANALYSES
 from .._analysis.colours import Colours
 from .._analysis.dynamics import Dynamics
-from .._arrays import Array, frozen
+from .._arrays import Array, Mask, frozen
 from .._data.dataset import Dataset
 from .._data.joining import appended, conformed, joined
 from .._data.numbering import Numbering
@@ -41,6 +41,7 @@ def merged(state: State, arrivals: list[Arrival]) -> State:
         "held_out": _padded(old.held_out, more, True),
         "dropped": None if old.dropped is None else _padded(old.dropped, more, False),
         "first_added": old.count if old.first_added is None else old.first_added,
+        "unlike": _joined_unlike([old, *news]),
     }
     datasets = [
         _with_labels(replace(each, **shared), [arrival.datasets[number] for arrival in arrivals])  # type: ignore[arg-type]
@@ -99,6 +100,14 @@ def merged(state: State, arrivals: list[Arrival]) -> State:
 
 def _padded(values: Array, more: int, fill: Any) -> Array:
     return frozen(np.concatenate([values, np.full(more, fill, values.dtype)]))
+
+
+def _joined_unlike(datasets: list[Dataset]) -> Mask | None:
+    if all(each.unlike is None for each in datasets):
+        return None
+    return frozen(
+        np.concatenate([np.zeros(each.count, bool) if each.unlike is None else each.unlike for each in datasets])
+    )
 
 
 def _padded_colours(colours: Colours, more: int) -> Colours:

@@ -63,6 +63,10 @@ export function createArrivals(
         count: count.value,
         firstAdded: rows.firstAdded ?? rows.count,
         heldOut: continued(rows.heldOut ?? new Uint8Array(rows.count), 1),
+        unlike:
+          rows.unlike || later.some(({ unlike }) => unlike)
+            ? continued(rows.unlike ?? new Uint8Array(rows.count), 0, ({ unlike }) => unlike)
+            : null,
         positions: rows.positions && continued(Float64Array.from(rows.positions), 0, numbered),
       };
     }),

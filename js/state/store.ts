@@ -33,7 +33,7 @@ import {
 import { PreviewCache } from "./previews";
 import type { Rows } from "./rows";
 import { scoresOf } from "./scores";
-import { type Combine, combine, NO_ROWS, toMask } from "./selection";
+import { type Combine, combine, NO_ROWS, toMask, toPositions } from "./selection";
 import { type Stamped, Synced } from "./synced";
 import { thresholded } from "./threshold";
 import { createTimeline } from "./timeline";
@@ -219,6 +219,11 @@ export function createStore(host: Host) {
       pendingLayouts.value--;
     },
     unmatched: computed(() => unmatched(frame.value)),
+    /** Those of the frame's rows that are unlike any that the view was made with. */
+    unlike: computed(() => {
+      const [across] = frame.value.columns;
+      return rows.unlike ? toPositions(rows.unlike).filter((row) => !Number.isNaN(across[row])) : NO_ROWS;
+    }),
     fade: settings.fade,
     zoomMesh: createZoomMesh(kernel, frame, redraws, settings.limits),
     predicted,

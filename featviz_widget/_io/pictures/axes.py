@@ -52,10 +52,14 @@ def draw_axes(ax: Axes, scene: Scene, titled: tuple[bool, bool] = (True, True)) 
         ax.set_title(
             "   ".join(scene.scores[-1:] if narrow else scene.scores), loc="right", **text_style(MUTED, "small")
         )
+    box = {"boxstyle": "round,pad=0.35", "facecolor": "#fdf1d8", "edgecolor": "#e0b25a", "linewidth": 0.5}
+    corner: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "bbox": box, "zorder": 9}
+    corner |= text_style(size="small")
     if notes := " · ".join(filter(None, [scene.caution, scene.sample])):
-        box = {"boxstyle": "round,pad=0.35", "facecolor": "#fdf1d8", "edgecolor": "#e0b25a", "linewidth": 0.5}
-        corner: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "top", "zorder": 9}
-        ax.annotate(notes, (0, 1), (7, -7), bbox=box, **corner, **text_style(size="small")).set_in_layout(False)
+        ax.annotate(notes, (0, 1), (7, -7), va="top", **corner).set_in_layout(False)
+    if note := scene.unlike_note:  # not at the top, where those rows may be
+        note = note.replace(", ", ",\n") if narrow else note
+        ax.annotate(note, (1, 0), (-7, 7), ha="right", va="bottom", **corner).set_in_layout(False)
     if scene.camera:
         ax.set_axis_off()
         return

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..._arrays import Array, Mask, Positions
+from ..._arrays import Array, Mask, Positions, counted
 from ..._data.limits import Limits
 from ..._layouts.backgrounds import Background, Lanes, Mesh
 from ..._layouts.camera import WINDOW, Camera
@@ -45,6 +45,7 @@ class Scene:
     hollow: Mask  # the background is not the row's prediction
     selected: Mask | None  # None when the view has no selection
     added: Mask  # after the view was made
+    unlike: Mask  # any row that it was made with
     corners: dict[str, int] | None  # of a diff: the name and the count of each part, as `part_counts` gives them
     has_markers: bool = False  # categories differ by shape too
     is_terse: bool = False  # in a small figure, with as little as can be round the plot
@@ -70,6 +71,13 @@ class Scene:
             share = (np.ptp(self.limits, axis=1) / np.ptp(mesh.window, axis=1)).min()
             tags += ["Coarse mesh"] * bool(share * mesh.size < _FEWEST_CELLS)
         return " · ".join(tags) or None
+
+    @property
+    def unlike_note(self) -> str | None:
+        """js/ui/Status.tsx says the same."""
+        count, axis = int(self.unlike.sum()), self.frame.free_axis
+        moved = ", drawn beyond the others" * (axis is not None and axis < (3 if self.camera else 2))
+        return f"{counted(count, 'new row')} unlike anything seen{moved}" if count else None
 
     def to_pixels(self, coords: Array, size: tuple[float, float]) -> Array:
         """From the top left of a plot area of that size."""
@@ -142,6 +150,7 @@ def build_scenes(state: State, epochs: list[int], most: int | None = None) -> li
                 hollow=_unmatched(state, frame, rows[kept]),
                 selected=_among(rows[kept], view.selection) if len(view.selection) else None,
                 added=rows[kept] >= (dataset.first_added or dataset.count),
+                unlike=np.zeros(len(kept), bool) if dataset.unlike is None else dataset.unlike[rows[kept]],
                 corners=part_counts(frame, dataset) if state.mode == "diff" else None,
             )
         )
