@@ -207,6 +207,8 @@ export interface Arrival {
   output: number;
   labels: Codes | Column;
   unlike: Bytes | null;
+  /** under the kernel's colouring, unless that is sent again for all the rows */
+  colours: Codes | Column | null;
   /** of these rows, under the serial of the one that it continues */
   frame: Frame | null;
   previews: Previews | null;

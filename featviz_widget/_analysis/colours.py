@@ -1,6 +1,6 @@
 """Turning a value for each row into something to colour by."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,21 @@ class Colours:
     names: list[str] | None = None
     codes: Array | None = None  # -1 for none
 
+    @property
+    def cells(self) -> Array | None:
+        return self.codes if self.values is None else self.values
+
+    def with_cells(self, cells: Array) -> "Colours":
+        return replace(self, codes=cells) if self.values is None else replace(self, values=cells)
+
+    def blank(self, count: int) -> "Colours":
+        """For that many rows with no value."""
+        return (
+            self
+            if self.cells is None
+            else self.with_cells(np.full(count, -1 if self.values is None else np.nan, self.cells.dtype))
+        )
+
 
 def by_values(key: str, title: str, values: Array) -> Colours:
     return Colours(key, title, values=compact(np.where(np.isfinite(values), values, np.nan)))
@@ -40,5 +55,24 @@ def by_column(key: str, column: Any, count: int, title: str | None = None) -> Co
     recode[common] = np.arange(len(common))
     codes = np.full(count, -1)
     codes[~given.missing] = recode[inverse]
-    names = [f"{value:g}" if distinct.dtype.kind == "f" else str(value) for value in distinct[common]]
+    names = _names(distinct[common])
     return Colours(key, title, names=names + ["other"] * (len(distinct) > len(common)), codes=codes)
+
+
+def on_scale_of(old: Colours, column: Array) -> Colours | None:
+    """More rows of the column that `old` was made from; None if they bring a category that it lacks."""
+    if old.names is None:
+        return by_values(old.key, old.title, column) if column.dtype.kind in "iuf" else None
+    given, known = parse_labels(column, len(column), "color_by"), {name: code for code, name in enumerate(old.names)}
+    distinct, inverse = np.unique(given.values[~given.missing], return_inverse=True)
+    other = _MOST_CATEGORIES if len(old.names) > _MOST_CATEGORIES else None
+    found = [known.get(name, other) for name in _names(distinct)]
+    if None in found:
+        return None
+    codes = np.full(len(column), -1)
+    codes[~given.missing] = np.array(found, int)[inverse]
+    return old.with_cells(codes)
+
+
+def _names(categories: Array) -> list[str]:
+    return [f"{value:g}" if categories.dtype.kind == "f" else str(value) for value in categories]

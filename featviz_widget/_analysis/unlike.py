@@ -16,7 +16,7 @@ from .._projection.space import measure, sample
 
 _FEWEST = 20  # old rows, to say what is usual
 _POOL, _PROBES = 1500, 300
-_WIDE_POOL, _WIDE_PAIRS = 10_000, 500_000  # for a second look at the rows that are far from the first pool
+_WIDE_POOL, _WIDE_PAIRS = 5000, 300_000  # for a second look at the rows that are far from the first pool
 _NEIGHBOUR = 3  # whose distance is an old row's gap: the nearest is often a copy
 
 

@@ -83,6 +83,7 @@ class Channel(Bundled):
         # Each frame goes once: a page that has missed some asks for them.
         self._sent_frames = {page_serial(state.frames[max(state.frames)], state.dims)}
         self._arrivals: list[Arrival] = []  # not yet sent
+        self._recolours = False  # whether they change the old rows' colours
         self._frames = Throttle(session.lock, self._send_frames)
         self._groups = Throttle(session.lock, self._send_groups)
         self._added = Throttle(session.lock, self._send_arrivals)
@@ -138,6 +139,7 @@ class Channel(Bundled):
 
     def _greet(self, state: State, arrival: added.Arrival) -> None:
         self._arrivals.append(describe_arrival(state, arrival))
+        self._recolours |= arrival.colours is None
         self._added.request()
 
     def _send_arrivals(self) -> float:
@@ -145,15 +147,16 @@ class Channel(Bundled):
             return 0
         start = time.monotonic()
         self._wire_arrivals, self._arrivals = pack(Arrivals(arrivals=self._arrivals)), []
-        if self._sent.view.colours.values is not None or self._sent.view.colours.codes is not None:
-            self._send_changes()  # the page cannot work these out, and they are for every row
+        if self._recolours:
+            self._send_changes()
+            self._recolours = False
         return max(_LEAST_SECONDS, 10 * (time.monotonic() - start))
 
     def _follow_merge(self, change: Change) -> None:
         """The page has joined the same rows to what it had, so the state that results counts as sent."""
         before, after = change.before, change.after
         if self._sent is before and page_serial(before.frame, before.dims) == page_serial(after.frame, after.dims):
-            self._sent = after.with_view(colours=before.view.colours)
+            self._sent = after.with_view(colours=before.view.colours) if self._recolours else after
             self._added.settle()
 
     def _send_frames(self) -> float:

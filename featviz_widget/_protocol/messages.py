@@ -6,6 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from .._analysis.colours import Colours
 from .._arrays import Array, Positions, compact
 from .._data.dataset import Dataset
 from .._data.previews import PREVIEW_BUDGET
@@ -59,6 +60,10 @@ def _cells(values: Array, labels: Labels) -> Array:
     return small_codes(values, len(labels.names)) if labels.task == "classification" else compact(values)
 
 
+def _colour_cells(colours: Colours) -> Array | None:
+    return colours.values if colours.codes is None else small_codes(colours.codes, len(colours.names or ()))
+
+
 def describe_arrival(state: State, arrival: Arrival) -> schema.Arrival:
     """`state` is the one that lacks those rows."""
     dataset, key = arrival.datasets[state.output], state.view.key
@@ -76,6 +81,7 @@ def describe_arrival(state: State, arrival: Arrival) -> schema.Arrival:
         "output": state.output,
         "labels": _cells(dataset.labels.cells, dataset.labels),
         "unlike": dataset.unlike,
+        "colours": _colour_cells(arrival.colours) if arrival.colours else None,
         "frame": frame,
         "previews": describe_previews(dataset, np.arange(dataset.count)) if is_alike and is_small else None,
     }
@@ -270,8 +276,8 @@ def describe_groups(state: State) -> schema.Groups:
 def describe_colours(state: State, live: bool = True) -> schema.ColoursMessage:
     """A page with no kernel can choose only the colouring that it was sent."""
     colours = state.colours
-    codes = None if colours.codes is None else small_codes(colours.codes, len(colours.names or ()))
-    only = [(colours.key, colours.title)] * (colours.values is not None or codes is not None)
+    codes = None if colours.codes is None else _colour_cells(colours)
+    only = [(colours.key, colours.title)] * (colours.cells is not None)
     current = schema.Colours(
         key=colours.key, title=colours.title, values=colours.values, names=colours.names, codes=codes
     )

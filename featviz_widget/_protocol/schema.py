@@ -176,6 +176,7 @@ class Arrival(TypedDict):
     output: int
     labels: Codes | Column
     unlike: Bytes | None
+    colours: Codes | Column | None  # under the kernel's colouring, unless that is sent again for all the rows
     frame: Frame | None  # of these rows, under the serial of the one that it continues
     previews: Previews | None
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._analysis.colours import Colours, on_scale_of
 from .._analysis.unlike import Seen
 from .._arrays import Features, Positions, counted, evenly, finite_rows, frozen, listed
 from .._data.dataset import Dataset, Inputs, parse_inputs
@@ -35,6 +36,7 @@ class Arrival:
     outputs: list[ModelOutput]
     embedded: Features
     frames: dict[LayoutKey, Frame]  # of the epoch last evaluated. `continued` says what is about all rows so far
+    colours: Colours | None  # None if all the rows must be coloured afresh
     seen: Seen  # the next arrival's too
 
 
@@ -86,13 +88,23 @@ def arrive(state: State, last: Arrival | None, X: Any, y: Any, display: Any, nam
         warn(note)
     if state.boundary and (lost := int((output.drawn & ~frames[key].drawn).sum())):
         warn(f"This plane has no place for {counted(lost, 'new row')} with a gap or a new category on its axes.")
-    return Arrival(start, frozen(np.arange(total, total + count)), name, datasets, outputs, embedded, frames, seen)
+    positions, colours = frozen(np.arange(total, total + count)), _coloured(state.view.colours, dataset)
+    return Arrival(start, positions, name, datasets, outputs, embedded, frames, colours, seen)
 
 
 def continued(frame: Frame, last: Frame, **changes: Any) -> Frame:
     """With what the frame of the last rows to arrive says about all the rows. js/state/arrivals.ts does the same."""
     shared = {name: getattr(last, name) for name in ("background", "bounds", "caption", "notes", "tag", "fitted")}
     return frame.amended(**shared | changes)
+
+
+def _coloured(old: Colours, dataset: Dataset) -> Colours | None:
+    if old.cells is None or old.key == "custom":
+        return old.blank(dataset.count)
+    if not old.key.startswith("column:") or not (found := dataset.named_columns.get(old.key.removeprefix("column:"))):
+        return None
+    frame, number = found
+    return on_scale_of(old, frame.measures(np.arange(dataset.count), [number])[0])
 
 
 def _evaluated(state: State, table: Table) -> tuple[list[Adapter], list[ModelOutput]]:

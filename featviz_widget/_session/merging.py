@@ -77,7 +77,7 @@ def merged(state: State, arrivals: list[Arrival]) -> State:
     for name in dict.fromkeys(each.name for each in arrivals if each.name):
         rows = [each.start + np.arange(len(each.positions)) for each in arrivals if each.name == name]
         groups[name] = frozen(np.concatenate([groups.get(name, rows[0][:0]), *rows]))
-    custom = view.custom and _padded_colours(view.custom, more)
+    custom = view.custom and _joined_colours(view.custom, [view.custom.blank(more)])
     state = replace(
         state,
         numbering=numbering,
@@ -90,12 +90,10 @@ def merged(state: State, arrivals: list[Arrival]) -> State:
         state = replace(
             state, space=replace(space, features=features, compute=space.computer(state.layers, state.dataset))
         )
-    key = view.colours.key
-    return (
-        state
-        if view.colours.values is None and view.colours.codes is None
-        else colour_by(state, "label" if key in ANALYSES else key)
-    )
+    colours = [each.colours for each in arrivals if each.colours]
+    if len(colours) < len(arrivals):
+        return colour_by(state, "label" if view.colours.key in ANALYSES else view.colours.key)
+    return state.with_view(colours=_joined_colours(view.colours, colours))
 
 
 def _padded(values: Array, more: int, fill: Any) -> Array:
@@ -110,10 +108,9 @@ def _joined_unlike(datasets: list[Dataset]) -> Mask | None:
     )
 
 
-def _padded_colours(colours: Colours, more: int) -> Colours:
-    if colours.values is not None:
-        return replace(colours, values=_padded(colours.values, more, np.nan))
-    return replace(colours, codes=None if colours.codes is None else _padded(colours.codes, more, -1))
+def _joined_colours(first: Colours, news: list[Colours]) -> Colours:
+    parts = [each.cells for each in (first, *news) if each.cells is not None]
+    return first.with_cells(frozen(np.concatenate(parts))) if parts else first
 
 
 def _with_labels(dataset: Dataset, news: list[Dataset]) -> Dataset:

@@ -99,8 +99,8 @@ export function createArrivals(
     },
     colours: (colours: Colours): Colours => ({
       ...colours,
-      values: colours.values && continued(colours.values, Number.NaN),
-      codes: colours.codes && continued(colours.codes, colours.names?.length ?? 0),
+      values: colours.values && continued(colours.values, Number.NaN, (each) => each.colours),
+      codes: colours.codes && continued(colours.codes, colours.names?.length ?? 0, (each) => each.colours),
     }),
     groups({ groups, count: then }: Groups): Groups["groups"] {
       const later = after(then).filter(({ group }) => group !== null);

@@ -136,3 +136,30 @@ def test_a_strange_row_is_boxed_inside_a_crowd(lab, count):
     assert lab.eval("view.selection") == [count + 3]
     lab.do("view.mode = 'lanes'")
     expect(plot.root).to_contain_text("unlike anything seen, drawn beyond the others")
+
+
+def test_only_the_colours_of_new_rows_travel(lab):
+    plot = lab.show("""
+        import pandas as pd
+        X = np.random.default_rng(0).standard_normal((100_000, 2))
+        about = pd.DataFrame({"age": X[:, 1], "town": np.where(X[:, 0] > 0, "Ely", "York")})
+        view = fv.explore_features(X, [1, 0], display=about)
+        add = lambda x, age, town: view.add([[x, 0]] * 9, display=pd.DataFrame({"age": [age] * 9, "town": town}))
+        view""")
+    legend = plot.root.locator(".featviz-legend")
+    for number, (choice, title) in enumerate([("X[:, 0]", "your values"), ("'town'", "town"), ("'age'", "age")], 1):
+        lab.do(f"view.color_by = {choice}")
+        expect(legend).to_contain_text(title)
+        sent = lab.sockets()["down"]
+        lab.do(f"add({6 + number}, {4 + number / 10}, 'York')")
+        expect(plot.button("added")).to_have_text(f"added{9 * number}")
+        if title == "town":
+            expect(plot.button("York")).to_contain_text(f"{lab.eval('int(sum(X[:, 0] <= 0))') + 18:,}")
+        place = to_shares(*lab.eval("view.coords[-1], view.limits"))
+        assert lab.sockets()["down"] - sent < 50_000  # all the colours take 100 kB or more
+    red, green, blue = plot.colours_at(place)[0]
+    assert min(red, green) > blue + 100  # the yellow end of the ramp
+
+    lab.do("view.color_by = 'town'; add(0, 0, 'Bath'); add(0, 0, 'York')")
+    expect(plot.button("Bath")).to_have_text("Bath9")
+    expect(plot.button("York")).to_contain_text(f"{lab.eval('int(sum(X[:, 0] <= 0))') + 36:,}")

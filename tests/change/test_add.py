@@ -147,3 +147,19 @@ def test_drift_is_seen_when_a_tenth_of_the_rows_are_of_an_unseen_class():
     assert abs(same.score - 0.5) < 0.06
     assert (mixed.indices >= 1570).mean() > 0.5
     assert mixed.to_frame().position.tolist() == mixed.indices.tolist()
+
+
+@pytest.mark.parametrize(
+    "column",
+    [X[:, 0], Y, Y > 2, np.array(["a", None, "b", "c", "d"])[Y], np.arange(260) // 100, [None] * 200 + [*Y[200:]]],
+)
+def test_added_rows_are_coloured_as_if_they_had_been_there(column):
+    about = pd.DataFrame({"it": column})
+    whole, view = (fv.explore_features(X[:count], np.eye(8)[0], display=about[:count]) for count in (260, 200))
+    whole.color_by = view.color_by = "it"
+    for rows in (slice(200, 201), slice(201, 260)):
+        view.add(X[rows], display=about[rows])
+    np.testing.assert_equal(vars(state_of(view).colours), vars(state_of(whole).colours))
+    view.add(X[:1])
+    last = state_of(view).colours.cells[260]
+    assert last == -1 or np.isnan(last)
