@@ -44,7 +44,7 @@ class MapLayout(Layout):
         cells = old.background if isinstance(old.background, Cells) else None
         if "placer" not in request.fitted:
             request.fitted["placer"] = Placer(first, old.coords(2), cells)
-        coords, cells = request.fitted["placer"].place(output, cells)
+        coords, cells = request.fitted["placer"].place(output, cells, request.dataset.unlike)
         frame = Drawing(list(coords.T), cells or old.background, ["", ""], "").frame(request)
         return replace(frame, columns=tuple(map(narrowed, coords.T)))
 

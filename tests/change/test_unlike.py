@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
 from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -74,6 +75,16 @@ def test_trees_and_boundaries_judge_a_row_by_its_columns(make):
     view = make(RandomForestClassifier(5, random_state=0).fit(frame, y), frame[:300], y[:300])
     view.add(pd.concat([frame[:2].assign(x11=1.0), frame[300:]]))
     assert marked(view) == [300, 301]
+
+
+def test_on_a_map_of_trees_a_strange_row_leaves_the_crowd_whose_leaves_it_shares():
+    y = X[:, 0] > 0
+    view = fv.explore(RandomForestClassifier(20, random_state=0).fit(X, y), X[:300], y[:300], mode="map")
+    view.add(STRANGE)
+    gaps = cdist(view.coords[300:], view.coords[:300]).min(axis=1)
+    assert marked(view) == [300, 301, 302, 303, 304]
+    assert gaps.min() > 0.03 * np.ptp(view.coords[:300], axis=0).max()
+    assert_array_equal(view.predict_at(view.coords), view.predictions)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
