@@ -18,7 +18,7 @@ _ROOM = 0.06  # of the map's size: how far from every point a row unlike any is 
 
 
 class Placer:
-    """A row goes among its neighbours of the same prediction. One with none near, or unlike any, goes to an empty place."""
+    """A row goes among its neighbours of the same prediction. One that is far or unlike any goes to an empty place."""
 
     def __init__(self, first: ModelOutput, coords: Array, cells: Cells | None) -> None:
         drawn = np.flatnonzero(first.drawn & np.isfinite(coords[:, 0]))
