@@ -1,6 +1,6 @@
 """The exact search for each row's nearest others.
 
-On one thread scikit-learn's `NearestNeighbors` takes 1.4 to 1.8 times as long at the sizes that the map and the
+On one thread scikit-learn's `NearestNeighbors` takes 1.6 to 2.1 times as long at the sizes that the map and the
 analyses ask for (`exact_search` in `benchmarks/map.py`). It also needs all the pool's points in memory at once.
 """
 
