@@ -1,7 +1,7 @@
 /** Where axes are marked, and how numbers are written. featviz_widget/_io/pictures/ticks.py marks the same. */
 
 import { ticks } from "d3-array";
-import type { Interval } from "../protocol";
+import type { Column, Interval } from "../protocol";
 
 export interface Tick {
   /** From 0 at the low end of the axis to 1 at the high end. */
@@ -18,7 +18,13 @@ export const LANE_PIXELS = 11;
 const minus = (text: string) => text.replaceAll("-", "−");
 const longest = (texts: string[]) => texts.reduce((most, text) => Math.max(most, text.length), 0);
 
-export function linearTicks([low, high]: Interval, length: number, vertical: boolean): Tick[] {
+/** Gaps aside. */
+export function areIntegers(values: Column): boolean {
+  return !values.some((value) => value > Math.floor(value));
+}
+
+/** With `integers`, no tick lies between whole numbers while two of those are in view. */
+export function linearTicks([low, high]: Interval, length: number, vertical: boolean, integers = false): Tick[] {
   const spaced = (room: number) => {
     // As matplotlib's MaxNLocator: the least round step that gives no more bins, unless that leaves too few ticks.
     const bins = Math.max(2, Math.min(9, Math.floor(Math.min(length, FULL_LENGTH) / room)));
@@ -26,7 +32,8 @@ export function linearTicks([low, high]: Interval, length: number, vertical: boo
     const steps = [10, 5, 2, 1, 0.5].map((multiple) => multiple * power);
     const valuesAt = (step: number) => ticks(low, high, (high - low) / step + 1e-9);
     const least = steps.findLast((step) => step >= (high - low) / bins) ?? power;
-    const step = steps.find((step) => step <= least && valuesAt(step).length >= Math.min(3, bins)) ?? least;
+    const round = steps.find((step) => step <= least && valuesAt(step).length >= Math.min(3, bins)) ?? least;
+    const step = integers && Math.ceil(low) < Math.floor(high) ? Math.max(1, round) : round;
     const last = Math.floor(Math.log10(step) + 0.1);
     const first = Math.floor(Math.log10(Math.max(Math.abs(low), Math.abs(high))));
     return valuesAt(step).map((value) => ({ at: (value - low) / (high - low), text: formatTick(value, first, last) }));
@@ -36,13 +43,18 @@ export function linearTicks([low, high]: Interval, length: number, vertical: boo
 }
 
 /** Vertical ticks of few letters: counted from a round number if need be, with what the title must then add. */
-export function shortTicks([low, high]: Interval, length: number, letters: number): [Tick[], string] {
-  const whole = linearTicks([low, high], length, true);
+export function shortTicks(
+  [low, high]: Interval,
+  length: number,
+  letters: number,
+  integers: boolean,
+): [Tick[], string] {
+  const whole = linearTicks([low, high], length, true, integers);
   const last = Math.ceil(Math.log10(high - low));
   const base = Math.round(low / 10 ** last) * 10 ** last;
   if (!base || longest(whole.map(({ text }) => text)) <= letters) return [whole, ""];
   const text = formatTick(Math.abs(base), Math.floor(Math.log10(Math.abs(base))), last);
-  return [linearTicks([low - base, high - base], length, true), ` ${base > 0 ? "−" : "+"} ${text}`];
+  return [linearTicks([low - base, high - base], length, true, integers), ` ${base > 0 ? "−" : "+"} ${text}`];
 }
 
 /** With the digits from one power of ten down to another. */

@@ -67,6 +67,13 @@ test("zooming keeps the place under the pointer", () => {
   ]);
 });
 
+test("an axis of integers has fractions only when fewer than two integers are in view", () => {
+  const texts = (low: number, high: number) => linearTicks([low, high], 700, false, true).map(({ text }) => text);
+  assert.deepEqual(texts(-0.1, 1.1), ["0", "1"]);
+  assert.deepEqual(texts(-1.3, 2.3), ["−1", "0", "1", "2"]);
+  assert.ok(texts(0.4, 1.6).includes("1.2"));
+});
+
 test("ticks are distinct at any scale and sit at their values", () => {
   for (const [low, high] of [
     [-3, 7],

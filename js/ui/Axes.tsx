@@ -1,5 +1,7 @@
+import { useMemo } from "preact/hooks";
 import { apply } from "../geometry/placement";
 import {
+  areIntegers,
   distinctNames,
   laneTicks,
   levelTicks,
@@ -12,10 +14,12 @@ import { gripShare } from "./Threshold";
 import type { ViewProps } from "./view";
 
 export function Axes({ view, margin }: ViewProps & { margin: number }) {
+  const { titles, odds, levels, columns } = view.store.frame.value;
+  // Only a decision boundary, which has `levels`, draws the caller's own columns.
+  const integers = useMemo(() => columns.map((column) => !!levels && areIntegers(column)), [columns, levels]);
   const scene = view.drawn.value?.scene;
   if (!scene || scene.box3d || view.store.layout.value.isMap) return null;
   const { limits, width, height, background } = scene;
-  const { titles, odds, levels } = view.store.frame.value;
   const lanes = view.laneNames.value && laneTicks(limits[1], height, distinctNames(view.laneNames.value));
   const [across, up] = levels ?? [];
   const grip = gripShare(view.store);
@@ -23,13 +27,13 @@ export function Axes({ view, margin }: ViewProps & { margin: number }) {
   const found = view.foundLane.value;
   const levelsUp = lanes ?? (up && levelTicks(limits[1], height, up, true));
   // The margin was made for the whole axis, and a deep zoom has more digits than it holds.
-  const [ticks, base] = levelsUp ? [levelsUp, ""] : shortTicks(limits[1], height, Math.floor(margin / 7));
+  const [ticks, base] = levelsUp ? [levelsUp, ""] : shortTicks(limits[1], height, Math.floor(margin / 7), integers[1]);
   return (
     <>
       <Axis
         side="bottom"
         title={titles[0]}
-        ticks={across ? levelTicks(limits[0], width, across, false) : linearTicks(limits[0], width, false)}
+        ticks={across ? levelTicks(limits[0], width, across, false) : linearTicks(limits[0], width, false, integers[0])}
       />
       <Axis
         side="left"

@@ -33,6 +33,9 @@ view = fv.explore_features(X * 1e-7, [1e13, 0, 0, 0, 0], 0, targets, link="ident
     "categories": """
 table = pd.DataFrame({"pet": ["cat", "dog", "eel"] * 30, "age": 1e3 + X[:, 0] / 100})
 view = fv.decision_boundary(lambda rows: (rows.pet == "dog").to_numpy(int), table, y, resolution=64)""",
+    "integers": """
+table = pd.DataFrame({"rooms": np.arange(90) % 3 + 1, "year": [np.nan, *np.arange(89) % 4 + 2020]})
+view = fv.decision_boundary(lambda rows: (rows.rooms > 1.5).to_numpy(int), table, y, resolution=64)""",
     "a column": """
 view = fv.explore_features(X, [1, 0, 0, 0, 0], 0, y, class_names=["cat", "dog"])
 view.color_by = pd.Series(["north", "south", None] * 30, name="site")""",
@@ -56,6 +59,8 @@ def test_the_page_and_the_figure_have_the_same_ticks_titles_and_legend(lab, name
     assert sorted(entries) == sorted(page.pop("legend")) != []
     assert figure == page
     assert all(len(texts) > 2 for texts in page.values())
+    if name == "integers":
+        assert page == {"bottom": ["1", "2", "3", "rooms"], "left": ["2020", "2021", "2022", "2023", "year"]}
     if name == "regression":
         assert "1e6" in page["bottom"]
         assert "−1e−7" in page["left"]

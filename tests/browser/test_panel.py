@@ -136,3 +136,29 @@ def test_flat_square_rows_are_offered_as_pictures(lab):
     expect(plot.button("Pictures")).to_have_count(0)
     lab.do("view.selection = [4, 7]")
     expect(plot.root.get_by_role("img", name="Row 7")).to_be_visible()
+
+
+def test_the_heading_lines_up_with_the_row_numbers_and_a_long_row_says_that_it_goes_on(lab):
+    lab.do("import pandas as pd")
+    table = "display=pd.DataFrame(np.ones((30, {}))).add_prefix('c')"
+    left_of_text = """cell => {
+        const range = new Range();
+        range.selectNodeContents(cell);
+        return range.getBoundingClientRect().x; }"""
+    short = lab.show(cloud(30, table.format(1)))
+    lab.do("view.selection = [1, 2]")
+    cells = short.open("Rows").locator(".featviz-cells tr > :first-child")
+    expect(cells).to_have_count(3)
+    assert cells.first.evaluate(left_of_text) == pytest.approx(cells.last.evaluate(left_of_text), abs=0.5)
+    lab.do("view.selection = [1]")
+    expect(short.root.get_by_role("region", name="Row 1 in full")).to_contain_text("c0")
+    expect(short.ready().root.get_by_text("Scroll for more")).to_have_count(0)
+
+    long = lab.show(cloud(30, table.format(60)))
+    lab.do("view.selection = [1]")
+    cue = long.root.get_by_text("Scroll for more")
+    expect(cue).to_be_in_viewport()
+    whole = long.root.get_by_role("region", name="Row 1 in full")
+    whole.press("End")
+    expect(whole.get_by_text("c59")).to_be_in_viewport()
+    expect(cue).to_have_count(0)

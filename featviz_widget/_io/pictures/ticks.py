@@ -31,17 +31,23 @@ def axis_ticks(scene: Scene, axis: int, limits: Interval, length: float) -> Tick
             return {}
         return {-k: shorten(name, 18) for k, name in enumerate(scene.lanes) if limits[0] <= -k <= limits[1]}
     if not (names := scene.frame.levels[axis] if scene.frame.levels else None):
-        return linear_ticks(limits, length, vertical=axis == 1)
+        column = scene.frame.columns[axis]
+        integers = bool(scene.frame.levels) and not (column > np.floor(column)).any()  # in a decision boundary
+        return linear_ticks(limits, length, axis == 1, integers)
     room = 14 if axis else _LETTER * (min(18, max(map(len, names))) + 1)
     every = ceil((limits[1] - limits[0]) * room / length)
     return {k: shorten(names[k], 18) for k in range(0, len(names), every) if limits[0] <= k <= limits[1]}
 
 
-def linear_ticks(limits: Interval, length: float, vertical: bool) -> Ticks:
+def linear_ticks(limits: Interval, length: float, vertical: bool, integers: bool = False) -> Ticks:
+    """With `integers`, no tick lies between whole numbers while two of those are in view."""
+
     def spaced(room: float) -> Ticks:
         bins = int(np.clip(min(length, _FULL_LENGTH) // room, 2, 9))
         values = MaxNLocator(bins, steps=[1, 2, 5, 10], min_n_ticks=min(3, bins)).tick_values(*limits)
         last, first = floor(log10(values[1] - values[0]) + 0.1), floor(log10(max(map(abs, limits))))
+        if integers and last < 0 and ceil(limits[0]) < floor(limits[1]):
+            values, last = np.arange(ceil(limits[0]), floor(limits[1]) + 1.0), 0
         return {value: _format(value, first, last) for value in values if limits[0] <= value <= limits[1]}
 
     ticks = spaced(30 if vertical else 40)

@@ -1,7 +1,7 @@
 /** A row in full: its picture at its own size, all of its text, every column, and what the model used. */
 
 import { useSignal } from "@preact/signals";
-import { useLayoutEffect } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { formatCount, formatNumber } from "../../geometry/ticks";
 import type { Attribution } from "../../protocol";
 import { cellsOf as labelCells } from "../../state/edits";
@@ -76,7 +76,33 @@ export function WholeRow({ view, row }: ViewProps & { row: number }) {
       <Fields fields={cells ?? (previews?.kind === "table" ? cellsOf(previews, index) : [])} />
       {more > 0 && <p class="featviz-hint">And {formatCount(more)} more columns.</p>}
       {whole === undefined && <p class="featviz-hint featviz-waiting">A preview, until the kernel is free.</p>}
+      <MoreBelow />
     </section>
+  );
+}
+
+/** The last child of what scrolls, and a cue until that is in view. Many systems hide their scroll bars. */
+function MoreBelow() {
+  const end = useRef<HTMLDivElement>(null);
+  const isCut = useSignal(false);
+  useLayoutEffect(() => {
+    const mark = end.current as HTMLDivElement;
+    const observer = new IntersectionObserver(
+      (entries) => {
+        isCut.value = !entries[entries.length - 1].isIntersecting;
+      },
+      { root: mark.parentElement, rootMargin: "4px" },
+    );
+    observer.observe(mark);
+    return () => observer.disconnect();
+  }, []);
+  return (
+    <>
+      <div class="featviz-below" aria-hidden="true">
+        {isCut.value && <small>Scroll for more ↓</small>}
+      </div>
+      <div ref={end} class="featviz-end" />
+    </>
   );
 }
 
