@@ -47,7 +47,7 @@ def linear_ticks(limits: Interval, length: float, vertical: bool, integers: bool
         values = MaxNLocator(bins, steps=[1, 2, 5, 10], min_n_ticks=min(3, bins)).tick_values(*limits)
         last, first = floor(log10(values[1] - values[0]) + 0.1), floor(log10(max(map(abs, limits))))
         if integers and last < 0 and ceil(limits[0]) < floor(limits[1]):
-            values, last = np.arange(ceil(limits[0]), floor(limits[1]) + 1.0), 0
+            values, last = range(ceil(limits[0]), floor(limits[1]) + 1), 0
         return {value: _format(value, first, last) for value in values if limits[0] <= value <= limits[1]}
 
     ticks = spaced(30 if vertical else 40)
