@@ -1,6 +1,7 @@
 """What an edit, an addition and a diff cost, and how often `drift` is right."""
 
 import time
+from functools import partial
 
 import numpy as np
 import torch
@@ -52,10 +53,13 @@ def comparing(report: Report) -> None:
     X, y = torch.rand(5000, 1, 28, 28), torch.arange(5000) % 10
 
     @torch.no_grad()
-    def predict() -> list[torch.Tensor]:
-        return [model(batch) for model in models for batch in X.split(256)]
+    def predict(size: int) -> list[torch.Tensor]:
+        return [model(batch) for model in models for batch in X.split(size)]
 
-    ours, own = best_in_turns([lambda: fv.diff(*models, X, y).close(), predict], 2)
+    # One batch size alone can be twice as slow from run to run, so the models get the best of three.
+    sizes = [partial(predict, size) for size in (32, 64, 256)]
+    ours, *times = best_in_turns([lambda: fv.diff(*models, X, y).close(), *sizes])
+    own = min(times)
     report.at_most(f"diff of two networks over their predictions ({ours:.2f} s, {own:.2f} s)", ours / own, 1.3)
 
 

@@ -95,7 +95,7 @@ class ImagePreviews:
 
     def _bytes(self, image: Array) -> Array:
         black, white = self._range
-        image = np.nan_to_num((image.astype(np.float32) - black) * (255 / (white - black))).clip(0, 255)
+        image = np.minimum(np.fmax((image.astype(np.float32) - black) * (255 / (white - black)), 0), 255)  # NaN is 0
         if image.shape[2] == 4:
             image = 255 + (image[..., :3] - 255) * image[..., 3:] / 255
         return image.round().astype(np.uint8)
