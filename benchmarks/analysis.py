@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
 
+from benchmarks.digits import images, last_layer, training
 from benchmarks.measure import Report, best_time, relu_features
 from featviz_widget._analysis.clusters import clusters
 from featviz_widget._analysis.label_issues import label_issues
@@ -40,6 +41,12 @@ def made_up(rows: int) -> tuple[ModelOutput, Dataset]:
     return classifier(features, weights, -np.median(logits), (logits > np.median(logits)) ^ flipped)
 
 
+def digits(rows: int) -> tuple[ModelOutput, Dataset]:
+    """A perceptron's last layer, whose few leading axes give `outliers` two more searches."""
+    *_, network = training(WIDTH, 10_000, 5)
+    return classifier(*last_layer(network, rows), np.concatenate([labels for _, labels in images(rows)]))
+
+
 def brute_force(features: np.ndarray) -> float:
     points = normalize(features)  # Euclidean on unit rows is scikit-learn's fastest way to cosine neighbours
     return best_time(lambda: NearestNeighbors(n_neighbors=20, algorithm="brute").fit(points).kneighbors(), 1)
@@ -55,6 +62,11 @@ def compare(report: Report) -> None:
     peer = brute_force(small[0].features)
     found = len(np.intersect1d(outliers(*small, k=100).indices, exact_top(small, 100)))
     report.at_least("outliers: found of the exact top 100", found, 95)
+    real = digits(ROWS)
+    found = len(np.intersect1d(outliers(*real, k=100).indices, exact_top(real, 100)))
+    report.at_least("outliers among digits: found of the exact top 100", found, 95)
+    ours = best_time(lambda: outliers(*real), 2)
+    report.at_least(f"outliers among digits: times as fast as brute force ({ours:.2f} s)", peer / ours, 10)
     for analysis, target in [(outliers, 10), (clusters, 1), (label_issues, 1)]:
         name = analysis.__name__
         ours = best_time(lambda analysis=analysis: analysis(*small), 2)

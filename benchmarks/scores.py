@@ -15,13 +15,15 @@ from benchmarks.measure import Report
 from benchmarks.planted import Trained, with_flips, with_strangers
 from featviz_widget._arrays import dense
 
-SEEDS = range(5)  # the scores were chosen on seeds from 100 up, of the cases that are marked as tuned
+SEEDS = range(20)  # the scores were chosen on seeds from 100 up, of the cases that are marked as tuned
 
 STRANGERS = {
     "CNN, 7s among 3s and 8s (tuned)": ("CNN", (3, 8), 7),
     "CNN, 0s among 2s and 7s": ("CNN", (2, 7), 0),
+    "CNN, 1s among 4s and 9s": ("CNN", (4, 9), 1),
     "perceptron, 1s among 4s and 9s (tuned)": ("perceptron", (4, 9), 1),
     "perceptron, 0s among 2s, 6s and 7s (tuned)": ("perceptron", (2, 6, 7), 0),
+    "perceptron, 8s among 0s and 1s": ("perceptron", (0, 1), 8),
     "text, email among scipy and matplotlib (tuned)": ("text", ("scipy", "matplotlib"), "email"),
     "booster, 2s among 4s and 9s": ("booster", (4, 9), 2),
 }
@@ -78,7 +80,7 @@ def find_strangers(report: Report, title: str, *case: object) -> None:
 
 def find_flips(report: Report, title: str, kind: str, classes: tuple, share: float, epochs: int = 10) -> None:
     precisions, counts = defaultdict(list), defaultdict(list)
-    for seed in SEEDS:
+    for seed in SEEDS[:5]:
         run = with_flips(kind, classes, share, seed, epochs)
         for name, scores in label_scores(run).items():
             precisions[name].append(average_precision_score(run.planted, scores))

@@ -11,7 +11,7 @@ from .._data.dataset import Dataset
 from .._data.tasks import Classes, Targets, class_margins
 from .._models.model_output import ModelOutput
 from .._projection.search import nearest
-from .._projection.space import Space, check_reducible, principal_coordinates, searchable
+from .._projection.space import WHITENING, Space, check_reducible, principal_coordinates, searchable
 from .._storage.blocks import reduced
 from .neighbours import in_batches, screened
 from .out_of_fold import out_of_bag, parse_out_of_fold
@@ -21,7 +21,6 @@ _PROGRESS = "Checking labels"
 _NEIGHBOURS = 10  # whose targets are compared
 _VOTERS = 30
 _AXES = 64
-_WHITENING = 0.75  # 0 leaves each axis its spread, and 1 makes them equal
 _RIDGE = 0.02
 _OUT_OF_FOLD = 4  # the weight of such probabilities, beside 1 for the votes
 
@@ -135,7 +134,7 @@ def _whitened(space: Space, pool: Positions) -> Space:
     points = principal_coordinates(space, pool, min(_AXES, max(2, len(pool) // 10)))
     mean = points.mean(axis=0, dtype=np.float64)
     spread = np.sqrt(reduced(lambda block: np.square(block - mean).sum(axis=0), points) / len(points))
-    points /= np.maximum(spread, max(1e-3 * spread.max(), 1e-9)) ** _WHITENING
+    points /= np.maximum(spread, max(1e-3 * spread.max(), 1e-9)) ** WHITENING
     features = points
     if len(pool) < space.features.shape[0]:
         features = np.zeros((space.features.shape[0], points.shape[1]), np.float32)

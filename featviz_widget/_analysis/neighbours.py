@@ -26,26 +26,29 @@ def in_batches(score: Score, rows: Positions, pool: Positions, progress: str) ->
     return np.concatenate([score(rows[span], pool) for span in spans(len(rows), _BATCH, progress)])
 
 
-def screened(score: Score, rows: Positions, pool: Positions, k: int, progress: str) -> Array:
+def screened(
+    score: Score, rows: Positions, pool: Positions, k: int, progress: str, rough: Score | None = None
+) -> Array:
     """`score(rows, pool)` at a cost linear in the rows: exact for the highest scores, estimated for the others.
 
     Every row is scored against a small sample of the pool, the highest against a larger one, and the finalists
-    against all of it.
+    against all of it. A `rough` score, which is cheaper, stands in for it on the samples.
     """
     finalists = max(_FINALISTS, 2 * k)
     if len(rows) <= finalists or len(rows) * len(pool) <= _EXACT_PAIRS:
         return in_batches(score, rows, pool, progress)
+    rough = rough or score
     probes = sample(np.arange(len(rows)), _PROBES)
     level = in_batches(score, rows[probes], pool, progress).sum()
     scores, running = np.empty(len(rows)), np.arange(len(rows))
     for size, share in _ROUNDS:
         stand_ins, kept = sample(pool, size), max(int(share * len(rows)), finalists)
         # Neighbours in a sample are farther away, so the probes bring the estimates to the scale of the exact scores.
-        estimated = score(rows[probes], stand_ins).sum()
-        scores[running] = in_batches(score, rows[running], stand_ins, progress) * (
+        estimated = rough(rows[probes], stand_ins).sum()
+        scores[running] = in_batches(rough, rows[running], stand_ins, progress) * (
             level / estimated if estimated else 1
         )
-        if len(stand_ins) == len(pool):
+        if len(stand_ins) == len(pool) and rough is score:
             break
         running = np.sort(running[np.argpartition(scores[running], -kept)[-kept:]])
     else:

@@ -1,5 +1,7 @@
 """Rows that are unlike any others."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -9,14 +11,16 @@ from .._arrays import Array, Positions
 from .._data.dataset import Dataset
 from .._models.model_output import ModelOutput
 from .._projection.search import nearest
-from .._projection.space import Space, sample, searchable
+from .._projection.space import Space, leading_directions, sample, searchable
 from .fingerprints import column_points
-from .neighbours import screened
+from .neighbours import Score, screened
 from .ranking import Ranking, chosen_rows, parse_count, rank
 
 _NEIGHBOURS = 20  # more than a far row is likely to have near copies
 _ORDINARY = 0.8  # the quantile of the scores up to which a row is like the others
 _PROBES = 256
+_AXES, _HELD = 24, 0.9  # with less of the variance, as in sentence embeddings, strangers differ along the other axes
+_ANY_CLASS = 10_000  # rows that stand in for all classes
 _HEAP = 0.05  # of the rows. So many copies are a kind of row, and not one row repeated
 _MOST_COPIED = 0.25  # of the rows. Beyond it the features are discrete, and their counts are what is usual
 
@@ -36,18 +40,33 @@ def outliers(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: P
     wanted = own.copy()
     wanted[heaped] = -1  # which is any class
     pool = pool[originals[pool] == pool]
-    ordinary = np.quantile(_in_class(space, own, wanted, sample(pool, _PROBES), pool), _ORDINARY)
+    leading = leading_directions(space, pool, _AXES, _HELD) if len(pool) > 10 * _AXES else None
 
-    def score(rows: Positions, pool: Positions) -> Array:
-        found = _in_class(space, own, wanted, originals[rows], pool)
-        # A row that is ordinary in the class that the model takes it for is a label issue, and no outlier.
-        doubted = np.flatnonzero((predicted[rows] != own[rows]) & (found > ordinary))
-        other = _in_class(space, own, predicted, originals[rows[doubted]], pool)
-        found[doubted] = np.where(other < ordinary, other, found[doubted])
-        return found
+    def in_class(wanted: Array, rows: Positions, pool: Positions) -> Array:
+        return _in_class(space, own, wanted, rows, pool)
 
-    scores = np.full(dataset.count, np.nan)
-    scores[rows] = screened(score, rows, pool, k, "Finding outliers")
+    def blended(wanted: Array, rows: Positions, pool: Positions) -> Array:
+        """A network's first axes carry the logits, and its next ones what a row looks like."""
+        assert leading
+        by_looks = _in_class(leading, own, wanted, rows, pool)
+        among_all = _isolation(space, rows, sample(pool, _ANY_CLASS))
+        return (in_class(wanted, rows, pool) * by_looks**4 * among_all**2) ** (1 / 7)
+
+    def scored_by(isolation: Callable[[Array, Positions, Positions], Array]) -> Score:
+        ordinary = np.quantile(isolation(wanted, sample(pool, _PROBES), pool), _ORDINARY)
+
+        def score(rows: Positions, pool: Positions) -> Array:
+            found = isolation(wanted, originals[rows], pool)
+            # A row that is ordinary in the class that the model takes it for is a label issue, and no outlier.
+            if len(doubted := np.flatnonzero((predicted[rows] != own[rows]) & (found > ordinary))):
+                other = isolation(predicted, originals[rows[doubted]], pool)
+                found[doubted] = np.where(other < ordinary, other, found[doubted])
+            return found
+
+        return score
+
+    scores, rough = np.full(dataset.count, np.nan), scored_by(in_class)
+    scores[rows] = screened(scored_by(blended) if leading else rough, rows, pool, k, "Finding outliers", rough)
     return rank(scores, k)
 
 

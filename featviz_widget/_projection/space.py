@@ -14,6 +14,7 @@ from .scales import column_scales
 
 FAR = 1000  # in scales. Past it a distance grows by its logarithm, so that its square cannot overflow
 _NARROW, _WIDE = 16, 64
+WHITENING = 0.75  # the power of its spread that an axis is divided by: 0 leaves it, and 1 makes all axes equal
 _SAMPLE = 4096  # rows that stand in for all of them, to choose a measure or fit axes
 _MOST_LOADED_BYTES = 512 << 20
 _MOST_REDUCED_ROWS = 2_000_000  # each has up to 64 principal coordinates in memory
@@ -119,6 +120,28 @@ def principal_axes(space: Space, rows: Positions, count: int) -> tuple[Array, Ar
         centred = fitted if sparse.issparse(fitted) else fitted - centre
         axes = randomized_svd(centred, min(count, len(rows)), n_iter=4, random_state=0)[2].T
     return centre * space.cosine, axes  # scaled columns have a centre that no wild cell moves
+
+
+def leading_directions(space: Space, rows: Positions, count: int, share: float) -> Space | None:
+    """Cosine distance on `count` principal axes, partly whitened; None unless they hold that share of the variance."""
+    if not space.cosine or sparse.issparse(space.features):
+        return None
+    centre, axes = principal_axes(space, some := sample(rows, _SAMPLE), count)
+
+    def placed(points: Array) -> Array:
+        """The last column is the distance from the axes, without which a row could leave them unseen."""
+        along = (centred := points - centre) @ axes
+        beside = row_norms(centred, squared=True) - row_norms(along, squared=True)
+        return np.column_stack([along, np.sqrt(np.maximum(beside, 0))]).astype(np.float32)
+
+    fitted = placed(points := space.points(some))
+    spread = fitted[:, :-1].std(axis=0)
+    if np.square(spread).sum() <= share * points.var(axis=0).sum() or spread.min() <= 1e-3 * spread.max():
+        return None
+    origin, units = fitted.mean(axis=0), np.append(spread, spread.min()) ** WHITENING
+    features = np.zeros((space.features.shape[0], len(units)), np.float32)
+    features[rows] = space.each(lambda points: (placed(points) - origin) / units, rows)
+    return Space(features, True, np.zeros(len(units)), np.ones(len(units)))
 
 
 def principal_coordinates(space: Space, rows: Positions, count: int) -> Array:

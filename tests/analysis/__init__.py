@@ -9,11 +9,11 @@ from featviz_widget._data.tasks import Classes, Targets
 from featviz_widget._models.arrays import linear_output
 
 
-def blobs(random, rows=300, width=64, classes=2):
+def blobs(random, rows=300, width=64, classes=2, noise=0.5):
     """Rectified features in a blob for each class, the labels, and weights that classify them."""
     labels = np.arange(rows) % classes
     centres = 4.0 * (np.arange(width) % classes == np.arange(classes)[:, None])
-    return np.maximum(centres[labels] + 0.5 * random.standard_normal((rows, width)), 0), labels, centres.T / width
+    return np.maximum(centres[labels] + noise * random.standard_normal((rows, width)), 0), labels, centres.T / width
 
 
 def classifier(features, weights, labels, bias=0.0):

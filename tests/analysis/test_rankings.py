@@ -1,11 +1,15 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
 from sklearn.datasets import make_classification
+from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import cross_val_predict
+from sklearn.preprocessing import normalize
 
 import featviz_widget as fv
 from featviz_widget._analysis import neighbours
@@ -27,7 +31,7 @@ def exact_outlier_scores(features, labels):
 
 @pytest.mark.parametrize("form", [np.float32, np.float64, np.int64])
 def test_outlier_scores_match_a_full_distance_matrix(random, form):
-    features, labels, weights = blobs(random)
+    features, labels, weights = blobs(random, noise=2)
     features = np.round(100 * features)
     found = outliers(*classifier(form(features), weights, labels), k=5)
     expected = exact_outlier_scores(features, labels)
@@ -36,7 +40,7 @@ def test_outlier_scores_match_a_full_distance_matrix(random, form):
 
 
 def test_a_pool_of_many_tiles_gives_the_same_scores(random, monkeypatch):
-    features, labels, weights = blobs(random, rows=515)
+    features, labels, weights = blobs(random, rows=515, noise=2)
     monkeypatch.setattr(search, "_TILE_VALUES", 1)
     np.testing.assert_allclose(
         outliers(*classifier(features, weights, labels)).scores, exact_outlier_scores(features, labels), rtol=5e-3
@@ -49,16 +53,49 @@ def test_features_far_from_the_origin_keep_their_precision(random):
     np.testing.assert_allclose(found.scores, exact_outlier_scores(features, np.ones(200)), rtol=1e-3)
 
 
-def test_screening_gives_the_top_rows_their_exact_scores(random, monkeypatch):
-    features, labels, weights = blobs(random, rows=1200)
+def exact_blended_scores(features, labels):
+    points = normalize(features)
+    leading = PCA(24, svd_solver="full").fit(points)
+    along = leading.transform(points)
+    beside = np.linalg.norm(points - leading.inverse_transform(along), axis=1)
+    looks = np.column_stack([along / along.std(axis=0) ** 0.75, (beside - beside.mean()) / along[:, -1].std() ** 0.75])
+    among_all = exact_outlier_scores(features, np.zeros(len(labels)))
+    return (exact_outlier_scores(features, labels) * exact_outlier_scores(looks, labels) ** 4 * among_all**2) ** (1 / 7)
+
+
+def activations(random, rows):
+    """As in a network's last layer, a few axes hold most of the variance."""
+    features, labels, weights = blobs(random, rows, noise=0.02)
+    hidden = random.standard_normal((rows, 24)) / np.arange(2, 26)
+    return features + hidden @ random.standard_normal((24, 64)), labels, weights
+
+
+def test_features_with_few_leading_axes_are_also_compared_along_those(random):
+    features, labels, weights = activations(random, 400)
+    found = outliers(*classifier(features, weights, labels))
+    np.testing.assert_allclose(found.scores, exact_blended_scores(features, labels), rtol=1e-3)
+
+
+def test_a_row_that_leaves_the_leading_axes_is_the_first_outlier(random):
+    features, labels, weights = activations(random, 1000)
+    features[17] += 4 * np.linalg.svd(features)[2][-1]
+    assert outliers(*classifier(features, weights, labels)).indices[0] == 17
+
+
+@pytest.mark.parametrize(
+    ("make", "exact", "close", "estimated"),
+    [(partial(blobs, noise=1.2), exact_outlier_scores, 1e-4, 0.05), (activations, exact_blended_scores, 0.03, 0.2)],
+)
+def test_screening_gives_the_top_rows_their_exact_scores(random, monkeypatch, make, exact, close, estimated):
+    features, labels, weights = make(random, 1200)
     features[:8] = np.maximum(random.standard_normal((8, features.shape[1])), 0)
     for name, value in {"_EXACT_PAIRS": 0, "_FINALISTS": 50, "_ROUNDS": [(100, 0.25), (400, 0)]}.items():
         monkeypatch.setattr(neighbours, name, value)
-    model, expected = classifier(features, weights, labels), exact_outlier_scores(features, labels)
+    model, expected = classifier(features, weights, labels), exact(features, labels)
     found = outliers(*model, k=8)
     assert sorted(found.indices) == list(range(8))
-    np.testing.assert_allclose(found.scores[:8], expected[:8], rtol=1e-4)
-    assert np.median(found.scores / expected) == pytest.approx(1, abs=0.05)
+    np.testing.assert_allclose(found.scores[:8], expected[:8], rtol=close)
+    assert np.median(found.scores / expected) == pytest.approx(1, abs=estimated)
     np.testing.assert_array_equal(outliers(*model, k=8).scores, found.scores)
 
 
