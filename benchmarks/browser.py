@@ -33,7 +33,12 @@ MOST_POINTS = {"Bqplot": 100_000}  # it makes an SVG element for each
 NO_LASSO = {"Floor", "BqplotGL"}  # in bqplot-gl 0.1.1 a lasso is drawn, but no selection reaches Python
 REPEATS = 3
 PAN_SECONDS = 2
-SETUP = f"import sys; sys.path.append({str(Path(__file__).parent.parent)!r}); from benchmarks import scatters"
+SHARES = ("Python's part of show", "Python's part of new coordinates")
+SETUP = f"""
+import sys; sys.path.append({str(Path(__file__).parent.parent)!r})
+from time import time
+from benchmarks import scatters
+"""
 
 
 class Trial:
@@ -57,13 +62,13 @@ class Trial:
         self.screen.settle()
 
     def show(self) -> float:
-        self.lab.run("start = __import__('time').time(); scatter.show()")
+        self.lab.run("start = time(); scatter.show(); busy = time() - start")
         self.screen.settle(lambda: inked(self.screen.now(self.box())) > 0.004)
         return self.since_start()
 
     def move(self) -> float:
         before = self.screen.now(self.box())
-        self.lab.do("start = __import__('time').time(); scatter.move()")
+        self.lab.do("start = time(); scatter.move(); busy = time() - start")
         self.screen.settle(lambda: differing(now := self.screen.now(self.box()), before) > 0.01 and inked(now) > 0.004)
         return self.since_start()
 
@@ -125,8 +130,10 @@ def trials(lab: Lab, widget: str, size: int) -> Iterator[tuple[str, float]]:
             trial.show()
             continue
         yield "show", trial.show()
+        yield SHARES[0], lab.eval("busy")
         before = lab.sockets()["down"]
         yield "new coordinates", trial.move()
+        yield SHARES[1], lab.eval("busy")
         yield "bytes", (lab.sockets()["down"] - before) / size
         yield "pan frame", trial.pan()
         if widget not in NO_LASSO:
@@ -141,8 +148,8 @@ def measure(lab: Lab, widget: str, size: int) -> dict[str, float]:
             found.setdefault(job, []).append(value)
     except (TimeoutError, Error) as error:
         print(f"     {widget} at {size:,} stopped after {list(found)}: {str(error)[:80] or 'no result'}")
-    medians = {job: statistics.median(found.get(job, [math.inf])) for job in (*JOBS, "bytes")}
-    times = ", ".join(f"{job} {medians[job] * 1000:,.0f} ms" for job in JOBS)
+    medians = {job: statistics.median(found.get(job, [math.inf])) for job in (*JOBS, *SHARES, "bytes")}
+    times = ", ".join(f"{job} {medians[job] * 1000:,.0f} ms" for job in (*JOBS, *SHARES))
     print(f"     {widget} at {size:,}: {times}; {medians['bytes']:.1f} bytes a point", flush=True)
     return medians
 
