@@ -24,10 +24,12 @@ export function isForHost(event: KeyboardEvent): boolean {
 export function shareKeyboard(root: HTMLElement): () => void {
   const listeners = new AbortController();
   const { signal } = listeners;
+  let runKey: KeyboardEvent | undefined;
   const route = (event: KeyboardEvent) => {
     if (!root.contains(event.target as Node)) return;
     root.toggleAttribute("data-lm-suppress-shortcuts", !isForHost(event));
     if (event.key !== "Enter" || !isForHost(event)) return;
+    runKey = event;
     // Jupyter ignores Ctrl+Enter and Alt+Enter while it believes that a field has the focus. This makes it look again.
     if (isTyping(event)) root.focus({ preventScroll: true });
     root.parentElement?.dispatchEvent(new FocusEvent("focusout", { bubbles: true }));
@@ -38,6 +40,8 @@ export function shareKeyboard(root: HTMLElement): () => void {
     capture: true,
   });
   root.addEventListener("keydown", (event) => isForHost(event) || event.stopPropagation(), { signal });
+  // VS Code clicks a widget's focused button on any Enter, even one that runs a cell.
+  root.addEventListener("click", (event) => runKey?.eventPhase && event.stopPropagation(), { signal, capture: true });
 
   // On any key Jupyter moves the focus to the active cell, and then misses the shortcuts that need it on the target.
   const redispatch = (event: KeyboardEvent) => {

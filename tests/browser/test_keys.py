@@ -31,6 +31,15 @@ def test_after_a_lasso_the_run_keys_run_the_next_cell_with_the_selection_intact(
     plot.expect_selected(len(expected))
 
 
+def test_a_run_key_presses_no_button_where_the_host_clicks_on_every_enter(lab):
+    plot, expected = lassoed(lab)
+    clear = plot.button("Clear")
+    clear.evaluate("button => button.addEventListener('keydown', ({key}) => key === 'Enter' && button.click())")
+    clear.press("Shift+Enter")
+    expect(lab.page.get_by_text(f"Python has {expected}")).to_be_visible()
+    plot.expect_selected(len(expected))
+
+
 def test_run_and_save_reach_the_notebook_from_any_control(lab):
     plot, expected = lassoed(lab)
     path = lab.server.folder / lab.page.evaluate("jupyterapp.shell.currentWidget.context.path")
