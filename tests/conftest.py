@@ -9,6 +9,7 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 def pytest_addoption(parser):
     parser.addoption("--firefox", action="store_true", help="run the browser tests in the Firefox on PATH")
+    parser.addoption("--webkit", action="store_true", help="run the test that needs WebKitWebDriver on PATH")
 
 
 @pytest.fixture

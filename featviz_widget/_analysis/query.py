@@ -140,7 +140,9 @@ class Query:
                 name = self._quoted.get(spelled := ast.unparse(node), spelled)
                 if name not in self._columns:
                     known = [each for each in self._columns if not each.startswith("view.")]
-                    raise ValueError(f"There is no column {name!r}. The columns are {listed(known, 20)}.")
+                    raise ValueError(
+                        f"There is no column {name!r}. Put text in quotes. The columns are {listed(known, 20)}."
+                    )
                 column = self._columns[name]()
                 is_unordered = isinstance(column.dtype, pd.CategoricalDtype) and not column.cat.ordered
                 return column.astype(object).infer_objects() if is_unordered else column

@@ -180,7 +180,7 @@ class TablePreviews:
         names = [str(name) for name in self.names[:_MOST_COLUMNS]]
         columns = self.columns(positions, list(range(len(names))))
         more = len(self.names) - len(names)
-        if not _is_positional(self.table):
+        if not is_positional(self.table):
             names, columns = ["index", *names], [np.asarray(self.table.index(positions), object), *columns]
         cells = [
             column if column.dtype != object else ["" if cell is None else _shorten(_text(cell)) for cell in column]
@@ -231,7 +231,7 @@ def _as_image(source: Any) -> Array:
     return np.moveaxis(image, 0, 2) if channels_first else image
 
 
-def _is_positional(table: Table) -> bool:
+def is_positional(table: Table) -> bool:
     ends = evenly(table.count, 50)
     return all(isinstance(label, Real) and label == end for label, end in zip(table.index(ends), ends, strict=True))
 

@@ -34,6 +34,13 @@ def own_columns(dataset: Dataset) -> dict[str, Column]:
     return columns
 
 
+def findable_columns(dataset: Dataset) -> dict[str, Column]:
+    """With a pandas index too, unless a column has its name."""
+    table = next((each for each in (dataset.display, dataset.table) if each and each.pandas_index is not None), None)
+    index: dict[str, Column] = {"index": lambda rows: pd.Series(table.index(rows).to_flat_index())} if table else {}
+    return (columns := own_columns(dataset)) | index | columns
+
+
 def own_frame(dataset: Dataset, rows: Positions) -> pd.DataFrame:
     columns = own_columns(dataset)
     if f"x{_MOST_UNNAMED}" in columns and dataset.table.frame is None:

@@ -79,6 +79,7 @@ def model_session(model: Any, X: Any, y: Any, options: Options) -> Session:
 
 def evaluated(feeder: Feeder, X: Any, y: Any, options: Options) -> Evaluated:
     inputs, problem = options.parse(feeder.parse(X, y, options.display is not None))
+    feeder.problem = problem
 
     def run(table: Table) -> tuple[list[Branch], list[ModelOutput]]:
         branches = feeder.family.branches(replace(problem, table=table))

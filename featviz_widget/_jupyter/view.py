@@ -29,7 +29,7 @@ from .._models.attribution import Attribution
 from .._session.edits import drop, edit_table, redo, relabel, undo
 from .._session.groups import Groups
 from .._session.questions import attribution, changes_of, drift_of, everything, query, search
-from .._session.recording import record
+from .._session.recording import record, record_any
 from .._session.selected import Selected
 from .._session.session import Session
 from .channel import Channel
@@ -512,17 +512,22 @@ class FeatureView(Checked, Channel):
         """The model that `record` evaluates; None for a view of arrays or of a file."""
         return next((adapter.model for adapter in self._session.state.source.adapters), None)
 
+    @model.setter
+    def model(self, _: Any) -> None:
+        raise AttributeError("To show a newly trained model, call view.record(new_model).")
+
     def record(self, features: Any = None, weights: Any = None, bias: Any = None, **metrics: Any) -> None:
         """Add an epoch, from the view's model as it is now. Call it as often as you like: sending is throttled.
 
         Parameters
         ----------
         features, weights, bias : arrays, optional
-            In place of a model, as in `explore_features`. Those left out stay as they were.
+            In place of a model, as in `explore_features`. Those left out stay as they were. Or, first and alone, a
+            newly trained model of the same type and classes, which becomes the view's.
         **metrics : float
             Such as `loss=0.3`.
         """
-        self._session.apply(record, metrics, (features, weights, bias))
+        self._session.apply(record_any, metrics, features, weights, bias)
 
     def record_steps(self, steps: int, metrics: Mapping[str, Any], unit: str = "epoch") -> None:
         """Like `record`, for a callback that does not record at every step.

@@ -10,7 +10,7 @@ from .._data.sources import parse_source
 from .._data.streams import Signature
 from .._data.table import Table
 from .failures import Result, first_accepted
-from .family import Family
+from .family import Family, Problem
 
 
 @dataclass
@@ -18,6 +18,7 @@ class Feeder:
     model: Any
     family: Family
     transform: Any
+    problem: Problem | None = None  # as `explore` posed it, for a model that takes this one's place
     _way: int | None = None  # which of the family's feedings the model took
 
     def parse(self, X: Any, y: Any, has_display: bool) -> ParsedX:

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from .._arrays import Array, Positions
 from .._data.dataset import Dataset
-from .._data.previews import ImagePreviews, TablePreviews, TextPreviews
+from .._data.previews import ImagePreviews, TablePreviews, TextPreviews, is_positional
 from .._models.attribution import Attribution
 from . import schema
 
@@ -28,6 +28,8 @@ def describe_whole(dataset: Dataset, row: int) -> schema.WholeRow:
     total = 0
     for table in [previews] * isinstance(previews, TablePreviews) + frames:
         assert isinstance(table, TablePreviews)
+        if not is_positional(table.table) and "index" not in {*cells, *table.names}:
+            cells["index"], total = _cell(np.asarray(table.table.index(rows), object)), total + 1
         numbers = [number for number in _columns_of(table, rows) if str(table.names[number]) not in cells]
         total, numbers = total + len(numbers), numbers[: _MOST_FIELDS - len(cells)]
         columns = table.columns(rows, numbers) if numbers else []

@@ -15,7 +15,7 @@ from .._analysis.ranking import Ranking
 from .._analysis.tabular import beside
 from .._arrays import Positions, frozen, listed
 from .._data.dataset import Dataset
-from .._data.row_frames import own_columns, own_frame
+from .._data.row_frames import findable_columns, own_frame
 from .._models.attribution import Attribution, attribute
 from .state import State
 
@@ -53,7 +53,7 @@ def outcomes(state: State) -> dict[str, Callable[[], Any]]:
 def _query(state: State, expression: str) -> Query:
     labels, rows = state.dataset.labels, np.arange(state.dataset.count)
     ours = {name: cache(lambda read=read: pd.Series(read()).infer_objects()) for name, read in outcomes(state).items()}
-    own = {name: cache(partial(column, rows)) for name, column in own_columns(state.dataset).items()}
+    own = {name: cache(partial(column, rows)) for name, column in findable_columns(state.dataset).items()}
     classes = (
         {
             key: label
@@ -73,7 +73,7 @@ def query(state: State, expression: str) -> Positions:
 def search(state: State, text: str) -> Positions:
     if not isinstance(text, str) or not text:
         raise ValueError(f"search() takes some text to look for, not {text!r}.")
-    rows, columns = np.arange(state.dataset.count), own_columns(state.dataset)
+    rows, columns = np.arange(state.dataset.count), findable_columns(state.dataset)
     texts = [column(rows) for column in columns.values() if column(rows[:1]).dtype.kind in "OUS"]
     if not texts:
         raise ValueError("The rows have no text to search. Pass display= with a string for each row.")

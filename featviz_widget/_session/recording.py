@@ -1,19 +1,75 @@
-"""The command that adds an epoch."""
+"""The commands that add an epoch."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from .._arrays import finite_rows
+from .._data.table import Table
 from .._layouts.frame import diverged_frame
+from .._models import open_model
 from .._models.arrays import updated_output
 from .._models.embeddings import held_features
+from .._models.family import Adapter
+from .._models.feeder import Feeder
 from .._models.head import DivergedError
 from .._models.model_output import ModelOutput
 from .._storage.blocks import collected
+from .._warn import warn
 from .state import State
 from .timeline import Epoch, thinned
+
+
+def record_any(state: State, metrics: Mapping[str, Any], given: Any, weights: Any, bias: Any) -> State:
+    """`given` is features, a model that takes the place of the view's, or None."""
+    old = state.adapter and state.adapter.model
+    if callable(given) or hasattr(type(given), "predict") or (old is not None and type(given) is type(old)):
+        if weights is not None or bias is not None:
+            raise ValueError("Pass record() a model or arrays, and not both.")
+        return record(state if given is old else _with_model(state, given), metrics)
+    after = record(state, metrics, (given, weights, bias))
+    is_fixed = state.edits and old is not None and not metrics and after.timeline.epochs[-1].frames
+    if is_fixed and np.array_equal(state.model_output.scores, after.model_output.scores, equal_nan=True):
+        warn("The view's model predicts what it did before. If you trained a new one, call view.record(new_model).")
+    return after
+
+
+def _with_model(state: State, model: Any) -> State:
+    old, remedy = state.source.feeder, "Make a new view, or compare the two with diff()."
+    if not old or not (problem := old.problem) or state.before or state.boundary:
+        raise ValueError(f"Only a view from explore() can record another model. {remedy}")
+    if type(model) is not type(old.model):
+        raise ValueError(f"The view shows a {type(old.model).__name__}, and this is a {type(model).__name__}. {remedy}")
+    feeder, labels = Feeder(model, open_model(model), old.transform, problem), state.dataset.labels
+
+    def opened(table: Table) -> list[Adapter]:
+        branches = feeder.family.branches(replace(problem, table=table))
+        if len(branches) != len(state.source.adapters):
+            raise ValueError(f"The new model has other outputs than the view's. {remedy}")
+        for branch, was, then in zip(branches, state.source.adapters, state.timeline.model_outputs, strict=True):
+            now, names = branch.adapter.evaluate(), tuple(branch.class_names or ())
+            is_reordered = names != tuple(labels.names) and sorted(names) == sorted(labels.names)
+            if is_reordered or not np.array_equal(branch.adapter.classes, was.classes):  # type: ignore[arg-type]
+                raise ValueError(f"The new model has other classes than the view's, or in another order. {remedy}")
+            if (now.task, now.separate, now.link == "probability") != (
+                then.task,
+                then.separate,
+                then.link == "probability",
+            ):
+                raise ValueError(f"The new model gives another kind of score than the view's. {remedy}")
+        return [branch.adapter for branch in branches]
+
+    state = replace(
+        state, source=replace(state.source, adapters=feeder.run(state.dataset.table, opened), feeder=feeder)
+    )
+    if not (space := state.space) or not isinstance(space.choice, str):
+        return state
+    if not state.layers or space.choice not in state.layers.named():
+        raise ValueError(f"The new model has no layer {space.choice!r}. Set view.embedding = None first.")
+    return replace(state, space=replace(space, compute=space.computer(state.layers, state.dataset)))
 
 
 def record(

@@ -13,16 +13,17 @@ export function Main({ view, peers }: ViewProps & { peers?: View[] }) {
     <div class="featviz-main">
       <Plot view={view} peers={peers} />
       {/* A map has no axes, so its notes stand in their place. */}
-      {isMap && <Notes view={view} />}
+      {isMap && <Notes view={view} peers={peers} />}
       <Timeline view={view} />
-      {!isMap && <Notes view={view} />}
+      {!isMap && <Notes view={view} peers={peers} />}
     </div>
   );
 }
 
-function Notes({ view }: ViewProps) {
+function Notes({ view, peers = [view] }: ViewProps & { peers?: View[] }) {
   const { caption, notes, titles } = view.store.frame.value;
   const { isMap } = view.store.layout.value;
+  const isFirstToSay = peers.find(({ store }) => store.frame.value.caption === caption) === view;
   const { waiting, error } = view.store.zoomMesh;
   return (
     <div class="featviz-notes">
@@ -39,7 +40,7 @@ function Notes({ view }: ViewProps) {
             Back to the model's threshold
           </button>
         )}{" "}
-        {!view.store.frame.value.chanceAt && caption}
+        {!view.store.frame.value.chanceAt && isFirstToSay && caption}
         {view.scrollsLanes.value &&
           ` Click the plot and scroll to zoom in, then to move; ${COMMAND_KEY}-scroll zooms out.`}
         {view.store.dims.value === 3 &&

@@ -25,9 +25,14 @@ export interface Queue {
   rows: ArrayLike<number>;
   /** A class's code or a target for each row. Without them, the predictions are suggested. */
   likelier?: number[] | null;
+  /** With `likelier` classes, the doubt about each label, from 0 to 1. */
+  scores?: number[];
   /** A longer queue, which may repeat rows of this one. */
   more?: (count: number) => Promise<Queue>;
 }
+
+/** Above this score, the evidence is against a label. */
+export const DOUBTFUL = 0.5;
 
 const MOST_PLAIN_LANES = 24;
 
@@ -106,10 +111,12 @@ export function createView(store: Store, shared: Shared) {
   });
   const queue = signal<Queue | null>(null);
   const place = signal(0);
+  const confirmed = signal<ReadonlySet<number>>(new Set());
   // A queue's suggestions are for one output's labels.
   const stopReviewing = effect(() => {
     store.output.value;
     queue.value = null;
+    confirmed.value = new Set();
   });
   return {
     store,
@@ -140,6 +147,8 @@ export function createView(store: Store, shared: Shared) {
         place.value = start;
       });
     },
+    /** The rows whose labels were kept in a review, which the list of doubtful ones leaves out. */
+    confirmed,
     /** Whether a row in full shows what the model used. */
     attributing: signal(false),
     size,

@@ -68,9 +68,10 @@ def chromium(watch_network=True):
 @contextmanager
 def firefox():
     """An ordinary Firefox, driven over WebDriver BiDi."""
-    with sync_playwright() as playwright:
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         path = shutil.which("firefox") or shutil.which("firefox-esr")
-        with playwright.firefox.launch(channel="moz-firefox", executable_path=path) as browser:
+        with playwright.firefox.launch(channel="moz-firefox", executable_path=path, downloads_path=folder) as browser:
+            browser.downloads = Path(folder)  # Playwright hears of no download there
             yield browser
 
 

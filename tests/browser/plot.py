@@ -62,6 +62,18 @@ class Plot:
         return self.root.get_by_role("tabpanel", name=name)
 
     def downloaded(self, button):
+        if folder := getattr(self.page.context.browser, "downloads", None):
+            before = set(folder.iterdir())
+            self.button(button).click()
+            for _ in range(300):
+                if (
+                    len(new := set(folder.iterdir()) - before) == 1
+                    and (file := new.pop()).suffix != ".part"
+                    and file.stat().st_size
+                ):
+                    return file
+                self.page.wait_for_timeout(100)
+            raise TimeoutError(f"{button} saved nothing.")
         with self.page.expect_download() as download:
             self.button(button).click()
         return download.value.path()

@@ -90,6 +90,35 @@ def test_labels_are_reviewed_by_keyboard_even_while_a_cell_runs_and_survive_a_re
     assert rows[2] not in lab.eval("view.selection")
 
 
+def test_the_review_says_where_to_stop_and_remembers_what_was_kept(lab):
+    plot = lab.show("""
+        import pandas as pd
+        from sklearn.ensemble import HistGradientBoostingClassifier
+        X = pd.DataFrame({"age": np.random.default_rng(0).uniform(20, 70, 400)}, [f"C{k:03}" for k in range(400)])
+        y = (X.age > 45).to_numpy() ^ (np.arange(400) < 5)
+        view = fv.explore(HistGradientBoostingClassifier(max_iter=10).fit(X, y), X, y); view""")
+    rows, count = lab.eval("(found := view.label_issues()).indices, (found.scores > 0.5).sum()")
+    listed = plot.open("Labels")
+    expect(listed.get_by_role("heading")).to_have_text(f"{count} look wrong")
+    listed.get_by_role("button", name="Review").click()
+    review = plot.root.get_by_role("region", name="Review")
+    expect(review).to_contain_text(f"indexC{rows[0]:03}")
+    plot.button("What the model used").click()
+    expect(review.get_by_role("alert")).to_contain_text("cannot be attributed")
+    press(plot, "k", "k", "u", *["ArrowRight"] * (count - 2))
+    is_learnt = lab.eval(f"(view.predictions == y)[{rows[count - 1]}]")
+    reason = "Rows like it have another label." if is_learnt else "The model takes it for another class."
+    expect(review.locator(".featviz-reason")).to_have_text(reason)
+    press(plot, "ArrowRight")
+    expect(review.locator(".featviz-reason")).to_have_text("From here on, the label is probably right.")
+    expect(plot.button("What the model used")).to_have_attribute("aria-pressed", "false")
+    press(plot, "Escape")
+    expect(listed.get_by_role("heading")).to_have_text(f"{count - 1} look wrong")
+    expect(listed.locator("td button").first).to_have_text(str(rows[1]))
+    plot.button("List again").click()
+    expect(listed.locator("td button").first).to_have_text(str(rows[0]))
+
+
 def test_the_overview_leads_to_rules_copies_and_ranges(lab):
     plot = lab.show("""
         import pandas as pd

@@ -2,6 +2,7 @@ import { distinctNames, formatNumber, formatShare } from "../../geometry/ticks";
 import { rowsWithCode } from "../../state/colouring";
 import { combineFor } from "../gestures";
 import type { ViewProps } from "../view";
+import { MoreBelow } from "./MoreBelow";
 
 const SIGNIFICANT = 0.05;
 
@@ -48,6 +49,7 @@ export function Changes({ view }: ViewProps) {
               </span>
             </button>
           ))}
+          <MoreBelow />
         </div>
       )}
     </div>

@@ -1,12 +1,12 @@
 /** The tabs that list rows: the selection, its neighbours, outliers and label issues. */
 
-import { useLayoutEffect } from "preact/hooks";
-import { formatNumber } from "../../geometry/ticks";
+import { useLayoutEffect, useMemo } from "preact/hooks";
+import { formatCount, formatNumber } from "../../geometry/ticks";
 import type { Ranking } from "../../protocol";
 import { cellsOf } from "../../state/edits";
 import { countOf } from "../../state/outcomes";
 import { combineFor } from "../gestures";
-import type { Queue, TabProps, ViewProps } from "../view";
+import { DOUBTFUL, type Queue, type TabProps, type ViewProps } from "../view";
 import { Gallery } from "./Gallery";
 import { Progress, type Question, useQuestion } from "./question";
 import { Label, Relabel } from "./Relabel";
@@ -116,11 +116,36 @@ function Scoped({
   );
 }
 
-function Ranked({ view, question, title }: ViewProps & { question: Question<Ranking>; title: string }) {
-  const ranking = question.answer;
-  if (!ranking) return <Progress of={question} />;
+/** A list of label issues, less some rows. */
+function without(ranking: Ranking, left: ReadonlySet<number>): Ranking {
+  const { rows, scores, likelier } = ranking;
+  const stays = (_: number, place: number) => !left.has(rows[place]);
+  return likelier
+    ? { ...ranking, rows: rows.filter(stays), scores: scores.filter(stays), likelier: likelier.filter(stays) }
+    : ranking;
+}
+
+/** Where to stop, in a list of doubtful classes. */
+function doubts({ scores, more }: Ranking & Queue): string {
+  const count = scores.filter((score) => score > DOUBTFUL).length;
+  if (!count) return "None looks wrong";
+  return count === 1
+    ? "The first looks wrong"
+    : `${formatCount(count)}${more && count === scores.length ? "+" : ""} look wrong`;
+}
+
+function Ranked({ view, question, title: order }: ViewProps & { question: Question<Ranking>; title: string }) {
+  const { answer } = question;
+  const confirmed = view.confirmed.value;
+  const ranking = useMemo(() => answer && without(answer, confirmed), [answer, confirmed]);
+  if (!answer || !ranking) return <Progress of={question} />;
   const { rows, scores, likelier } = ranking;
   const { labels } = view.store.rows;
+  const title = likelier && labels.kind === "classes" ? doubts(ranking) : order;
+  const kept = answer.rows.length - rows.length;
+  const showKept = () => {
+    view.confirmed.value = new Set();
+  };
   const caption = (place: number) =>
     likelier ? (
       <>
@@ -132,7 +157,7 @@ function Ranked({ view, question, title }: ViewProps & { question: Question<Rank
     );
   const heading = (shown: number[], start: number) => (
     <div class="featviz-line">
-      <h4 title={title}>{title}</h4>
+      <h4 title={order}>{title}</h4>
       <button
         type="button"
         class="featviz-link"
@@ -148,6 +173,16 @@ function Ranked({ view, question, title }: ViewProps & { question: Question<Rank
     </div>
   );
   return (
-    <Gallery view={view} rows={rows} heading={heading} captions={{ title: likelier ? "label" : "score", caption }} />
+    <>
+      <Gallery view={view} rows={rows} heading={heading} captions={{ title: likelier ? "label" : "score", caption }} />
+      {kept > 0 && (
+        <p class="featviz-hint">
+          Without the {formatCount(kept)} that you kept.{" "}
+          <button type="button" class="featviz-link" onClick={showKept}>
+            List again
+          </button>
+        </p>
+      )}
+    </>
   );
 }

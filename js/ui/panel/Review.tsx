@@ -7,7 +7,7 @@ import type { Step } from "../../state/history";
 import { predictedValues } from "../../state/outcomes";
 import { IconButton } from "../IconButton";
 import { isTyping } from "../keyboard";
-import type { Queue, View, ViewProps } from "../view";
+import { DOUBTFUL, type Queue, type View, type ViewProps } from "../view";
 import { Progress, useQuestion } from "./question";
 import { Label, Relabel } from "./Relabel";
 import { WholeRow } from "./WholeRow";
@@ -29,7 +29,7 @@ export function Review({ view, queue }: ViewProps & { queue: Queue }) {
   }, [runsOut, queue]);
 
   // From the signals, since keys can come faster than the panel is drawn.
-  const decide = (edit: (rows: Uint32Array, suggested: number | null) => Step | null | undefined) => {
+  const decide = (edit: (rows: Uint32Array, suggested: number | null) => Step | undefined) => {
     const at = view.place.value;
     if (at >= queue.rows.length) return;
     const step = edit(Uint32Array.of(queue.rows[at]), suggestion(view, queue, at));
@@ -38,13 +38,13 @@ export function Review({ view, queue }: ViewProps & { queue: Queue }) {
       if (view.queue.peek()?.rows[at] === queue.rows[at]) view.place.value = to;
     };
     history.take({
-      name: step?.name ?? "decision",
+      name: step.name,
       redo() {
-        step?.redo();
+        step.redo();
         go(at + 1);
       },
       undo() {
-        step?.undo();
+        step.undo();
         go(at);
       },
     });
@@ -52,7 +52,8 @@ export function Review({ view, queue }: ViewProps & { queue: Queue }) {
   };
   const relabel = (to: number) => decide((rows) => edits.relabel(rows, to));
   const accept = () => decide((rows, suggested) => (suggested === null ? undefined : edits.relabel(rows, suggested)));
-  const keep = () => decide((rows) => (edits.dropped.value?.[rows[0]] ? edits.drop(rows, false) : null));
+  const keep = () =>
+    decide((rows) => (edits.dropped.value?.[rows[0]] ? edits.drop(rows, false) : confirm(view, rows[0])));
   const drop = () => decide((rows) => edits.drop(rows));
   const turn = (by: number) => () => {
     view.place.value = Math.max(0, Math.min(queue.rows.length, view.place.value + by));
@@ -104,6 +105,15 @@ export function Review({ view, queue }: ViewProps & { queue: Queue }) {
         <Progress of={more} />
       ) : (
         <>
+          {suggested !== null && store.classCount > 0 && queue.likelier && queue.scores && (
+            <p class="featviz-hint featviz-reason">
+              {queue.scores[place] <= DOUBTFUL
+                ? "From here on, the label is probably right."
+                : store.wrong.value?.[row]
+                  ? "The model takes it for another class."
+                  : "Rows like it have another label."}
+            </p>
+          )}
           <div class="featviz-actions">
             <Decision name="Accept" disabled={suggested === null} onClick={accept} />
             <Decision name="Keep" onClick={keep} />
@@ -113,8 +123,11 @@ export function Review({ view, queue }: ViewProps & { queue: Queue }) {
             <Relabel labels={labels} onChoose={relabel} />
             <span class="featviz-hint">
               <kbd>C</kbd>
-              {isNamed || !digits.length ? "" : ` or ${digits[0]}–${digits.at(-1)}`} · <kbd>U</kbd> undoes
+              {isNamed || !digits.length ? "" : ` or ${digits[0]}–${digits.at(-1)}`}
             </span>
+            <button type="button" class="featviz-button" aria-keyshortcuts="U" onClick={keys.u}>
+              Undo <kbd>U</kbd>
+            </button>
           </div>
           {isNamed && (
             <p class="featviz-hint featviz-digits">
@@ -140,6 +153,16 @@ function Decision({ name, disabled, onClick }: { name: string; disabled?: boolea
   );
 }
 
+function confirm({ confirmed }: View, row: number): Step {
+  const was = confirmed.value.has(row);
+  const mark = (is: boolean) => () => {
+    const rows = new Set(confirmed.peek());
+    rows[is ? "add" : "delete"](row);
+    confirmed.value = rows;
+  };
+  return { name: "decision", redo: mark(true), undo: mark(was) };
+}
+
 /** A class that is named by a digit has that key. Up to nine others are counted from 1, as the legend lists them. */
 function digitKeys(names: string[]): string[] {
   if (names.every((name) => /^\d$/.test(name))) return names;
@@ -158,11 +181,12 @@ function suggestion({ store }: View, { rows, likelier }: Queue, place: number): 
 async function lengthen(view: View, queue: Queue): Promise<void> {
   const longer = await queue.more?.(4 * queue.rows.length);
   if (!longer || view.queue.value !== queue) return;
-  const seen = new Set(Array.from(queue.rows));
+  const seen = new Set([...Array.from(queue.rows), ...(queue.likelier ? view.confirmed.value : [])]);
   const isNew = (_: number, place: number) => !seen.has(longer.rows[place]);
   view.queue.value = {
     rows: [...Array.from(queue.rows), ...Array.from(longer.rows).filter(isNew)],
     likelier: queue.likelier && [...queue.likelier, ...(longer.likelier ?? []).filter(isNew)],
+    scores: queue.scores && [...queue.scores, ...(longer.scores ?? []).filter(isNew)],
     more: longer.more,
   };
 }

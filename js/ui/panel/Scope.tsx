@@ -59,7 +59,7 @@ export function useAsking({ view: { store }, open }: TabProps, ask: () => void, 
     <p class="featviz-hint">
       {askedAt.value === newest
         ? "Rows were added since."
-        : `From ${store.timeline.unit.value} ${askedAt.value}, the newest when asked.`}{" "}
+        : `This is about ${store.timeline.unit.value} ${askedAt.value}.`}{" "}
       <button type="button" class="featviz-link" onClick={again}>
         Ask again
       </button>

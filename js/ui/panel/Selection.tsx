@@ -25,7 +25,7 @@ export function Selection({ view: { store } }: ViewProps) {
     <div class="featviz-line">
       <p role="status">
         {count ? <b>{formatCount(count)} selected</b> : "Nothing selected"}
-        {wrong > 0 && ` · ${formatCount(wrong)} wrong`}
+        {wrong > 0 && ` · ${formatCount(wrong)} misclassified`}
         {undrawn > 0 && ` · ${formatCount(undrawn)} not drawn`}
       </p>
       {count > 0 && store.live && store.selection.unheard.value && (
@@ -54,7 +54,7 @@ export function Selection({ view: { store } }: ViewProps) {
 }
 
 /** How many rows were edited, and whether Python knows. */
-export function Edited({ view: { store } }: ViewProps) {
+export function Edited({ view: { store, chosenTab } }: ViewProps) {
   const { changed, given, dropped, unheard } = store.edits;
   const count = changed.value.length;
   if (!count) return null;
@@ -73,7 +73,10 @@ export function Edited({ view: { store } }: ViewProps) {
         type="button"
         class="featviz-link"
         title="Select the rows that were relabelled or dropped"
-        onClick={(event) => store.select(changed.value, combineFor(event))}
+        onClick={(event) => {
+          store.select(changed.value, combineFor(event));
+          chosenTab.value = null;
+        }}
       >
         {formatCount(count)} edited
       </button>

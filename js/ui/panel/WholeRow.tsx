@@ -1,13 +1,14 @@
 /** A row in full: its picture at its own size, all of its text, every column, and what the model used. */
 
 import { useSignal } from "@preact/signals";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { formatCount, formatNumber } from "../../geometry/ticks";
 import type { Attribution } from "../../protocol";
 import { cellsOf as labelCells } from "../../state/edits";
 import { cellsOf, Fields, formatCell, PreviewImage } from "../Preview";
 import { fieldsOf } from "../Tooltip";
 import type { ViewProps } from "../view";
+import { MoreBelow } from "./MoreBelow";
 import { Progress, useQuestion } from "./question";
 import { Label } from "./Relabel";
 
@@ -19,6 +20,13 @@ export function WholeRow({ view, row }: ViewProps & { row: number }) {
   const asks = attributes && view.attributing.value;
   const question = useQuestion<Attribution>();
   useLayoutEffect(() => question.track(asks ? store.kernel.ask("attribution", { row }) : null), [asks, row]);
+  // A refusal is said once, and not for every row after it.
+  useLayoutEffect(
+    () => () => {
+      if (question.error) view.attributing.value = false;
+    },
+    [question.error],
+  );
   const used = question.answer;
   const alt = `Row ${store.position(row)}`;
   const text = whole?.text ?? (previews?.kind === "text" ? previews.texts[index] : null);
@@ -81,31 +89,6 @@ export function WholeRow({ view, row }: ViewProps & { row: number }) {
   );
 }
 
-/** The last child of what scrolls, and a cue until that is in view. Many systems hide their scroll bars. */
-function MoreBelow() {
-  const end = useRef<HTMLDivElement>(null);
-  const isCut = useSignal(false);
-  useLayoutEffect(() => {
-    const mark = end.current as HTMLDivElement;
-    const observer = new IntersectionObserver(
-      (entries) => {
-        isCut.value = !entries[entries.length - 1].isIntersecting;
-      },
-      { root: mark.parentElement, rootMargin: "4px" },
-    );
-    observer.observe(mark);
-    return () => observer.disconnect();
-  }, []);
-  return (
-    <>
-      <div class="featviz-below" aria-hidden="true">
-        {isCut.value && <small>Scroll for more ↓</small>}
-      </div>
-      <div ref={end} class="featviz-end" />
-    </>
-  );
-}
-
 /** Fitted to the panel. A click shows a larger one pixel for pixel. */
 function Picture({ source, alt, used }: { source: string; alt: string; used: Attribution | null }) {
   const size = useSignal([0, 0]);
@@ -123,7 +106,10 @@ function Picture({ source, alt, used }: { source: string; alt: string; used: Att
           }}
         />
         {used?.heat && fitted.value && (
-          <PreviewImage class="featviz-heat" images={used.heat} index={0} alt="Heat map" />
+          <div>
+            <img src={source} alt="" />
+            <PreviewImage class="featviz-heat" images={used.heat} index={0} alt="Heat map" />
+          </div>
         )}
       </div>
       {isLarge && (
