@@ -68,7 +68,7 @@ class LanesLayout(Layout):
             if (unlike := request.dataset.unlike) is not None:
                 others[0, rows[unlike[rows]]] = _EDGE - lane
         whose = "label" if labels.known.any() else "prediction"
-        across = f"lead of the {whose} over the best other class ({axes.unit}s)"
+        across = f"margin of the {whose} ({axes.unit}s)"
         titles = [f"← wrong   ·   {across}   ·   right →" if whose == "label" else across, whose, axes.titles(2)[1]]
         caption = f"A lane for each {whose}. Right of the line the model predicts that class; left of it, another."
         notes = [axes.note] if axes.note else []

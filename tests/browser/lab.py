@@ -70,7 +70,10 @@ def firefox():
     """An ordinary Firefox, driven over WebDriver BiDi."""
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         path = shutil.which("firefox") or shutil.which("firefox-esr")
-        with playwright.firefox.launch(channel="moz-firefox", executable_path=path, downloads_path=folder) as browser:
+        quiet = {"browser.download.alwaysOpenPanel": False}  # which would take the focus
+        with playwright.firefox.launch(
+            channel="moz-firefox", executable_path=path, downloads_path=folder, firefox_user_prefs=quiet
+        ) as browser:
             browser.downloads = Path(folder)  # Playwright hears of no download there
             yield browser
 
