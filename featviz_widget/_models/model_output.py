@@ -74,7 +74,9 @@ class ModelOutput:
     def has_leaves(self) -> bool:
         """Whether each row's features are a one for each of a fixed number of places, as trees' leaves are."""
         features = self.features
-        return bool(sparse.issparse(features) and np.ptp(features.getnnz(axis=1)) == 0 and (features.data == 1).all())
+        if not sparse.issparse(features):
+            return False
+        return bool(np.ptp(np.diff(features.tocsr().indptr)) == 0 and (features.data == 1).all())
 
     @property
     def width(self) -> int:

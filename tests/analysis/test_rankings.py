@@ -240,8 +240,9 @@ def test_bad_arguments_say_what_is_needed(random, search, options, message):
         search(*classifier(features, weights, labels), **options)
 
 
-def test_sparse_rows_score_their_distance_within_the_class(random):
-    features, y = sparse.random(200, 300, 0.1, "csr", random_state=0), np.arange(200) % 2
+@pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.csr_array, sparse.coo_array])
+def test_sparse_rows_score_their_distance_within_the_class(kind):
+    features, y = kind(sparse.random(200, 300, 0.1, random_state=0)), np.arange(200) % 2
     distances = np.where((y[:, None] == y) & ~np.eye(200, dtype=bool), cdist(*[features.toarray()] * 2, "cosine"), 9)
     found = fv.explore_embeddings(features, y).outliers()
     np.testing.assert_allclose(found.scores, np.sort(distances)[:, :10].mean(axis=1), rtol=1e-5)
