@@ -208,6 +208,12 @@ export function createStore(host: Host) {
     possibleDims,
     predicts,
     occurring: computed(() => occurringClasses(rows, frame.value, predicted.value)),
+    /** The rows that a legend counts: those kept and, of a pair, drawn. Undefined when that is all of them. */
+    counted: computed(() => {
+      if (layout.value.mode !== "pair") return edits.kept.value;
+      const [[across], dropped] = [frame.value.columns, edits.dropped.value];
+      return toPositions(Uint8Array.from(across, (x, row) => +!(Number.isNaN(x) || dropped?.[row])));
+    }),
     pendingLayouts,
     /** Ask the kernel for a change to any part of the layout, or for an epoch's own layout. */
     async setLayout(change: object) {

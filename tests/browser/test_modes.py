@@ -102,6 +102,18 @@ def test_a_cell_of_the_confusion_matrix_selects_its_rows_and_opens_its_pair(lab)
     assert lab.eval("view.pair") == [1, 4]
 
 
+def test_the_legend_of_a_pair_counts_the_rows_that_are_drawn(lab):
+    plot = lab.show("""
+        y = np.arange(500) % 5
+        logits = 4 * np.eye(5)[y]
+        logits[:20:5, 2] = logits[3:200:5, 4] = 9  # four of class 0 are taken for 2, and forty of 3 for 4
+        view = fv.explore_features(logits, np.eye(5), 0, y, link="softmax", class_names=list("abcde"), pair=(0, 1))
+        view""")
+    expect(plot.root.locator(".featviz-key")).to_have_text(["a100", "b100", "c", "third class4", "misclassified4"])
+    plot.button("misclassified").click()
+    assert lab.eval("view.selection") == [0, 5, 10, 15]
+
+
 def test_a_thousand_classes_open_small_and_can_be_searched_and_scrolled(lab):
     before = lab.sockets()["down"]
     plot = lab.show(classes(1000, 50_000, "class_names=[f'kind {k}' for k in range(1000)]"))

@@ -64,7 +64,9 @@ export function Clusters({ view, open }: TabProps) {
               >
                 <span class="featviz-line">
                   <span>
-                    <i class="featviz-dot" style={{ background: css(otherColour(code, view.theme.value)) }} />{" "}
+                    {store.colourBy.value === "cluster" && (
+                      <i class="featviz-dot" style={{ background: css(otherColour(code, view.theme.value)) }} />
+                    )}{" "}
                     <b>Cluster {code}</b> · {formatCount(size)}
                   </span>
                   <span class={error ? "featviz-bad" : "featviz-hint"}>{formatError(store, error)}</span>

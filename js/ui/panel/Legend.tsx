@@ -33,12 +33,12 @@ export function Legend({ view }: ViewProps) {
 
 /** The entries of the classes hide their rows; any others select them. */
 function Scale({ view, colouring, hides }: ViewProps & { colouring: Colouring; hides?: boolean }) {
-  const kept = view.store.edits.kept.value;
-  const counts = useMemo(() => [...countCodes(colouring, kept)], [colouring, kept]);
+  const counted = view.store.counted.value;
+  const counts = useMemo(() => [...countCodes(colouring, counted)], [colouring, counted]);
   const palette = paletteOf(colouring, view.theme.value);
   const names = colouring.kind === "categories" ? colouring.names : [];
   const short = distinctNames(names);
-  const listed = colouring.kind === "categories" && colouring.slots && new Set(view.store.occurring.value);
+  const listed = colouring.kind === "categories" && colouring.slots && new Set(shownClasses(view));
   const isBehind = colouring.kind === "ramp" && colouring !== view.store.colouring.value;
   const missing = colouring.title === "label" ? "no label" : "no value";
   const select = (code: number) => (event: MouseEvent) =>
@@ -60,6 +60,14 @@ function Scale({ view, colouring, hides }: ViewProps & { colouring: Colouring; h
       {entries.length > 0 && <div class="featviz-keys">{entries}</div>}
     </>
   );
+}
+
+/** Those that may colour a ring or the background, even where no row has that label. */
+function shownClasses({ store }: View): Iterable<number> {
+  const { mode, pair } = store.layout.value;
+  if (mode !== "pair") return store.occurring.value;
+  const predicted = countCodes(store.prediction.value, store.counted.value);
+  return store.occurring.value.filter((code) => predicted[code] || pair?.includes(code));
 }
 
 /** What a grey background means. */
@@ -109,8 +117,8 @@ function ColourBar({ view, ramp }: ViewProps & { ramp: Ramp }) {
 /** What the rings mean. */
 function RingEntries({ view }: ViewProps) {
   const { store } = view;
-  const heldOut = useComputed(() => countOf(store.rows.heldOut, store.edits.kept.value)).value;
-  const wrong = useComputed(() => countOf(store.wrong.value)).value;
+  const heldOut = useComputed(() => countOf(store.rows.heldOut, store.counted.value)).value;
+  const wrong = useComputed(() => countOf(store.wrong.value, store.counted.value)).value;
   const unmatched = useComputed(() => countOf(store.unmatched.value)).value;
   const ringsOmitted = useComputed(() => view.drawn.value?.ringsOmitted).value;
   const dropped = useComputed(() => countOf(store.edits.dropped.value)).value;
@@ -121,7 +129,11 @@ function RingEntries({ view }: ViewProps) {
       <div class="featviz-keys featviz-marks">
         {heldOut > 0 && (
           <>
-            <LegendEntry {...toggleHidden(view, "train")} name="training" count={count - dropped - heldOut}>
+            <LegendEntry
+              {...toggleHidden(view, "train")}
+              name="training"
+              count={(store.counted.value?.length ?? count) - heldOut}
+            >
               <i class="featviz-dot" />
             </LegendEntry>
             <LegendEntry {...toggleHidden(view, "test")} name="held out" count={heldOut}>
@@ -164,7 +176,10 @@ function RingEntries({ view }: ViewProps) {
             name="misclassified"
             count={wrong}
             verb="A ring shows the prediction. Select"
-            onClick={(event) => store.select(toPositions(store.wrong.value as Uint8Array), combineFor(event))}
+            onClick={(event) => {
+              const mask = store.wrong.value as Uint8Array;
+              store.select(store.counted.value?.filter((row) => mask[row]) ?? toPositions(mask), combineFor(event));
+            }}
           >
             <i class="featviz-dot featviz-ringed featviz-mistaken" />
           </LegendEntry>
@@ -209,7 +224,7 @@ function LegendEntry({ name, short, count, verb, shown, onClick, children }: Leg
     <button type="button" class="featviz-key" aria-pressed={shown} title={`${verb} ${name}`} onClick={onClick}>
       {children}
       <span dir="auto">{short ?? name}</span>
-      <small>{formatCount(count)}</small>
+      {count > 0 && <small>{formatCount(count)}</small>}
     </button>
   );
 }
