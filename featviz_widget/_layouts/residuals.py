@@ -17,7 +17,6 @@ class Residuals:
     def __init__(self, request: Request) -> None:
         output = request.model_output.with_features()
         self.features, self.note = output.features, output.note
-        self._has_leaves = output.has_leaves  # whose variance says nothing of the rows
         self.weights = output.head.weights if output.head else _covariances(output)
         self.classes = cast(Classes, request.dataset.labels)
         self.is_logit = output.link not in ("identity", "probability")
@@ -68,12 +67,7 @@ class Residuals:
         """
         features, note = self.features, self.note
         notes = [note] if note else []
-        if (
-            sparse.issparse(features)
-            and not self._has_leaves
-            and rows.any()
-            and (total := total_variance(features := features[rows]))
-        ):
+        if sparse.issparse(features) and rows.any() and (total := total_variance(features := features[rows])):
             along = np.var(features @ head_basis(weights), axis=0).sum()
             shares = (
                 f"{percent((along + sum(column[rows].var() for column in columns)) / total)} {where}"

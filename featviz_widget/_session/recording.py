@@ -31,7 +31,12 @@ def record_any(state: State, metrics: Mapping[str, Any], given: Any, weights: An
             raise ValueError("Pass record() a model or arrays, and not both.")
         return record(state if given is old else _with_model(state, given), metrics)
     after = record(state, metrics, (given, weights, bias))
-    is_fixed = state.edits and old is not None and not metrics and after.timeline.epochs[-1].frames
+    is_fixed = (
+        state.edits
+        and old is not None
+        and not (metrics or state.dataset.first_added)
+        and after.timeline.epochs[-1].frames
+    )
     if is_fixed and np.array_equal(state.model_output.scores, after.model_output.scores, equal_nan=True):
         warn("The view's model predicts what it did before. If you trained a new one, call view.record(new_model).")
     return after
