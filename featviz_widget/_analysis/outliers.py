@@ -1,6 +1,7 @@
 """Rows that are unlike any others."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -42,16 +43,6 @@ def outliers(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: P
     pool = pool[originals[pool] == pool]
     leading = leading_directions(space, pool, _AXES, _HELD) if len(pool) > 10 * _AXES else None
 
-    def in_class(wanted: Array, rows: Positions, pool: Positions) -> Array:
-        return _in_class(space, own, wanted, rows, pool)
-
-    def blended(wanted: Array, rows: Positions, pool: Positions) -> Array:
-        """A network's first axes carry the logits, and its next ones what a row looks like."""
-        assert leading
-        by_looks = _in_class(leading, own, wanted, rows, pool)
-        among_all = _isolation(space, rows, sample(pool, _ANY_CLASS))
-        return (in_class(wanted, rows, pool) * by_looks**4 * among_all**2) ** (1 / 7)
-
     def scored_by(isolation: Callable[[Array, Positions, Positions], Array]) -> Score:
         ordinary = np.quantile(isolation(wanted, sample(pool, _PROBES), pool), _ORDINARY)
 
@@ -65,8 +56,10 @@ def outliers(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: P
 
         return score
 
-    scores, rough = np.full(dataset.count, np.nan), scored_by(in_class)
-    scores[rows] = screened(scored_by(blended) if leading else rough, rows, pool, k, "Finding outliers", rough)
+    plain = scored_by(partial(_in_class, space, own))
+    full = scored_by(partial(_blended, space, leading, own)) if leading else plain
+    scores = np.full(dataset.count, np.nan)
+    scores[rows] = screened(full, rows, pool, k, "Finding outliers", rough=plain)
     return rank(scores, k)
 
 
@@ -93,6 +86,13 @@ def _copies(space: Space, pool: Positions, classes: Array) -> tuple[Positions, P
         copies = pool[is_copied]
         originals[copies] = pd.Series(copies).groupby([places[is_copied], classes[copies]]).transform("min")
     return originals, pool[is_heaped]
+
+
+def _blended(space: Space, leading: Space, classes: Array, wanted: Array, rows: Positions, pool: Positions) -> Array:
+    """A network's first axes carry the logits, and its next ones what a row looks like."""
+    by_looks = _in_class(leading, classes, wanted, rows, pool)
+    among_all = _isolation(space, rows, sample(pool, _ANY_CLASS))
+    return (_in_class(space, classes, wanted, rows, pool) * by_looks**4 * among_all**2) ** (1 / 7)
 
 
 def _in_class(space: Space, classes: Array, wanted: Array, rows: Positions, pool: Positions) -> Array:

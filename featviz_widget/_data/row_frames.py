@@ -36,9 +36,12 @@ def own_columns(dataset: Dataset) -> dict[str, Column]:
 
 def findable_columns(dataset: Dataset) -> dict[str, Column]:
     """With a pandas index too, unless a column has its name."""
-    table = next((each for each in (dataset.display, dataset.table) if each and each.pandas_index is not None), None)
-    index: dict[str, Column] = {"index": lambda rows: pd.Series(table.index(rows).to_flat_index())} if table else {}
-    return (columns := own_columns(dataset)) | index | columns
+    columns = own_columns(dataset)
+    if table := next(
+        (each for each in (dataset.display, dataset.table) if each and each.pandas_index is not None), None
+    ):
+        columns.setdefault("index", lambda rows: pd.Series(table.index(rows).to_flat_index()))
+    return columns
 
 
 def own_frame(dataset: Dataset, rows: Positions) -> pd.DataFrame:

@@ -8,17 +8,14 @@ from typing import Any
 import numpy as np
 
 from .._arrays import finite_rows
-from .._data.table import Table
 from .._layouts.frame import diverged_frame
-from .._models import open_model
 from .._models.arrays import updated_output
 from .._models.embeddings import held_features
-from .._models.family import Adapter
-from .._models.feeder import Feeder
 from .._models.head import DivergedError
 from .._models.model_output import ModelOutput
 from .._storage.blocks import collected
 from .._warn import warn
+from .replacing import with_model
 from .state import State
 from .timeline import Epoch, thinned
 
@@ -29,7 +26,8 @@ def record_any(state: State, metrics: Mapping[str, Any], given: Any, weights: An
     if callable(given) or hasattr(type(given), "predict") or (old is not None and type(given) is type(old)):
         if weights is not None or bias is not None:
             raise ValueError("Pass record() a model or arrays, and not both.")
-        return record(state if given is old else _with_model(state, given), metrics)
+        state, outputs = (state, None) if given is old else with_model(state, given)
+        return record(state, metrics, outputs=outputs)
     after = record(state, metrics, (given, weights, bias))
     is_fixed = (
         state.edits
@@ -42,45 +40,18 @@ def record_any(state: State, metrics: Mapping[str, Any], given: Any, weights: An
     return after
 
 
-def _with_model(state: State, model: Any) -> State:
-    old, remedy = state.source.feeder, "Make a new view, or compare the two with diff()."
-    if not old or not (problem := old.problem) or state.before or state.boundary:
-        raise ValueError(f"Only a view from explore() can record another model. {remedy}")
-    if type(model) is not type(old.model):
-        raise ValueError(f"The view shows a {type(old.model).__name__}, and this is a {type(model).__name__}. {remedy}")
-    feeder, labels = Feeder(model, open_model(model), old.transform, problem), state.dataset.labels
-
-    def opened(table: Table) -> list[Adapter]:
-        branches = feeder.family.branches(replace(problem, table=table))
-        if len(branches) != len(state.source.adapters):
-            raise ValueError(f"The new model has other outputs than the view's. {remedy}")
-        for branch, was, then in zip(branches, state.source.adapters, state.timeline.model_outputs, strict=True):
-            now, names = branch.adapter.evaluate(), tuple(branch.class_names or ())
-            is_reordered = names != tuple(labels.names) and sorted(names) == sorted(labels.names)
-            if is_reordered or not np.array_equal(branch.adapter.classes, was.classes):  # type: ignore[arg-type]
-                raise ValueError(f"The new model has other classes than the view's, or in another order. {remedy}")
-            if (now.task, now.separate, now.link == "probability") != (
-                then.task,
-                then.separate,
-                then.link == "probability",
-            ):
-                raise ValueError(f"The new model gives another kind of score than the view's. {remedy}")
-        return [branch.adapter for branch in branches]
-
-    state = replace(
-        state, source=replace(state.source, adapters=feeder.run(state.dataset.table, opened), feeder=feeder)
-    )
-    if not (space := state.space) or not isinstance(space.choice, str):
-        return state
-    if not state.layers or space.choice not in state.layers.named():
-        raise ValueError(f"The new model has no layer {space.choice!r}. Set view.embedding = None first.")
-    return replace(state, space=replace(space, compute=space.computer(state.layers, state.dataset)))
-
-
 def record(
-    state: State, metrics: Mapping[str, Any], arrays: tuple[Any, ...] = (), steps: Any = 1, unit: str = "epoch"
+    state: State,
+    metrics: Mapping[str, Any],
+    arrays: tuple[Any, ...] = (),
+    steps: Any = 1,
+    unit: str = "epoch",
+    outputs: list[ModelOutput] | None = None,
 ) -> State:
-    """From the features, weights and bias given, or with none of them from the model. With no steps, only metrics."""
+    """From the features, weights and bias given, or with none of them from the model. With no steps, only metrics.
+
+    `outputs` are the model's, where it has just been evaluated.
+    """
     timeline, key, values = state.timeline, state.view.key, _parse_metrics(metrics)
     *older, newest = timeline.epochs
     if not isinstance(steps, Integral) or int(steps) < 0:
@@ -89,7 +60,8 @@ def record(
         return replace(state, timeline=timeline.with_epochs((*older, replace(newest, metrics=newest.metrics | values))))
     number, dynamics = newest.number + int(steps), state.dynamics
     try:
-        timeline = replace(timeline, model_outputs=_evaluate(state, arrays), evaluated_at=number)
+        outputs = _checked(timeline.model_outputs, outputs or _evaluate(state, arrays))
+        timeline = replace(timeline, model_outputs=outputs, evaluated_at=number)
         space = state.space and state.space.refreshed()
         epoch = Epoch(number, values, {key: replace(state, timeline=timeline, space=space).draw(key)})
     except DivergedError:
@@ -118,6 +90,10 @@ def _evaluate(state: State, arrays: tuple[Any, ...]) -> list[ModelOutput]:
             outputs = [updated_output(before[0], features, *arrays[1:])]
     elif not (outputs := [adapter.evaluate() for adapter in state.source.adapters]):
         raise ValueError("This view has no model to read. Pass record() the new features, weights and bias.")
+    return outputs
+
+
+def _checked(before: list[ModelOutput], outputs: list[ModelOutput]) -> list[ModelOutput]:
     for then, now in zip(before, outputs, strict=True):
         if now.width != then.width:
             raise ValueError(f"The head had {then.width} outputs, but now has {now.width}.")

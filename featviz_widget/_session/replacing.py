@@ -1,0 +1,57 @@
+"""Putting a newly trained model in the place of the view's."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._data.table import Table
+from .._models import open_model
+from .._models.family import Adapter, Branch
+from .._models.feeder import Feeder
+from .._models.model_output import ModelOutput
+from .state import State
+
+_REMEDY = "Make a new view, or compare the two with diff()."
+
+
+def with_model(state: State, model: Any) -> tuple[State, list[ModelOutput]]:
+    """The state that reads that model, and what the model gives, which is not yet recorded."""
+    old = state.source.feeder
+    if not old or not (problem := old.problem) or state.before or state.boundary:
+        raise ValueError(f"Only a view from explore() can record another model. {_REMEDY}")
+    if type(model) is not type(old.model):
+        raise ValueError(
+            f"The view shows a {type(old.model).__name__}, and this is a {type(model).__name__}. {_REMEDY}"
+        )
+    feeder = Feeder(model, open_model(model), old.transform, problem)
+
+    def run(table: Table) -> tuple[list[Adapter], list[ModelOutput]]:
+        branches = feeder.family.branches(replace(problem, table=table))
+        if len(branches) != len(state.source.adapters):
+            raise ValueError(f"The new model has other outputs than the view's. {_REMEDY}")
+        outputs = [_checked_output(state, number, branch) for number, branch in enumerate(branches)]
+        return [branch.adapter for branch in branches], outputs
+
+    adapters, outputs = feeder.run(state.dataset.table, run)
+    state = replace(state, source=replace(state.source, adapters=adapters, feeder=feeder))
+    if not (space := state.space) or not isinstance(space.choice, str):
+        return state, outputs
+    if not state.layers or space.choice not in state.layers.named():
+        raise ValueError(f"The new model has no layer {space.choice!r}. Set view.embedding = None first.")
+    return replace(state, space=replace(space, compute=space.computer(state.layers, state.dataset))), outputs
+
+
+def _checked_output(state: State, number: int, branch: Branch) -> ModelOutput:
+    """What a branch gives, if it means the same as the view's branch of that number."""
+    output, names, shown = branch.adapter.evaluate(), list(branch.class_names or ()), list(state.dataset.labels.names)
+    is_reordered = names != shown and sorted(names) == sorted(shown)
+    if is_reordered or not np.array_equal(branch.adapter.classes, state.source.adapters[number].classes):  # type: ignore[arg-type]
+        raise ValueError(f"The new model has other classes than the view's, or in another order. {_REMEDY}")
+    if _kind(output) != _kind(state.timeline.model_outputs[number]):
+        raise ValueError(f"The new model gives another kind of score than the view's. {_REMEDY}")
+    return output
+
+
+def _kind(output: ModelOutput) -> tuple[str, bool, bool]:
+    return output.task, output.separate, output.link == "probability"
