@@ -43,6 +43,7 @@ class Dataset:
     dropped: Mask | None = None
     first_added: int | None = None  # the rows from this one on came after the view was made
     unlike: Mask | None = None  # those of them that are unlike any before; None if there are none
+    confirmed: Mask | None = None  # the rows whose label the user has checked and kept
 
     def changed(self, **changes: Any) -> "Dataset":
         """With other labels, and the previews that were already worked out."""

@@ -12,9 +12,10 @@ from .._arrays import frozen
 from .._data.positions import parse_positions
 from .._layouts import check_dims
 from .._session.commands import SETTERS
-from .._session.state import Edit, Finding, State
+from .._session.state import Finding, State
 from .containers import restore_container, store_container
 from .stored_frames import require_rows
+from .stored_history import restore_history, store_history
 
 _OF_DUPLICATES = ("pairs", "distances", "exact", "leak", "conflict", "labels")
 _OF_WEAK_SPOT = ("rule", "rows", "error", "error_elsewhere", "p_value")
@@ -37,8 +38,7 @@ def store_view(state: State, losses: set[str]) -> dict[str, Any]:
         "regions": view.regions,
         "threshold": view.threshold,
         "palette": list(view.palette.items()),
-        "edits": [_store_edit(each) for each in state.edits],
-        "undone": [_store_edit(each) for each in state.undone],
+        **store_history(state),
         "mode_chosen": view.mode_chosen,
         "last_pair": view.last_pair,
         "selection": view.selection,
@@ -58,15 +58,6 @@ def store_view(state: State, losses: set[str]) -> dict[str, Any]:
         "weak_spots": None if spots is None else _store_weak_spots(spots),
         "duplicates": None if copies is None else {name: getattr(copies, name) for name in _OF_DUPLICATES},
     }
-
-
-def _store_edit(edit: Edit) -> dict[str, Any]:
-    return {"output": edit.output, "rows": edit.rows, "was": edit.was, "now": edit.now}
-
-
-def _restore_edit(stored: dict[str, Any]) -> Edit:
-    require_rows(len(stored["rows"]), *stored["was"], *stored["now"])
-    return Edit(stored["output"], stored["rows"], tuple(stored["was"]), tuple(stored["now"]))
 
 
 def _store_colours(colours: Colours) -> dict[str, Any]:
@@ -112,8 +103,7 @@ def restore_view(state: State, stored: dict[str, Any]) -> State:
     for name in ("epoch", "limits", "camera", "hidden", "fade"):
         state = state if stored[name] is None else SETTERS[name](state, stored[name])
     check_dims(stored["dims"])
-    edits, undone = (tuple(map(_restore_edit, stored.get(name, ()))) for name in ("edits", "undone"))
-    state = replace(state, edits=edits, undone=undone).with_view(threshold=stored.get("threshold"))
+    state = restore_history(state, stored).with_view(threshold=stored.get("threshold"))
     return replace(state, findings={key: Finding(result, state.basis) for key, result in results.items()}).with_view(
         dims=stored["dims"],
         thumbnails=bool(stored["thumbnails"]),

@@ -26,7 +26,7 @@ from .._io.pictures.palette import palette_by_label
 from .._io.run_file import SAVED_BYTES, save_run
 from .._layouts.camera import Camera
 from .._models.attribution import Attribution
-from .._session.edits import drop, edit_table, redo, relabel, undo
+from .._session.edits import confirm, confirmed_rows, drop, edit_table, redo, relabel, undo
 from .._session.groups import Groups
 from .._session.questions import attribution, changes_of, drift_of, everything, query, search
 from .._session.recording import record, record_any
@@ -426,8 +426,23 @@ class FeatureView(Checked, Channel):
         """
         self._session.apply(drop, rows)
 
+    def confirm(self, rows: Any = None) -> None:
+        """Say that some rows' labels are right, as Keep does in a review. `label_issues` then lists them no more.
+
+        Parameters
+        ----------
+        rows : positions, a mask, a group's name or an expression, optional
+            By default, the selection.
+        """
+        self._session.apply(confirm, rows)
+
+    @property
+    def confirmed(self) -> Positions:
+        """The positions of the rows whose label was kept in a review, or by `confirm`."""
+        return confirmed_rows(self._session.state)
+
     def undo(self) -> None:
-        """Take back the last edit, if there is one."""
+        """Take back the last edit, if there is one, whether it was made here or in the page."""
         self._session.apply(undo)
 
     def redo(self) -> None:

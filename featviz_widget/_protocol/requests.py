@@ -113,7 +113,7 @@ def _edit(state: State, rows: Positions, numbers: Array, asked: dict[str, Any]) 
         numbers = np.where(numbers < len(labels.names), numbers, -1)
     edited = edit(state, frozen(rows), **{asked["field"]: numbers})
     if asked["undoes"] and state.edits and (last := state.edits[-1]).output == state.output:
-        pairs = zip((last.rows, *last.was), (rows, *edited.edits[-1].now), strict=True)
+        pairs = zip((last.rows, *last.was[:2]), (rows, *edited.edits[-1].now[:2]), strict=True)
         if all(np.array_equal(*pair, equal_nan=True) for pair in pairs):
             return undo(state)  # so that Python's own undo() goes on from there
     return edited

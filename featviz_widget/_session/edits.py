@@ -1,4 +1,4 @@
-"""The commands that relabel and drop rows, and take that back."""
+"""The commands that relabel, drop and confirm rows, and take that back."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._arrays import Array, Positions, counted, frozen
+from .._arrays import Mask, Positions, counted, frozen
+from .._data.dataset import Dataset
 from .._data.labels import parse_labels
 from .._data.names import parse_classes
 from .._data.tensors import to_array
 from .._layouts.layout import Request
+from .history import Decisions, Edit
 from .questions import held_rows
-from .state import Edit, State
+from .state import State
 
 
 def relabel(state: State, to: Any, rows: Any) -> State:
@@ -43,51 +45,88 @@ def drop(state: State, rows: Any) -> State:
     return edit(state, _chosen(state, rows), dropped=True)
 
 
+def confirm(state: State, rows: Any) -> State:
+    return edit(state, _chosen(state, rows), confirmed=True)
+
+
 def _chosen(state: State, rows: Any) -> Positions:
     if not len(held := held_rows(state, rows)) and rows is None:
         raise ValueError("Nothing is selected. Lasso some rows, or pass rows=.")
     return held
 
 
-def edit(state: State, rows: Positions, values: Any = None, dropped: Any = None) -> State:
-    """Give held rows class codes or targets, or say whether they are dropped: one for all, or one each."""
-    dataset = state.dataset
-    before = dataset.labels.cells[rows], ~dataset.kept[rows]
+def edit(state: State, rows: Positions, values: Any = None, dropped: Any = None, confirmed: Any = None) -> State:
+    return make(state, new_edit(state, state.output, rows, values, dropped, confirmed))
+
+
+def new_edit(state: State, output: int, rows: Positions, values: Any, dropped: Any, confirmed: Any) -> Edit:
+    """Each of the last three is one value for all the rows, one for each, or None to leave them as they are."""
+    was = _decisions(state.source.datasets[output], rows)
+    if values is not None and confirmed is None:
+        confirmed = False  # it was the old label that was confirmed
     now = (
         old if new is None else np.broadcast_to(new, old.shape).astype(old.dtype)
-        for old, new in zip(before, (values, dropped), strict=True)
+        for old, new in zip(was, (values, dropped, confirmed), strict=True)
     )
-    made = Edit(state.output, rows, before, tuple(now))  # type: ignore[arg-type]
-    return replace(_applied(state, made, *made.now), edits=(*state.edits, made), undone=())
+    return Edit(output, rows, was, Decisions(*now))
+
+
+def _decisions(dataset: Dataset, rows: Positions) -> Decisions:
+    confirmed = np.zeros(len(rows), bool) if dataset.confirmed is None else dataset.confirmed[rows]
+    return Decisions(dataset.labels.cells[rows], ~dataset.kept[rows], confirmed)
+
+
+def make(state: State, made: Edit) -> State:
+    state = _turned(_applied(state, made, made.now), made, made.place + 1)
+    return replace(state, edits=(*state.edits, made), undone=())
 
 
 def undo(state: State) -> State:
     if not state.edits:
         return state
     *older, last = state.edits
-    return replace(_applied(state, last, *last.was), edits=tuple(older), undone=(*state.undone, last))
+    state = _turned(_applied(state, last, last.was), last, last.place)
+    return replace(state, edits=tuple(older), undone=(*state.undone, last))
 
 
 def redo(state: State) -> State:
     if not state.undone:
         return state
     *later, last = state.undone
-    return replace(_applied(state, last, *last.now), edits=(*state.edits, last), undone=tuple(later))
+    return replace(make(state, last), undone=tuple(later))
 
 
-def _applied(state: State, made: Edit, values: Array, dropped: Array) -> State:
+def _turned(state: State, made: Edit, place: int) -> State:
+    """The review follows its own edits, as they are made and taken back."""
+    if state.review is None or state.review.id != made.review:
+        return state
+    return replace(state, review=replace(state.review, place=place))
+
+
+def _applied(state: State, made: Edit, wanted: Decisions) -> State:
     datasets, rows = list(state.source.datasets), made.rows
     dataset = datasets[made.output]
-    labels, mask = dataset.labels, dataset.dropped
-    if not np.array_equal(labels.cells[rows], values, equal_nan=True):
-        (cells := labels.cells.copy())[rows] = values
-        labels = labels.with_cells(cells)
-    if not np.array_equal(~dataset.kept[rows], dropped):
-        (mask := ~dataset.kept)[rows] = dropped
-    datasets = [each.changed(dropped=mask) for each in datasets]
-    datasets[made.output] = dataset.changed(labels=labels, given=dataset.given or dataset.labels, dropped=mask)
+    held = _decisions(dataset, rows)
+    relabels = not np.array_equal(held.values, wanted.values, equal_nan=True)
+    drops = not np.array_equal(held.dropped, wanted.dropped)
+    if relabels:
+        cells = dataset.labels.cells.copy()
+        cells[rows] = wanted.values
+        dataset = dataset.changed(labels=dataset.labels.with_cells(cells), given=dataset.given or dataset.labels)
+    if not np.array_equal(held.confirmed, wanted.confirmed):
+        dataset = dataset.changed(confirmed=_with_flags(dataset.confirmed, dataset.count, rows, wanted.confirmed))
+    datasets[made.output] = dataset
+    if drops:  # from every output
+        dropped = _with_flags(dataset.dropped, dataset.count, rows, wanted.dropped)
+        datasets = [each.changed(dropped=dropped) for each in datasets]
     state = replace(state, source=replace(state.source, datasets=datasets), revision=state.revision + 1).regrouped()
-    return state if labels is dataset.labels else _with_rows_moved(state, made)
+    return _with_rows_moved(state, made) if relabels else state
+
+
+def _with_flags(mask: Mask | None, count: int, rows: Positions, flags: Mask) -> Mask:
+    changed = np.zeros(count, bool) if mask is None else mask.copy()
+    changed[rows] = flags
+    return changed
 
 
 def _with_rows_moved(state: State, made: Edit) -> State:
@@ -113,3 +152,9 @@ def edit_table(state: State) -> pd.DataFrame:
     return pd.DataFrame(
         {"row": state.numbering.to_caller_rows(rows), "was": was, "now": now, "dropped": ~dataset.kept[rows]}
     )
+
+
+def confirmed_rows(state: State) -> Positions:
+    confirmed = state.dataset.confirmed
+    rows = np.zeros(0, np.int64) if confirmed is None else np.flatnonzero(confirmed)
+    return state.numbering.to_caller_rows(frozen(rows))

@@ -122,7 +122,9 @@ def _with_labels(dataset: Dataset, news: list[Dataset]) -> Dataset:
     y, whole = (each and _joined_y(each, news) for each in (dataset.y, dataset.whole_y))
     if dataset.y and not y:  # some came without, which y's own container may not be able to say
         y = Table((given or labels).truth(np.arange(dataset.count)), dataset.count)
-    return replace(dataset, labels=labels, given=given, y=y, whole_y=whole)
+    more = sum(new.count for new in news)
+    confirmed = None if dataset.confirmed is None else _padded(dataset.confirmed, more, False)
+    return replace(dataset, labels=labels, given=given, y=y, whole_y=whole, confirmed=confirmed)
 
 
 def _joined_y(first: Table, news: list[Dataset]) -> Table | None:

@@ -30,6 +30,7 @@ from .._models.head import DivergedError
 from .._models.model_output import ModelOutput
 from .._projection.axes import AxesRule
 from .._projection.neighbour_map import map_fidelity
+from .history import Edit, Review
 from .timeline import Epoch, Timeline
 
 DYNAMICS = {"mean_margin": "mean margin", "learned_at": "when learned", "forgotten": "times forgotten"}
@@ -79,14 +80,6 @@ class Finding:
 
 
 @dataclass(frozen=True, eq=False)
-class Edit:
-    output: int
-    rows: Positions
-    was: tuple[Array, Array]  # the rows' class codes or targets, and whether they were dropped
-    now: tuple[Array, Array]
-
-
-@dataclass(frozen=True, eq=False)
 class State:
     numbering: Numbering
     source: Source
@@ -96,6 +89,7 @@ class State:
     space: Embedding | None = None  # None is the head's features
     edits: tuple[Edit, ...] = ()
     undone: tuple[Edit, ...] = ()
+    review: Review | None = None
     revision: int = 0  # how often the labels or the rows have changed
 
     def with_view(self, **changes: Any) -> Self:

@@ -1,0 +1,41 @@
+"""What the user decided about rows: each edit, so that it can be undone, and the review that is under way."""
+
+import secrets
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .._arrays import Array, Mask, Positions
+
+
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
+class Decisions(NamedTuple):
+    """All that an edit can change, for some rows."""
+
+    values: Array  # class codes, or targets
+    dropped: Mask
+    confirmed: Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Edit:
+    output: int
+    rows: Positions
+    was: Decisions
+    now: Decisions
+    id: str = field(default_factory=new_id)  # by which a page that has waited says which edit it means
+    review: str | None = None  # the id of the review that it was made in
+    place: int = 0  # of its row in that review
+
+
+@dataclass(frozen=True, eq=False)
+class Review:
+    """Rows to go through one at a time."""
+
+    id: str
+    output: int
+    rows: Positions  # in the order of the review
+    proposals: Array | None  # a class code or a target for each row; without them, the prediction is proposed
+    place: int = 0
