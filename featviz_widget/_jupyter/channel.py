@@ -233,10 +233,8 @@ class Channel(Bundled):
                 if message["question"] == "edit":
                     self._frames.settle()
                 return reply
-            if (name := message["name"]) == "selection":
-                if message["serial"] <= self._selected.get(message["author"], 0):
-                    return None
-                self._selected[message["author"]] = message["serial"]
+            if (name := message["name"]) == "selection" and not self._is_news(message):
+                return None
             self._due[name] = [message["author"], message["serial"]]
             try:
                 self._session.apply(accept, name, message["value"], data)
@@ -244,6 +242,22 @@ class Channel(Bundled):
                 if name in self._due:  # it was refused, so put the page back
                     self._due[name] = None
                     self._send_changes()
+
+    def _is_news(self, selection: dict[str, Any]) -> bool:
+        """Each selection comes in its turn, and may also come early, past a running cell. The first to come counts."""
+        author, serial, overtakers = selection["author"], selection["serial"], self._session.overtakers
+        if not selection.get("early") and serial >= overtakers.get(author, 0):
+            overtakers.pop(author, None)
+        if serial <= self._selected.get(author, 0):
+            return False
+        self._selected[author] = serial
+        if selection.get("early"):
+            overtakers[author] = serial
+        return True
+
+    def _is_overtaken(self) -> bool:
+        """Whether the message that the kernel is handling in its turn is older than the selection."""
+        return any(session.overtakers for session in (self._session, *self._session.linked))
 
     def _tell(self, **message: Any) -> None:
         packed = pack(message)

@@ -18,12 +18,16 @@ class Link:
         for session in sessions:
             session.guards.append(self._guard)
             session.listeners.append(self._follow)
+            session.linked += [other for other in sessions if other is not session]
 
     def unlink(self) -> None:
         """Let each view go its own way."""
         for session in self._open():
             session.guards.remove(self._guard)
             session.listeners.remove(self._follow)
+            for other in self._sessions:
+                if other is not session:
+                    session.linked.remove(other)
         self._sessions = []
 
     def _open(self) -> list[Session]:

@@ -41,6 +41,8 @@ class Session:
         self.lock = threading.RLock()  # training threads and some kernels' handlers give commands too
         self.guards: list[Callable[[Change], None]] = []  # may refuse a change, by raising
         self.listeners: list[Callable[[Change], None]] = []
+        self.linked: list[Session] = []  # the others that share its selection
+        self.overtakers: dict[str, int] = {}  # by page, its selection that came ahead of messages that still wait
         self.greeters: list[Callable[[State, Arrival], None]] = []  # told of new rows, with the state that lacks them
         self.mergers: list[Callable[[Change], None]] = []  # told when the state takes those rows in
 
@@ -101,7 +103,7 @@ class Session:
         with self.lock:
             gone = cast(Any, _Closed())
             self._state = replace(self.state, source=gone, timeline=gone, findings={}, space=None, edits=(), undone=())
-            self.guards, self.listeners, self.greeters, self.mergers = [], [], [], []
+            self.guards, self.listeners, self.greeters, self.mergers, self.linked = [], [], [], [], []
 
 
 class _Closed:
