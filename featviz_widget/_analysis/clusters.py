@@ -12,6 +12,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from .._arrays import Array, Positions, counted, frozen, spans
 from .._data.dataset import Dataset
+from .._data.judging import judges, name_rows_and_judges
 from .._models.model_output import ModelOutput
 from .._projection.space import FAR, check_reducible, measure, principal_coordinates, sample
 from .._storage.blocks import collected
@@ -39,11 +40,14 @@ class Cluster:
     mix : dict
         The count of each class, commonest first; predicted classes without labels. Empty for a regression.
     error : float
-        The error rate of its labelled rows, or their mean absolute error. NaN without labels.
+        The error rate, or the mean absolute error, of its held-out rows; with no split, of all that have a label.
+        NaN if it has none.
     typical : int
         The position of the row nearest to its centre.
     name : str
         Its classes, and the rule, the word or the part of the picture that sets it apart from the rest of those.
+    scored : int
+        How many rows `error` is of.
     """
 
     cluster: int
@@ -52,6 +56,7 @@ class Cluster:
     error: float
     typical: int
     name: str = REST
+    scored: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +71,8 @@ class Clusters(Tabular):
         Worst first, then largest first.
     noise : Cluster or None
         The same for the rows in no cluster, which are far from all of them.
+    scope : str
+        Which rows were clustered, and which the errors are of.
     """
 
     labels: Array
@@ -76,7 +83,7 @@ class Clusters(Tabular):
         return len(self.table)
 
     def __repr__(self) -> str:
-        lines = [f"{counted(len(self), 'cluster')} of {counted(sum(line.size for line in self.table), 'row')}"]
+        lines = [f"{counted(len(self), 'cluster')} of {self.scope}"]
         lines.append("cluster      size     error   typical  name (mix)")
         for line in self.table[:_SHOWN] + ([self.noise] if self.noise else []):
             mix = ", ".join(f"{name}: {count:,}" for name, count in line.mix.items())
@@ -108,7 +115,9 @@ def clusters(
     points = principal_coordinates(measure(model_output.features, model_output.drawn), rows, _AXES)
     found = _by_density(points) if count is None else _by_k_means(points, int(count))
     members = [np.flatnonzero(found == number) for number in np.unique(found[found >= 0])]
-    describe = partial(_describe, model_output, dataset, dataset.labels.errors(model_output.predicted))
+    judged = judges(dataset, model_output.predicted, rows)
+    errors = np.where(judged.rows, dataset.labels.errors(model_output.predicted), np.nan)
+    describe = partial(_describe, model_output, dataset, errors)
     lines = [describe(rows[places], points[places]) for places in members]
     order = np.lexsort(([-line.size for line in lines], [-line.error for line in lines]))  # NaN sorts last
     labels = np.full(dataset.count, -1, np.int32)
@@ -117,7 +126,8 @@ def clusters(
     names = cluster_names(model_output, dataset, labels)
     table = [replace(lines[index], cluster=number, name=names[number]) for number, index in enumerate(order)]
     left = found < 0
-    return Clusters(frozen(labels), table, describe(rows[left], points[left]) if left.any() else None)
+    noise = describe(rows[left], points[left]) if left.any() else None
+    return Clusters(frozen(labels), table, noise, scope=name_rows_and_judges(dataset, rows, judged))
 
 
 def _by_k_means(points: Array, count: int) -> Array:
@@ -163,4 +173,5 @@ def _describe(model_output: ModelOutput, dataset: Dataset, errors: Array, rows: 
         dataset.labels.mix(model_output.predicted, rows),
         float(errors.mean()) if len(errors) else np.nan,
         int(typical),
+        scored=len(errors),
     )

@@ -9,6 +9,7 @@ from scipy import stats
 
 from .._arrays import Array, Mask, Positions, frozen
 from .._data.dataset import Dataset
+from .._data.judging import name_rows
 from .._models.model_output import ModelOutput
 from .._projection.search import nearest
 from .._projection.space import sample, searchable
@@ -33,6 +34,8 @@ class Drift(Tabular):
         Of so large a difference, if all the rows came from one source.
     indices : array of int
         The positions of the most novel of them, most novel first.
+    scope : str
+        Which rows were tested.
     """
 
     score: float
@@ -51,12 +54,14 @@ class Drift(Tabular):
         """
         return beside(pd.DataFrame({"position": self.indices, "distance": self._distances}), self._about(self.indices))
 
-    def __repr__(self) -> str:
+    @property
+    def summary(self) -> str:
+        """The verdict and the rows that it is about, in a sentence."""
         verdict = "these rows differ" if self.p_value < 0.05 else "no drift is seen"
-        return f"<Drift: {verdict}; score {self.score:.2f}, p = {self.p_value:.2g}>"
+        return f"Tested {self.scope}: {verdict}; score {self.score:.2f}, p = {self.p_value:.2g}."
 
-    def _repr_html_(self) -> str:
-        return f"<p>{repr(self)[1:-1]}</p>{super()._repr_html_()}"
+    def __repr__(self) -> str:
+        return f"<Drift. {self.summary}>"
 
 
 def drift(output: ModelOutput, dataset: Dataset, rows: Positions, about: Callable[[Positions], pd.DataFrame]) -> Drift:
@@ -94,7 +99,7 @@ def drift(output: ModelOutput, dataset: Dataset, rows: Positions, about: Callabl
     order = np.argsort(-novelty, kind="stable")[:_LISTED]
     indices = frozen(dataset.numbering.to_caller_rows(rows[order]))
     score, chance = ranks.statistic / len(tested) / len(yardstick), min(1, len(chances) * min(chances))
-    return Drift(float(score), float(chance), indices, novelty[order], about)
+    return Drift(float(score), float(chance), indices, novelty[order], about, scope=name_rows(dataset, rows))
 
 
 def _excess(is_new: Mask, inside: Mask) -> float:

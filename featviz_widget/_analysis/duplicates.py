@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from .._arrays import Array, Mask, Positions, counted, frozen
 from .._data.dataset import Dataset
+from .._data.judging import name_rows
 from .._data.table import MultiInput, Table
 from .._models.model_output import ModelOutput
 from .._projection.space import check_reducible
@@ -35,6 +36,8 @@ class Duplicates(Tabular):
         Whether the two are the same in every value, lie on the two sides of `test=`, and have different labels.
     labels : array of shape (N,)
         A number that each row shares with all its copies, or -1 if it has none.
+    scope : str
+        Which rows were compared.
     """
 
     pairs: Positions
@@ -51,9 +54,9 @@ class Duplicates(Tabular):
     def summary(self) -> str:
         """What was found, in a sentence."""
         if not len(self):
-            return "No row is a copy of another."
+            return f"No row is a copy of another, among {self.scope}."
         return (
-            f"{counted(len(self), 'pair')} of copies: {self.exact.sum():,} exact, "
+            f"{counted(len(self), 'pair')} of copies among {self.scope}: {self.exact.sum():,} exact, "
             f"{self.leak.sum():,} across the split, {self.conflict.sum():,} with different labels."
         )
 
@@ -90,7 +93,8 @@ def duplicates(model_output: ModelOutput, dataset: Dataset, within: Positions | 
     leak, conflict = dataset.held_out[pairs].sum(axis=1) == 1, _conflicts(dataset, pairs)
     order = np.lexsort((pairs[:, 1], pairs[:, 0], ~exact, distances, ~leak, ~conflict))
     pairs, *marks = (frozen(each[order]) for each in (pairs, distances, exact, leak, conflict))
-    return Duplicates(pairs, marks[0], marks[1], marks[2], marks[3], frozen(_groups(pairs, dataset.count)))
+    groups = frozen(_groups(pairs, dataset.count))
+    return Duplicates(pairs, marks[0], marks[1], marks[2], marks[3], groups, scope=name_rows(dataset, rows))
 
 
 def _fingerprints(dataset: Dataset, rows: Positions) -> tuple[Array, Array]:

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from .._arrays import Array, Mask, Positions, counted, spans
 from .._data.dataset import Dataset
+from .._data.judging import Judges, judges, name_rows_and_judges
 from .._data.numbering import Numbering
 from .._data.previews import ImagePreviews, Previews, TextPreviews
 from .._models.model_output import ModelOutput
@@ -35,9 +36,12 @@ class Explanation(Tabular):
     against : str
         What the outside is, in words.
     error_inside, error_outside : float
-        The error rate, or a regression's mean absolute error; NaN without labels.
+        The error rate, or a regression's mean absolute error. Both are of held-out rows, unless the inside has none.
+        NaN where there is no such row with a label.
     mean_image, difference_image : array of shape (height, width, channels) or None
         For images: the mean inside, from 0 to 1, and that less the mean outside.
+    scope : str
+        Which rows are inside, and which of them the error is of.
     """
 
     columns: list[Any]
@@ -124,7 +128,7 @@ class Explanation(Tabular):
         )
 
     def __repr__(self) -> str:
-        return f"<Explanation. {self.summary} Error {self.error_inside:.3g} inside, {self.error_outside:.3g} outside>"
+        return f"<Explanation. {self._heading} Error {self.error_inside:.3g} inside, {self.error_outside:.3g} outside>"
 
 
 def explain(model_output: ModelOutput, dataset: Dataset, source: Previews, selection: Positions) -> Explanation:
@@ -134,12 +138,11 @@ def explain(model_output: ModelOutput, dataset: Dataset, source: Previews, selec
         raise ValueError("Every one of these rows is dropped, or gives NaN or infinity. Choose rows that are drawn.")
     if len(selection) == model_output.drawn.sum():
         raise ValueError("Every row is selected, which leaves none to compare with. Select fewer.")
-    weights, against = _weigh(model_output, dataset, selection)
-    errors = dataset.labels.errors(model_output.predicted)
-    known = ~np.isnan(errors)
-    with np.errstate(invalid="ignore"):
-        inside, outside = weights[:, known] @ errors[known] / weights[:, known].sum(axis=1)
-
+    inside = np.zeros(dataset.count, bool)
+    inside[selection] = True
+    others = ~inside & model_output.drawn
+    outside, against = _weigh(model_output, dataset, inside, others)
+    weights = np.stack([inside / len(selection), outside])
     sides = _sample(weights, _most_rows(source))
     if len(sides.rows) < np.count_nonzero(weights):
         against += f", on a sample of {counted(len(sides.rows), 'row')}"
@@ -155,24 +158,46 @@ def explain(model_output: ModelOutput, dataset: Dataset, source: Previews, selec
     found = contrasts.differences
     order = np.lexsort((-strengths(contrasts.effects, found), found["p_value"] >= CHANCE))
     columns = [contrasts.names[number] for number in order]
-    effects, rates = contrasts.effects[order], (float(inside), float(outside))
-    return Explanation(columns, effects, against, *rates, mean, difference, contrasts, order, dataset.numbering)
+    judged = judges(dataset, model_output.predicted, selection)
+    rates, scope = _error_rates(model_output, dataset, judged, others), name_rows_and_judges(dataset, selection, judged)
+    effects, numbering = contrasts.effects[order], dataset.numbering
+    return Explanation(columns, effects, against, *rates, mean, difference, contrasts, order, numbering, scope=scope)
 
 
-def _weigh(model_output: ModelOutput, dataset: Dataset, selection: Positions) -> tuple[Array, str]:
-    """Weights that give the outside the inside's mix of classes, so that class itself explains nothing."""
-    inside = np.zeros(dataset.count, bool)
-    inside[selection] = True
-    others = ~inside & model_output.drawn
-    outside, against, labels = others.astype(float), "all other rows", dataset.labels
+def _error_rates(model_output: ModelOutput, dataset: Dataset, judged: Judges, others: Mask) -> tuple[float, float]:
+    """Of the rows inside that judge, and of the other rows on their side of the split."""
+    if not judged.count:
+        return np.nan, np.nan
+    errors = dataset.labels.errors(model_output.predicted)
+    inside = float(errors[judged.rows].mean())
+    peers = others & ~np.isnan(errors) & (dataset.held_out == (judged.side == "test"))
+    if not peers.any():
+        return inside, np.nan
+    return inside, float(_weigh(model_output, dataset, judged.rows, peers)[0][peers] @ errors[peers])
+
+
+def _weigh(model_output: ModelOutput, dataset: Dataset, inside: Mask, others: Mask) -> tuple[Array, str]:
+    """Weights that give the others the inside's mix of sides and of classes, so that neither explains anything."""
+    labels, strata, among = dataset.labels, np.zeros(dataset.count, np.intp), ""
+    if dataset.has_split and _can_match(dataset.held_out.astype(np.intp), inside, others):
+        strata = dataset.held_out.astype(np.intp)
+        if not np.ptp(strata[inside]):
+            among = " among held-out rows" if strata[inside][0] else " among training rows"
+    against = f"all others{among}" if among else "all other rows"
     if labels.task == "classification":
-        codes = np.where(labels.known, labels.codes, model_output.predicted) + 1
-        wanted, spare = (np.bincount(codes[side], minlength=len(labels.names) + 1) for side in (inside, others))
-        if wanted[spare > 0].sum() >= len(selection) / 2:
-            outside *= (wanted / np.maximum(spare, 1))[codes]
-            present = np.flatnonzero(wanted[1:] * spare[1:])
-            against = f"the rest of {labels.names[present[0]]}" if len(present) == 1 else "the rest of their classes"
-    return np.stack([inside / len(selection), outside / outside.sum()]), against
+        codes = np.where(labels.known, labels.codes, model_output.predicted).astype(np.intp)
+        if _can_match(finer := 2 * (codes + 1) + strata, inside, others):
+            strata = finer
+            present = np.unique(codes[inside & (codes >= 0) & np.isin(strata, strata[others])])
+            against = f"the rest of {labels.names[present[0]] if len(present) == 1 else 'their classes'}{among}"
+    wanted, spare = (np.bincount(strata[side], minlength=strata.max() + 1) for side in (inside, others))
+    weights = others * (wanted / np.maximum(spare, 1))[strata]
+    return weights / weights.sum(), against
+
+
+def _can_match(strata: Array, inside: Mask, others: Mask) -> bool:
+    """Whether at least half of the rows inside have others in their stratum."""
+    return bool(np.isin(strata[inside], strata[others]).mean() >= 0.5)
 
 
 def _most_rows(source: Previews) -> int:

@@ -1,6 +1,6 @@
 """Rows whose label disagrees with their neighbours' and with the model."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,9 @@ from .._data.dataset import Dataset
 from .._data.tasks import Classes, Targets, class_margins
 from .._models.model_output import ModelOutput
 from .._projection.search import nearest
-from .._projection.space import WHITENING, Space, check_reducible, principal_coordinates, searchable
+from .._projection.space import WHITENING, Space, check_reducible, principal_coordinates, sample, searchable
 from .._storage.blocks import reduced
-from .neighbours import in_batches, screened
+from .neighbours import Score, in_batches, screened
 from .out_of_fold import out_of_bag, parse_out_of_fold
 from .ranking import Ranking, chosen_rows, parse_count, rank
 
@@ -23,22 +23,64 @@ _VOTERS = 30
 _AXES = 64
 _RIDGE = 0.02
 _OUT_OF_FOLD = 4  # the weight of such probabilities, beside 1 for the votes
+_EXACT = 3072  # the highest scores are exact for so many rows, so that a shorter list has the same scores
+_EVEN_ODDS = 0.5
+_FAR_TARGET = 3.5  # standard deviations, as in Iglewicz and Hoaglin's modified z-score
+_PROBES = 1024
+
+
+@dataclass(frozen=True)
+class _Check:
+    """How rows' labels are checked against a pool of labelled rows."""
+
+    doubt: Score
+    likelier: Score  # a class's code, or a target
+    limit: float  # the doubt above which a label looks wrong
 
 
 def label_issues(
     model_output: ModelOutput,
     dataset: Dataset,
-    k: int = 20,
+    k: int | None = 20,
     within: Positions | None = None,
     mean_margin: Array | None = None,
     probabilities: Any = None,
 ) -> Ranking:
-    """Rank labelled rows by the doubt about their label, and give the likelier one.
+    """Rank labelled rows by the doubt about their label, and give the likelier one. With no `k`, all that look wrong.
 
     `mean_margin` is each row's mean, over the epochs of training, of its label's logit minus the best other logit.
     """
-    k = parse_count(k, "k")
-    labels, rows = dataset.labels, chosen_rows(model_output, within)
+    k = None if k is None else parse_count(k, "k")
+    sides = _rows_and_pools(model_output, dataset, within)
+    if mean_margin is not None and np.shape(mean_margin) != (dataset.count,):
+        raise ValueError(
+            f"mean_margin needs one value for each of {counted(dataset.count, 'row')}, "
+            f"but has the shape {np.shape(mean_margin)}."
+        )
+    asked = np.concatenate([rows for rows, _ in sides])
+    given = None if probabilities is None else parse_out_of_fold(probabilities, dataset, asked)
+    checks = [_check(model_output, dataset, pool, mean_margin, given) for _, pool in sides]
+    scores, looks_wrong = np.full(dataset.count, np.nan), np.zeros(dataset.count, bool)
+    for check, (rows, pool) in zip(checks, sides, strict=True):
+        scores[rows] = screened(check.doubt, rows, pool, max(k or 0, _EXACT), _PROGRESS)
+        looks_wrong[rows] = scores[rows] > check.limit
+    is_open = True if dataset.confirmed is None else ~dataset.confirmed
+    ranking = rank(scores, k or dataset.count, dataset, is_open if k else is_open & looks_wrong)
+    likelier = np.zeros(len(ranking), dataset.labels.cells.dtype)
+    for check, (rows, pool) in zip(checks, sides, strict=True):
+        if (is_here := np.isin(ranking.indices, rows)).any():
+            likelier[is_here] = in_batches(check.likelier, ranking.indices[is_here], pool, _PROGRESS)
+    return replace(ranking, likelier=frozen(dataset.labels.decode(likelier)))
+
+
+def _rows_and_pools(
+    model_output: ModelOutput, dataset: Dataset, within: Positions | None
+) -> list[tuple[Positions, Positions]]:
+    """For each side of the split, the rows to check and the rows to check them against.
+
+    Held-out labels never teach: a training row is checked against training rows alone.
+    """
+    labels, held_out, rows = dataset.labels, dataset.held_out, chosen_rows(model_output, within)
     rows, pool = rows[labels.known[rows]], np.flatnonzero(labels.known & model_output.drawn)
     if len(pool) < 2:
         raise ValueError(f"Label issues need at least two labelled rows, but found {len(pool)}. Pass the labels as y.")
@@ -46,26 +88,35 @@ def label_issues(
         raise ValueError("Label issues need two classes or more, but every label is the same.")
     if not len(rows):
         raise ValueError("None of the selected rows has a label. Select some labelled rows.")
-    if mean_margin is not None and np.shape(mean_margin) != (dataset.count,):
-        raise ValueError(
-            f"mean_margin needs one value for each of {counted(dataset.count, 'row')}, "
-            f"but has the shape {np.shape(mean_margin)}."
-        )
     check_reducible(pool, "Checking labels", "Make the view with sample=.")
-    given = None if probabilities is None else parse_out_of_fold(probabilities, dataset)
-    if labels.task == "regression":
-        return _odd_targets(searchable(model_output.features, model_output.drawn), labels, rows, pool, k)
-    forest = out_of_bag(model_output, dataset, pool)
-    if given is None:
-        return _odd_classes(
-            model_output, labels, rows, pool, k, *_trust(model_output, labels, pool, mean_margin), forest
+    sides = [(rows[~held_out[rows]], pool[~held_out[pool]])]
+    if within is not None:
+        sides.append((rows[held_out[rows]], pool))
+    if not (sides := [(rows, pool) for rows, pool in sides if len(rows) and len(pool) > 1]):
+        raise ValueError(
+            "Label issues are looked for among training rows, and fewer than two of those have a label. "
+            "To check held-out rows, select them or pass within='test'."
         )
+    return sides
+
+
+def _check(
+    model_output: ModelOutput, dataset: Dataset, pool: Positions, mean_margin: Array | None, given: Array | None
+) -> _Check:
+    labels, in_pool = dataset.labels, np.zeros(dataset.count, bool)
+    in_pool[pool] = True
+    space = searchable(model_output.features, in_pool)
+    if labels.task == "regression":
+        return _check_targets(space, labels, pool)
+    space, forest = _whitened(space, pool), out_of_bag(model_output, dataset, pool)
+    if given is None:
+        return _check_classes(model_output, space, labels, *_trust(model_output, labels, pool, mean_margin), forest)
     # They take the place of the model's own scores, which have seen the labels.
     chances = given if forest is None else given + forest / 2
-    return _odd_classes(model_output, labels, rows, pool, k, np.zeros(dataset.count), 0, chances)
+    return _check_classes(model_output, space, labels, np.zeros(dataset.count), 0, chances)
 
 
-def _odd_targets(space: Space, targets: Targets, rows: Positions, pool: Positions, k: int) -> Ranking:
+def _check_targets(space: Space, targets: Targets, pool: Positions) -> _Check:
     def typical(rows: Positions, pool: Positions) -> Array:
         # The median, so that one wrong target does not implicate its neighbours.
         return np.median(targets.values[nearest(space, rows, pool, _NEIGHBOURS)[1]], axis=1)
@@ -73,10 +124,10 @@ def _odd_targets(space: Space, targets: Targets, rows: Positions, pool: Position
     def gap(rows: Positions, pool: Positions) -> Array:
         return np.abs(targets.values[rows] - typical(rows, pool))
 
-    scores = np.full(len(targets.values), np.nan)
-    scores[rows] = screened(gap, rows, pool, k, _PROGRESS)
-    ranking = rank(scores, k)
-    return replace(ranking, likelier=frozen(in_batches(typical, ranking.indices, pool, _PROGRESS)))
+    # The standard deviation of normal noise with this median gap; or with this mean, where most gaps are zero.
+    gaps = gap(sample(pool, _PROBES), pool)
+    deviation = np.median(gaps) / special.ndtri(0.75) or gaps.mean() * np.sqrt(np.pi / 2)
+    return _Check(gap, typical, _FAR_TARGET * float(deviation))
 
 
 def _trust(
@@ -92,23 +143,15 @@ def _trust(
     return trust, model_output.predicts / unit / 2
 
 
-def _odd_classes(
-    model_output: ModelOutput,
-    classes: Classes,
-    rows: Positions,
-    pool: Positions,
-    k: int,
-    trust: Array,
-    logit_weight: float,
-    chances: Array | None,
-) -> Ranking:
-    space, codes = _whitened(searchable(model_output.features, model_output.drawn), pool), classes.codes
-    if chances is not None:
-        trust[pool] += _OUT_OF_FOLD * class_margins(chances[pool], codes[pool])[0]
+def _check_classes(
+    model_output: ModelOutput, space: Space, classes: Classes, trust: Array, logit_weight: float, chances: Array | None
+) -> _Check:
+    codes = classes.codes
 
     def doubt(rows: Positions, pool: Positions) -> Array:
-        votes = _votes(space, classes, rows, pool)
-        return special.expit(-class_margins(votes, codes[rows])[0] - trust[rows])
+        support = class_margins(_votes(space, classes, rows, pool), codes[rows])[0] + trust[rows]
+        support += 0 if chances is None else _OUT_OF_FOLD * class_margins(chances[rows], codes[rows])[0]
+        return special.expit(-support)
 
     def likelier(rows: Positions, pool: Positions) -> Array:
         support = _votes(space, classes, rows, pool)
@@ -117,10 +160,7 @@ def _odd_classes(
         support[np.arange(len(rows)), codes[rows]] = -np.inf
         return support.argmax(axis=1)
 
-    scores = np.full(len(codes), np.nan)
-    scores[rows] = screened(doubt, rows, pool, k, _PROGRESS)
-    ranking = rank(scores, k)
-    return replace(ranking, likelier=frozen(classes.decode(in_batches(likelier, ranking.indices, pool, _PROGRESS))))
+    return _Check(doubt, likelier, _EVEN_ODDS)
 
 
 def _whitened(space: Space, pool: Positions) -> Space:

@@ -1,6 +1,7 @@
 """Which rows are nearest to which."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from numbers import Integral
 from typing import TypeAlias
 
@@ -78,4 +79,5 @@ def neighbors(
         scores[rows] = space.each(lambda points: np.clip(points @ point, -1, 1), rows)
     else:
         scores[rows] = space.each(lambda points: -np.linalg.norm(points - point, axis=1), rows)
-    return rank(scores, k)
+    found = rank(scores, k, dataset)
+    return replace(found, scope=f"{found.scope}, by nearness to row {dataset.numbering.position(row)}")

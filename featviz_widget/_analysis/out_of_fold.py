@@ -18,8 +18,8 @@ _MOST_CLASSES = 50
 _LEAST_ROWS = 50
 
 
-def parse_out_of_fold(probabilities: Any, dataset: Dataset) -> Array:
-    """A line for each row held, and a column for each class."""
+def parse_out_of_fold(probabilities: Any, dataset: Dataset, rows: Positions) -> Array:
+    """A line for each row held, and a column for each class. Only the lines of `rows` need hold probabilities."""
     if (labels := dataset.labels).task == "regression":
         raise ValueError("probabilities= is for classes, but this model is a regression.")
     if isinstance(probabilities, pd.DataFrame) and set(probabilities.columns) == set(labels.values.tolist()):
@@ -29,17 +29,25 @@ def parse_out_of_fold(probabilities: Any, dataset: Dataset) -> Array:
     except (TypeError, ValueError):
         raise ValueError("probabilities must be numbers, with a line for each row.") from None
     total, count = dataset.numbering.total, len(labels.names)
-    if count == 2 and chances.shape in ((total,), (total, 1)):
+    if count == 2 and chances.ndim and chances.shape[1:] in ((), (1,)):
         chances = np.column_stack([1 - chances, chances])
+    training = np.flatnonzero(~dataset.held_out)
+    if dataset.numbering.sample is None and chances.shape == (len(training), count):
+        chances, of_training = np.full((total, count), np.nan, np.float32), chances
+        chances[training] = of_training
     if chances.shape != (total, count):
+        lines = counted(total, "row")
+        if dataset.numbering.sample is None and len(training) < total:
+            lines = f"the {counted(len(training), 'training row')}, or of all {total:,},"
         raise ValueError(
-            f"probabilities needs a line for each of {counted(total, 'row')} and a column for each of {count} classes, "
-            f"but has the shape {chances.shape}."
+            f"probabilities needs a line for each of {lines} and a column for each of {count} classes, "
+            f"but has the shape {np.shape(probabilities)}."
         )
     chances = dataset.numbering.from_caller_values(chances)
-    needed = chances[labels.known & dataset.kept]
-    if not ((needed >= 0).all() and np.allclose(needed.sum(axis=1), 1, atol=0.02)):
-        raise ValueError("Each labelled row's probabilities must lie from 0 to 1 and sum to 1. Pass no logits or NaN.")
+    if not ((chances[rows] >= 0).all() and np.allclose(chances[rows].sum(axis=1), 1, atol=0.02)):
+        raise ValueError(
+            "Each row that is checked needs probabilities that lie from 0 to 1 and sum to 1. Pass no logits or NaN."
+        )
     return chances
 
 

@@ -10,6 +10,7 @@ from sklearn.utils.extmath import row_norms
 
 from .._arrays import Array, Positions
 from .._data.dataset import Dataset
+from .._data.judging import teaching_labels
 from .._models.model_output import ModelOutput
 from .._projection.search import nearest
 from .._projection.space import Space, leading_directions, sample, searchable
@@ -21,25 +22,30 @@ _NEIGHBOURS = 20  # more than a far row is likely to have near copies
 _ORDINARY = 0.8  # the quantile of the scores up to which a row is like the others
 _PROBES = 256
 _AXES, _HELD = 24, 0.9  # with less of the variance, as in sentence embeddings, strangers differ along the other axes
+_ANY = -1  # in place of a class
 _ANY_CLASS = 10_000  # rows that stand in for all classes
 _HEAP = 0.05  # of the rows. So many copies are a kind of row, and not one row repeated
 _MOST_COPIED = 0.25  # of the rows. Beyond it the features are discrete, and their counts are what is usual
 
 
 def outliers(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: Positions | None = None) -> Ranking:
-    """Rank rows by how far they are from the nearest of their class, which need not be `within`."""
+    """Rank rows by how far they are from the nearest of their class, which need not be `within`.
+
+    A held-out row's class is the predicted one, so that its label has no say in any score.
+    """
     k = parse_count(k, "k")
     rows, pool = chosen_rows(model_output, within), np.flatnonzero(model_output.drawn)
     if len(pool) < 2:
         raise ValueError("Outliers need at least two rows to compare, but only one is drawn.")
-    space, labels = _space(model_output, dataset, pool), dataset.labels
+    space, labels = _space(model_output, dataset, pool), teaching_labels(dataset)
     own = predicted = np.zeros(dataset.count, int)
     if labels.task == "classification":
-        own = labels.own(model_output.predicted)
+        own = np.where(labels.known, labels.codes, model_output.predicted)
+        own[own < 0] = len(labels.names)  # no label and no prediction
         predicted = np.where(model_output.predicted >= 0, model_output.predicted, own)
     originals, heaped = _copies(space, pool, own)
-    wanted = own.copy()
-    wanted[heaped] = -1  # which is any class
+    wanted = np.where(own < len(labels.names), own, _ANY)
+    wanted[heaped] = _ANY
     pool = pool[originals[pool] == pool]
     leading = leading_directions(space, pool, _AXES, _HELD) if len(pool) > 10 * _AXES else None
 
@@ -60,7 +66,7 @@ def outliers(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: P
     full = scored_by(partial(_blended, space, leading, own)) if leading else plain
     scores = np.full(dataset.count, np.nan)
     scores[rows] = screened(full, rows, pool, k, "Finding outliers", rough=plain)
-    return rank(scores, k)
+    return rank(scores, k, dataset)
 
 
 def _space(model_output: ModelOutput, dataset: Dataset, pool: Positions) -> Space:
@@ -99,10 +105,10 @@ def _in_class(space: Space, classes: Array, wanted: Array, rows: Positions, pool
     """Each row's isolation among the pool's rows of the class wanted for it; among all, if that has too few."""
     scores, of_pool = np.empty(len(rows)), classes[pool]
     codes = np.where(
-        np.bincount(of_pool, minlength=max(wanted.max(), 0) + 1)[wanted[rows]] > _NEIGHBOURS, wanted[rows], -1
+        np.bincount(of_pool, minlength=max(wanted.max(), 0) + 1)[wanted[rows]] > _NEIGHBOURS, wanted[rows], _ANY
     )
     for code in np.unique(codes):
-        scores[codes == code] = _isolation(space, rows[codes == code], pool if code < 0 else pool[of_pool == code])
+        scores[codes == code] = _isolation(space, rows[codes == code], pool if code == _ANY else pool[of_pool == code])
     return scores
 
 
@@ -139,4 +145,4 @@ def novelty(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: Po
         raise ValueError(f"Novelty needs at least two training rows, but test= leaves {len(pool)}.")
     space, scores = searchable(model_output.features, model_output.drawn), np.full(dataset.count, np.nan)
     scores[rows] = screened(lambda rows, pool: nearest(space, rows, pool, 1)[0][:, 0], rows, pool, k, "Finding novelty")
-    return rank(scores if space.cosine else np.sqrt(2 * scores), k)
+    return rank(scores if space.cosine else np.sqrt(2 * scores), k, dataset)

@@ -4,6 +4,7 @@ import ast
 import operator
 import re
 from collections.abc import Callable, Mapping
+from difflib import get_close_matches
 from functools import reduce
 from typing import Any
 
@@ -13,8 +14,13 @@ import pandas as pd
 from .._arrays import Mask, listed
 
 _LONGEST = 5000  # characters
-_PIECES = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|`((?:``|[^`])*)`|([&|~])""")
-_WORDS = {"&": " and ", "|": " or ", "~": " not "}  # with the precedence that they have in pandas' query
+_PIECES = re.compile(
+    r"""(?P<text>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|[“‘](?P<curly>[^”’]*)[”’]|`(?P<name>(?:``|[^`])*)`"""
+    r"""|(?P<held_out>\b[Hh]eld[ -]out\b)|(?P<sign>[&|~≥≤≠]|(?<![=!<>])=(?!=)|\b(?:AND|OR|NOT)\b)"""
+)
+_SIGNS = {"&": "and", "|": "or", "~": "not", "≥": ">=", "≤": "<=", "≠": "!=", "=": "=="}  # & and | bind as in pandas
+_COMPARES = re.compile(r"[<>=≥≤≠`]")
+_JOINS = re.compile(r"\b(?:and|or|not|in|is)\b")
 _ORDERS = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge, ast.Eq: operator.eq}
 _SUMS = {
     ast.Add: operator.add,
@@ -43,7 +49,10 @@ def _parsed(text: str) -> ast.expr | None:
 
 
 class Query:
-    """`columns` gives each column by name. `classes` turns a class's name or label into its label."""
+    """`columns` gives each column by name. `classes` turns a class's name or label into its label.
+
+    A class by itself stands for the rows that have it as their label.
+    """
 
     def __init__(
         self, expression: str, columns: Mapping[str, Callable[[], pd.Series]], classes: Mapping[Any, Any] | None = None
@@ -52,22 +61,32 @@ class Query:
             raise ValueError(f'The expression must be text of up to {_LONGEST:,} characters, such as "age > 60".')
         self._text, self._columns, self._classes = expression, columns, classes
         self._quoted: dict[str, str] = {}
-        self._tree = _parsed(_PIECES.sub(self._plain, expression))
+        self._plain = _PIECES.sub(self._as_python, expression)
+        self._tree = _parsed(self._plain)
 
-    def _plain(self, piece: re.Match[str]) -> str:
-        if piece[2] is None:
-            return piece[1] or _WORDS[piece[3]]
-        self._quoted[key := f"_quoted_{len(self._quoted)}"] = piece[2].replace("``", "`")
-        return key
+    def _as_python(self, piece: re.Match[str]) -> str:
+        match piece.lastgroup:
+            case "curly":
+                return repr(piece["curly"])
+            case "name":
+                self._quoted[key := f"_quoted_{len(self._quoted)}"] = piece["name"].replace("``", "`")
+                return key
+            case "held_out":
+                return "view.test"
+            case "sign" if piece[0] not in self._columns:
+                return f" {_SIGNS.get(piece[0], piece[0].lower())} "
+        return piece[0]
 
     @property
     def is_meant(self) -> bool:
-        """Whether it reads as an expression, and not as words to look for."""
-        if re.search(r"[<>`]|[=!]=", self._text):
+        """Whether it reads as an expression, perhaps a mistyped one, and not as words to look for."""
+        if _COMPARES.search(self._text):
             return True
-        names = [node.id for node in ast.walk(self._tree or ast.Pass()) if isinstance(node, ast.Name)]
-        is_known = bool(names) and all(name in self._columns or name in ("words", "abs") for name in names)
-        return is_known and not (isinstance(self._tree, ast.Name) and not _is_flag(self._columns[names[0]]()))
+        if isinstance(self._tree, ast.Name | ast.Attribute):
+            name = ast.unparse(self._tree)
+            return name in self._columns and _is_flag(self._columns[name]())
+        names_a_column = any(word in self._columns for word in re.findall(r"\w+", self._plain))
+        return names_a_column and (self._tree is not None or bool(_JOINS.search(self._plain)))
 
     def mask(self) -> Mask:
         if self._tree is None:
@@ -86,6 +105,10 @@ class Query:
                 return ~self._test(part)
             case ast.Compare(left, kinds, rights):
                 return reduce(operator.and_, map(self._compared, [left, *rights], kinds, rights))
+            case ast.Name(name) | ast.Constant(str() | int() as name):
+                name = self._quoted.get(str(name), name)
+                if self._classes and name in self._classes and name not in self._columns:
+                    return _filled(self._columns["view.label"]() == self._classes[name])
         if not _is_flag(value := self._value(node)):
             raise ValueError(f"{self._spelled(node)} is not true or false for each row. Compare it with something.")
         return _filled(value)
@@ -139,10 +162,7 @@ class Query:
             case ast.Name() | ast.Attribute(ast.Name("view")):
                 name = self._quoted.get(spelled := ast.unparse(node), spelled)
                 if name not in self._columns:
-                    known = [each for each in self._columns if not each.startswith("view.")]
-                    raise ValueError(
-                        f"There is no column {name!r}. Put text in quotes. The columns are {listed(known, 20)}."
-                    )
+                    raise ValueError(self._no_such_column(name))
                 column = self._columns[name]()
                 is_unordered = isinstance(column.dtype, pd.CategoricalDtype) and not column.cat.ordered
                 return column.astype(object).infer_objects() if is_unordered else column
@@ -155,6 +175,13 @@ class Query:
             case ast.Call(ast.Attribute(part, "isna" | "isnull" | "notna" | "notnull" as test), [], []):
                 return self._column(part).isna() == test.startswith("is")
         raise ValueError(f"{self._spelled(node)} is not known. {_GRAMMAR}")
+
+    def _no_such_column(self, name: str) -> str:
+        known = [each for each in self._columns if not each.startswith("view.")]
+        by_lower_case = {each.lower(): each for each in known}
+        if close := get_close_matches(name.lower(), by_lower_case, 1, cutoff=0.75):
+            return f"There is no column {name!r}. Did you mean {quoted(by_lower_case[close[0]])}?"
+        return f"There is no column {name!r}. Put text in quotes. The columns are {listed(known, 20)}."
 
     def _number(self, node: ast.expr) -> Any:
         value = self._value(node)

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._arrays import Array, Positions, counted, frozen, listed
+from .._arrays import Array, Mask, Positions, frozen, listed
+from .._data.dataset import Dataset
+from .._data.judging import name_rows
 from .._models.model_output import ModelOutput
 from .tabular import Tabular, beside
 
@@ -25,6 +27,8 @@ class Ranking(Tabular):
         Higher is stronger. NaN for a row that was not scored.
     likelier : array of shape (k,) or None
         For label issues, the likelier label of each row in `indices`.
+    scope : str
+        Which rows were scored, and at which epoch and layer.
     """
 
     indices: Positions
@@ -36,10 +40,9 @@ class Ranking(Tabular):
         return len(self.indices)
 
     def __repr__(self) -> str:
-        scored = counted(int(np.count_nonzero(~np.isnan(self.scores))), "row")
         scores = [float(f"{score:.3g}") for score in self.scores[self.indices[:6]]]
         likelier = "" if self.likelier is None else f", likelier [{listed(self.likelier)}]"
-        return f"<Ranking of {len(self):,} among {scored}: indices [{listed(self.indices)}], " + (
+        return f"<Ranking of {len(self):,} among {self.scope}: indices [{listed(self.indices)}], " + (
             f"scoring [{listed(scores)}]{likelier}>"
         )
 
@@ -57,13 +60,15 @@ class Ranking(Tabular):
         return beside(ours, self._about(self.indices)) if self._about else ours
 
 
-def rank(scores: Array, k: int) -> Ranking:
-    """The `k` highest scores. A tie goes to the earlier row."""
-    scored = np.flatnonzero(~np.isnan(scores))
-    if len(scored) > k:
-        scored = scored[scores[scored] >= np.partition(scores[scored], -k)[-k]]
-    order = np.argsort(-scores[scored], kind="stable")[:k]
-    return Ranking(frozen(scored[order].astype(np.int64)), frozen(scores))
+def rank(scores: Array, k: int, dataset: Dataset, eligible: Mask | bool = True) -> Ranking:
+    """The `k` highest scores among the `eligible` rows. A tie goes to the earlier row."""
+    is_scored = ~np.isnan(scores)
+    rows = np.flatnonzero(is_scored & eligible)
+    if len(rows) > k:
+        rows = rows[scores[rows] >= np.partition(scores[rows], -k)[-k]]
+    order = np.argsort(-scores[rows], kind="stable")[:k]
+    scope = name_rows(dataset, np.flatnonzero(is_scored))
+    return Ranking(frozen(rows[order].astype(np.int64)), frozen(scores), scope=scope)
 
 
 def parse_count(value: Any, name: str) -> int:
@@ -75,7 +80,9 @@ def parse_count(value: Any, name: str) -> int:
 def chosen_rows(model_output: ModelOutput, within: Positions | None) -> Positions:
     """The drawn rows among `within`: at least one."""
     if within is not None and not len(within):
-        raise ValueError("The selection is empty. Select some rows, or analyse all of them.")
+        raise ValueError(
+            "No row was chosen: the selection is empty, or nothing matches. Choose some rows, or analyse all."
+        )
     rows = np.flatnonzero(model_output.drawn) if within is None else within[model_output.drawn[within]]
     if not len(rows):
         raise ValueError("Every one of these rows gives NaN or infinity. Choose rows that are drawn.")

@@ -5,29 +5,43 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .._arrays import Array, Mask
+from .._arrays import Array, Mask, Positions
 from .._data.dataset import Dataset
-from .._data.tasks import Classes
+from .._data.judging import judges, scorable, were_edited
+from .._data.tasks import Classes, Labels
 from .tabular import Tabular
 
 
 @dataclass(frozen=True, repr=False)
 class Report(Tabular):
-    """Scores over the rows that have a label and a prediction, and are kept.
+    """The model's scores. They are of the held-out rows, where there are any that are kept and have a label.
 
     Attributes
     ----------
     accuracy : float
-        Over training and held-out rows together; NaN for a regression.
+        NaN for a regression.
+    accuracy_as_given : float or None
+        Once some of those rows were relabelled or dropped, the accuracy on all of them under their first labels.
     confusion : array of shape (K, K) or None
         Counts, with a line for each label and a column for each prediction, in the order of `classes`.
     classes : array or None
+    scope : str
+        Which rows `accuracy` and `confusion` are of, and at which epoch.
     """
 
     accuracy: float
+    accuracy_as_given: float | None
     confusion: Array | None
     classes: Array | None
+    _score: str
+    _score_as_given: str | None
     _table: pd.DataFrame
+
+    @property
+    def summary(self) -> str:
+        """The main score and its rows, in a sentence; and the score as given, if that may differ."""
+        as_given = f" As given, before the edits: {self._score_as_given}." if self._score_as_given else ""
+        return f"{self._score[0].upper()}{self._score[1:]} on {self.scope}.{as_given}"
 
     def to_frame(self) -> pd.DataFrame:
         """The scores on each side of the split.
@@ -36,38 +50,52 @@ class Report(Tabular):
         -------
         pandas.DataFrame
             A line for each "split" ("train" and "test", or "all") and "class" that occurs, with "precision", "recall",
-            "f1" and "rows". For a regression, a line for each split, with "mae", "rmse", "r2" and "rows".
+            "f1" and "rows". For a regression, a line for each split, with "mae", "rmse", "r2" and "rows". Once held-out
+            rows were relabelled or dropped, the split "test as given" has them as they were.
         """
         return self._table.copy()
 
     def __repr__(self) -> str:
-        return f"<Report{'' if self.classes is None else f': accuracy {self.accuracy:.1%}'}>\n{self._table}"
+        return f"<Report: {self.summary}>\n{self._table}"
 
 
-def report(predicted: Array, dataset: Dataset) -> Report:
-    labels, held_out = dataset.labels, dataset.held_out
-    usable = ~np.isnan(labels.errors(predicted)) & dataset.kept
-    if not usable.any():
-        raise ValueError("A report needs rows with both a label and a prediction, and this view has none.")
-    sides = {"train": usable & ~held_out, "test": usable & held_out} if held_out.any() else {"all": usable}
-    sides = {name: rows for name, rows in sides.items() if rows.any()}
-    if labels.task == "regression":
-        errors = labels.errors(predicted)
-        lines = [
-            (
-                name,
-                errors[rows].mean(),
-                np.sqrt(np.mean(errors[rows] ** 2)),
-                labels.score(predicted, rows).get("R²"),
-                rows.sum(),
-            )
-            for name, rows in sides.items()
-        ]
-        return Report(np.nan, None, None, pd.DataFrame(lines, columns=["split", "mae", "rmse", "r2", "rows"]))
-    counts = {name: _confusion(labels, predicted, rows) for name, rows in sides.items()}
-    table = pd.concat([_by_class(name, each, labels) for name, each in counts.items()], ignore_index=True)
-    confusion = np.sum(list(counts.values()), axis=0)
-    return Report(float(confusion.trace() / confusion.sum()), confusion, labels.values.copy(), table)
+def report(predicted: Array, dataset: Dataset, within: Positions | None = None) -> Report:
+    labels, judged = dataset.labels, judges(dataset, predicted, within)
+    if not judged.count:
+        raise ValueError("A report needs rows with both a label and a prediction, and there is none.")
+    sides: dict[str, tuple[Labels, Mask]] = {judged.side: (labels, judged.rows)}
+    if judged.side == "test" and (training := scorable(dataset, predicted, within) & ~dataset.held_out).any():
+        sides = {"train": (labels, training)} | sides
+    accuracy_as_given = score_as_given = None
+    if were_edited(dataset, predicted, within):
+        first_labels, first_judges = dataset.as_given.labels, judges(dataset.as_given, predicted, within)
+        sides[f"{first_judges.side} as given"] = first_labels, first_judges.rows
+        accuracy_as_given = _accuracy(first_labels, predicted, first_judges.rows)
+        score_as_given = f"{_main_score(first_labels, predicted, first_judges.rows)} on {first_judges}"
+    table = pd.concat([_lines(name, each, predicted, rows) for name, (each, rows) in sides.items()], ignore_index=True)
+    confusion = classes = None
+    if labels.task == "classification":
+        confusion, classes = _confusion(labels, predicted, judged.rows), labels.values.copy()
+    accuracy, score = _accuracy(labels, predicted, judged.rows), _main_score(labels, predicted, judged.rows)
+    return Report(accuracy, accuracy_as_given, confusion, classes, score, score_as_given, table, scope=str(judged))
+
+
+def _accuracy(labels: Labels, predicted: Array, rows: Mask) -> float:
+    return labels.score(predicted, rows).get("accuracy", np.nan)
+
+
+def _main_score(labels: Labels, predicted: Array, rows: Mask) -> str:
+    if labels.task == "classification":
+        return f"accuracy {_accuracy(labels, predicted, rows):.1%}"
+    return f"mean absolute error {labels.errors(predicted)[rows].mean():.4g}"
+
+
+def _lines(split: str, labels: Labels, predicted: Array, rows: Mask) -> pd.DataFrame:
+    if labels.task == "classification":
+        return _by_class(split, _confusion(labels, predicted, rows), labels)
+    errors, r2 = labels.errors(predicted)[rows], labels.score(predicted, rows).get("R²", np.nan)
+    scores = {"mae": errors.mean(), "rmse": np.sqrt(np.mean(errors**2)), "r2": r2}
+    return pd.DataFrame([{"split": split, **scores, "rows": len(errors)}])
 
 
 def _confusion(labels: Classes, predicted: Array, rows: Mask) -> Array:

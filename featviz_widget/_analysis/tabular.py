@@ -1,22 +1,32 @@
 """What all results share."""
 
+from dataclasses import dataclass, field
 from html import escape
 
 import pandas as pd
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Tabular:
-    """Shows as its table in a notebook, under its `summary` if it has one."""
+    """Shows as its table in a notebook, under what it found and what it is about."""
+
+    scope: str = field(default="", kw_only=True)
+    """Which rows it is about, in plain words; and which epoch, layer and output, where there is a choice."""
 
     def to_frame(self) -> pd.DataFrame:
         raise NotImplementedError
 
+    @property
+    def _heading(self) -> str:
+        summary = getattr(self, "summary", "")
+        return summary if self.scope in summary else f"{summary} Of {self.scope}.".lstrip()
+
     def _repr_html_(self) -> str | None:
-        summary, table = getattr(self, "summary", ""), self.to_frame()
-        if not summary:
+        table = self.to_frame()
+        if not self._heading:
             return table._repr_html_()
         with pd.option_context("display.max_colwidth", 200):
-            return f"<p>{escape(summary)}</p>{table._repr_html_() or '' if len(table) else ''}"
+            return f"<p>{escape(self._heading)}</p>{table._repr_html_() or '' if len(table) else ''}"
 
 
 def beside(ours: pd.DataFrame, own: pd.DataFrame, own_first: bool = False) -> pd.DataFrame:

@@ -1,8 +1,9 @@
 """Readable rules under which the model does worst."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from scipy import stats
 
 from .._arrays import Array, Positions, counted, frozen
 from .._data.dataset import Dataset
+from .._data.judging import judges
 from .._data.row_frames import Column
 from .._models.model_output import ModelOutput
 from .._projection.space import sample
@@ -33,6 +35,7 @@ class WeakSpot:
     error: float
     error_elsewhere: float
     p_value: float
+    rows_elsewhere: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,15 +44,21 @@ class WeakSpots(Tabular):
 
     Attributes
     ----------
-    summary : str
-        What was searched and found, in a sentence.
     labels : array of shape (N,)
-        The number of the first rule that holds for each row, or -1.
+        The number of the first rule that holds for each row, held out or not; or -1.
+    scope : str
+        Which rows the error rates are of: the held-out ones, where there are any.
     """
 
     _spots: list[WeakSpot]
-    summary: str
     labels: Array
+
+    @property
+    def summary(self) -> str:
+        """What was searched and found, in a sentence."""
+        if not len(self):
+            return f"Nothing stands out in {self.scope}: under no rule does the model do worse than chance explains."
+        return f"{counted(len(self), 'weak spot')} in {self.scope}, confirmed on rows that took no part in the choice."
 
     @property
     def rules(self) -> list[str]:
@@ -60,7 +69,7 @@ class WeakSpots(Tabular):
         return len(self._spots)
 
     def rows(self, i: int) -> Positions:
-        """The rows under one rule, apart from those that are dropped or have no label or prediction.
+        """The rows that a rule's error is of. `FeatureView.query` selects training rows under it as well.
 
         Parameters
         ----------
@@ -82,11 +91,12 @@ class WeakSpots(Tabular):
         Returns
         -------
         pandas.DataFrame
-            A line for each "rule": its count of "rows", their "error" (a rate, or a regression's mean absolute error),
-            the "error_elsewhere", and the "p_value" on the rows that did not choose it.
+            A line for each "rule": its count of "rows" and their "error" (a rate, or a regression's mean absolute
+            error); the "error_elsewhere" of the "rows_elsewhere", which are under neither it nor a rule above it;
+            and the "p_value" of that difference.
         """
-        lines = [(each.rule, len(each.rows), each.error, each.error_elsewhere, each.p_value) for each in self._spots]
-        return pd.DataFrame(lines, columns=["rule", "rows", "error", "error_elsewhere", "p_value"])
+        lines = [vars(spot) | {"rows": len(spot.rows)} for spot in self._spots]
+        return pd.DataFrame(lines, columns=[field.name for field in fields(WeakSpot)])
 
     def __repr__(self) -> str:
         return f"{self.summary}\n{self.to_frame().to_string()}" if len(self) else self.summary
@@ -94,31 +104,32 @@ class WeakSpots(Tabular):
 
 def weak_spots(model_output: ModelOutput, dataset: Dataset, k: int = 10, within: Positions | None = None) -> WeakSpots:
     k = parse_count(k, "k")
-    errors, rows = dataset.labels.errors(model_output.predicted), chosen_rows(model_output, within)
-    if not len(rows := rows[np.isfinite(errors[rows])]):
+    errors, chosen = dataset.labels.errors(model_output.predicted), chosen_rows(model_output, within)
+    judged = judges(dataset, model_output.predicted, chosen)
+    if not len(rows := np.flatnonzero(judged.rows)):
         raise ValueError("Weak spots need rows with both a label and a prediction, and none of these has.")
     columns = _columns(dataset)
     searched = sample(rows, min(_MOST_ROWS, _MOST_CELLS // int(np.clip(len(columns), 1, MOST_COLUMNS))))
     conditions, spots = parse_conditions(columns, searched), list[WeakSpot]()
-    labels, readers = np.full(dataset.count, -1, np.int32), {name: partial(columns[name], rows) for name in columns}
-    for _, (rule, p_value) in zip(range(2 * k), _confirmed(conditions, errors[searched]), strict=False):
+    labels, readers = np.full(dataset.count, -1, np.int32), {name: partial(columns[name], chosen) for name in columns}
+    for rule in islice(_confirmed(conditions, errors[searched]), 2 * k):
+        holds = np.zeros(dataset.count, bool)
         # By the query itself, so that the rule as written selects exactly these rows.
-        inside = Query(text := conditions.text(rule), readers).mask()
-        is_new = inside & (labels[rows] < 0)
-        if 2 * is_new.sum() > inside.sum() and errors[rows[inside]].mean() > errors[rows].mean():
-            labels[rows[is_new]] = len(spots)
-            rates = (float(errors[rows[side]].mean()) for side in (inside, ~inside))
-            spots.append(WeakSpot(text, frozen(rows[inside]), next(rates), next(rates), p_value))
+        holds[chosen] = Query(text := conditions.text(rule), readers).mask()
+        # The spots above would hide this one, if they counted as elsewhere.
+        inside, elsewhere = rows[holds[rows]], rows[~holds[rows] & (labels[rows] < 0)]
+        is_mostly_new = 2 * np.count_nonzero(labels[inside] < 0) > len(inside)
+        if is_mostly_new and (p_value := _p_value(errors[inside], errors[elsewhere])) < _CHANCE:
+            labels[holds & (labels < 0)] = len(spots)
+            rates = float(errors[inside].mean()), float(errors[elsewhere].mean())
+            spots.append(WeakSpot(text, frozen(inside), *rates, p_value, len(elsewhere)))
         if len(spots) == k:
             break
-    scope = f"{'a sample of ' * (len(searched) < len(rows))}{counted(len(searched), 'row')}"
-    scope += f" and the first {MOST_COLUMNS:,} columns" * (len(columns) > MOST_COLUMNS)
-    summary = (
-        f"{counted(len(spots), 'weak spot')} in {scope}, confirmed on rows that took no part in the choice."
-        if spots
-        else f"Nothing stands out in {scope}: under no rule does the model do worse than chance explains."
-    )
-    return WeakSpots(spots, summary, frozen(labels))
+    limits = [f"a sample of {counted(len(searched), 'row')}"] if len(searched) < len(rows) else []
+    if len(columns) > MOST_COLUMNS:
+        limits.append(f"the first {MOST_COLUMNS:,} columns")
+    scope = f"{judged} (searched in {' and '.join(limits)})" if limits else str(judged)
+    return WeakSpots(spots, frozen(labels), scope=scope)
 
 
 def _columns(dataset: Dataset) -> dict[str, Column]:
@@ -134,29 +145,28 @@ def _as_levels(dataset: Dataset, rows: Positions) -> pd.Series:
     return labels.astype("category") if dataset.labels.names else labels
 
 
-def _confirmed(conditions: Conditions, errors: Array) -> Iterator[tuple[Rule, float]]:
+def _confirmed(conditions: Conditions, errors: Array) -> Iterator[Rule]:
     """Each half of the rows chooses a rule, and the other tests it. The better one's rows then leave."""
     values = np.minimum(errors / (np.quantile(errors, 0.99, method="higher") or errors.max() or 1), 1)
     rows, half = np.arange(len(errors)), np.random.default_rng(0).permutation(len(errors)) % 2
     while True:
-        passed = {}
+        passed = []
         for side in (0, 1):
-            rule = RuleSearch(conditions, values, rows[half[rows] == side]).best(_MOST_CONDITIONS)
-            if rule and (p_value := _p_value(conditions, rule, values, rows[half[rows] != side])) < _CHANCE:
-                passed[rule] = p_value
+            if rule := RuleSearch(conditions, values, rows[half[rows] == side]).best(_MOST_CONDITIONS):
+                others = rows[half[rows] != side]
+                is_inside = np.isin(others, conditions.matching(rule, others))
+                if _p_value(values[others[is_inside]], values[others[~is_inside]]) < _CHANCE:
+                    passed.append(rule)
         if not passed:
             return
-        best = max(passed, key=RuleSearch(conditions, values, rows).score)
-        yield best, passed[best]
+        yield (best := max(passed, key=RuleSearch(conditions, values, rows).score))
         rows = np.setdiff1d(rows, conditions.matching(best, rows), assume_unique=True)
 
 
-def _p_value(conditions: Conditions, rule: Rule, values: Array, rows: Positions) -> float:
-    """By Fisher's exact test for mistakes, and by ranks for a regression's errors."""
-    is_inside = np.isin(rows, conditions.matching(rule, rows))
-    inside, outside = values[rows[is_inside]], values[rows[~is_inside]]
+def _p_value(inside: Array, outside: Array) -> float:
+    """Of errors so much higher inside: by Fisher's exact test for mistakes, and by ranks for a regression's."""
     if not len(inside) or not len(outside) or inside.mean() <= _LEAST_RATIO * outside.mean():
         return 1.0
-    if np.isin(values[rows], (0, 1)).all():
-        return float(stats.hypergeom.sf(inside.sum() - 1, len(rows), values[rows].sum(), len(inside)))
+    if np.isin(errors := np.concatenate([inside, outside]), (0, 1)).all():
+        return float(stats.hypergeom.sf(inside.sum() - 1, len(errors), errors.sum(), len(inside)))
     return float(stats.mannwhitneyu(inside, outside, alternative="greater", method="asymptotic").pvalue)

@@ -61,6 +61,16 @@ class Dataset:
         return (was != now) & ((was == was) | (now == now))
 
     @property
+    def as_given(self) -> "Dataset":
+        """Before any label was edited, or any row dropped."""
+        return self.changed(labels=self.given or self.labels, given=None, dropped=None)
+
+    @property
+    def has_split(self) -> bool:
+        """Whether `test=` held rows out. Added rows count as held out, but say nothing about the others."""
+        return bool(self.held_out[: self.first_added].any())
+
+    @property
     def count(self) -> int:
         return self.table.count
 

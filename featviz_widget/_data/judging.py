@@ -7,6 +7,7 @@ import numpy as np
 
 from .._arrays import Array, Mask, Positions, counted
 from .dataset import Dataset
+from .tasks import Labels
 
 Side: TypeAlias = Literal["test", "train", "all"]
 """A side of the split; "all" in a view that was not told which rows the model trained on."""
@@ -31,20 +32,53 @@ class Judges:
         return counted(self.count, "held-out row" if self.side == "test" else "training row")
 
 
-def scorable(dataset: Dataset, predicted: Array) -> Mask:
+def scorable(dataset: Dataset, predicted: Array, within: Positions | None = None) -> Mask:
     """The rows that are kept, and have both a label and a prediction."""
-    return dataset.kept & ~np.isnan(dataset.labels.errors(predicted))
-
-
-def judges(dataset: Dataset, predicted: Array, within: Positions | None = None) -> Judges:
-    """The held-out rows that can be scored. Only where there is none do the other rows stand in for them."""
-    rows = scorable(dataset, predicted)
+    rows = dataset.kept & ~np.isnan(dataset.labels.errors(predicted))
     if within is not None:
         chosen = np.zeros(dataset.count, bool)
         chosen[within] = True
         rows &= chosen
+    return rows
+
+
+def judges(dataset: Dataset, predicted: Array, within: Positions | None = None) -> Judges:
+    """The held-out rows that can be scored. Only where there is none do the other rows stand in for them."""
+    rows = scorable(dataset, predicted, within)
     if (held_out := rows & dataset.held_out).any():
         return Judges(held_out, "test")
-    # Added rows count as held out, which says nothing about the rows that the view was made with.
-    has_split = dataset.held_out[: dataset.first_added].any()
-    return Judges(rows, "train" if has_split else "all")
+    return Judges(rows, "train" if dataset.has_split else "all")
+
+
+def were_edited(dataset: Dataset, predicted: Array, within: Positions | None = None) -> bool:
+    """Whether rows that judge were relabelled or dropped, so that the score on them as given must stand beside."""
+    if not (touched := dataset.edited | ~dataset.kept).any():
+        return False
+    before, now = (judges(each, predicted, within).rows for each in (dataset.as_given, dataset))
+    return bool(before.any() and touched[before | now].any())
+
+
+def teaching_labels(dataset: Dataset) -> Labels:
+    """The labels less the held-out ones, unless there is no training row that those could teach."""
+    labels = dataset.labels
+    if dataset.held_out.all():
+        return labels
+    return labels.with_cells(np.where(dataset.held_out, labels.missing, labels.cells).astype(labels.cells.dtype))
+
+
+def name_rows(dataset: Dataset, rows: Positions) -> str:
+    """Their count and their side of the split, such as "1,200 training rows"."""
+    held_out, first_added = dataset.held_out[rows], dataset.first_added or dataset.count
+    if len(rows) and rows.min() >= first_added:
+        return counted(len(rows), "added row")
+    if not dataset.has_split or not len(rows):
+        return counted(len(rows), "row")
+    side = "held-out" if held_out.all() else "training and held-out" if held_out.any() else "training"
+    return counted(len(rows), f"{side} row")
+
+
+def name_rows_and_judges(dataset: Dataset, rows: Positions, judged: Judges) -> str:
+    """For a result that describes some rows, and gives error rates of those among them that judge."""
+    if judged.count == len(rows):
+        return str(judged)
+    return name_rows(dataset, rows) + (f", with errors on {judged}" if judged.count else "")

@@ -32,38 +32,49 @@ def check_count(count: int, sample: Any) -> int:
 
 
 def draw_sample(size: int, y: RawLabels | None, held_out: Mask) -> Positions:
-    """`size` sorted positions, the same every time. Each class keeps its share on each side of the split.
+    """`size` sorted positions, the same every time. Each side of the split keeps its share, and each training class.
 
-    A class too rare for its share to be a row still gets one.
+    Held-out rows are drawn blind, so that their labels have no say in which rows the view holds.
     """
-    strata = (_strata(y, size) if y else 0) * 2 + held_out.view(np.uint8)
-    sizes = np.bincount(strata)
-    least = np.minimum(sizes, int(np.count_nonzero(sizes) <= size))
-    shares = (sizes - least) * ((size - least.sum()) / (sizes - least).sum())
-    takes = least + shares.astype(np.int64)
-    takes[np.argsort(-(shares % 1), kind="stable")[: size - takes.sum()]] += 1
-    order = np.argsort(strata.astype(np.min_scalar_type(len(sizes))), kind="stable")
-    random = np.random.default_rng(0)
-    chosen = [
-        random.choice(members, take, replace=False, shuffle=False)
-        for members, take in zip(np.split(order, sizes.cumsum()[:-1]), takes, strict=True)
-    ]
+    if held_out.all():  # with no training row to teach
+        held_out = ~held_out
+    training, others = np.flatnonzero(~held_out), np.flatnonzero(held_out)
+    from_training, from_others = _shares(np.array([len(training), len(others)]), size)
+    strata = _strata(y.values[training], y.missing[training], from_training) if y else np.zeros(len(training), int)
+    chosen = training[_stratified(strata, from_training)], np.random.default_rng(0).choice(others, from_others, False)
     return frozen(np.sort(np.concatenate(chosen)).astype(np.int64))
 
 
-def _strata(y: RawLabels, size: int) -> Array:
+def _shares(sizes: Array, total: int) -> Array:
+    """`total` divided in proportion to the sizes. One too small for its share to be a row still gets one."""
+    least = np.minimum(sizes, int(np.count_nonzero(sizes) <= total))
+    shares = (sizes - least) * ((total - least.sum()) / max((sizes - least).sum(), 1))
+    takes = least + shares.astype(np.int64)
+    takes[np.argsort(-(shares % 1), kind="stable")[: total - takes.sum()]] += 1
+    return takes
+
+
+def _stratified(strata: Array, size: int) -> Positions:
+    sizes, random = np.bincount(strata), np.random.default_rng(0)
+    order = np.argsort(strata.astype(np.min_scalar_type(len(sizes))), kind="stable")
+    members = zip(np.split(order, sizes.cumsum()[:-1]), _shares(sizes, size), strict=True)
+    return np.concatenate([random.choice(rows, take, replace=False, shuffle=False) for rows, take in members])
+
+
+def _strata(values: Array, missing: Mask, size: int) -> Array:
     """A number for each class, or for each band of a target's values; 0 for a row with no label."""
-    values = y.values.argmax(axis=1) if y.values.ndim > 1 else y.values
+    values = values.argmax(axis=1) if values.ndim > 1 else values
     is_number, codes = values.dtype.kind in "iuf", None
-    known = values[~y.missing]
+    known = values[~missing]
     if not (values.dtype.kind == "f" and (known % 1).any()):
-        codes, distinct = pd.factorize(values)
+        codes = np.zeros(len(values), np.intp)
+        codes[~missing], distinct = pd.factorize(known)
         if is_number and len(distinct) > min(size // 2, _MOST_NUMBERED_CLASSES):
             codes = None
     if codes is None:
         edges = np.quantile(known[:: max(1, len(known) // 100_000)], np.arange(1, _VALUE_STRATA) / _VALUE_STRATA)
         codes = np.searchsorted(edges, values)
-    return np.where(y.missing, 0, codes + 1).astype(np.int32)
+    return np.where(missing, 0, codes + 1).astype(np.int32)
 
 
 def sampled_table(table: Table, positions: Positions) -> Table:

@@ -3,12 +3,15 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from .._analysis.clusters import REST, Cluster, Clusters
 from .._analysis.colours import Colours
 from .._analysis.duplicates import Duplicates
 from .._analysis.ranking import Ranking
 from .._analysis.weak_spots import WeakSpot, WeakSpots
 from .._arrays import frozen
+from .._data.judging import name_rows
 from .._data.positions import parse_positions
 from .._layouts import check_dims
 from .._session.commands import SETTERS
@@ -18,7 +21,7 @@ from .stored_frames import require_rows
 from .stored_history import restore_history, store_history
 
 _OF_DUPLICATES = ("pairs", "distances", "exact", "leak", "conflict", "labels")
-_OF_WEAK_SPOT = ("rule", "rows", "error", "error_elsewhere", "p_value")
+_OF_WEAK_SPOT = ("rule", "rows", "error", "error_elsewhere", "p_value", "rows_elsewhere")
 
 
 def store_view(state: State, losses: set[str]) -> dict[str, Any]:
@@ -54,6 +57,7 @@ def store_view(state: State, losses: set[str]) -> dict[str, Any]:
             }
             for key, ranking in rankings.items()
         ],
+        "scopes": {key: result.scope for key, result in state.results.items()},
         "clusters": None if found is None else _store_clusters(found),
         "weak_spots": None if spots is None else _store_weak_spots(spots),
         "duplicates": None if copies is None else {name: getattr(copies, name) for name in _OF_DUPLICATES},
@@ -78,6 +82,7 @@ def _store_clusters(found: Clusters) -> dict[str, Any]:
             "error": cluster.error,
             "typical": cluster.typical,
             "name": cluster.name,
+            "scored": cluster.scored,
         }
 
     return {"labels": found.labels, "table": list(map(line, found.table)), "noise": found.noise and line(found.noise)}
@@ -95,11 +100,14 @@ def restore_view(state: State, stored: dict[str, Any]) -> State:
         results["cluster"] = _restore_clusters(stored["clusters"], count)
     if spots := stored.get("weak_spots"):
         require_rows(count, spots["labels"])
-        table = [WeakSpot(*(line[name] for name in _OF_WEAK_SPOT)) for line in spots["table"]]
-        results["weak_spots"] = WeakSpots(table, spots["summary"], spots["labels"])
+        lines = ({"rows_elsewhere": count - len(line["rows"])} | line for line in spots["table"])
+        table = [WeakSpot(*(line[name] for name in _OF_WEAK_SPOT)) for line in lines]
+        results["weak_spots"] = WeakSpots(table, spots["labels"])
     if copies := stored.get("duplicates"):
         require_rows(count, copies["labels"])
         results["duplicates"] = Duplicates(*(copies[name] for name in _OF_DUPLICATES))
+    scopes, every_row = stored.get("scopes", {}), name_rows(state.dataset, np.arange(count))
+    results = {key: replace(result, scope=scopes.get(key, every_row)) for key, result in results.items()}
     for name in ("epoch", "limits", "camera", "hidden", "fade"):
         state = state if stored[name] is None else SETTERS[name](state, stored[name])
     check_dims(stored["dims"])
@@ -131,7 +139,8 @@ def _restore_ranking(stored: dict[str, Any], count: int) -> Ranking:
 def _restore_clusters(stored: dict[str, Any], count: int) -> Clusters:
     def line(number: int, cluster: dict[str, Any]) -> Cluster:
         name = cluster.get("name", REST if number < 0 else f"cluster {number}")
-        return Cluster(number, cluster["size"], dict(cluster["mix"]), cluster["error"], cluster["typical"], name)
+        size, mix = cluster["size"], dict(cluster["mix"])
+        return Cluster(number, size, mix, cluster["error"], cluster["typical"], name, cluster.get("scored", size))
 
     require_rows(count, stored["labels"])
     table = [line(number, cluster) for number, cluster in enumerate(stored["table"])]

@@ -12,8 +12,7 @@ from .._analysis.duplicates import Duplicates
 from .._analysis.dynamics import Dynamics
 from .._analysis.explain import Explanation
 from .._analysis.ranking import Ranking
-from .._analysis.renumbered import in_caller_rows
-from .._analysis.report import Report, report
+from .._analysis.report import Report
 from .._analysis.weak_spots import WeakSpots
 from .._arrays import Array, Positions, counted
 from .._data.edited_y import edited_y
@@ -28,7 +27,7 @@ from .._layouts.camera import Camera
 from .._models.attribution import Attribution
 from .._session.edits import confirm, confirmed_rows, drop, edit_table, redo, relabel, undo
 from .._session.groups import Groups
-from .._session.questions import attribution, changes_of, drift_of, everything, query, search
+from .._session.questions import attribution, changes_of, drift_of, dynamics_of, everything, query, report_of, search
 from .._session.recording import record, record_any
 from .._session.selected import Selected
 from .._session.session import Session
@@ -220,7 +219,7 @@ class FeatureView(Checked, Channel):
         ----------
         k : int, default 20
             How many to list.
-        within : positions or a mask, optional
+        within : positions, a mask, a group's name or an expression, optional
             Only these rows, such as `view.selection`.
 
         Returns
@@ -236,7 +235,7 @@ class FeatureView(Checked, Channel):
         ----------
         k : int, default 20
             How many to list.
-        within : positions or a mask, optional
+        within : positions, a mask, a group's name or an expression, optional
             Only these rows, such as `view.selection`.
 
         Returns
@@ -245,17 +244,20 @@ class FeatureView(Checked, Channel):
         """
         return self._session.analyse("novelty", within, k=k)
 
-    def label_issues(self, k: int = 20, probabilities: Any = None, *, within: Any = None) -> Ranking:
-        """The rows whose label or target is most probably wrong.
+    def label_issues(self, k: int | None = 20, probabilities: Any = None, *, within: Any = None) -> Ranking:
+        """The training rows whose label or target is most probably wrong, as proposals for a person to review.
+
+        No held-out label has a say in a training row's score. Rows that were confirmed are not listed.
 
         Parameters
         ----------
-        k : int, default 20
-            How many to list.
-        probabilities : array of shape (N, K), optional
-            Out-of-fold probabilities, as from `cross_val_predict`, to use in place of the model's own scores.
-        within : positions or a mask, optional
-            Only these rows, such as `view.selection`.
+        k : int or None, default 20
+            How many to list. None lists all that look wrong.
+        probabilities : array with a column for each class, optional
+            Out-of-fold probabilities, as from `cross_val_predict` on the training rows, to use in place of the model's
+            own scores. A line for each training row, or for each row.
+        within : positions, a mask, a group's name or an expression, optional
+            These rows, in place of the training rows: `"test"` checks the held-out labels.
 
         Returns
         -------
@@ -273,7 +275,7 @@ class FeatureView(Checked, Channel):
             That row's position.
         k : int, default 10
             How many to list.
-        within : positions or a mask, optional
+        within : positions, a mask, a group's name or an expression, optional
             Only these rows, such as `view.selection`.
 
         Returns
@@ -289,7 +291,7 @@ class FeatureView(Checked, Channel):
         ----------
         count : int, optional
             How many k-means should make. By default HDBSCAN finds how many there are, and few rows are left out.
-        within : positions or a mask, optional
+        within : positions, a mask, a group's name or an expression, optional
             Only these rows, such as `view.selection`.
 
         Returns
@@ -305,8 +307,8 @@ class FeatureView(Checked, Channel):
         ----------
         k : int, default 10
             The most to list. Only those that hold up on rows that did not choose them are listed.
-        within : positions or a mask, optional
-            Only these rows, such as the held-out ones.
+        within : positions, a mask, a group's name or an expression, optional
+            Only these rows. The held-out ones among them are searched, if there are any.
 
         Returns
         -------
@@ -319,7 +321,7 @@ class FeatureView(Checked, Channel):
 
         Parameters
         ----------
-        within : positions or a mask, optional
+        within : positions, a mask, a group's name or an expression, optional
             Only these rows, such as `view.selection`.
 
         Returns
@@ -333,7 +335,7 @@ class FeatureView(Checked, Channel):
 
         Parameters
         ----------
-        rows : positions or a mask, optional
+        rows : positions, a mask, a group's name or an expression, optional
             By default, the selection.
         by : {"X", "display"}, optional
             Which of the two to read, where both were given.
@@ -353,7 +355,7 @@ class FeatureView(Checked, Channel):
         ----------
         expression : str
             Such as `"age > 60 and error"`. It can name the rows' columns, and `label`, `prediction`, `error`,
-            `confidence`, `test` and `dropped`.
+            `confidence`, `test`, `dropped` and `confirmed`.
 
         Returns
         -------
@@ -390,14 +392,19 @@ class FeatureView(Checked, Channel):
         with self._session.lock:
             return attribution(self._session.state, self._session.state.numbering.held_row(row, "row"))
 
-    def report(self) -> Report:
-        """Precision and recall by class, or a regression's errors, for the training and the held-out rows.
+    def report(self, *, within: Any = None) -> Report:
+        """The accuracy on the held-out rows; and for each side, precision and recall or a regression's errors.
+
+        Parameters
+        ----------
+        within : positions, a mask, a group's name or an expression, optional
+            Only these rows.
 
         Returns
         -------
         Report
         """
-        return report(self._session.state.frame.predicted, self._session.state.dataset)
+        return report_of(self._session.state, within)
 
     @setting
     def threshold(self) -> float | None:
@@ -411,7 +418,7 @@ class FeatureView(Checked, Channel):
         ----------
         to : a label, or one for each of the rows
             A class's label or name, a regression's target, or None for no label.
-        rows : positions, a mask or a group's name, optional
+        rows : positions, a mask, a group's name or an expression, optional
             By default, the selection.
         """
         self._session.apply(relabel, to, rows)
@@ -421,7 +428,7 @@ class FeatureView(Checked, Channel):
 
         Parameters
         ----------
-        rows : positions, a mask or a group's name, optional
+        rows : positions, a mask, a group's name or an expression, optional
             By default, the selection.
         """
         self._session.apply(drop, rows)
@@ -502,7 +509,7 @@ class FeatureView(Checked, Channel):
 
         Parameters
         ----------
-        rows : positions, a mask or a group's name, optional
+        rows : positions, a mask, a group's name or an expression, optional
             By default, the selection; with none, all the rows that were added.
 
         Returns
@@ -512,7 +519,7 @@ class FeatureView(Checked, Channel):
         return drift_of(self._session.state, rows)
 
     def changes(self) -> Changes:
-        """In a view from `diff`: the change for each class, and whether the whole is more than chance.
+        """In a view from `diff`: the change on the held-out rows, by class, and whether it is more than chance.
 
         Returns
         -------
@@ -584,8 +591,7 @@ class FeatureView(Checked, Channel):
     @property
     def dynamics(self) -> Dynamics:
         """How each row fared over all epochs: `.mean_margin`, `.learned_at` and `.forgotten`."""
-        state = self._session.state
-        return in_caller_rows(state.numbering, state.dynamics[state.output])
+        return dynamics_of(self._session.state)
 
     # Files and figures
 

@@ -14,6 +14,7 @@ from .._analysis.ranking import Ranking
 from .._analysis.weak_spots import WeakSpots
 from .._arrays import Positions, listed
 from .._data.previews import parse_previews
+from .scope import scoped
 from .state import DYNAMICS, Finding, State
 
 _IN_BROWSER = ("label", "prediction", "error", "confidence")
@@ -21,22 +22,27 @@ _LEAST_EPOCHS = 3  # for a mean margin to say more than the newest one
 _MOST_OFFERED_COLUMNS = 200
 
 
-def analyse(state: State, key: str, options: dict[str, Any]) -> State:
+def analyse(state: State, key: str, options: dict[str, Any], choice: str = "from the selection") -> State:
+    """`choice` says where the rows in the option `within` came from."""
     if key == "label_issues" and state.dataset.labels.names and len(state.timeline.metrics) >= _LEAST_EPOCHS:
         mean, edited = state.dynamics[state.output].mean_margin, state.dataset.edited
         # The history of a row that was relabelled is about its old label.
         options = options | {"mean_margin": np.where(edited, state.model_output.margins(state.dataset.labels), mean)}
     output = state.analysed if ANALYSES[key].by_rows else state.analysed.with_features()
     result = ANALYSES[key].run(output, state.dataset, **options)
+    choice = "" if options.get("within") is None else choice
+    result = scoped(state, result, choice, reads_features=not ANALYSES[key].by_rows)
     return replace(state, findings={**state.findings, key: Finding(result, state.basis)})
 
 
-def explanation(state: State, rows: Positions, by: str | None = None) -> Explanation:
+def explanation(
+    state: State, rows: Positions, by: str | None = None, choice: str = "from the selection"
+) -> Explanation:
     dataset = state.dataset
     if by not in (None, "X", "display"):
         raise ValueError(f"by must be 'X' or 'display', not {by!r}.")
     source = parse_previews(dataset.table.shown) if by == "X" else dataset.previews if by else dataset.inputs
-    return explain(state.analysed, dataset, source, rows)
+    return scoped(state, explain(state.analysed, dataset, source, rows), choice)
 
 
 def colour_choices(state: State) -> list[tuple[str, str]]:

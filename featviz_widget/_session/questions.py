@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -10,25 +11,44 @@ import pandas as pd
 
 from .._analysis.changes import Changes, changes
 from .._analysis.drift import Drift, drift
+from .._analysis.dynamics import Dynamics
 from .._analysis.query import Query, has_text
 from .._analysis.ranking import Ranking
+from .._analysis.renumbered import in_caller_rows
+from .._analysis.report import Report, report
 from .._analysis.tabular import beside
-from .._arrays import Positions, frozen, listed
+from .._arrays import Positions, counted, frozen, listed
 from .._data.dataset import Dataset
+from .._data.judging import name_rows
 from .._data.row_frames import findable_columns, own_frame
 from .._models.attribution import Attribution, attribute
+from .scope import scoped
 from .state import State
 
 
 def held_rows(state: State, rows: Any, name: str = "rows") -> Positions:
-    """Positions, a mask or a group's name; None is the selection."""
-    if isinstance(rows, str) and rows not in state.view.groups:
+    """Positions, a mask, a group's name or an expression; None is the selection."""
+    if rows is None:
+        return state.view.selection
+    if not isinstance(rows, str):
+        return state.numbering.from_caller_rows(rows, name)
+    if rows in state.view.groups:
+        return state.view.groups[rows]
+    if not (expression := _query(state, rows)).is_meant:
         raise ValueError(
-            f"There is no group {rows!r}. The groups are: {listed(list(state.view.groups), 12) or 'none'}."
+            f"There is no group {rows!r}. The groups are: {listed(list(state.view.groups), 12) or 'none'}. "
+            f'{name}= also takes an expression, such as "test and error".'
         )
-    if rows is None or isinstance(rows, str):
-        return state.view.selection if rows is None else state.view.groups[rows]
-    return state.numbering.from_caller_rows(rows, name)
+    return frozen(np.flatnonzero(expression.mask()))
+
+
+def name_choice(state: State, rows: Any) -> str:
+    """The words for what `held_rows` was given."""
+    if rows is None:
+        return "from the selection"
+    if not isinstance(rows, str):
+        return "among those chosen"
+    return f"in the group {rows!r}" if rows in state.view.groups else f"where {rows}"
 
 
 def outcomes(state: State) -> dict[str, Callable[[], Any]]:
@@ -42,6 +62,7 @@ def outcomes(state: State) -> dict[str, Callable[[], Any]]:
         "confidence": lambda: frame.probability(rows),
         "test": lambda: dataset.held_out,
         "dropped": lambda: ~dataset.kept,
+        "confirmed": lambda: np.zeros(dataset.count, bool) if dataset.confirmed is None else dataset.confirmed,
     }
     if first:
         known["added"] = lambda: rows >= first
@@ -52,18 +73,21 @@ def outcomes(state: State) -> dict[str, Callable[[], Any]]:
 
 def _query(state: State, expression: str) -> Query:
     labels, rows = state.dataset.labels, np.arange(state.dataset.count)
-    ours = {name: cache(lambda read=read: pd.Series(read()).infer_objects()) for name, read in outcomes(state).items()}
+    ours: dict[str, Callable[[], pd.Series]] = {
+        name: cache(partial(_as_column, read)) for name, read in outcomes(state).items()
+    }
     own = {name: cache(partial(column, rows)) for name, column in findable_columns(state.dataset).items()}
-    classes = (
-        {
-            key: label
-            for keys in (labels.names, labels.values.tolist())
-            for key, label in zip(keys, labels.values.tolist(), strict=True)
-        }
-        if labels.names
-        else None
-    )
+    ours["train"] = ours["training"] = lambda: ~ours["test"]()
+    classes = None
+    if labels.names:
+        ours["misclassified"] = ours["error"]
+        values = labels.values.tolist()
+        classes = dict(zip([*labels.names, *values], values * 2, strict=True))
     return Query(expression, ours | own | {f"view.{name}": column for name, column in ours.items()}, classes)
+
+
+def _as_column(read: Callable[[], Any]) -> pd.Series:
+    return pd.Series(read()).infer_objects()
 
 
 def query(state: State, expression: str) -> Positions:
@@ -73,35 +97,76 @@ def query(state: State, expression: str) -> Positions:
 def search(state: State, text: str) -> Positions:
     if not isinstance(text, str) or not text:
         raise ValueError(f"search() takes some text to look for, not {text!r}.")
-    rows, columns = np.arange(state.dataset.count), findable_columns(state.dataset)
-    texts = [column(rows) for column in columns.values() if column(rows[:1]).dtype.kind in "OUS"]
-    if not texts:
+    if not (texts := _text_columns(state.dataset)):
         raise ValueError("The rows have no text to search. Pass display= with a string for each row.")
+    return _holding(texts, text)
+
+
+def _text_columns(dataset: Dataset) -> list[pd.Series]:
+    rows = np.arange(dataset.count)
+    return [column(rows) for column in findable_columns(dataset).values() if column(rows[:1]).dtype.kind in "OUS"]
+
+
+def _holding(texts: list[pd.Series], text: str) -> Positions:
     return frozen(np.flatnonzero(np.any([has_text(column, re.escape(text)) for column in texts], axis=0)))
 
 
 def find(state: State, text: str) -> Positions:
-    """For the page's one box: by an expression, if it reads as one, and else by searching."""
-    return query(state, text) if _query(state, text).is_meant else search(state, text)
+    """For the page's one box: a group, a class, an expression, or else text to look for. Quotes insist on the last."""
+    labels, text = state.dataset.labels, text.strip()
+    if quoted := re.fullmatch(r'["“]([^"“”]+)["”]', text):
+        return search(state, quoted[1])
+    if text in state.view.groups:
+        return state.view.groups[text]
+    if named := [code for code, name in enumerate(labels.names) if name.casefold() == text.casefold()]:
+        code = labels.names.index(text) if text in labels.names else named[0]
+        return frozen(np.flatnonzero((labels.cells if labels.known.any() else state.frame.predicted) == code))
+    expression = _query(state, text)
+    if not expression.is_meant and (texts := _text_columns(state.dataset)):
+        return _holding(texts, text)
+    try:
+        return frozen(np.flatnonzero(expression.mask()))
+    except ValueError:
+        if len(found := _holding(_text_columns(state.dataset), text)):  # words that only look like an expression
+            return found
+        raise
 
 
 def attribution(state: State, row: int) -> Attribution:
-    return attribute(state.adapter, state.timeline.parts[state.output], state.dataset, row, state.part_number)
+    found = attribute(state.adapter, state.timeline.parts[state.output], state.dataset, row, state.part_number)
+    return scoped(state, replace(found, scope=f"row {state.numbering.position(row)}"))
+
+
+def report_of(state: State, within: Any) -> Report:
+    if within is None:
+        return scoped(state, report(state.frame.predicted, state.dataset), epoch=state.epoch)
+    found = report(state.frame.predicted, state.dataset, held_rows(state, within, "within"))
+    return scoped(state, found, name_choice(state, within), epoch=state.epoch)
 
 
 def drift_of(state: State, rows: Any) -> Drift:
-    held, first = held_rows(state, rows), state.dataset.first_added
+    dataset, held, choice = state.dataset, held_rows(state, rows), name_choice(state, rows)
+    added = np.arange(dataset.first_added or dataset.count, dataset.count)
     if rows is None and not len(held):
-        if first is None:
+        if not len(added):
             raise ValueError("No rows were added, and none is selected. Call view.add(X), or pass rows=.")
-        held = np.arange(first, state.dataset.count)
-    return drift(state.analysed.with_features(), state.dataset, held, partial(about, state.dataset))
+        held, choice = added, ""
+    elif rows is None and len(added) and held[-1] < added[0]:
+        choice += f", and none of the {counted(len(added), 'added row')}"
+    found = drift(state.analysed.with_features(), dataset, held, partial(about, dataset))
+    return scoped(state, found, choice, reads_features=True)
 
 
 def changes_of(state: State) -> Changes:
     if not state.before:
         raise ValueError("This view shows one model. Make one of two with diff(before, after, X, y).")
-    return changes(state.before, state.model_output, state.dataset)
+    return scoped(state, changes(state.before, state.model_output, state.dataset))
+
+
+def dynamics_of(state: State) -> Dynamics:
+    found = in_caller_rows(state.numbering, state.dynamics[state.output])
+    rows = name_rows(state.dataset, np.arange(state.dataset.count))
+    return scoped(state, replace(found, scope=f"{rows}, since training began"))
 
 
 def about(dataset: Dataset, positions: Positions) -> pd.DataFrame:

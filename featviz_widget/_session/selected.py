@@ -67,7 +67,8 @@ class Selected(Tabular):
         -------
         pandas.DataFrame
             "position", "index", "label", "prediction", the "probability" of that prediction, and "x", "y" and in 3D
-            "z". Where the plot has a probability scale, a last column has its title and its values.
+            "z". Where the plot has a probability scale, a last column has its title and its values. In a diff,
+            "before" is the first model's prediction.
         """
         frame = self._state.frame
         columns = {
@@ -77,6 +78,8 @@ class Selected(Tabular):
             "prediction": self.predictions,
             "probability": frame.probability(self._rows),
         }
+        if before := self._state.before:
+            columns["before"] = self._dataset.labels.decode(before.predicted[self._rows])
         columns |= dict(zip("xyz", self.coords.T, strict=False))
         return pd.DataFrame(columns | ({frame.odds: special.expit(columns["x"])} if frame.odds else {}))
 

@@ -16,7 +16,7 @@ from .arrival import Arrival, arrive
 from .commands import SETTERS
 from .findings import analyse, explanation, recoloured
 from .merging import merged
-from .questions import about, held_rows
+from .questions import about, held_rows, name_choice
 from .state import State
 
 
@@ -83,7 +83,7 @@ class Session:
     def analyse(self, key: str, within: Any = None, **options: Any) -> Any:
         """Run one of `ANALYSES`, and give its result in the caller's positions."""
         options["within"] = None if within is None else held_rows(self.state, within, "within")
-        state = self.apply(analyse, key, options).after
+        state = self.apply(analyse, key, options, name_choice(self.state, within)).after
         result = in_caller_rows(state.numbering, state.findings[key].result)
         return replace(result, _about=partial(about, state.dataset)) if isinstance(result, Ranking) else result
 
@@ -92,7 +92,7 @@ class Session:
 
     def explain(self, rows: Any = None, by: str | None = None) -> Explanation:
         state = self.state
-        return explanation(state, held_rows(state, rows), by)
+        return explanation(state, held_rows(state, rows), by, name_choice(state, rows))
 
     @property
     def closed(self) -> bool:

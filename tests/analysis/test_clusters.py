@@ -83,7 +83,7 @@ def test_duplicates_give_as_many_clusters_as_there_are_distinct_rows(random, cou
 
 def test_the_table_reads_as_a_frame_and_as_text(random):
     found = clusters(*classifier(*with_failing_subgroup(random)))
-    assert found.to_frame().columns.tolist() == ["cluster", "size", "mix", "error", "typical", "name"]
+    assert found.to_frame().columns.tolist() == ["cluster", "size", "mix", "error", "typical", "name", "scored"]
     assert "4 clusters of 600 rows" in repr(found)
     assert "b: 40" in repr(found)
 

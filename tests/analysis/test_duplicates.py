@@ -72,7 +72,7 @@ def test_a_file_that_was_compressed_and_resized_is_a_near_copy(random, tmp_path)
 @pytest.mark.parametrize("width", [1, 2, 5, 40])
 def test_rows_that_are_close_by_chance_are_no_copies(random, width):
     found = view_of(random.standard_normal((ROWS, width))).duplicates()
-    assert (found.pairs.shape, repr(found)) == ((0, 2), "No row is a copy of another.")
+    assert (found.pairs.shape, repr(found)) == ((0, 2), "No row is a copy of another, among 400 rows.")
 
 
 def test_many_rows_are_searched_by_trees(random):

@@ -86,7 +86,7 @@ def test_a_regression_has_two_weak_spots_and_dropped_rows_are_in_neither(random)
 def test_chance_gives_no_rule():
     for random in map(np.random.default_rng, range(8)):
         found = failing(random, people(random, 1000), np.zeros(1000, bool)).weak_spots()
-        assert (len(found), found.to_frame().shape) == (0, (0, 5))
+        assert (len(found), found.to_frame().shape) == (0, (0, 6))
     assert "Nothing stands out" in repr(found)
     assert "Nothing stands out" in found._repr_html_()
     with pytest.raises(IndexError, match="found 0 rules"):

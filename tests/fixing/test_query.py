@@ -61,7 +61,7 @@ def test_an_expression_selects_what_pandas_would(rows):
     [
         ("agee > 3", "no column 'agee'"),
         ("label == 'cow'", "no class 'cow'"),
-        ("age = 3", "not an expression"),
+        ("age === 3", "not an expression"),
         ("age ** 9 > 1", "not known"),
         ("age == 'old'", "holds numbers"),
         ("note > 3", "different kinds"),

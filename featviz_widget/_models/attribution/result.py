@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from html import escape
 from typing import Any, Literal
 
 import numpy as np
@@ -38,6 +39,8 @@ class Attribution:
     kind : {"columns", "words", "pixels"}
     spans : list of (start, stop, value)
         For words, where each lies in the row's text, if that is known.
+    scope : str
+        Which row it is about, and at which epoch.
     """
 
     values: Array
@@ -49,6 +52,7 @@ class Attribution:
     gap: float = 0.0
     kind: Literal["columns", "words", "pixels"] = "columns"
     spans: list[tuple[int, int, float]] = field(default_factory=list)
+    scope: str = ""
 
     def to_frame(self) -> pd.DataFrame:
         """The shares, largest in size first.
@@ -62,13 +66,12 @@ class Attribution:
         return table.sort_values("value", key=abs, ascending=False, kind="stable", ignore_index=True)
 
     def _repr_html_(self) -> str | None:
-        return self.to_frame()._repr_html_()
+        return f"<p>Of {escape(self.scope)}.</p>{self.to_frame()._repr_html_()}"
 
     def __repr__(self) -> str:
         gap = f", with a gap of {self.gap:.2g}" if self.gap else ""
-        return (
-            f"<Attribution of {self.score:.3g} for {self.of!r} from a base of {self.base:.3g}, by {self.method}{gap}>"
-        )
+        score = f"{self.score:.3g} for {self.of!r} from a base of {self.base:.3g}"
+        return f"<Attribution of {score}, by {self.method}{gap}, in {self.scope}>"
 
 
 @dataclass(frozen=True)
