@@ -37,9 +37,7 @@ def save_animation(state: State, target: Path, epochs: Any, fps: float) -> None:
         (x0, y0), (x1, y1) = ends[:, :, 0].min(axis=0).tolist(), ends[:, :, 1].max(axis=0).tolist()
         state = state.with_view(limits=((x0, x1), (y0, y1)))
     scenes = [replace(scene, in_strip=False) for scene in build_scenes(state, numbers, _MOST_ROWS)]
-    pictures = [
-        draw_still("", scenes[span.start], *_SIZE, scenes) for span in spans(len(scenes), 1, "Drawing", "epochs")
-    ]
+    pictures = [draw_still(scenes[span.start], *_SIZE, scenes) for span in spans(len(scenes), 1, "Drawing", "epochs")]
     with replacing(target) as file:
         if suffix == ".mp4":
             file.write(_video(pictures, fps))

@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -46,7 +45,7 @@ def make_grid(sessions: Mapping[str, Session], **options: Any) -> Any:
         with session.lock:
             state = session.state if keys in ({"prediction"}, {"error"}) else colour_by(session.state, "label")
             scene = with_detail(build_scenes(state, [state.epoch])[0], state)
-        rows.append([replace(scene, heading=" · ".join(filter(None, [name, scene.heading])))])
+        rows.append([scene.named(name)])
     figure = draw_figure(rows, None, Options(**options))
     return figure if options["ax"] is None else options["ax"]
 

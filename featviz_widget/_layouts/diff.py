@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._arrays import Array, Positions
+from .._arrays import Array, Mask, Positions
 from .._data.dataset import Dataset
 from .._data.tasks import Labels
 from .._models.model_output import ModelOutput
@@ -77,17 +77,15 @@ def _margins(output: ModelOutput, labels: Labels) -> Array:
     return np.where(labels.correct(output.predicted), np.maximum(margins, 1e-30), np.minimum(margins, -1e-30))
 
 
-def part_counts(frame: Frame, dataset: Dataset) -> dict[str, int]:
+def parts(frame: Frame, dataset: Dataset) -> dict[str, Mask]:
     """The name and the rows of each part of the plot: top right, top left, bottom right, bottom left, as there are."""
-    across, up = (column[dataset.kept] for column in frame.columns)
-    has_labels = dataset.labels.known.any()
+    across, up = (np.where(dataset.kept, column, np.nan) for column in frame.columns)
+    has_labels, nothing = dataset.labels.known.any(), np.zeros(dataset.count, bool)
     if dataset.labels.task == "regression":
-        names: tuple[str, ...] = ("worse", "better") if has_labels else ("higher", "lower")
-        parts = {"": up < up, names[0]: up > across, names[1]: up < across}
-    elif has_labels:
-        was, now = (across > 0, across < 0), (up > 0, up < 0)
-        names = "right in both", "fixed", "broken", "wrong in both"
-        parts = dict(zip(names, (before & after for after in now for before in was), strict=True))
-    else:
-        parts = {"same": up > 0, "": up < up, "changed": up < 0}
-    return {name: int(rows.sum()) for name, rows in parts.items()}
+        above, below = ("worse", "better") if has_labels else ("higher", "lower")
+        return {"": nothing, above: up > across, below: up < across}
+    if not has_labels:
+        return {"same": up > 0, "": nothing, "changed": up < 0}
+    was, now = (across > 0, across < 0), (up > 0, up < 0)
+    names = "right in both", "fixed", "broken", "wrong in both"
+    return dict(zip(names, (before & after for after in now for before in was), strict=True))

@@ -54,7 +54,7 @@ class Drawing:
             titles=tuple(self.titles),
             odds=self.odds,
             caption=self.caption,
-            scores=frame_scores(output.predicted, output.drawn & output.predicts, dataset),
+            scores=frame_scores(output.predicted, dataset),
             notes=(*undrawn_notes(output.drawn | dataset.unreadable), *self.notes),
             depth_step=step,
             free_axis=free,

@@ -9,6 +9,7 @@ from scipy import special
 
 from .._arrays import Array, Mask, counted, frozen
 from .._data.dataset import Dataset
+from .._data.judging import judges
 from .._data.tasks import Labels
 from .backgrounds import Background, Blank
 
@@ -125,10 +126,22 @@ def undrawn_notes(drawn: Mask) -> list[str]:
     return [f"{counted(count, 'row')} with NaN or infinity {'is' if count == 1 else 'are'} not drawn."] * (count > 0)
 
 
-def frame_scores(predicted: Array, drawn: Mask, dataset: Dataset) -> dict[str, float]:
-    """Accuracy or R², on each side of the split if there is one."""
-    labels, held_out = dataset.labels, dataset.held_out
-    usable = labels.known & drawn & dataset.kept
-    parts = {"train ": usable & ~held_out, "test ": usable & held_out} if held_out.any() else {"": usable}
-    scored = {part: labels.score(predicted, rows) for part, rows in parts.items() if rows.any()}
-    return {part + name: value for part, scores in scored.items() for name, value in scores.items()}
+def frame_scores(predicted: Array, dataset: Dataset) -> dict[str, float]:
+    """Accuracy or R² on each side of the split, the held-out side last. js/state/scores.ts has the same names.
+
+    An edit of a held-out row tends to flatter the model, so the score before any such edit then follows.
+    """
+    scores: dict[str, float] = {}
+    held_out = dataset.held_out
+    for rows in (np.flatnonzero(~held_out), np.flatnonzero(held_out)) if held_out.any() else (None,):
+        if (judged := judges(dataset, predicted, rows)).count:
+            side = "" if judged.side == "all" else f"{judged.side} "
+            scores |= {side + name: value for name, value in dataset.labels.score(predicted, judged.rows).items()}
+    if dataset.given is None and dataset.dropped is None:
+        return scores
+    if (held_out & (dataset.edited | ~dataset.kept)).any():
+        given = dataset.changed(labels=dataset.given or dataset.labels, dropped=None)
+        if (judged := judges(given, predicted)).side == "test":
+            before = given.labels.score(predicted, judged.rows)
+            scores |= {f"test {name} as given": value for name, value in before.items()}
+    return scores

@@ -193,8 +193,7 @@ class State:
         if self.threshold is not None and recorded.background.kind == "regions":
             frame = thresholded(recorded, self.threshold, self.threshold_scale or "")
         if frame is not recorded or dataset.given or dataset.dropped is not None or dataset.first_added:
-            predicts = ~np.isnan(dataset.labels.errors(frame.predicted))
-            frame = frame.amended(scores=frame_scores(frame.predicted, predicts, dataset))
+            frame = frame.amended(scores=frame_scores(frame.predicted, dataset))
         return frame
 
     @property

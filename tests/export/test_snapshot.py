@@ -103,7 +103,7 @@ def test_3d_points_are_seen_from_the_views_camera(monkeypatch):
     monkeypatch.setattr(Axes, "draw", lambda ax, renderer: (boxes.append(ax.bbox.extents), draw(ax, renderer)))
     pixels = pixels_of(png_of(view))
     left, bottom, right, top = boxes[0].round().astype(int)
-    check_points(view, pixels[-top:-bottom, left:right], y)
+    check_points(view, pixels[400 - top : 400 - bottom, left:right], y)
 
 
 def test_it_shows_the_epoch_that_the_view_does(random, written):

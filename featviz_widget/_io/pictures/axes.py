@@ -6,6 +6,7 @@ from typing import Any
 from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
+from matplotlib.transforms import ScaledTranslation
 
 from ..._arrays import Array
 from .palette import GREY, INK, MUTED, PAPER, RULE
@@ -15,6 +16,8 @@ from .ticks import Ticks, axis_ticks, probability_ticks, shorten
 POINT = 0.75  # the points in a CSS pixel
 SEPARATOR = "   ·   "  # between the parts of an axis's title
 _NARROW = 300
+_LINE = 1.2  # a line's height, for each point of its font
+_LETTER = 0.74  # a letter's mean width in pixels, for each point of its font
 _SIZES: dict[str, tuple[Any, float, float]] = {  # the setting, matplotlib's default and ours, in points
     "label": ("axes.labelsize", 10, 8.5),
     "small": ("xtick.labelsize", 10, 7.5),
@@ -46,12 +49,12 @@ def draw_axes(ax: Axes, scene: Scene, titled: tuple[bool, bool] = (True, True)) 
     narrow = size[0] < _NARROW
     ax.set(xlim=scene.limits[0], ylim=scene.limits[1], facecolor=PAPER)
     ax.grid(False)
-    if scene.heading:
-        ax.set_title(scene.heading, loc="left", fontweight="bold", **text_style())
-    if not (scene.is_terse and scene.heading):
-        ax.set_title(
-            "   ".join(scene.scores[-1:] if narrow else scene.scores), loc="right", **text_style(MUTED, "small")
-        )
+    scores, lines_below = score_lines(scene, size[0])
+    ax.set_title("\n".join(scores), loc="right", **text_style(MUTED, "small"))
+    if left := scene.title or scene.heading:
+        text = ax.set_title(left, loc="left", fontweight="bold", **text_style())
+        rise = ScaledTranslation(0, lines_below * _LINE * font_size("small") / 72, ax.figure.dpi_scale_trans)
+        text.set_transform(text.get_transform() + rise)
     box = {"boxstyle": "round,pad=0.35", "facecolor": "#fdf1d8", "edgecolor": "#e0b25a", "linewidth": 0.5}
     corner: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "bbox": box, "zorder": 9}
     corner |= text_style(size="small")
@@ -74,6 +77,25 @@ def draw_axes(ax: Axes, scene: Scene, titled: tuple[bool, bool] = (True, True)) 
     if scene.frame.odds and scene.frame.background.kind != "blank" and not scene.is_terse:
         ticks, title = probability_ticks(scene.limits[0], size[0]), "probability" if narrow else scene.frame.odds
         draw_axis(ax.secondary_xaxis("top").xaxis, ticks, _wrap(title, size[0]), text_style(MUTED, "small"))
+
+
+def score_lines(scene: Scene, length: float) -> tuple[list[str], int]:
+    """What is written above a plot on the right, and how many of those lines are lower than the title on the left.
+
+    For lack of room the training score goes, but never a caveat or the epoch.
+    """
+    left = scene.title or scene.heading
+    about = [scene.heading] if scene.title and scene.heading else []
+    scores = {} if scene.is_terse and left else scene.scores
+    judging = [text for name, text in scores.items() if len(scores) == 1 or not name.startswith("train")]
+    letters = int(length / _LETTER / font_size("small"))
+    beside = max(0, letters - int(1.25 * len(left) * font_size("label") / font_size("small")))  # bold is wider
+    for words in (about + list(scores.values()), about + judging):
+        if len(line := "   ".join(words)) <= beside:
+            return [line], 0
+    lines = "\n".join(words if len(words) <= letters else words.replace(" (", "\n(") for words in about + judging)
+    first, *others = lines.split("\n")
+    return [first, *others], len(others) + (len(first) > beside)
 
 
 def map_title(scene: Scene, length: float) -> str:

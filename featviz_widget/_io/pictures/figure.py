@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 from ..._arrays import Array, Positions, counted
 from ..._layouts.backgrounds import Cells
-from .axes import draw_axes, map_title, size_of, text_style
+from .axes import draw_axes, map_title, score_lines, size_of, text_style
 from .background import draw_background
 from .box import draw_box
 from .cells import cell_polygons, draw_cells
@@ -88,7 +88,7 @@ def _laid_out(scenes: list[Scene], epochs: int, most: int, options: Options) -> 
     if options.title and is_ours and len(scenes) > 1:
         figure.suptitle(options.title, weight="bold", **text_style(size="title"))
     elif options.title:
-        scenes = [replace(scenes[0], heading=options.title), *scenes[1:]]
+        scenes = [replace(scenes[0], title=options.title), *scenes[1:]]
     for number, (each, scene) in enumerate(zip(axes, scenes, strict=True)):
         draw_axes(each, scene, (not shares_title, not is_strip or not is_ours or number % columns == 0))
     for ramp in colour_bars(scenes[0])[::-1] if options.legend else ():
@@ -109,12 +109,11 @@ def _laid_out(scenes: list[Scene], epochs: int, most: int, options: Options) -> 
     return figure, axes
 
 
-def draw_still(name: str, scene: Scene, width: int, height: int, among: list[Scene] | None = None) -> Array:
+def draw_still(scene: Scene, width: int, height: int, among: list[Scene] | None = None) -> Array:
     """RGBA pixels. Margins and titles are placed by hand, since matplotlib would measure every tick again to do it.
 
     The legend is for all the scenes that it is `among`.
     """
-    scene = replace(scene, heading=" · ".join(filter(None, [shorten(name, 20), scene.heading])))
     canvas = FigureCanvasAgg(figure := Figure((width / 96, height / 96), dpi=96))
     ax, ramps, entries = figure.add_subplot(), colour_bars(scene), legend_entries(among or [scene], width // 50)
     left, bottom = 20.0, 10 + (draw_legend(ax, entries, "lower center").get_window_extent().y1 if entries else 0)
@@ -124,7 +123,8 @@ def draw_still(name: str, scene: Scene, width: int, height: int, among: list[Sce
     elif not scene.camera:
         letters = max(map(len, axis_ticks(scene, 1, scene.limits[1], height).values()), default=0)
         left, bottom = 42 + 6.5 * letters, bottom + 40
-    wide, high = right - left, height - 24 - above - bottom
+    top = 24 + 12 * max(score_lines(each, right - left)[1] for each in among or [scene])
+    wide, high = right - left, height - top - above - bottom
     ax.set_position((left / width, bottom / height, wide / width, high / height))
     ax.xaxis.set_label_coords(0.5, (-5 if scene.is_map else -22) / high)
     ax.yaxis.set_label_coords((31 - left) / wide, 0.5)
@@ -134,6 +134,14 @@ def draw_still(name: str, scene: Scene, width: int, height: int, among: list[Sce
         box = ((right + 12 + _BAR_WIDTH * number) / width, bottom / height, 10 / width, high / height)
         draw_colour_bar(figure, ramp, cax=figure.add_axes(box))
     draw_scene(ax, scene, draft=True)
+    canvas.draw()
+    return np.asarray(canvas.buffer_rgba())
+
+
+def draw_footer(text: str, width: int, height: int) -> Array:
+    """RGBA pixels of one line of text."""
+    canvas = FigureCanvasAgg(figure := Figure((width / 96, height / 96), dpi=96, facecolor=PAPER))
+    figure.text(0.5, 0.45, text, ha="center", va="center", style="italic", **text_style())
     canvas.draw()
     return np.asarray(canvas.buffer_rgba())
 

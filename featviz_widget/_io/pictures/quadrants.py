@@ -13,7 +13,7 @@ _CORNERS = ((1, 1), (0, 1), (1, 0), (0, 0))
 _GOOD, _BAD = mix(PAPER, class_colours(np.array([2, 8])), 0.12)
 
 
-def draw_quadrants(ax: Axes, scene: Scene, counts: dict[str, int]) -> None:
+def draw_quadrants(ax: Axes, scene: Scene, counts: dict[str, str]) -> None:
     (x0, x1), (y0, y1) = scene.limits
     line: dict[str, Any] = {"color": mix(INK, PAPER, 0.15), "linewidth": 0.8, "zorder": 1}
     if scene.prediction.domain:
@@ -31,7 +31,5 @@ def draw_quadrants(ax: Axes, scene: Scene, counts: dict[str, int]) -> None:
     for (name, count), (x, y) in zip(counts.items(), _CORNERS, strict=False):
         place: dict[str, Any] = {"ha": ("left", "right")[x], "va": ("bottom", "top")[y], "xycoords": "axes fraction"}
         if name:
-            text = ax.annotate(
-                f"{name} {count:,}", (x, y), (5 - 10 * x, 4 - 8 * y), textcoords="offset points", **place
-            )
+            text = ax.annotate(f"{name} {count}", (x, y), (5 - 10 * x, 4 - 8 * y), textcoords="offset points", **place)
             text.set(weight="bold", zorder=4, in_layout=False, **text_style(MUTED, "small"))

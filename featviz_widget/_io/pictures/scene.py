@@ -5,12 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..._analysis import ANALYSES
+from ..._analysis.colours import Colours
 from ..._arrays import Array, Mask, Positions, counted
+from ..._data.dataset import Dataset
+from ..._data.judging import MAY_BE_TRAINING
 from ..._data.limits import Limits
 from ..._layouts.backgrounds import Background, Lanes, Mesh
 from ..._layouts.camera import WINDOW, Camera
-from ..._layouts.diff import part_counts
-from ..._layouts.frame import Frame
+from ..._layouts.diff import parts
+from ..._layouts.frame import Frame, frame_scores
 from ..._session.state import State
 from .colouring import Colouring, colourings
 from .palette import class_palette
@@ -23,7 +27,7 @@ _FEWEST_CELLS = 128  # of a mesh across the plot, below which its steps could be
 class Scene:
     frame: Frame
     background: Background  # the frame's, unless a zoomed slice has a finer one
-    heading: str  # the epoch, if the run has several
+    heading: str  # the epoch, if the run has several, and the layer, if the picture depends on one
     limits: Limits
     camera: Camera | None  # None in 2D
     lanes: list[str] | None  # their names, from the top
@@ -46,16 +50,26 @@ class Scene:
     selected: Mask | None  # None when the view has no selection
     added: Mask  # after the view was made
     unlike: Mask  # any row that it was made with
-    corners: dict[str, int] | None  # of a diff: the name and the count of each part, as `part_counts` gives them
+    corners: dict[str, str] | None  # of a diff: the name of each part, in the order of `parts`, and its count in words
+    scores_before: dict[str, float]  # of a diff's first model
+    title: str | None = None  # the user's
     has_markers: bool = False  # categories differ by shape too
     is_terse: bool = False  # in a small figure, with as little as can be round the plot
 
+    def named(self, name: str) -> "Scene":
+        """As one of several models'."""
+        return replace(self, heading=" · ".join(filter(None, [name, self.heading])))
+
     @property
-    def scores(self) -> list[str]:
-        return [
-            f"{name} {value:.3f}".replace("-", "−") if name.endswith("R²") else f"{name} {_percent(value)}"
-            for name, value in self.frame.scores.items()
-        ]
+    def scores(self) -> dict[str, str]:
+        """Each in words, by its name."""
+        texts = {}
+        for name, value in self.frame.scores.items():
+            values = [self.scores_before[name], value] if name in self.scores_before else [value]
+            numbers = (f"{each:.3f}".replace("-", "−") if "R²" in name else _percent(each) for each in values)
+            caveat = "" if name.startswith(("train", "test")) else f" ({MAY_BE_TRAINING})"
+            texts[name] = f"{name} {' → '.join(numbers)}{caveat}"
+        return texts
 
     @property
     def sample(self) -> str | None:
@@ -106,7 +120,8 @@ def build_scenes(state: State, epochs: list[int], most: int | None = None) -> li
     if len(rows) < dataset.count and len(some_selected):
         rows = np.sort(np.concatenate([rows, some_selected[~_among(some_selected, rows)]]))
     predicts = state.model_output.predicts
-    classes, prediction, fill = colourings(frames, labels, state.colours, rows, class_palette(state), predicts)
+    colours = _dated_colours(state, epochs)
+    classes, prediction, fill = colourings(frames, labels, colours, rows, class_palette(state), predicts)
     total, held_out = dataset.numbering.total, dataset.held_out[rows]
     on_shown_side = np.where(held_out, "test" not in view.hidden, "train" not in view.hidden)
     on_shown_side &= True if dataset.dropped is None else ~dataset.dropped[rows]
@@ -129,7 +144,7 @@ def build_scenes(state: State, epochs: list[int], most: int | None = None) -> li
             Scene(
                 frame=frame,
                 background=frame.background,
-                heading=f"{state.timeline.unit} {epoch}" if len(state.timeline.epochs) > 1 else "",
+                heading=_heading(state, epoch),
                 limits=limits,
                 camera=camera,
                 lanes=_lane_names(state, epoch),
@@ -151,7 +166,8 @@ def build_scenes(state: State, epochs: list[int], most: int | None = None) -> li
                 selected=_among(rows[kept], view.selection) if len(view.selection) else None,
                 added=rows[kept] >= (dataset.first_added or dataset.count),
                 unlike=np.zeros(len(kept), bool) if dataset.unlike is None else dataset.unlike[rows[kept]],
-                corners=part_counts(frame, dataset) if state.mode == "diff" else None,
+                corners=_corners(frame, dataset) if state.mode == "diff" else None,
+                scores_before=frame_scores(state.before.predicted, dataset) if state.before else {},
             )
         )
     return scenes
@@ -164,6 +180,31 @@ def with_detail(scene: Scene, state: State) -> Scene:
         with suppress(ValueError):  # the frame's own mesh stays, as it does in the page
             return replace(scene, background=state.detail(scene.limits) or scene.background)
     return scene
+
+
+def _heading(state: State, epoch: int) -> str:
+    words = [f"{state.timeline.unit} {epoch}"] if len(state.timeline.epochs) > 1 else []
+    if state.space_name and (state.layout.is_map or state.view.colours.key in ANALYSES):
+        words.append(state.space_name)
+    return " · ".join(words)
+
+
+def _dated_colours(state: State, epochs: list[int]) -> Colours:
+    """An analysis is of the newest epoch, and says so where it colours another."""
+    colours, newest = state.colours, state.timeline.evaluated_at
+    if colours.key not in state.results or epochs == [newest]:
+        return colours
+    return replace(colours, title=f"{colours.title} at {state.timeline.unit} {newest}")
+
+
+def _corners(frame: Frame, dataset: Dataset) -> dict[str, str]:
+    """A part counts its points. Only the held-out ones judge the models, so they are counted apart."""
+    held_out = dataset.held_out & dataset.kept
+    is_mixed = held_out.any() and (dataset.kept & ~held_out).any()
+    return {
+        name: f"{rows.sum():,} ({(rows & held_out).sum():,} held out)" if is_mixed else f"{rows.sum():,}"
+        for name, rows in parts(frame, dataset).items()
+    }
 
 
 def _lane_names(state: State, epoch: int) -> list[str] | None:

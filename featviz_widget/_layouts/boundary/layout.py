@@ -176,7 +176,7 @@ class LiveBoundary(Boundary):
             titles=tuple(plane.titles),
             odds=None,
             caption=caption,
-            scores=frame_scores(predicted, drawn, request.dataset),
+            scores=frame_scores(predicted, request.dataset),
             notes=notes,
             tag=Tag(tag, tag == "Exact"),
             unmatched=unmatched,
