@@ -111,10 +111,61 @@ export interface Edits {
   /** one for each of those rows */
   values: Codes | Column;
   dropped: EncodedRows;
+  confirmed: EncodedRows;
   /** a frame's own scores may be out of date */
   touched: boolean;
-  /** by page, the number of its last edit that is included */
+}
+
+export interface Decision {
+  /** a class code or a target */
+  value: number | null;
+  dropped: boolean;
+  confirmed: boolean;
+}
+
+export interface RowChange {
+  row: number;
+  was: Decision;
+  now: Decision;
+}
+
+export interface Step {
+  id: string;
+  name: string;
+  output: number;
+  /** the one that it was made in */
+  review: string | null;
+  /** of its row in that review */
+  place: number;
+  /** null for several rows: the page then waits for the kernel to take it back */
+  change: RowChange | null;
+}
+
+export interface History {
+  /** the next to be taken back is last */
+  done: Step[];
+  /** likewise */
+  undone: Step[];
+  /** in the open review */
+  place: number;
+  /** by page, the number of its last action that is included */
   heard: Record<string, number>;
+}
+
+export interface Review {
+  id: string;
+  output: number;
+  rows: Positions;
+  /** when it began */
+  labels: Codes | Column;
+  /** without them, the prediction is proposed */
+  proposals: Codes | Column | null;
+  /** how many of the first rows look wrong */
+  doubted: number;
+}
+
+export interface ReviewMessage {
+  review: Review | null;
 }
 
 export interface Regions {
@@ -232,6 +283,10 @@ export interface Changes {
   before: number;
   after: number;
   chance: number;
+  /** the rows that these are of */
+  scope: string;
+  /** before and after, without the edits of those rows */
+  asGiven: [number, number] | null;
 }
 
 export interface ChangesMessage {
@@ -329,11 +384,18 @@ export interface ColoursMessage {
   choices: [string, string][];
 }
 
-export interface Ranking {
+export interface Result {
+  /** which rows, epoch and layer it is about */
+  scope: string;
+}
+
+export interface Ranking extends Result {
   rows: number[];
   scores: number[];
   /** class codes or targets */
   likelier: number[] | null;
+  /** with likelier classes, how many of the first rows look wrong */
+  doubted: number;
 }
 
 export interface Noise {
@@ -347,7 +409,7 @@ export interface Cluster extends Noise {
   typical: number;
 }
 
-export interface Clusters {
+export interface Clusters extends Result {
   codes: Codes;
   table: Cluster[];
   noise: Noise | null;
@@ -366,7 +428,7 @@ export interface FeatureEffect {
   histogram: [number[], number[]] | null;
 }
 
-export interface Explanation {
+export interface Explanation extends Result {
   against: string;
   /** inside and outside */
   errors: [number | null, number | null];
@@ -384,12 +446,12 @@ export interface WeakSpot extends EncodedRows {
   errors: [number, number];
 }
 
-export interface WeakSpots {
+export interface WeakSpots extends Result {
   summary: string;
   spots: WeakSpot[];
 }
 
-export interface Duplicates {
+export interface Duplicates extends Result {
   summary: string;
   /** two for each */
   pairs: Positions;
@@ -422,7 +484,7 @@ export interface Answers {
   row: WholeRow;
   attribution: Attribution;
   find: Positions;
-  edit: null;
+  act: null;
   outliers: Ranking;
   label_issues: Ranking;
   novelty: Ranking;

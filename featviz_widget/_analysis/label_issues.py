@@ -24,7 +24,7 @@ _AXES = 64
 _RIDGE = 0.02
 _OUT_OF_FOLD = 4  # the weight of such probabilities, beside 1 for the votes
 _EXACT = 3072  # the highest scores are exact for so many rows, so that a shorter list has the same scores
-_EVEN_ODDS = 0.5
+EVEN_ODDS = 0.5
 _FAR_TARGET = 3.5  # standard deviations, as in Iglewicz and Hoaglin's modified z-score
 _PROBES = 1024
 
@@ -160,7 +160,7 @@ def _check_classes(
         support[np.arange(len(rows)), codes[rows]] = -np.inf
         return support.argmax(axis=1)
 
-    return _Check(doubt, likelier, _EVEN_ODDS)
+    return _Check(doubt, likelier, EVEN_ODDS)
 
 
 def _whitened(space: Space, pool: Positions) -> Space:

@@ -57,5 +57,5 @@ def _restore_edit(stored: dict[str, Any]) -> Edit:
 
 def _restore_review(stored: dict[str, Any], count: int) -> Review:
     parse_positions(stored["rows"], count, "The review")
-    require_rows(len(stored["rows"]), stored["proposals"])
-    return Review(stored["id"], stored["output"], stored["rows"], stored["proposals"], stored["place"])
+    require_rows(len(stored["rows"]), stored["labels"], stored["proposals"])
+    return Review(**stored)

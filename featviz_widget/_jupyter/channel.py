@@ -16,12 +16,12 @@ import traitlets
 
 from .._arrays import progress_listener
 from .._layouts.boundary.surface import GridError
+from .._protocol.history import describe_edits, describe_history, describe_review
 from .._protocol.messages import (
     describe_all,
     describe_arrival,
     describe_changes,
     describe_colours,
-    describe_edits,
     describe_frame,
     describe_groups,
     describe_labels,
@@ -46,7 +46,20 @@ _BYTES_A_SECOND = 30e6
 _PROGRESS_SECONDS = 0.25
 
 
-TRAITS = ("rows", "arrivals", "labels", "edits", "frame", "selection", "settings", "colours", "groups", "changes")
+TRAITS = (
+    "rows",
+    "arrivals",
+    "labels",
+    "edits",
+    "history",
+    "review",
+    "frame",
+    "selection",
+    "settings",
+    "colours",
+    "groups",
+    "changes",
+)
 
 
 class Bundled(anywidget.AnyWidget):
@@ -62,6 +75,8 @@ class Channel(Bundled):
     _wire_arrivals = traitlets.Dict().tag(sync=True)
     _wire_labels = traitlets.Dict().tag(sync=True)
     _wire_edits = traitlets.Dict().tag(sync=True)
+    _wire_history = traitlets.Dict().tag(sync=True)
+    _wire_review = traitlets.Dict().tag(sync=True)
     _wire_frame = traitlets.Dict().tag(sync=True)
     _wire_selection = traitlets.Dict().tag(sync=True)
     _wire_settings = traitlets.Dict().tag(sync=True)
@@ -77,7 +92,7 @@ class Channel(Bundled):
         self._serials = count(1)
         self._settings = wires["settings"]
         self._due: dict[str, Any] = {}  # the stamps of what the page has just written, which it waits to hear back
-        self._heard: dict[str, int] = {}  # the number of each page's last edit
+        self._heard: dict[str, int] = {}  # the number of each page's last action
         self._selected: dict[str, int] = {}  # and of its last selection, which may come by two routes
         self._pieces: dict[tuple[str, bool], list[bytes]] = {}
         # Each frame goes once: a page that has missed some asks for them.
@@ -112,7 +127,12 @@ class Channel(Bundled):
             if afresh or given_labels(state) is not given_labels(sent):
                 self._wire_labels = pack(describe_labels(state))
             if state.dataset is not sent.dataset:
-                self._wire_edits = pack(describe_edits(state, self._heard))
+                self._wire_edits = pack(describe_edits(state))
+            if (state.review and state.review.id) != (sent.review and sent.review.id):
+                self._wire_review = pack(describe_review(state))
+            if state.edits is not sent.edits or state.review is not sent.review or "history" in self._due:
+                self._due.pop("history", None)
+                self._wire_history = pack(describe_history(state, self._heard))
             if state.before and state.basis != sent.basis:
                 self._wire_changes = pack(describe_changes(state))
             if state.view.selection is not sent.view.selection or "selection" in self._due:
@@ -129,7 +149,7 @@ class Channel(Bundled):
                 self._frames.flush()
             elif state.timeline is not sent.timeline:
                 self._frames.request()
-            elif state.view.colours is not sent.view.colours or state.findings is not sent.findings:
+            elif state.is_recoloured_since(sent) or state.findings is not sent.findings:
                 self._wire_colours = pack(describe_colours(state))
             if state.view.epoch != sent.view.epoch:
                 self._frames.settle()
@@ -226,11 +246,11 @@ class Channel(Bundled):
             if message.get("question") == "resend":
                 return self._send_changes(afresh=True)
             if "question" in message:
-                if message["question"] == "edit":
-                    self._heard[message["author"]] = message["value"]["number"]
+                if message["question"] == "act":
+                    self._heard[message["author"]] = self._due["history"] = message["value"]["number"]
                 reply = answer(self._session, message["question"], message["value"], data)
                 self._groups.settle()
-                if message["question"] == "edit":
+                if message["question"] == "act":
                     self._frames.settle()
                 return reply
             if (name := message["name"]) == "selection" and not self._is_news(message):

@@ -16,6 +16,7 @@ from .._protocol.schema import ComparisonMessage
 from .._protocol.wire import pack
 from .._session.link import Link, disagreements, link_selections
 from .._session.session import Change
+from .._session.shared_edits import SharedEdits
 from .channel import TRAITS, Bundled
 from .setting import Checked, setting
 from .subshell import listen_on_subshells
@@ -25,7 +26,7 @@ _OF_BOUNDARIES = ("plane", "through", "limits", "fade")
 
 
 class Comparison(Checked, Bundled):
-    """Views side by side, with one toolbar and one selection. `comparison[name]` is one of them.
+    """Views side by side, with one toolbar, one selection and one set of edits. `comparison[name]` is one of them.
 
     Boundaries that `compare` drew also have one plane and one zoom.
     """
@@ -38,6 +39,11 @@ class Comparison(Checked, Bundled):
         self._session = self._sessions[0]  # the others follow it
         self._linked = ["selection", *_OF_BOUNDARIES * one_plane]
         self._link = Link(self._sessions, self._linked) if one_plane else link_selections(self._sessions)
+        try:
+            self._edits = SharedEdits(self._sessions)
+        except ValueError:
+            self._link.unlink()
+            raise
         _share_colours(list(views.values()))
         wires = {
             f"_wire_{name}_{number}": (view, f"_wire_{name}") for number, view in self._numbered() for name in TRAITS
@@ -133,6 +139,7 @@ class Comparison(Checked, Bundled):
         for mirror in self._mirrors:
             mirror.unlink()
             self._link.unlink()
+            self._edits.close()
         self._mirrors = ()
         super().close()
 

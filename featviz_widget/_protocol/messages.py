@@ -1,6 +1,6 @@
 """What the page is told about the rows and about a frame."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any, cast
 
@@ -20,6 +20,7 @@ from .._session.questions import changes_of
 from .._session.state import State
 from .._session.timeline import Epoch
 from . import schema
+from .history import describe_edits, describe_history, describe_review
 from .wire import encode_rows, in_steps, small_codes
 
 _MOST_PLANE_COLUMNS = 1000
@@ -93,7 +94,15 @@ def describe_changes(state: State) -> schema.ChangesMessage:
     found = changes_of(state)
     lines = found.to_frame()[["class", "before", "after"]].itertuples(index=False)
     classes = [schema.ClassChange(name=name, before=before, after=after) for name, before, after in lines]
-    return {"changes": {"classes": classes, "before": found.before, "after": found.after, "chance": found.p_value}}
+    changes: schema.Changes = {
+        "classes": classes,
+        "before": found.before,
+        "after": found.after,
+        "chance": found.p_value,
+        "scope": found.scope,
+        "asGiven": (found.as_given.before, found.as_given.after) if found.as_given else None,
+    }
+    return {"changes": changes}
 
 
 def describe_comparison(names: list[str], states: list[State], linked: list[str]) -> schema.ComparisonMessage:
@@ -123,20 +132,6 @@ def describe_labels(state: State) -> schema.Labels:
         codes, slots = (small_codes(each, len(labels.names)) for each in (labels.codes, colour_slots(state)))
         return {"kind": "classes", "names": labels.names, "codes": codes, "slots": slots}
     return {"kind": "targets", "name": labels.name, "values": compact(labels.values)}
-
-
-def describe_edits(state: State, heard: Mapping[str, int]) -> schema.Edits:
-    """Only what differs from the labels as they were given."""
-    dataset, labels, none = state.dataset, state.dataset.labels, np.zeros(0, np.int64)
-    rows = np.flatnonzero(dataset.edited) if dataset.given else none
-    values = labels.cells[rows]
-    return {
-        "relabelled": encode_rows(rows, dataset.count),
-        "values": small_codes(values, len(labels.names)) if labels.task == "classification" else values,
-        "dropped": encode_rows(none if dataset.dropped is None else np.flatnonzero(dataset.dropped), dataset.count),
-        "touched": dataset.given is not None or dataset.dropped is not None,
-        "heard": dict(heard),
-    }
 
 
 def sends_depth(frame: Frame, dims: int) -> bool:
@@ -273,9 +268,9 @@ def describe_groups(state: State) -> schema.Groups:
     }
 
 
-def describe_colours(state: State, live: bool = True) -> schema.ColoursMessage:
-    """A page with no kernel can choose only the colouring that it was sent."""
-    colours = state.colours
+def describe_colours(state: State, sole: Colours | None = None) -> schema.ColoursMessage:
+    """A page with no kernel can choose only the `sole` colouring that it was sent."""
+    colours, live = sole or state.colours, sole is None
     codes = None if colours.codes is None else _colour_cells(colours)
     only = [(colours.key, colours.title)] * (colours.cells is not None)
     current = schema.Colours(
@@ -291,11 +286,13 @@ def describe_all(state: State, rows: schema.RowsMessage, newest: schema.FrameMes
         "rows": rows,
         "arrivals": schema.Arrivals(arrivals=[]),
         "labels": describe_labels(state),
-        "edits": describe_edits(state, {}),
+        "edits": describe_edits(state),
+        "history": describe_history(state, {}, live),
+        "review": describe_review(state),
         "frame": newest,
         "selection": {"value": encode_rows(state.view.selection, state.dataset.count), "stamp": stamp},
         "settings": {name: {"value": value, "stamp": stamp} for name, value in describe_settings(state).items()},
-        "colours": describe_colours(state, live),
+        "colours": describe_colours(state),
         "groups": describe_groups(state),
         "changes": describe_changes(state),
     }

@@ -8,19 +8,20 @@ import numpy as np
 from .._analysis.clusters import Clusters
 from .._analysis.duplicates import Duplicates
 from .._analysis.explain import Explanation
+from .._analysis.label_issues import EVEN_ODDS
 from .._analysis.ranking import Ranking
 from .._analysis.weak_spots import WeakSpots
-from .._arrays import Array, Positions, frozen
+from .._arrays import frozen
 from .._data.limits import parse_limits
 from .._data.tasks import Labels
 from .._session.commands import SETTERS, set_mode, show_as_pictures, show_as_recorded, show_nearest
-from .._session.edits import edit, undo
 from .._session.findings import analyse, explanation
 from .._session.groups import Groups
 from .._session.questions import attribution, find
 from .._session.session import Session
 from .._session.state import State
 from . import schema
+from .history import take_action
 from .messages import describe_frame, describe_mesh, describe_previews, page_serial
 from .rows import as_bytes, describe_attribution, describe_whole, diverging
 from .wire import decode_rows, encode_rows, small_codes
@@ -60,8 +61,8 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
             return {"attribution": describe_attribution(attribution(state, asked["row"]), dataset, asked["row"])}
         case "find":
             return {"find": find(state, asked["text"]).astype(np.uint32)}
-        case "edit":
-            session.apply(_edit, rows, np.frombuffer(data[cut:], "<f8"), asked)
+        case "act":
+            session.apply(take_action, asked, rows, np.frombuffer(data[cut:], "<f8"))
         case "outliers" | "label_issues" | "novelty":
             ranking = _ranking(dataset.labels, found(question, k=asked["k"]))
             return {"outliers": ranking, "label_issues": ranking, "novelty": ranking}
@@ -104,21 +105,6 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
     return {}
 
 
-def _edit(state: State, rows: Positions, numbers: Array, asked: dict[str, Any]) -> State:
-    """The numbers are labels, or whether rows are dropped: one for all, or one each."""
-    labels, drops = state.dataset.labels, asked["field"] == "dropped"
-    if asked["output"] != state.output:
-        raise ValueError("The output was changed before this edit arrived, so it was not made.")
-    if not drops and labels.task == "classification":
-        numbers = np.where(numbers < len(labels.names), numbers, -1)
-    edited = edit(state, frozen(rows), **{asked["field"]: numbers})
-    if asked["undoes"] and state.edits and (last := state.edits[-1]).output == state.output:
-        pairs = zip((last.rows, *last.was[:2]), (rows, *edited.edits[-1].now[:2]), strict=True)
-        if all(np.array_equal(*pair, equal_nan=True) for pair in pairs):
-            return undo(state)  # so that Python's own undo() goes on from there
-    return edited
-
-
 def _lay_out(state: State, asked: dict[str, Any]) -> State:
     if "epoch" in asked:
         return show_as_recorded(state, asked["epoch"])
@@ -140,7 +126,14 @@ def _ranking(labels: Labels, ranking: Ranking) -> schema.Ranking:
     if likelier is not None and labels.names:
         codes = {label: code for code, label in enumerate(labels.values.tolist())}
         likelier = [codes.get(label, len(codes)) for label in likelier]
-    return {"rows": ranking.indices.tolist(), "scores": ranking.scores[ranking.indices].tolist(), "likelier": likelier}
+    scores = ranking.scores[ranking.indices]
+    return {
+        "scope": ranking.scope,
+        "rows": ranking.indices.tolist(),
+        "scores": scores.tolist(),
+        "likelier": likelier,
+        "doubted": int(np.count_nonzero(scores > EVEN_ODDS)),
+    }
 
 
 def _weak_spots(found: WeakSpots, count: int) -> schema.WeakSpots:
@@ -149,12 +142,12 @@ def _weak_spots(found: WeakSpots, count: int) -> schema.WeakSpots:
         {"rule": rule, "size": size, "errors": (inside, elsewhere), **encode_rows(found.rows(line), count)}
         for line, (rule, size, inside, elsewhere) in enumerate(table.itertuples(index=False))
     ]
-    return {"summary": found.summary, "spots": spots}
+    return {"scope": found.scope, "summary": found.summary, "spots": spots}
 
 
 def _duplicates(found: Duplicates) -> schema.Duplicates:
     marks = (found.exact + 2 * found.leak + 4 * found.conflict).astype(np.uint8)
-    return {"summary": found.summary, "pairs": found.pairs.astype(np.uint32), "marks": marks}
+    return {"scope": found.scope, "summary": found.summary, "pairs": found.pairs.astype(np.uint32), "marks": marks}
 
 
 def _clusters(found: Clusters) -> schema.Clusters:
@@ -169,14 +162,19 @@ def _clusters(found: Clusters) -> schema.Clusters:
         for entry in found.table
     ]
     noise = schema.Noise(size=found.noise.size, error=found.noise.error) if found.noise else None
-    return {"codes": small_codes(found.labels, len(table)), "table": table, "noise": noise}
+    return {"scope": found.scope, "codes": small_codes(found.labels, len(table)), "table": table, "noise": noise}
 
 
 def _explanation(found: Explanation, frame: Any) -> schema.Explanation:
     traits: list[schema.FeatureEffect] = []
     errors = found.error_inside, found.error_outside
     described = schema.Explanation(
-        against=found.against, errors=errors, standsOut=bool(found.stands_out), traits=traits, images=None
+        scope=found.scope,
+        against=found.against,
+        errors=errors,
+        standsOut=bool(found.stands_out),
+        traits=traits,
+        images=None,
     )
     if found.mean_image is not None and found.difference_image is not None:
         pixels = np.stack([as_bytes(found.mean_image * np.ones(3)), as_bytes(diverging(found.difference_image))])

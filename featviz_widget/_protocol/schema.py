@@ -97,8 +97,49 @@ class Edits(TypedDict):
     relabelled: EncodedRows
     values: Codes | Column  # one for each of those rows
     dropped: EncodedRows
+    confirmed: EncodedRows
     touched: bool  # a frame's own scores may be out of date
-    heard: dict[str, int]  # by page, the number of its last edit that is included
+
+
+class Decision(TypedDict):
+    value: float | None  # a class code or a target
+    dropped: bool
+    confirmed: bool
+
+
+class RowChange(TypedDict):
+    row: int
+    was: Decision
+    now: Decision
+
+
+class Step(TypedDict):
+    id: str
+    name: str
+    output: int
+    review: str | None  # the one that it was made in
+    place: int  # of its row in that review
+    change: RowChange | None  # null for several rows: the page then waits for the kernel to take it back
+
+
+class History(TypedDict):
+    done: list[Step]  # the next to be taken back is last
+    undone: list[Step]  # likewise
+    place: int  # in the open review
+    heard: dict[str, int]  # by page, the number of its last action that is included
+
+
+class Review(TypedDict):
+    id: str
+    output: int
+    rows: Positions
+    labels: Codes | Column  # when it began
+    proposals: Codes | Column | None  # without them, the prediction is proposed
+    doubted: int  # how many of the first rows look wrong
+
+
+class ReviewMessage(TypedDict):
+    review: Review | None
 
 
 class Regions(TypedDict):
@@ -196,6 +237,8 @@ class Changes(TypedDict):
     before: float
     after: float
     chance: float
+    scope: str  # the rows that these are of
+    asGiven: tuple[float, float] | None  # before and after, without the edits of those rows
 
 
 class ChangesMessage(TypedDict):
@@ -280,10 +323,15 @@ class ColoursMessage(TypedDict):
     choices: list[tuple[str, str]]  # keys and titles
 
 
-class Ranking(TypedDict):
+class Result(TypedDict):
+    scope: str  # which rows, epoch and layer it is about
+
+
+class Ranking(Result):
     rows: list[int]
     scores: list[float]
     likelier: list[float] | None  # class codes or targets
+    doubted: int  # with likelier classes, how many of the first rows look wrong
 
 
 class Noise(TypedDict):
@@ -297,7 +345,7 @@ class Cluster(Noise):
     typical: int
 
 
-class Clusters(TypedDict):
+class Clusters(Result):
     codes: Codes
     table: list[Cluster]
     noise: Noise | None
@@ -312,7 +360,7 @@ class FeatureEffect(TypedDict):
     histogram: tuple[list[float], list[float]] | None  # likewise
 
 
-class Explanation(TypedDict):
+class Explanation(Result):
     against: str
     errors: tuple[float | None, float | None]  # inside and outside
     standsOut: bool
@@ -326,12 +374,12 @@ class WeakSpot(EncodedRows):
     errors: tuple[float, float]  # inside and elsewhere
 
 
-class WeakSpots(TypedDict):
+class WeakSpots(Result):
     summary: str
     spots: list[WeakSpot]
 
 
-class Duplicates(TypedDict):
+class Duplicates(Result):
     summary: str
     pairs: Positions  # two for each
     marks: Bytes  # the sum of 1 for exact, 2 for a leak and 4 for a conflict
@@ -358,7 +406,7 @@ class Answers(TypedDict, total=False):
     row: WholeRow
     attribution: Attribution
     find: Positions
-    edit: None
+    act: None
     outliers: Ranking
     label_issues: Ranking
     novelty: Ranking

@@ -25,7 +25,9 @@ def relabel(state: State, to: Any, rows: Any) -> State:
         raise ValueError(
             f"relabel() got {counted(len(to), 'label')} for {counted(len(held), 'row')}. Pass one, or one each."
         )
-    elif not (rows is None or isinstance(rows, str | slice | set)) and (given := to_array(rows).ravel()).dtype != bool:
+    elif rows is None or isinstance(rows, str | set):
+        _require_one_label(to)
+    elif not isinstance(rows, slice) and (given := to_array(rows).ravel()).dtype != bool:
         if len(given) != len(held):
             raise ValueError("rows names a row twice, or one outside the sample, so its label would be ambiguous.")
         held = held[np.argsort(np.argsort(given))]  # each label goes with its row, in the order given
@@ -39,6 +41,15 @@ def relabel(state: State, to: Any, rows: Any) -> State:
     new = np.full(len(to), labels.missing, labels.cells.dtype)
     new[~values.missing] = codes
     return edit(state, held, new)
+
+
+def _require_one_label(to: Any) -> None:
+    """The selection and the groups are sorted, whatever order they were given in."""
+    if len(set(to_array(to).ravel().tolist())) > 1:
+        raise ValueError(
+            "The selection, a group and an expression have no order of their own, so a list of labels could reach "
+            "the wrong rows. Pass the rows in the labels' order, as in relabel(found.likelier, rows=found.indices)."
+        )
 
 
 def drop(state: State, rows: Any) -> State:
@@ -61,7 +72,7 @@ def edit(state: State, rows: Positions, values: Any = None, dropped: Any = None,
 
 def new_edit(state: State, output: int, rows: Positions, values: Any, dropped: Any, confirmed: Any) -> Edit:
     """Each of the last three is one value for all the rows, one for each, or None to leave them as they are."""
-    was = _decisions(state.source.datasets[output], rows)
+    was = decisions_of(state.source.datasets[output], rows)
     if values is not None and confirmed is None:
         confirmed = False  # it was the old label that was confirmed
     now = (
@@ -71,7 +82,7 @@ def new_edit(state: State, output: int, rows: Positions, values: Any, dropped: A
     return Edit(output, rows, was, Decisions(*now))
 
 
-def _decisions(dataset: Dataset, rows: Positions) -> Decisions:
+def decisions_of(dataset: Dataset, rows: Positions) -> Decisions:
     confirmed = np.zeros(len(rows), bool) if dataset.confirmed is None else dataset.confirmed[rows]
     return Decisions(dataset.labels.cells[rows], ~dataset.kept[rows], confirmed)
 
@@ -106,7 +117,7 @@ def _turned(state: State, made: Edit, place: int) -> State:
 def _applied(state: State, made: Edit, wanted: Decisions) -> State:
     datasets, rows = list(state.source.datasets), made.rows
     dataset = datasets[made.output]
-    held = _decisions(dataset, rows)
+    held = decisions_of(dataset, rows)
     relabels = not np.array_equal(held.values, wanted.values, equal_nan=True)
     drops = not np.array_equal(held.dropped, wanted.dropped)
     if relabels:
@@ -119,7 +130,9 @@ def _applied(state: State, made: Edit, wanted: Decisions) -> State:
     if drops:  # from every output
         dropped = _with_flags(dataset.dropped, dataset.count, rows, wanted.dropped)
         datasets = [each.changed(dropped=dropped) for each in datasets]
-    state = replace(state, source=replace(state.source, datasets=datasets), revision=state.revision + 1).regrouped()
+    state = replace(state, source=replace(state.source, datasets=datasets))
+    if relabels or drops:
+        state = replace(state, revision=state.revision + 1).regrouped()
     return _with_rows_moved(state, made) if relabels else state
 
 

@@ -4,6 +4,8 @@ import secrets
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from .._arrays import Array, Mask, Positions
 
 
@@ -29,6 +31,14 @@ class Edit:
     review: str | None = None  # the id of the review that it was made in
     place: int = 0  # of its row in that review
 
+    @property
+    def name(self) -> str:
+        if self.review:
+            return "decision"
+        if not np.array_equal(self.was.dropped, self.now.dropped):
+            return "drop" if self.now.dropped.any() else "restore"
+        return "relabel" if np.array_equal(self.was.confirmed, self.now.confirmed) else "decision"
+
 
 @dataclass(frozen=True, eq=False)
 class Review:
@@ -37,5 +47,7 @@ class Review:
     id: str
     output: int
     rows: Positions  # in the order of the review
-    proposals: Array | None  # a class code or a target for each row; without them, the prediction is proposed
+    labels: Array  # their class codes or targets when it began, which Keep goes back to
+    proposals: Array | None  # likewise; without them, the prediction is proposed
+    doubted: int  # how many of the first rows look wrong
     place: int = 0

@@ -1,84 +1,133 @@
 /** The labels as edited: those that were given, then the kernel's edits, then ours that it has yet to hear of. */
 
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
-import type { Codes, Column, Edits, Labels } from "../protocol";
+import type { Codes, Column, Edits, History, Labels, ReviewMessage } from "../protocol";
 import { decodeRows } from "../wire";
-import type { Step } from "./history";
+import { type Action, afterActions, type Change, type Step, stepOf, toMessage } from "./actions";
 import type { Kernel } from "./kernel";
 import { toPositions } from "./selection";
 
-type Field = "values" | "dropped";
+export type EditStore = ReturnType<typeof createEdits>;
 
-interface Edit {
-  number: number;
-  output: number;
-  field: Field;
-  rows: Uint32Array;
-  /** One for all the rows, or one each. */
-  to: Float64Array<ArrayBuffer>;
+/** What an edit sets its rows to. A field that is left out stays as it is. */
+export interface Wanted {
+  value?: number;
+  dropped?: boolean;
+  confirmed?: boolean;
 }
+
+interface FromKernel {
+  given: ReadonlySignal<Labels>;
+  edits: ReadonlySignal<Edits>;
+  history: ReadonlySignal<History>;
+  review: ReadonlySignal<ReviewMessage>;
+  output: ReadonlySignal<number>;
+}
+
+const NO_CHANGES: Change[] = [];
+const REMEMBERED_STEPS = 50;
 
 export function cellsOf(labels: Labels): Codes | Column {
   return labels.kind === "classes" ? labels.codes : labels.values;
 }
 
-export function createEdits(
-  kernel: Kernel,
-  author: string,
-  given: ReadonlySignal<Labels>,
-  kernels: ReadonlySignal<Edits>,
-  output: ReadonlySignal<number>,
-) {
+export function newId(): string {
+  return Math.random().toString(36).slice(2);
+}
+
+export function createEdits(kernel: Kernel, author: string, sent: FromKernel) {
+  const { given, output } = sent;
   const count = computed(() => cellsOf(given.value).length);
-  const own = signal<Edit[]>([]);
-  const unheard = computed(() => own.value.filter(({ number }) => number > (kernels.value.heard[author] ?? 0)));
-  const pending = (field: Field) =>
-    unheard.value.filter((edit) => edit.field === field && edit.output === output.value);
+  const own = signal<{ number: number; action: Action }[]>([]);
+  const unheard = computed(() => own.value.filter(({ number }) => number > (sent.history.value.heard[author] ?? 0)));
+  // The kernel does not send back what a step of many rows changed.
+  let remembered: Step[] = [];
+  const decided = computed(() => {
+    const { done, undone, place } = sent.history.value;
+    const [older, newer] = [done, undone].map((steps) =>
+      steps.map((step) => (step.change ? null : remembered.find(({ id }) => id === step.id)) ?? stepOf(step)),
+    );
+    const start = { done: older, undone: newer, place, review: sent.review.value.review, changes: [] };
+    return afterActions(
+      start,
+      unheard.value.map(({ action }) => action),
+    );
+  });
+  // The same list for as long as it is the same, so that a turn of the review does not draw the plot again.
+  let lastChanges = NO_CHANGES;
+  const changes = computed(() => {
+    const now = decided.value.changes;
+    if (now.length !== lastChanges.length || now.some((change, k) => change !== lastChanges[k])) lastChanges = now;
+    return lastChanges;
+  });
+  /** A row is dropped from every output. */
+  const pending = (field: "values" | "dropped" | "confirmed") =>
+    changes.value.flatMap(({ rows, [field]: to, output: of }) =>
+      to && (field === "dropped" || of === output.value) ? [{ rows, to }] : [],
+    );
 
   const labels = computed((): Labels => {
     const base = given.value;
-    const { relabelled, values } = kernels.value;
+    const { relabelled, values } = sent.edits.value;
     const edits = pending("values");
     if (!values.length && !edits.length) return base;
     const cells = base.kind === "classes" ? base.codes.slice() : Float64Array.from(base.values);
     for (const edit of [{ rows: decodeRows(relabelled), to: values }, ...edits]) write(cells, edit);
     return base.kind === "classes" ? { ...base, codes: cells as Codes } : { ...base, values: cells as Column };
   });
-  /** 1 for each row that was dropped; null when none is. */
-  const dropped = computed(() => {
-    const edits = [{ rows: decodeRows(kernels.value.dropped), to: [1] }, ...pending("dropped")];
-    if (!edits.some(({ rows }) => rows.length)) return null;
-    const mask = new Uint8Array(count.value);
-    for (const edit of edits) write(mask, edit);
-    return mask.includes(1) ? mask : null;
-  });
+  /** 1 for each row that is so; null when none is. */
+  const flags = (field: "dropped" | "confirmed") =>
+    computed(() => {
+      const edits = [{ rows: decodeRows(sent.edits.value[field]), to: [1] }, ...pending(field)];
+      if (!edits.some(({ rows }) => rows.length)) return null;
+      const mask = new Uint8Array(count.value);
+      for (const edit of edits) write(mask, edit);
+      return mask.includes(1) ? mask : null;
+    });
+  const [dropped, confirmed] = [flags("dropped"), flags("confirmed")];
 
   let made = 0;
-  const make = (field: Field, rows: Uint32Array, to: Edit["to"], undoes: boolean) => {
-    const edit = { number: ++made, output: output.peek(), field };
-    own.value = [...unheard.peek(), { ...edit, rows, to }];
-    if (!kernel.live) return;
-    kernel.ask("edit", { ...edit, undoes }, rows, to).catch((error: Error) => {
+  const act = (action: Action) => {
+    const number = ++made;
+    own.value = [...unheard.peek(), { number, action }];
+    if (!kernel.live) {
+      for (const follow of followers) follow(action);
+      return;
+    }
+    const [fields, rows, numbers] = toMessage(action);
+    kernel.ask("act", { ...fields, number }, rows, numbers).catch((error: Error) => {
       kernel.failure.value = error.message;
       // With Python gone the edits stay, to be downloaded.
-      if (kernel.live) own.value = own.peek().filter(({ number }) => number !== edit.number);
+      if (kernel.live) own.value = own.peek().filter((each) => each.number !== number);
     });
   };
-  const step = (name: string, field: Field, rows: Uint32Array, to: number): Step => {
-    const cells = field === "values" ? cellsOf(labels.peek()) : dropped.peek();
-    const each = Float64Array.from(rows, (row) => cells?.[row] ?? 0);
-    const was = each.every((value) => value === each[0]) ? each.slice(0, 1) : each;
-    return {
-      name,
-      redo: () => make(field, rows, Float64Array.of(to), false),
-      undo: () => make(field, rows, was, true),
+  /** Told of each action when there is no kernel to pass it on to other views. */
+  const followers: ((action: Action) => void)[] = [];
+
+  const stepFor = (about: Omit<Step, "output" | "change">, rows: Uint32Array, wanted: Wanted): Required<Step> => {
+    const was: Change = { output: output.peek(), rows };
+    const now = { ...was };
+    const set = (
+      field: "values" | "dropped" | "confirmed",
+      to?: number | boolean,
+      cells?: ArrayLike<number> | null,
+    ) => {
+      if (to === undefined) return;
+      was[field] = Float64Array.from(rows, (row) => cells?.[row] ?? 0);
+      now[field] = [Number(to)];
     };
+    set("values", wanted.value, cellsOf(labels.peek()));
+    set("dropped", wanted.dropped, dropped.peek());
+    // It was the old label that was confirmed.
+    set("confirmed", wanted.confirmed ?? (wanted.value === undefined ? undefined : false), confirmed.peek());
+    return { ...about, output: was.output, change: { was, now } };
   };
 
   return {
     given,
     labels,
     dropped,
+    confirmed,
     /** The rows that were not dropped; undefined when that is all of them. */
     kept: computed(() => (dropped.value ? toPositions(dropped.value.map((is) => 1 - is)) : undefined)),
     /** The rows that differ from what was given. */
@@ -89,13 +138,25 @@ export function createEdits(
       if (was !== now) for (let i = 0; i < now.length; i++) if (!Object.is(was[i], now[i])) mask[i] = 1;
       return toPositions(mask);
     }),
-    touched: computed(() => kernels.value.touched || own.value.length > 0),
+    touched: computed(() => sent.edits.value.touched || changes.value.length > 0),
     /** Changes when the kernel's labels do. */
-    revision: kernels,
-    unheard,
+    revision: sent.edits,
+    /** Whether there are edits that the kernel has yet to hear of. */
+    unheard: computed(() => unheard.value.some(({ action }) => ["edit", "undo", "redo"].includes(action.kind))),
+    decided,
+    act,
+    followers,
+    stepFor,
+    /** Take an action that another view has taken, and tell no one. */
+    follow(action: Action) {
+      own.value = [...unheard.peek(), { number: ++made, action }];
+    },
     /** `rows` must be sorted. */
-    relabel: (rows: Uint32Array, to: number) => step("relabel", "values", rows, to),
-    drop: (rows: Uint32Array, drops = true) => step(drops ? "drop" : "restore", "dropped", rows, +drops),
+    edit(name: string, rows: Uint32Array, wanted: Wanted, review: string | null = null, place = 0) {
+      const step = stepFor({ id: newId(), name, review, place }, rows, wanted);
+      if (rows.length > 1) remembered = [...remembered.slice(1 - REMEMBERED_STEPS), step];
+      act({ kind: "edit", step });
+    },
   };
 }
 

@@ -1,7 +1,18 @@
 import type { ReadonlySignal } from "@preact/signals";
 
 export type TraitName =
-  "rows" | "arrivals" | "labels" | "edits" | "frame" | "selection" | "settings" | "colours" | "groups" | "changes";
+  | "rows"
+  | "arrivals"
+  | "labels"
+  | "edits"
+  | "history"
+  | "review"
+  | "frame"
+  | "selection"
+  | "settings"
+  | "colours"
+  | "groups"
+  | "changes";
 
 /** Whatever feeds the view, and hears what the user changes. */
 export interface Host {

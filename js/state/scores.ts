@@ -1,29 +1,45 @@
 /** Accuracy or R², under the user's edits and threshold. featviz_widget/_layouts/frame.py has the same names. */
 
-import type { Codes, Column } from "../protocol";
+import type { Codes, Column, Labels } from "../protocol";
+import { cellsOf } from "./edits";
+import { hasSplit } from "./judging";
 import type { Rows } from "./rows";
 
-export function scoresOf(
-  { labels, heldOut, count }: Rows,
-  predicted: Codes | Column,
-  dropped: Uint8Array | null,
-): [string, number][] {
-  return (heldOut ? ["train ", "test "] : [""]).flatMap((part, side): [string, number][] => {
-    let [size, right, mean, spread, error] = [0, 0, 0, 0, 0];
-    for (let i = 0; i < count; i++) {
-      if (dropped?.[i] || (heldOut && heldOut[i] !== side)) continue;
-      if (labels.kind === "classes") {
-        if (labels.codes[i] === labels.names.length || predicted[i] === labels.names.length) continue;
-        size++;
-        right += +(labels.codes[i] === predicted[i]);
-      } else if (!Number.isNaN(labels.values[i] - predicted[i])) {
-        const away = labels.values[i] - mean;
-        mean += away / ++size;
-        spread += away * (labels.values[i] - mean);
-        error += (labels.values[i] - predicted[i]) ** 2;
-      }
+type Score = [name: string, value: number];
+
+/** An edit of a held-out row tends to flatter the model, so the score before any such edit then follows. */
+export function scoresOf(rows: Rows, given: Labels, predicted: Codes | Column, dropped: Uint8Array | null): Score[] {
+  const { labels, heldOut } = rows;
+  const named = (side: string, scores: Score[], suffix = "") =>
+    scores.map(([name, value]): Score => [side + name + suffix, value]);
+  const scores = named(
+    hasSplit(rows) ? "train " : "",
+    score(labels, predicted, (row) => !heldOut?.[row] && !dropped?.[row]),
+  );
+  if (!heldOut) return scores;
+  const onHeldOut = score(labels, predicted, (row) => !!heldOut[row] && !dropped?.[row]);
+  const [was, now] = [cellsOf(given), cellsOf(labels)];
+  const isEdited = heldOut.some((is, row) => is && (dropped?.[row] || !Object.is(was[row], now[row])));
+  const asGiven = isEdited ? score(given, predicted, (row) => !!heldOut[row]) : [];
+  return [...scores, ...named("test ", onHeldOut), ...named("test ", asGiven, " as given")];
+}
+
+/** One score of the rows that count, or none where they have none. */
+function score(labels: Labels, predicted: Codes | Column, counts: (row: number) => boolean): Score[] {
+  let [size, right, mean, spread, error] = [0, 0, 0, 0, 0];
+  for (let i = 0; i < predicted.length; i++) {
+    if (!counts(i)) continue;
+    if (labels.kind === "classes") {
+      if (labels.codes[i] === labels.names.length || predicted[i] === labels.names.length) continue;
+      size++;
+      right += +(labels.codes[i] === predicted[i]);
+    } else if (!Number.isNaN(labels.values[i] - predicted[i])) {
+      const away = labels.values[i] - mean;
+      mean += away / ++size;
+      spread += away * (labels.values[i] - mean);
+      error += (labels.values[i] - predicted[i]) ** 2;
     }
-    if (labels.kind === "classes") return size ? [[`${part}accuracy`, right / size]] : [];
-    return spread > 0 ? [[`${part}R²`, 1 - error / spread]] : [];
-  });
+  }
+  if (labels.kind === "classes") return size ? [["accuracy", right / size]] : [];
+  return spread > 0 ? [["R²", 1 - error / spread]] : [];
 }

@@ -1,12 +1,11 @@
 /** The state of one model, which all of its views share. */
 
-import { batch, computed, effect, type ReadonlySignal, type Signal, signal } from "@preact/signals";
+import { batch, computed, type ReadonlySignal, type Signal, signal } from "@preact/signals";
 import { DEFAULT_CAMERA, WINDOW } from "../geometry/camera";
 import type {
   Arrivals,
   ChangesMessage,
   ColoursMessage,
-  Edits,
   EncodedRows,
   FrameMessage,
   Groups,
@@ -21,6 +20,7 @@ import { partsOf } from "./diff";
 import { createEdits } from "./edits";
 import { History } from "./history";
 import type { Host, TraitName } from "./host";
+import { judgesOf } from "./judging";
 import { Kernel } from "./kernel";
 import {
   misclassified,
@@ -31,6 +31,7 @@ import {
   withoutDropped,
 } from "./outcomes";
 import { PreviewCache } from "./previews";
+import { createReview } from "./review";
 import type { Rows } from "./rows";
 import { scoresOf } from "./scores";
 import { type Combine, combine, NO_ROWS, toMask, toPositions } from "./selection";
@@ -82,14 +83,15 @@ export function createStore(host: Host) {
   const output = computed(() => frameMessage.value.layout.output);
   const sentLabels = traitSignal<Rows["labels"]>(host, "labels");
   const given = computed(() => arrivals.labels(sentLabels.value, output.value));
-  const edits = createEdits(kernel, host.author, given, traitSignal<Edits>(host, "edits"), output);
-  const showsDropped = signal(false);
-  const history = new History();
-  // Another output has other labels, to which the steps so far do not apply.
-  effect(() => {
-    output.value;
-    history.clear();
+  const edits = createEdits(kernel, host.author, {
+    given,
+    output,
+    edits: traitSignal(host, "edits"),
+    history: traitSignal(host, "history"),
+    review: traitSignal(host, "review"),
   });
+  const showsDropped = signal(false);
+  const history = new History(edits, () => kernel.live);
 
   const setting = <K extends keyof Settings>(name: K, initial: Settings[K]) =>
     new Synced(initial, host.author, (value, serial) => host.send({ name, value, serial }));
@@ -177,6 +179,11 @@ export function createStore(host: Host) {
     return { previews: new PreviewCache(rows, kernel, arrivals.of), whole: new WholeRows(kernel) };
   });
 
+  const select = (picked: Uint32Array, how: Combine = "replace") => {
+    const [was, now] = [selection.value, combine(selection.value, picked, how, rows.count)];
+    history.take({ name: "selection", redo: () => selection.set(now), undo: () => selection.set(was) });
+  };
+
   return {
     rows,
     output,
@@ -234,15 +241,18 @@ export function createStore(host: Host) {
     zoomMesh: createZoomMesh(kernel, frame, redraws, settings.limits),
     predicted,
     judged,
+    /** The rows that the figures which judge the model are of. */
+    judges: computed(() => judgesOf(rows, predicted.value ?? predictedValues(frame.value), edits.dropped.value)),
     scores: computed(() =>
       predicts.value && (edits.touched.value || frame.value.chanceAt || rows.firstAdded)
-        ? scoresOf(rows, predicted.value ?? predictedValues(frame.value), edits.dropped.value)
+        ? scoresOf(rows, given.value, predicted.value ?? predictedValues(frame.value), edits.dropped.value)
         : frame.value.scores,
     ),
     threshold: settings.threshold,
     edits,
     showsDropped,
     history,
+    review: createReview(edits, output),
     get wholeRows() {
       return shownRows.value.whole;
     },
@@ -270,9 +280,13 @@ export function createStore(host: Host) {
       visibleRows(rows, classes.value, settings.hidden.value, showsDropped.value ? null : edits.dropped.value),
     ),
     selected: computed(() => (selection.value.length ? toMask(selection.value, rows.count) : null)),
-    select(picked: Uint32Array, how: Combine = "replace") {
-      const [was, now] = [selection.value, combine(selection.value, picked, how, rows.count)];
-      history.take({ name: "selection", redo: () => selection.set(now), undo: () => selection.set(was) });
+    select,
+    /** Select the rows that the kernel is about to find, unless the user selects others first. Resolves to those rows. */
+    async selectLater(finding: Promise<Uint32Array>, how: Combine = "replace"): Promise<Uint32Array> {
+      const isStillLatest = selection.claim();
+      const found = await finding;
+      if (isStillLatest() && found.length) select(found, how);
+      return found;
     },
   };
 }

@@ -50,7 +50,7 @@ function App({ views, comparison }: { views: View[]; comparison?: ReadonlySignal
       store.history[how]();
     }
     if (event.key !== "Escape" || isForHost(event) || isTyping(event)) return;
-    if (view.queue.value) view.review(null);
+    if (store.review.current.value) store.review.close();
     else if (store.selection.value.length) store.select(NO_ROWS);
     else leave(event.currentTarget as HTMLElement, event.target as HTMLElement);
   };

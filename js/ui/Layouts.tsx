@@ -56,7 +56,7 @@ export function Dimensions({ view }: ViewProps) {
 export function Layouts({ view }: ViewProps) {
   const { store } = view;
   const { labels, outputs } = store.rows;
-  const { mode, modes, pair, output, isMap } = store.layout.value;
+  const { mode, modes, pair, output, isMap, embedding } = store.layout.value;
   const names = labels.kind === "classes" ? distinctNames(labels.names) : [];
   const pairChooser = (label: string, side: number, pair: number[]) => {
     const codes = store.occurring.value;
@@ -95,7 +95,8 @@ export function Layouts({ view }: ViewProps) {
       )}
       {store.live && pair && pairChooser("Class", 0, pair)}
       {store.live && pair && pairChooser("against", 1, pair)}
-      {store.live && isMap && <MapControls key={output} view={view} />}
+      {/* Off the map, the analyses still read a layer that was chosen on it. */}
+      {store.live && (isMap || embedding !== null) && <MapControls key={output} view={view} />}
       {view.scrollsLanes.value && <LaneSearch view={view} names={view.laneNames.value ?? []} />}
     </>
   );

@@ -3,9 +3,9 @@ import { useLayoutEffect } from "preact/hooks";
 import { IconButton } from "./IconButton";
 import type { ViewProps } from "./view";
 
-/** Which space the map is drawn from. */
+/** Which space the map is drawn from, and the analyses read. */
 export function MapControls({ view: { store } }: ViewProps) {
-  const { embedding } = store.layout.value;
+  const { embedding, isMap } = store.layout.value;
   const layers = useSignal<string[]>([]);
   useLayoutEffect(() => {
     store.kernel.ask("layers").then(
@@ -26,7 +26,7 @@ export function MapControls({ view: { store } }: ViewProps) {
   if (spaces.length < 2) return null;
   return (
     <div class="featviz-field featviz-layers">
-      <span>Layer</span>
+      <span>{isMap ? "Layer" : "Analyses read"}</span>
       <IconButton name="Previous layer" icon="M10 3 5 8l5 5" disabled={place === 0} onClick={() => choose(place - 1)} />
       <select aria-label="Layer" value={place} onChange={(event) => choose(Number(event.currentTarget.value))}>
         {spaces.map((name, k) => (

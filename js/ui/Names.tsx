@@ -1,6 +1,7 @@
 import { cellsInView } from "../geometry/cells";
 import { placeNames } from "../geometry/names";
 import { distinctNames, formatCount, shorten } from "../geometry/ticks";
+import { countOf } from "../state/outcomes";
 import type { View, ViewProps } from "./view";
 
 const MOST_LETTERS = 24;
@@ -28,9 +29,12 @@ function namesOfParts({ store, drawn }: View) {
   const font = "600 12px Inter, system-ui, sans-serif";
   if (!scene) return { font, placed: [] };
   ruler.font = font;
+  // Only the held-out rows judge the models, so they are counted apart.
+  const { heldOut } = store.rows;
+  const isMixed = heldOut?.includes(0);
   const placed = (store.parts.value ?? []).flatMap(({ name, right, top, rows }) => {
     const [x, y] = [scene.limits[0][+right], scene.limits[1][+top]];
-    const text = `${name} ${formatCount(rows.length)}`;
+    const text = `${name} ${formatCount(rows.length)}${isMixed ? ` (${formatCount(countOf(heldOut, rows))} held out)` : ""}`;
     const inset = 7 + ruler.measureText(text).width / 2;
     const isInside = scene.diff?.diagonal ? y > x === top : x > 0 === right && y > 0 === top;
     return isInside ? { text, x: right ? scene.width - inset : inset, y: top ? 13 : scene.height - 13 } : [];

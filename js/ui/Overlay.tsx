@@ -6,7 +6,7 @@ export function Overlay({ view }: ViewProps) {
   const scene = view.drawn.value?.scene;
   const { selection, visible } = view.store;
   const [only] = selection.value.length === 1 && visible.value?.[selection.value[0]] !== 0 ? selection.value : [];
-  const row = view.hovered.value ?? view.queue.value?.rows[view.place.value] ?? only ?? null;
+  const row = view.hovered.value ?? view.store.review.row.value ?? only ?? null;
   const [x, y] = scene && row !== null ? place(scene, row) : [Number.NaN, Number.NaN];
   return (
     <svg class="featviz-overlay" aria-hidden="true">

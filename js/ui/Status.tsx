@@ -1,6 +1,7 @@
 /** How far the plot can be trusted, how good the model is, and what the plot waits for. */
 
 import { formatCount, formatShare } from "../geometry/ticks";
+import { MAY_BE_TRAINING } from "../state/judging";
 import type { Store } from "../state/store";
 import type { ViewProps } from "./view";
 
@@ -39,7 +40,12 @@ export function unlikeNotes(store: Store): string[] {
 }
 
 export function formatScore(name: string, value: number): string {
-  return name.endsWith("R²") ? (value ?? Number.NEGATIVE_INFINITY).toFixed(3).replace("-", "−") : formatShare(value);
+  return name.includes("R²") ? (value ?? Number.NEGATIVE_INFINITY).toFixed(3).replace("-", "−") : formatShare(value);
+}
+
+/** What a score with no side of the split in its name needs said beside it. */
+export function caveatOf(name: string): string {
+  return /^(train|test) /.test(name) ? "" : ` (${MAY_BE_TRAINING})`;
 }
 
 export function Scores({ view: { store } }: ViewProps) {
@@ -50,6 +56,7 @@ export function Scores({ view: { store } }: ViewProps) {
       {scores.map(([name, value]) => (
         <span key={name}>
           {name} <b>{formatScore(name, value)}</b>
+          <small>{caveatOf(name)}</small>
         </span>
       ))}
     </p>

@@ -9,7 +9,7 @@ import { Dimensions, Layouts } from "./Layouts";
 import { MenuItem, More } from "./More";
 import { Planes } from "./Planes";
 import { renderPng } from "./png";
-import { formatScore, tagOf, unlikeNotes } from "./Status";
+import { caveatOf, formatScore, tagOf, unlikeNotes } from "./Status";
 import type { Tool, ViewProps } from "./view";
 
 const TOOLS: [tool: Tool, name: string, hint: string, icon: string][] = [
@@ -49,7 +49,9 @@ export function Toolbar({ view }: ViewProps) {
     const tag = tagOf(store);
     const captions = [
       ...(timeline.epochs.value.length > 1 ? [`At ${timeline.unit.value} ${timeline.shown.value.number}.`] : []),
-      ...(scores.length ? [scores.map(([name, value]) => `${name} ${formatScore(name, value)}`).join(" · ")] : []),
+      ...(scores.length
+        ? [scores.map(([name, value]) => `${name} ${formatScore(name, value)}${caveatOf(name)}`).join(" · ")]
+        : []),
       ...(scene?.wrong?.includes(1) || scene?.heldOut?.includes(1)
         ? [
             store.predicts.value

@@ -7,9 +7,16 @@ export function isTyping({ target }: Event): boolean {
   return (target as Element).matches("input:not([type=range], [type=checkbox]), select");
 }
 
-export function undoKey({ key, ctrlKey, metaKey, shiftKey, altKey }: KeyboardEvent): "undo" | "redo" | null {
-  if (!(ctrlKey || metaKey) || altKey || !/^[yz]$/i.test(key)) return null;
-  return shiftKey || key.toLowerCase() === "y" ? "redo" : "undo";
+/** The key in lower case. On a layout with no Latin letters or plain digits, it is the one in that place. */
+export function latinKey({ key, code, shiftKey }: KeyboardEvent): string {
+  if (/^Key[A-Z]$/.test(code) && !/^[ -~]/.test(key)) return code.slice(3).toLowerCase();
+  return /^Digit\d$/.test(code) && !shiftKey ? code.slice(5) : key.toLowerCase();
+}
+
+export function undoKey(event: KeyboardEvent): "undo" | "redo" | null {
+  const key = latinKey(event);
+  if (!(event.ctrlKey || event.metaKey) || event.altKey || !["y", "z"].includes(key)) return null;
+  return event.shiftKey || key === "y" ? "redo" : "undo";
 }
 
 /** Run and save, wherever the focus is; and, outside a field, whatever else but undo is pressed with Ctrl or Cmd. */
@@ -17,13 +24,14 @@ export function isForHost(event: KeyboardEvent): boolean {
   const command = event.ctrlKey || event.metaKey;
   if (event.key === "Enter") return command || event.shiftKey || event.altKey;
   if (["Control", "Meta", "Shift", "Alt"].includes(event.key) || undoKey(event)) return false;
-  return command && (event.key.toLowerCase() === "s" || !isTyping(event));
+  return command && (latinKey(event) === "s" || !isTyping(event));
 }
 
 /** Passes the host's keys on and keeps all others in, until the function that it returns is called. */
 export function shareKeyboard(root: HTMLElement): () => void {
   const listeners = new AbortController();
   const { signal } = listeners;
+  const aimBelow = belowAimer(root, signal);
   let runKey: KeyboardEvent | undefined;
   const route = (event: KeyboardEvent) => {
     if (!root.contains(event.target as Node)) return;
@@ -33,6 +41,7 @@ export function shareKeyboard(root: HTMLElement): () => void {
     // Jupyter ignores Ctrl+Enter and Alt+Enter while it believes that a field has the focus. This makes it look again.
     if (isTyping(event)) root.focus({ preventScroll: true });
     root.parentElement?.dispatchEvent(new FocusEvent("focusout", { bubbles: true }));
+    aimBelow(event);
   };
   // On the window, to come before a Jupyter that takes keys on their way down.
   window.addEventListener("keydown", (event) => event.target instanceof Node && route(event), {
@@ -79,6 +88,25 @@ export function shareKeyboard(root: HTMLElement): () => void {
   return () => {
     listeners.abort();
     changes.disconnect();
+  };
+}
+
+/** Returns what makes a run key run the cell below the view, unless the user has gone to another since it appeared.
+ * Jupyter would run the active cell, which may be the view's own, or after Run All the last. */
+function belowAimer(root: HTMLElement, signal: AbortSignal): (runKey: KeyboardEvent) => void {
+  const ACTIVE = ".jp-Cell.jp-mod-active";
+  const unchosen = new Set<Element | null>(document.querySelectorAll(ACTIVE));
+  const choose = ({ target }: Event) => target instanceof Element && unchosen.delete(target.closest(".jp-Cell"));
+  window.addEventListener("pointerdown", choose, { signal, capture: true });
+  return (runKey) => {
+    const [own, notebook] = [root.closest(".jp-Cell"), root.closest(".jp-Notebook")];
+    const active = notebook?.querySelector(ACTIVE) ?? null;
+    if (!own || !active || (active !== own && !unchosen.has(active))) return;
+    const below = own.nextElementSibling;
+    if (below?.matches(".jp-Cell")) return (below as HTMLElement).focus({ preventScroll: true });
+    runKey.preventDefault();
+    runKey.stopImmediatePropagation();
+    notebook?.querySelector<HTMLElement>(".jp-Notebook-footer")?.click();
   };
 }
 

@@ -6,6 +6,7 @@ import { flatTransform, type Point } from "../geometry/placement";
 import type { Drawn } from "../render/painter";
 import type { Theme } from "../render/palette";
 import type { Scene } from "../render/scene";
+import type { Queue } from "../state/review";
 import type { Combine } from "../state/selection";
 import type { Store } from "../state/store";
 
@@ -19,20 +20,6 @@ export interface ViewProps {
 export interface TabProps extends ViewProps {
   open: boolean;
 }
-
-/** Rows to go through, one at a time. */
-export interface Queue {
-  rows: ArrayLike<number>;
-  /** A class's code or a target for each row. Without them, the predictions are suggested. */
-  likelier?: number[] | null;
-  /** With `likelier` classes, the doubt about each label, from 0 to 1. */
-  scores?: number[];
-  /** A longer queue, which may repeat rows of this one. */
-  more?: (count: number) => Promise<Queue>;
-}
-
-/** Above this score, the evidence is against a label. */
-export const DOUBTFUL = 0.5;
 
 const MOST_PLAIN_LANES = 24;
 
@@ -109,23 +96,12 @@ export function createView(store: Store, shared: Shared) {
     scope.value = store.selection.value;
     if (["Overview", "Rows"].includes(chosenTab.peek() ?? "")) chosenTab.value = null;
   });
-  const queue = signal<Queue | null>(null);
-  const place = signal(0);
-  const confirmed = signal<ReadonlySet<number>>(new Set());
-  // A queue's suggestions are for one output's labels.
-  const stopReviewing = effect(() => {
-    store.output.value;
-    queue.value = null;
-    confirmed.value = new Set();
-  });
+  const openedReview = signal<string | null>(null);
   return {
     store,
     shared,
     isActive: computed(() => shared.stores[shared.active.value] === store),
-    close() {
-      stopFollowing();
-      stopReviewing();
-    },
+    close: stopFollowing,
     chosenTab,
     tab,
     /** The selection, as it was before any pick from a list. */
@@ -138,17 +114,13 @@ export function createView(store: Store, shared: Shared) {
         picked = store.selection.value;
       });
     },
-    queue,
-    /** How far the review of the queue has come. */
-    place,
-    review(rows: Queue | null, start = 0) {
+    /** The id of the review that was last begun in this display. */
+    openedReview,
+    review(queue: Queue, start = 0) {
       batch(() => {
-        queue.value = rows;
-        place.value = start;
+        openedReview.value = store.review.open(queue, start);
       });
     },
-    /** The rows whose labels were kept in a review, which the list of doubtful ones leaves out. */
-    confirmed,
     /** Whether a row in full shows what the model used. */
     attributing: signal(false),
     size,

@@ -32,13 +32,18 @@ def press(plot, *keys):
 
 
 def expect_accuracy(plot, accuracy):
-    expect(plot.root.locator(".featviz-scores").first).to_have_text(f"accuracy {round(100 * accuracy + 1e-9, 1):g}%")
+    expect(plot.root.locator(".featviz-scores").first).to_have_text(
+        f"accuracy {round(100 * accuracy + 1e-9, 1):g}% (may be training rows)"
+    )
 
 
 def test_labels_are_reviewed_by_keyboard_even_while_a_cell_runs_and_survive_a_reload(lab):
     plot = lab.show(TABLE)
     rows, likelier, y = lab.eval("(found := view.label_issues(400)).indices, found.likelier, y")
-    plot.open("Labels").get_by_role("button", name="Review").click()
+    listed = plot.open("Labels")
+    plot.button("List more").click()
+    expect(listed.get_by_role("heading")).to_have_text("Most doubtful first")
+    listed.get_by_role("button", name="Review", exact=True).click()
     review = plot.root.get_by_role("region", name="Review")
     expect(review.locator(".featviz-verdict")).to_have_text(f"{y[rows[0]]} → {likelier[0]}")
     expect(review).to_contain_text("c14")  # beyond the preview's columns
@@ -69,7 +74,7 @@ def test_labels_are_reviewed_by_keyboard_even_while_a_cell_runs_and_survive_a_re
     expect_accuracy(plot, accuracy)
     review.evaluate("""review => { for (let k = 0; k < 200; k++)
         review.dispatchEvent(new KeyboardEvent('keydown', {key: 'ArrowRight'})); }""")
-    expect(review).to_contain_text(f"235 of {len(rows)}")  # more than the first answer held
+    expect(review).to_contain_text(f"235 of {len(rows)}")
 
     press(plot, "Escape")
     box = plot.root.get_by_label("Find rows")
@@ -90,7 +95,7 @@ def test_labels_are_reviewed_by_keyboard_even_while_a_cell_runs_and_survive_a_re
     assert rows[2] not in lab.eval("view.selection")
 
 
-def test_the_review_says_where_to_stop_and_remembers_what_was_kept(lab):
+def test_the_review_is_of_the_rows_that_look_wrong_and_remembers_what_was_kept(lab):
     plot = lab.show("""
         import pandas as pd
         from sklearn.ensemble import HistGradientBoostingClassifier
@@ -105,13 +110,13 @@ def test_the_review_says_where_to_stop_and_remembers_what_was_kept(lab):
     expect(review).to_contain_text(f"indexC{rows[0]:03}")
     plot.button("What the model used").click()
     expect(review.get_by_role("alert")).to_contain_text("cannot be attributed")
+    expect(review).to_contain_text(f"1 of {count}")
     press(plot, "k", "k", "u", *["ArrowRight"] * (count - 2))
     is_learnt = lab.eval(f"(view.predictions == y)[{rows[count - 1]}]")
     reason = "Rows like it have another label." if is_learnt else "The model takes it for another class."
     expect(review.locator(".featviz-reason")).to_have_text(reason)
     press(plot, "ArrowRight")
-    expect(review.locator(".featviz-reason")).to_have_text("From here on, the label is probably right.")
-    expect(plot.button("What the model used")).to_have_attribute("aria-pressed", "false")
+    expect(review).to_contain_text("That was the last row.")
     press(plot, "Escape")
     expect(listed.get_by_role("heading")).to_have_text(f"{count - 1} look wrong")
     expect(listed.locator("td button").first).to_have_text(str(rows[1]))

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 import featviz_widget as fv
 
 from .cells import cloud
-from .plot import blob, inside, to_shares
+from .plot import Plot, blob, inside, to_shares
 
 TABLE = cloud(300, "display=features")
 
@@ -29,6 +29,31 @@ def test_after_a_lasso_the_run_keys_run_the_next_cell_with_the_selection_intact(
     lab.page.keyboard.press(key)
     expect(lab.page.get_by_text(f"Python has {expected}")).to_be_visible()
     plot.expect_selected(len(expected))
+
+
+@pytest.mark.parametrize("command", ["notebook:run-cell", "notebook:run-all-cells"])
+def test_a_run_key_runs_the_cell_below_whichever_way_the_view_was_run(lab, command):
+    number = lab.add(TABLE)
+    lab.add("print('Python has', view.selection.tolist())")
+    lab.add("print('the end')")
+    if command == "notebook:run-cell":
+        lab.page.locator(".jp-Notebook .jp-Cell").nth(number).focus()
+    lab.command(command)
+    plot = Plot(lab.page.locator(".featviz").first).ready()
+    for radius in (0.2, 0.3)[: 1 + (command == "notebook:run-all-cells")]:
+        expected = inside(plot.drag(blob((0.5, 0.5), radius)), to_shares(*lab.eval("view.coords, view.limits")))
+        lab.page.keyboard.press("Shift+Enter")
+        expect(lab.page.get_by_text(f"Python has {expected}")).to_be_visible()
+        plot.expect_selected(len(expected))
+
+
+def test_with_no_cell_below_a_run_key_makes_one_and_keeps_the_lasso(lab):
+    plot, cells = lab.show(TABLE), lab.sources()
+    plot.drag(blob((0.5, 0.5), 0.2))
+    selected = lab.eval("view.selection")
+    lab.page.keyboard.press("Shift+Enter")
+    expect(lab.page.locator(".jp-Notebook .jp-Cell")).to_have_count(len(cells) + 1)
+    assert lab.eval("view.selection") == selected != []
 
 
 def test_a_run_key_presses_no_button_where_the_host_clicks_on_every_enter(lab):

@@ -1,5 +1,7 @@
 import { distinctNames, formatNumber, formatShare } from "../../geometry/ticks";
+import type { Codes } from "../../protocol";
 import { rowsWithCode } from "../../state/colouring";
+import { cellsOf } from "../../state/edits";
 import { combineFor } from "../gestures";
 import type { ViewProps } from "../view";
 import { MoreBelow } from "./MoreBelow";
@@ -14,6 +16,8 @@ export function Changes({ view }: ViewProps) {
   const format = labels.kind === "classes" ? formatShare : formatNumber;
   const names = labels.kind === "classes" ? labels.names : [];
   const short = distinctNames(names);
+  const judgedOf = (code: number) =>
+    rowsWithCode(cellsOf(labels) as Codes, code).filter((row) => store.judges.value.rows[row]);
   return (
     <div>
       {changes && (
@@ -25,11 +29,17 @@ export function Changes({ view }: ViewProps) {
                 {format(changes.before)} → {format(changes.after)}
               </b>
             </span>
+            {changes.asGiven && (
+              <span>
+                as given <b>{changes.asGiven.map(format).join(" → ")}</b>
+              </span>
+            )}
           </p>
+          <small class="featviz-about">Of {changes.scope}.</small>
           <p class="featviz-hint" title={names.length ? "McNemar's exact test" : "Wilcoxon's signed-rank test"}>
             {changes.chance < SIGNIFICANT ? "More than chance" : "No more than chance"} (p{" "}
             {changes.chance < 0.001 ? "< 0.001" : `= ${Number(changes.chance.toPrecision(2))}`})
-            {store.edits.unheard.value.length > 0 && ", before the edits made here"}
+            {store.edits.unheard.value && ", before the edits made here"}
           </p>
         </>
       )}
@@ -41,7 +51,7 @@ export function Changes({ view }: ViewProps) {
               type="button"
               class="featviz-mistake"
               title={`Select the rows labelled ${name}`}
-              onClick={(event) => view.pick(rowsWithCode(labels.codes, names.indexOf(name)), combineFor(event))}
+              onClick={(event) => view.pick(judgedOf(names.indexOf(name)), combineFor(event))}
             >
               <bdi>{short[names.indexOf(name)]}</bdi>
               <span class={after < before ? "featviz-bad" : after > before ? "featviz-good" : "featviz-hint"}>

@@ -8,7 +8,7 @@ import { combineFor } from "../gestures";
 import { Preview } from "../Preview";
 import type { TabProps } from "../view";
 import { Progress, useQuestion } from "./question";
-import { Scope } from "./Scope";
+import { About, Scope } from "./Scope";
 
 export function Clusters({ view, open }: TabProps) {
   const { store } = view;
@@ -91,6 +91,7 @@ export function Clusters({ view, open }: TabProps) {
           )}
         </>
       )}
+      <About of={question} />
     </>
   );
 }

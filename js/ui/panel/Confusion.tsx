@@ -3,6 +3,7 @@ import { useMemo } from "preact/hooks";
 import { distinctNames, formatBrief, formatCount, formatShare } from "../../geometry/ticks";
 import type { Classes, Codes } from "../../protocol";
 import { confusions, rowsOfCell } from "../../state/confusion";
+import { describeJudges } from "../../state/judging";
 import { combineFor } from "../gestures";
 import type { ViewProps } from "../view";
 
@@ -14,7 +15,13 @@ const MOST_IN_LIST = 50;
 /** The confusion matrix or, with many classes, its worst cells. A click selects a cell's rows and, off the map, opens its pair. */
 export function Confusion({ view }: ViewProps) {
   const { store } = view;
-  const [labels, predicted] = [store.rows.labels as Classes, store.judged.value as Codes];
+  const labels = store.rows.labels as Classes;
+  const judges = store.judges.value;
+  const predicted = useMemo(
+    () => (store.predicted.value as Codes).map((code, row) => (judges.rows[row] ? code : labels.names.length)),
+    [judges],
+  );
+  const about = <small class="featviz-about">Of {describeJudges(judges, formatCount)}.</small>;
   const counts = useMemo(() => confusions(labels, predicted), [labels, predicted]);
   const whole = useSignal(false);
   const { names } = labels;
@@ -69,6 +76,7 @@ export function Confusion({ view }: ViewProps) {
             </button>
           ))}
         </div>
+        {about}
       </div>
     );
   }
@@ -122,6 +130,7 @@ export function Confusion({ view }: ViewProps) {
           </span>
         </p>
       )}
+      {about}
     </div>
   );
 }

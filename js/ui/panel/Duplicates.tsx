@@ -6,7 +6,7 @@ import type { TabProps } from "../view";
 import { rowHandlers } from "./Gallery";
 import { Progress, useQuestion } from "./question";
 import { Label } from "./Relabel";
-import { Scope } from "./Scope";
+import { About, Scope } from "./Scope";
 
 const PAGE = 24;
 
@@ -66,6 +66,7 @@ export function Duplicates({ view, open }: TabProps) {
           </button>
         )}
       </div>
+      <About of={question} />
     </>
   );
 }

@@ -17,7 +17,7 @@ const TAB_KEYS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
 export function Panel({ view }: ViewProps) {
   const { store } = view;
   const { failure } = store.kernel;
-  const queue = view.queue.value;
+  const queue = store.review.current.value;
   return (
     <aside class="featviz-panel">
       <Scores view={view} />
@@ -79,7 +79,7 @@ function Tabs({ view }: ViewProps) {
     ((event.currentTarget as Element).children[next] as HTMLElement).focus();
   };
   return (
-    <section class="featviz-results" aria-label="Analysis" hidden={!!view.queue.value}>
+    <section class="featviz-results" aria-label="Analysis" hidden={!!store.review.current.value}>
       <div class="featviz-tabs" role="tablist" aria-label="Analysis" onKeyDown={onKeyDown}>
         {names.map((name) => (
           <button
@@ -111,7 +111,7 @@ function Tabs({ view }: ViewProps) {
             aria-label={name}
             hidden={current !== name}
           >
-            <Content view={view} open={current === name && !view.queue.value} />
+            <Content view={view} open={current === name && !store.review.current.value} />
           </div>
         ))}
     </section>

@@ -1,23 +1,25 @@
 /** The tabs that list rows: the selection, its neighbours, outliers and label issues. */
 
-import { useLayoutEffect, useMemo } from "preact/hooks";
+import { useSignal } from "@preact/signals";
+import { useLayoutEffect } from "preact/hooks";
 import { formatCount, formatNumber } from "../../geometry/ticks";
 import type { Ranking } from "../../protocol";
 import { cellsOf } from "../../state/edits";
 import { countOf } from "../../state/outcomes";
+import { toPositions } from "../../state/selection";
 import { combineFor } from "../gestures";
-import { DOUBTFUL, type Queue, type TabProps, type ViewProps } from "../view";
+import type { TabProps, ViewProps } from "../view";
 import { Gallery } from "./Gallery";
 import { Progress, type Question, useQuestion } from "./question";
 import { Label, Relabel } from "./Relabel";
-import { Scope } from "./Scope";
+import { About, Scope } from "./Scope";
 import { WholeRow } from "./WholeRow";
 
-const RANKED = 240;
+const RANKED = 1000;
 
 export function SelectedRows({ view, open }: TabProps) {
   const { store } = view;
-  const { edits, history } = store;
+  const { edits } = store;
   const rows = store.selection.value;
   const nearest = useQuestion<Ranking>();
   useLayoutEffect(() => nearest.track(null), [rows]);
@@ -40,8 +42,14 @@ export function SelectedRows({ view, open }: TabProps) {
   return (
     <>
       <div class="featviz-actions">
-        {relabels && <Relabel labels={store.rows.labels} onChoose={(to) => history.take(edits.relabel(rows, to))} />}
-        <button type="button" class="featviz-button" onClick={() => history.take(edits.drop(rows, drops))}>
+        {relabels && (
+          <Relabel labels={store.rows.labels} onChoose={(value) => edits.edit("relabel", rows, { value })} />
+        )}
+        <button
+          type="button"
+          class="featviz-button"
+          onClick={() => edits.edit(drops ? "drop" : "restore", rows, { dropped: drops })}
+        >
           {drops ? "Drop" : "Restore"}
         </button>
         {rows.length > 1 && (
@@ -93,59 +101,75 @@ export function Novel(props: TabProps) {
   return <Scoped {...props} ask="novelty" title="Farthest first" />;
 }
 
-export function LabelIssues(props: TabProps) {
-  return <Scoped {...props} ask="label_issues" title="Most doubtful first" />;
-}
-
-function Scoped({
-  view,
-  open,
-  ask,
-  title,
-}: TabProps & { ask: "outliers" | "novelty" | "label_issues"; title: string }) {
-  const question = useQuestion<Ranking & Queue>();
-  const ranking = async (k: number, within?: Uint32Array): Promise<Ranking & Queue> => {
-    const found = await view.store.kernel.ask(ask, { k }, within);
-    return { ...found, more: found.rows.length < k ? undefined : (count) => ranking(count, within) };
-  };
+function Scoped({ view, open, ask, title }: TabProps & { ask: "outliers" | "novelty"; title: string }) {
+  const question = useQuestion<Ranking>();
   return (
     <>
-      <Scope view={view} open={open} ask={(within) => question.track(ranking(RANKED, within))} />
+      <Scope
+        view={view}
+        open={open}
+        ask={(within) => question.track(view.store.kernel.ask(ask, { k: RANKED }, within))}
+      />
       <Ranked view={view} question={question} title={title} />
+      <About of={question} />
     </>
   );
 }
 
-/** A list of label issues, less some rows. */
-function without(ranking: Ranking, left: ReadonlySet<number>): Ranking {
-  const { rows, scores, likelier } = ranking;
-  const stays = (_: number, place: number) => !left.has(rows[place]);
-  return likelier
-    ? { ...ranking, rows: rows.filter(stays), scores: scores.filter(stays), likelier: likelier.filter(stays) }
-    : ranking;
-}
-
-/** Where to stop, in a list of doubtful classes. */
-function doubts({ scores, more }: Ranking & Queue): string {
-  const count = scores.filter((score) => score > DOUBTFUL).length;
-  if (!count) return "None looks wrong";
-  return count === 1
-    ? "The first looks wrong"
-    : `${formatCount(count)}${more && count === scores.length ? "+" : ""} look wrong`;
-}
-
-function Ranked({ view, question, title: order }: ViewProps & { question: Question<Ranking>; title: string }) {
+/** The rows whose labels look wrong. The list, its count and its review are of the same rows. */
+export function LabelIssues({ view, open }: TabProps) {
+  const { kernel, edits } = view.store;
+  const question = useQuestion<Ranking>();
+  const listsMore = useSignal(false);
+  const ask = (within?: Uint32Array) =>
+    question.track(kernel.ask("label_issues", { k: listsMore.value ? RANKED : null }, within));
   const { answer } = question;
-  const confirmed = view.confirmed.value;
-  const ranking = useMemo(() => answer && without(answer, confirmed), [answer, confirmed]);
-  if (!answer || !ranking) return <Progress of={question} />;
+  const kept = edits.confirmed.value ? toPositions(edits.confirmed.value) : null;
+  return (
+    <>
+      <Scope view={view} open={open} side="Training rows" ask={ask} options={listsMore.value} />
+      <Ranked
+        view={view}
+        question={question}
+        title={answer && !listsMore.value ? doubts(answer) : "Most doubtful first"}
+      />
+      {answer && (
+        <small class="featviz-about">
+          Proposals, for you to review, among {answer.scope}.{" "}
+          <button
+            type="button"
+            class="featviz-link"
+            onClick={() => {
+              listsMore.value = !listsMore.value;
+            }}
+          >
+            {listsMore.value ? "List fewer" : "List more"}
+          </button>
+        </small>
+      )}
+      {answer && kept && (
+        <small class="featviz-about">
+          Without the {formatCount(kept.length)} that you kept.{" "}
+          <button type="button" class="featviz-link" onClick={() => edits.edit("decision", kept, { confirmed: false })}>
+            List again
+          </button>
+        </small>
+      )}
+    </>
+  );
+}
+
+function doubts({ rows: { length } }: Ranking): string {
+  if (!length) return "None looks wrong";
+  return length === 1 ? "1 looks wrong" : `${formatCount(length)} look wrong`;
+}
+
+function Ranked({ view, question, title }: ViewProps & { question: Question<Ranking>; title: string }) {
+  const ranking = question.answer;
+  if (!ranking) return <Progress of={question} />;
   const { rows, scores, likelier } = ranking;
+  if (!rows.length) return <h4>{title}</h4>;
   const { labels } = view.store.rows;
-  const title = likelier && labels.kind === "classes" ? doubts(ranking) : order;
-  const kept = answer.rows.length - rows.length;
-  const showKept = () => {
-    view.confirmed.value = new Set();
-  };
   const caption = (place: number) =>
     likelier ? (
       <>
@@ -157,7 +181,7 @@ function Ranked({ view, question, title: order }: ViewProps & { question: Questi
     );
   const heading = (shown: number[], start: number) => (
     <div class="featviz-line">
-      <h4 title={order}>{title}</h4>
+      <h4>{title}</h4>
       <button
         type="button"
         class="featviz-link"
@@ -173,16 +197,6 @@ function Ranked({ view, question, title: order }: ViewProps & { question: Questi
     </div>
   );
   return (
-    <>
-      <Gallery view={view} rows={rows} heading={heading} captions={{ title: likelier ? "label" : "score", caption }} />
-      {kept > 0 && (
-        <p class="featviz-hint">
-          Without the {formatCount(kept)} that you kept.{" "}
-          <button type="button" class="featviz-link" onClick={showKept}>
-            List again
-          </button>
-        </p>
-      )}
-    </>
+    <Gallery view={view} rows={rows} heading={heading} captions={{ title: likelier ? "label" : "score", caption }} />
   );
 }

@@ -5,15 +5,19 @@ import type { TabProps } from "../view";
 
 interface ScopeProps extends TabProps {
   ask: (within?: Uint32Array) => void;
+  /** The rows that the analysis is about unless it is told otherwise, in a view with held-out rows. */
+  side?: "Training rows" | "Held-out rows";
+  /** Whatever else the question depends on. */
+  options?: unknown;
   children?: ComponentChildren;
 }
 
 /** Asks about all rows or the selection, and again when that selection, the labels or the threshold change. */
-export function Scope({ view, open, ask, children }: ScopeProps) {
+export function Scope({ view, open, ask, side, options, children }: ScopeProps) {
   const { store } = view;
   const within = useSignal(false);
   const rows = within.value && view.scope.value.length ? view.scope.value : undefined;
-  const askedAt = useAsking({ view, open }, () => ask(rows), rows);
+  const askedAt = useAsking({ view, open }, () => ask(rows), rows, options);
   const choose = (selection: boolean) => () => {
     view.scope.value = store.selection.value;
     within.value = selection;
@@ -21,7 +25,7 @@ export function Scope({ view, open, ask, children }: ScopeProps) {
   return (
     <div class="featviz-scope">
       <button type="button" class="featviz-button" aria-pressed={!rows} onClick={choose(false)}>
-        All rows
+        {(store.rows.heldOut && side) || "All rows"}
       </button>
       <button
         type="button"
@@ -38,12 +42,17 @@ export function Scope({ view, open, ask, children }: ScopeProps) {
   );
 }
 
+/** Which rows, epoch and layer an answer is about. */
+export function About({ of: { answer } }: { of: { answer: { scope: string } | null } }) {
+  return answer && <small class="featviz-about">Of {answer.scope}.</small>;
+}
+
 /** Asks while the tab is open, whenever the last answer is out of date. Returns a notice, if epochs or rows have come since. */
-export function useAsking({ view: { store }, open }: TabProps, ask: () => void, about?: unknown) {
+export function useAsking({ view: { store }, open }: TabProps, ask: () => void, ...about: unknown[]) {
   const newest = store.timeline.epochs.value.at(-1)?.number;
   const askedAt = useSignal(newest);
   const askedOf = useSignal(store.rows.count);
-  const basis = [about, store.edits.revision.value, store.threshold.settled.value, store.rows.previewKind];
+  const basis = [...about, store.edits.revision.value, store.threshold.settled.value, store.rows.previewKind];
   const asked = useRef<unknown[] | null>(null);
   const again = () => {
     asked.current = basis;
@@ -54,6 +63,12 @@ export function useAsking({ view: { store }, open }: TabProps, ask: () => void, 
   useLayoutEffect(() => {
     if (open && !asked.current?.every((part, k) => part === basis[k])) again();
   });
+  if (
+    store.edits.unheard.value ||
+    store.threshold.unheard.value ||
+    store.threshold.value !== store.threshold.settled.value
+  )
+    return <p class="featviz-hint featviz-late">Out of date, until the kernel has the last change.</p>;
   if (askedAt.value === newest && askedOf.value === store.rows.count) return null;
   return (
     <p class="featviz-hint">

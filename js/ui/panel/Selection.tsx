@@ -80,9 +80,7 @@ export function Edited({ view: { store, chosenTab } }: ViewProps) {
       >
         {formatCount(count)} edited
       </button>
-      {unheard.value.length > 0 && (
-        <span class="featviz-hint">{store.live ? "waiting for the kernel" : "in this page only"}</span>
-      )}
+      {unheard.value && <span class="featviz-hint">{store.live ? "waiting for the kernel" : "in this page only"}</span>}
       <button type="button" class="featviz-link" title="Save the edits as a CSV file" onClick={save}>
         Save edits
       </button>

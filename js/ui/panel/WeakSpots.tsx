@@ -5,7 +5,7 @@ import { combineFor } from "../gestures";
 import type { TabProps } from "../view";
 import { formatError } from "./Clusters";
 import { Progress, useQuestion } from "./question";
-import { Scope } from "./Scope";
+import { About, Scope } from "./Scope";
 
 /** Rules under which the model does worst. A click selects a rule's rows. */
 export function WeakSpots({ view, open }: TabProps) {
@@ -13,7 +13,12 @@ export function WeakSpots({ view, open }: TabProps) {
   const question = useQuestion<Found>();
   return (
     <>
-      <Scope view={view} open={open} ask={(within) => question.track(store.kernel.ask("weak_spots", {}, within))} />
+      <Scope
+        view={view}
+        open={open}
+        side="Held-out rows"
+        ask={(within) => question.track(store.kernel.ask("weak_spots", {}, within))}
+      />
       <Progress of={question} />
       {question.answer && (
         <div class="featviz-scroll featviz-list">
@@ -34,6 +39,7 @@ export function WeakSpots({ view, open }: TabProps) {
           <p class="featviz-hint">{question.answer.summary}</p>
         </div>
       )}
+      <About of={question} />
     </>
   );
 }

@@ -1,4 +1,3 @@
-import { useLayoutEffect } from "preact/hooks";
 import { formatNumber, formatShare } from "../../geometry/ticks";
 import type { Explanation, FeatureEffect } from "../../protocol";
 import { combineFor } from "../gestures";
@@ -6,26 +5,30 @@ import { PreviewImage } from "../Preview";
 import type { TabProps } from "../view";
 import { formatError } from "./Clusters";
 import { Progress, useQuestion } from "./question";
+import { About, useAsking } from "./Scope";
 
 const MINUTE_MS = 60_000;
 const YEAR_MS = 365.2425 * 1440 * MINUTE_MS;
 
 /** What sets the selection apart. While it is open, it follows the selection. */
-export function Why({ view: { store }, open }: TabProps) {
+export function Why({ view, open }: TabProps) {
+  const { store } = view;
   const rows = store.selection.value;
   const question = useQuestion<Explanation>();
-  const alike = useQuestion<void>();
-  useLayoutEffect(
-    () => question.track(open && rows.length ? store.kernel.ask("explain", {}, rows) : null),
-    [open, rows, store.edits.revision.value],
+  const alike = useQuestion<unknown>();
+  const outOfDate = useAsking(
+    { view, open },
+    () => question.track(rows.length ? store.kernel.ask("explain", {}, rows) : null),
+    rows,
   );
   if (!rows.length) return <p class="featviz-hint">Select some points to see what sets them apart.</p>;
   if (!question.answer) return <Progress of={question} />;
   const { against, errors, standsOut, traits, images } = question.answer;
   const selectAlike = (rank: number) => (event: MouseEvent) =>
-    alike.track(store.kernel.ask("rows_like", { rank }, rows).then((found) => store.select(found, combineFor(event))));
+    alike.track(store.selectLater(store.kernel.ask("rows_like", { rank }, rows), combineFor(event)));
   return (
     <>
+      {outOfDate}
       <p class="featviz-hint">
         <b class="featviz-inside">Selection</b> against {against}.
         {errors[0] !== null && ` Inside ${formatError(store, errors[0])}; outside ${formatError(store, errors[1])}.`}
@@ -60,6 +63,7 @@ export function Why({ view: { store }, open }: TabProps) {
           </button>
         ))}
       </div>
+      <About of={question} />
     </>
   );
 }
