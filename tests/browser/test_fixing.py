@@ -136,7 +136,7 @@ def test_the_overview_leads_to_rules_copies_and_ranges(lab):
         X.iloc[9] = X.iloc[4]
         y = ((X.x > 0) ^ (X.age > 62)).astype(int)
         model = make_pipeline(make_column_transformer(("passthrough", ["x", "age"])), LogisticRegression())
-        view = fv.explore(model.fit(X, y), X, y, test=[9])
+        view = fv.explore(model.fit(X, y), X, y, test=np.arange(1500) % 2 == 1)
         view""")
     rule, rows = lab.eval("(found := view.weak_spots()).rules[0], found.rows(0)")
     plot.open("Weak spots").get_by_role("button", name=rule).click()
