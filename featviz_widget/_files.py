@@ -3,12 +3,15 @@
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+_WRITABLE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH  # root may write any file, even one with none of these
 
 
 def parse_target(path: PathLike) -> Path:
@@ -18,6 +21,11 @@ def parse_target(path: PathLike) -> Path:
         raise IsADirectoryError(f"{target} is a folder. Name a file in it.")
     if not target.parent.is_dir():
         raise FileNotFoundError(f"There is no folder {target.parent} to save in. Create it first.")
+    # Renaming a new file over it would need no right to write it.
+    if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & _WRITABLE):
+        raise PermissionError(f"{target} is read-only. Save under another name, or make it writable.")
+    if not os.access(target.parent, os.W_OK):
+        raise PermissionError(f"{target} cannot be written, because its folder is read-only. Save it elsewhere.")
     return target
 
 

@@ -28,6 +28,13 @@ class Colours:
     def with_cells(self, cells: Array) -> "Colours":
         return replace(self, codes=cells) if self.values is None else replace(self, values=cells)
 
+    def without_unused_names(self) -> "Colours":
+        if self.codes is None or self.names is None:
+            return self
+        used = np.unique(self.codes[self.codes >= 0])
+        codes = np.where(self.codes < 0, -1, np.searchsorted(used, self.codes))
+        return replace(self, names=[self.names[code] for code in used], codes=codes)
+
     def blank(self, count: int) -> "Colours":
         """For that many rows with no value."""
         return (

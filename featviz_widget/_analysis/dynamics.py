@@ -1,19 +1,20 @@
 """Running statistics of how each row fared in training. They cover every epoch, whether or not it is still held."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from .._arrays import Array, frozen
-from .._data.tasks import Labels
+from .._arrays import Array, block_spans, frozen
+from .._data.dataset import Dataset
 from .._models.model_output import ModelOutput
 from .tabular import Tabular
 
 
 @dataclass(frozen=True, repr=False)
 class Dynamics(Tabular):
-    """How each row fared in training. A row with no label has NaN.
+    """How each row fared in training, judged by the label that it has now. A row with no label has NaN.
 
     Attributes
     ----------
@@ -30,26 +31,6 @@ class Dynamics(Tabular):
     forgotten: Array
     _seen: Array
 
-    @classmethod
-    def _empty(cls, count: int) -> "Dynamics":
-        nothing = np.full(count, np.nan, np.float32)
-        return cls(nothing, nothing, np.zeros(count, np.int32), np.zeros(count, np.int32))
-
-    def _after(self, epoch: int, model_output: ModelOutput, labels: Labels) -> "Dynamics":
-        counts = labels.known & model_output.drawn
-        margin, right = model_output.margins(labels), labels.correct(model_output.predicted)
-        seen = self._seen + counts
-        mean, learned = self.mean_margin.copy(), np.fmin(self.learned_at, epoch)
-        mean[self._seen == 0] = 0
-        with np.errstate(all="ignore"):
-            mean += (margin.astype(np.float32) - mean) / seen.astype(np.float32)
-        learned[np.flatnonzero(~right)] = np.nan
-        skipped = np.flatnonzero(~counts)
-        mean[skipped], learned[skipped] = self.mean_margin[skipped], self.learned_at[skipped]
-        was_right = ~np.isnan(self.learned_at)
-        forgotten = self.forgotten + (counts & was_right & ~right & (self._seen > 1))
-        return Dynamics(frozen(mean), frozen(learned), frozen(forgotten), seen)
-
     def to_frame(self) -> pd.DataFrame:
         """The statistics side by side.
 
@@ -61,4 +42,78 @@ class Dynamics(Tabular):
         return pd.DataFrame({name: getattr(self, name) for name in ("mean_margin", "learned_at", "forgotten")})
 
     def __repr__(self) -> str:
-        return f"<Dynamics over {self._seen.max():,} epochs: mean_margin, learned_at, forgotten>"
+        return f"<Dynamics over {self._seen.max():,} epochs, of {self.scope}: mean_margin, learned_at, forgotten>"
+
+
+@dataclass(frozen=True, eq=False)
+class RunningStatistics:
+    """What `Dynamics` are read from. They are kept for every class, since a row's label can change at any time."""
+
+    seen: Array  # (N,) in how many epochs the row was drawn
+    margins: Array  # (N, K) each class's mean lead, a column for each score; or the mean margin of the given target
+    predicted: Array  # (N,) the class last predicted; -1 for none
+    since: Array  # (N,) the epoch since which it has been
+    losses: Array  # (N, classes) how often each class stopped being the prediction
+
+    @classmethod
+    def empty(cls, count: int, like: ModelOutput) -> "RunningStatistics":
+        return cls(
+            np.zeros(count, np.int32),
+            np.zeros((count, like.width), np.float32),
+            np.full(count, -1, np.int32),
+            np.full(count, np.nan, np.float32),
+            np.zeros((count, like.class_count or 0), np.uint16),
+        )
+
+    def extended(self, more: int, like: ModelOutput) -> "RunningStatistics":
+        """With that many rows that no epoch has seen."""
+        pairs = zip(vars(self).values(), vars(self.empty(more, like)).values(), strict=True)
+        return RunningStatistics(*map(np.concatenate, pairs))
+
+    def after(self, epoch: int, output: ModelOutput, dataset: Dataset) -> "RunningStatistics":
+        drawn = output.drawn & output.predicts
+        seen, margins = self.seen + drawn, self.margins.copy()
+        scores = output.scores if output.class_count else output.margins(dataset.given or dataset.labels)[:, None]
+        with np.errstate(all="ignore"):
+            for span in block_spans(scores):
+                steps = (_leads(scores[span]) - margins[span]) / seen[span, None].astype(np.float32)
+                np.add(margins[span], steps, out=margins[span], where=drawn[span, None])
+        if not output.class_count:
+            return RunningStatistics(seen, margins, self.predicted, self.since, self.losses)
+        changed = np.flatnonzero(drawn & (output.predicted != self.predicted))
+        predicted, since, losses = self.predicted.copy(), self.since.copy(), self.losses.copy()
+        predicted[changed], since[changed] = output.predicted[changed], epoch
+        lost = changed[(self.seen[changed] > 1) & (self.predicted[changed] >= 0)]  # a first prediction is a guess
+        cells = lost, self.predicted[lost]
+        losses[cells] += losses[cells] < np.iinfo(losses.dtype).max
+        return RunningStatistics(seen, margins, predicted, since, losses)
+
+    def of(self, dataset: Dataset, held: Iterable[ModelOutput]) -> Dynamics:
+        """Under the labels as they are now.
+
+        No running sum gives the absolute error against any target, so that of an edited one is over the epochs `held`.
+        """
+        labels, rows = dataset.labels, np.arange(dataset.count)
+        counts = labels.known & (self.seen > 0)
+        mean, learned, forgotten = self.margins[:, 0].copy(), self.since, np.zeros(dataset.count, np.int32)
+        if labels.task == "classification":
+            codes = np.where(counts, labels.codes, 0)
+            mean = self.margins[rows, codes] if self.margins.shape[1] > 1 else np.where(codes == 1, mean, -mean)
+            learned = np.where(counts & (self.predicted == codes), self.since, np.float32("nan"))
+            forgotten[counts] = self.losses[rows, codes][counts]
+        elif (edited := dataset.edited).any():
+            errors = np.abs([output.predicted[edited] - labels.values[edited] for output in held])
+            mean[edited] = -np.ma.masked_invalid(errors).mean(axis=0).filled(np.nan)
+        mean[~counts] = np.nan
+        return Dynamics(frozen(mean), frozen(learned), frozen(forgotten), self.seen * counts)
+
+
+def _leads(scores: Array) -> Array:
+    """Each class's lead over the best other. A single column is a lead already."""
+    if scores.shape[1] == 1:
+        return scores
+    rows, best = np.arange(len(scores)), scores.argmax(axis=1)
+    leads = scores - scores[rows, best, None]
+    leads[rows, best] = -np.inf
+    leads[rows, best] = -leads.max(axis=1)
+    return leads

@@ -18,6 +18,14 @@ class Numbering:
     total: int  # the caller's rows
     sample: Positions | None = None  # the sorted positions of those held; None for all
     index: Any = None  # the pandas index of the caller's rows, if they have one
+    sample_index: Any = None  # that of the held rows alone, which is all that a sample's run file has
+
+    @property
+    def held_index(self) -> Any:
+        """The pandas index of the rows held, or None."""
+        if self.index is None or self.sample is None:
+            return self.sample_index if self.index is None else self.index
+        return self.index[self.sample]
 
     def to_caller_rows(self, held: Positions) -> Positions:
         return held if self.sample is None else frozen(self.sample[held])
@@ -28,6 +36,7 @@ class Numbering:
     def from_caller_rows(self, value: Any, name: str) -> Positions:
         """The held rows at the caller's positions or mask. Rows outside the sample are left out, with a warning."""
         refuse_index_labels(value, self.index, name)
+        refuse_index_labels(value, self.sample_index, name, self.sample)
         positions = parse_positions(value, self.total, name)
         held = self._held(positions)
         if left := len(positions) - len(held):

@@ -10,8 +10,11 @@ from .._arrays import Positions, listed
 from .tensors import to_array
 
 
-def refuse_index_labels(value: Any, index: "pd.Index | None", name: str) -> None:
-    """Refuse a pandas index, or a mask with one, that names other rows by label than it does by position."""
+def refuse_index_labels(value: Any, index: "pd.Index | None", name: str, sample: Positions | None = None) -> None:
+    """Refuse a pandas index, or a mask with one, that names other rows by label than it does by position.
+
+    With `sample`, `index` is of the rows at those positions alone.
+    """
     if index is None or not isinstance(value, pd.Index | pd.Series) or not len(value):
         return
     if pd.api.types.is_bool_dtype(value):
@@ -23,8 +26,10 @@ def refuse_index_labels(value: Any, index: "pd.Index | None", name: str) -> None
                 "Pass mask.loc[X.index] to match by label, or mask.to_numpy() to match by position."
             )
     elif isinstance(value, pd.Index) or value.name == (index.name or "index"):  # as reset_index() leaves it
-        labelled = np.flatnonzero(index.isin(value))
-        if len(labelled) and set(labelled.tolist()) != set(value.tolist()):
+        labelled, placed = np.flatnonzero(index.isin(value)), set(value.tolist())
+        if sample is not None:
+            labelled, placed = sample[labelled], placed & set(sample.tolist())
+        if len(labelled) and set(labelled.tolist()) != placed:
             raise ValueError(
                 f"{name} is a pandas index, and its values name other rows as labels of X than as positions. "
                 "For labels, pass the mask X.index.isin(labels); for positions, pass labels.to_numpy()."

@@ -30,11 +30,19 @@ def diff_session(before: Any, after: Any, X: Any, y: Any, options: Options) -> S
             old.labels.cells if order is None else np.append(np.argsort(order), -1)[old.labels.cells].astype(np.int32)
         )
         dataset = replace(dataset, labels=dataset.labels.with_cells(cells), y=old.y)
-    layouts = {"diff": DiffLayout(_reordered(first.outputs[0], order)), **LAYOUTS}
+    moments = _moment(before, "before"), _moment(after, "after")
+    layouts = {"diff": DiffLayout(_reordered(first.outputs[0], order), moments), **LAYOUTS}
     options = replace(options, mode="diff", output=None)
     session = new_session([dataset], first.problems + second.problems, [output], second.adapters, options, layouts)
     session.apply(State.regrouped)
     return session
+
+
+def _moment(given: Any, side: str) -> str:
+    """What the axes call one side."""
+    if not isinstance(given, Session) or len((timeline := given.state.timeline).epochs) == 1:
+        return side
+    return f"{side} ({timeline.unit} {timeline.evaluated_at if given.state.view.epoch is None else given.state.epoch})"
 
 
 def _is_of_features(state: State) -> bool:
@@ -49,7 +57,7 @@ def _side(given: Any, X: Any, y: Any, options: Options) -> Evaluated:
     """With one output."""
     if isinstance(given, Session):
         state = given.state
-        output = state.model_output
+        output = state.shown_output
         if state.threshold is not None:
             output = replace(
                 output, scores=output.scores - cut_at(state.threshold, state.threshold_scale), link="identity"

@@ -10,11 +10,19 @@ from typing import Any
 import numpy as np
 
 from .._files import replacing
-from .._protocol.messages import describe_all, describe_frame, describe_newest, describe_previews, describe_rows
-from .._protocol.schema import ComparisonMessage, NoPreviews
+from .._protocol.messages import (
+    describe_all,
+    describe_colours,
+    describe_frame,
+    describe_newest,
+    describe_previews,
+    describe_rows,
+)
+from .._protocol.schema import ComparisonMessage, NoPreviews, Previews
 from .._protocol.wire import pack
 from .._session.state import State
 from .epochs import parse_epochs
+from .withheld import shown_colours, shown_frame, shown_previews
 
 MOST_PAGE_BYTES = 200 << 20
 
@@ -48,10 +56,18 @@ def _described(state: State, epochs: Any, previews: bool) -> dict[str, Any]:
     if epochs is not None:
         chosen = parse_epochs(epochs, state)
         held = tuple(epoch for epoch in held if epoch.number in chosen)
-    frames = [state.frames[epoch.number] for epoch in held if epoch.number in state.frames]
-    every = describe_previews(dataset, np.arange(dataset.count)) if previews else NoPreviews(kind="none")
-    older = [describe_frame(frame, dataset, 3) for frame in frames[:-1]]
-    return describe_all(state, describe_rows(state, every), describe_newest(state, held, 3), False) | {"older": older}
+    cells: Previews = NoPreviews(kind="none")
+    if previews:
+        cells = shown_previews(describe_previews(dataset, np.arange(dataset.count)), dataset)
+    *older, newest = (
+        describe_frame(shown_frame(frame, state, previews), dataset, 3)
+        for epoch in held
+        if (frame := state.frames.get(epoch.number))
+    )
+    rows = describe_rows(state, cells) | {"planes": None}  # the names of X's columns, for a menu that needs a kernel
+    colours = shown_colours(state.colours, dataset.kept, previews)
+    traits = describe_all(state, rows, describe_newest(state, held, 3) | {"frame": newest}, False)
+    return traits | {"colours": describe_colours(state, colours), "older": older}
 
 
 def _write_page(target: Path, title: str, document: Any, buffers: list[memoryview]) -> None:

@@ -23,7 +23,7 @@ _OTHER_CALLS = {
 
 def save_run(state: State, target: Path, max_bytes: float = SAVED_BYTES) -> None:
     """The file takes the place of an older one only after it has been read back."""
-    budget = Budget(_parse_bytes(max_bytes))
+    budget = Budget(_parse_bytes(max_bytes), state.numbering.sample is not None)
     for suffixes, remedy in _OTHER_CALLS.items():
         if target.suffix.lower() in suffixes.split():
             remedy = remedy.format(name=target.name)

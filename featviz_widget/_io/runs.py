@@ -1,11 +1,10 @@
 """A run as the document of a run file, and back. docs/format.md describes it, and tests/export holds each version."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from .._analysis.dynamics import Dynamics
 from .._arrays import Positions
 from .._data.dataset import Dataset
 from .._data.numbering import Numbering
@@ -24,15 +23,16 @@ from .._projection.axes import check_rule
 from .._session.state import Source, State, ViewState
 from .._session.timeline import Epoch, Timeline
 from .containers import SPARSE_TYPES, restore_container, store_container
+from .stored_dynamics import restore_statistics, store_dynamics
 from .stored_frames import require_rows, restore_epoch, restore_layout, store_epoch, store_layout
-from .stored_rows import as_given, nbytes, no_previews, stand_in, stored_size
+from .stored_rows import as_given, nbytes, no_previews, stand_in, stored_size, without_unused_categories
 
 
 class Budget:
     """What may be spent on previews, features and X, in that order; and notes of what is not kept."""
 
-    def __init__(self, size: float) -> None:
-        self._left = size
+    def __init__(self, size: float, is_sample: bool) -> None:
+        self._left, self._is_sample = size, is_sample
         self._kept: dict[int, dict[str, Any]] = {}
         self._sources: list[Any] = []  # held, so that no other object takes one's id
         self.left_out: list[str] = []
@@ -41,8 +41,11 @@ class Budget:
     def keep(self, source: Any, size: float) -> dict[str, Any] | None:
         if id(source) not in self._kept and self.spend(size):
             self._sources.append(source)
-            self._kept[id(source)] = store_container(source, self.losses)
+            self._kept[id(source)] = self.store(source)
         return self._kept.get(id(source))
+
+    def store(self, source: Any) -> dict[str, Any]:
+        return store_container(without_unused_categories(source) if self._is_sample else source, self.losses)
 
     def spend(self, size: float) -> bool:
         fits = size <= self._left and size < float("inf")
@@ -80,28 +83,29 @@ def store_run(state: State, budget: Budget) -> dict[str, Any]:
     is_files = isinstance(previews.table, Pictures)  # a loaded view opens no file, so it needs their thumbnails
     display = dataset.display and not is_files and budget.keep(as_given(dataset.display), stored_size(dataset.display))
     if not display and (dataset.display or not rows or is_files):
-        display = store_container(stand_in(previews) if has_previews else no_previews(dataset.count), budget.losses)
+        display = budget.store(stand_in(previews) if has_previews else no_previews(dataset.count))
         budget.left_out += ["the previews"] * (not has_previews)
     budget.left_out += ["the features"] * any(
         kept is None and model_output.features is not None
         for kept, model_output in zip(features, timeline.model_outputs, strict=True)
     )
-    full = None if dataset.numbering.sample is None else dataset.numbering.index
+    index = None if dataset.numbering.sample is None else dataset.numbering.held_index
     return {
         "count": dataset.count,
         "total": dataset.numbering.total,
         "sample": dataset.numbering.sample,
-        "full_index": None if full is None else budget.keep(full, full.memory_usage(deep=True)),
+        "sample_index": None if index is None else budget.store(index),
         "held_out": dataset.held_out,
         "X": rows,
         "sparse_type": given_as if given_as in SPARSE_TYPES else None,
-        "index": None if rows else _store_index(dataset.table, budget.losses),
+        "index": None if rows else _store_index(dataset.table, budget),
         "display": display or None,
         "extras": extras,
         "dropped": dataset.dropped,
         "first_added": dataset.first_added,
         "unlike": dataset.unlike,
         "before": state.before and _store_model_output(state.before, None),
+        "moments": getattr(state.source.layouts.get("diff"), "moments", None),
         "outputs": [_store_output(each, budget) for each in state.source.datasets],
         "readings": [
             _store_model_output(model_output, kept)
@@ -116,22 +120,13 @@ def store_run(state: State, budget: Budget) -> dict[str, Any]:
         "unit": timeline.unit,
         "metrics": [[number, list(values.items())] for number, values in timeline.metrics.items()],
         "epochs": list(map(store_epoch, timeline.epochs)),
-        "dynamics": timeline.dynamics
-        and [
-            {
-                "mean_margin": each.mean_margin,
-                "learned_at": each.learned_at,
-                "forgotten": each.forgotten,
-                "seen": each._seen,
-            }
-            for each in timeline.dynamics
-        ],
+        "dynamics": timeline.statistics and list(map(store_dynamics, state.dynamics, timeline.statistics)),
     }
 
 
-def _store_index(table: Table, losses: set[str]) -> Any:
+def _store_index(table: Table, budget: Budget) -> Any:
     index = table.index(everything := np.arange(table.count))
-    return None if index is everything else store_container(index, losses)
+    return None if index is everything else budget.store(index)
 
 
 def _store_model_output(model_output: ModelOutput, features: dict[str, Any] | None) -> dict[str, Any]:
@@ -157,9 +152,8 @@ def _store_output(dataset: Dataset, budget: Budget) -> dict[str, Any]:
     else:
         stored = {"kind": "targets", "values": labels.values, "name": labels.name}
     y = dataset.y and budget.keep(as_given(dataset.y), 0)
-    whole = dataset.whole_y and budget.keep(as_given(dataset.whole_y), stored_size(dataset.whole_y))
     given = dataset.given and dataset.given.cells
-    return {"name": dataset.output, "notes": dataset.notes, "labels": stored, "y": y, "whole_y": whole, "given": given}
+    return {"name": dataset.output, "notes": dataset.notes, "labels": stored, "y": y, "given": given}
 
 
 def restore_run(stored: dict[str, Any]) -> State:
@@ -182,7 +176,9 @@ def restore_run(stored: dict[str, Any]) -> State:
     elif index is None:
         indexes = (each.pandas_index for each in (table, display, *ys) if each)
         index = next((each for each in indexes if each is not None), None)
-    numbering = Numbering(stored["total"], stored["sample"], index)
+    sample_index = stored.get("sample_index") and restore_container(stored["sample_index"])
+    require_rows(count, sample_index)
+    numbering = Numbering(stored["total"], stored["sample"], index, sample_index)
     datasets = [
         Dataset(
             shown,
@@ -205,17 +201,17 @@ def restore_run(stored: dict[str, Any]) -> State:
     ]
     metrics = {number: dict(values) for number, values in stored["metrics"]}
     epochs = tuple(restore_epoch(epoch, metrics, count) for epoch in stored["epochs"])
-    dynamics = stored["dynamics"] and [
-        Dynamics(each["mean_margin"], each["learned_at"], each["forgotten"], each["seen"])
-        for each in stored["dynamics"]
-    ]
     outputs = [_restore_model_output(output, count) for output in stored["readings"]]
-    timeline = Timeline(epochs, outputs, stored["read_at"], stored["unit"], dynamics, [*metrics.items()], len(metrics))
+    timeline = Timeline(epochs, outputs, stored["read_at"], stored["unit"], None, [*metrics.items()], len(metrics))
+    if stored["dynamics"]:
+        together = zip(stored["dynamics"], timeline.parts, datasets, strict=True)
+        timeline = replace(timeline, statistics=[restore_statistics(*each) for each in together])
     key, view = restore_layout(stored["layout"]), stored["view"]
     layouts: dict[str, Layout] = {**LAYOUTS, "map": MapLayout(stored.get("coords"))}
     space = None
     if before := stored.get("before"):
-        layouts = {"diff": DiffLayout(_restore_model_output(before, count)), **layouts}
+        moments = stored.get("moments") or ("before", "after")
+        layouts = {"diff": DiffLayout(_restore_model_output(before, count), moments), **layouts}
     if embedding := stored.get("embedding"):
         features = embedding["features"] and restore_container(embedding["features"])
         require_rows(count, features)

@@ -48,6 +48,32 @@ def _size(item: Any) -> int:
     return item.nbytes if isinstance(item, np.ndarray) else len(item if isinstance(item, bytes) else str(item))
 
 
+def without_unused_categories(source: Any) -> Any:
+    """Rows taken from pandas still carry the others' values, as categories and as an index's levels."""
+    if isinstance(source, pd.MultiIndex):
+        source = source.remove_unused_levels()
+        return source.set_levels(list(map(without_unused_categories, source.levels)))
+    if isinstance(source, pd.DataFrame):
+        source = source.set_axis(without_unused_categories(source.index))
+        for number, dtype in enumerate(source.dtypes):
+            if isinstance(dtype, pd.CategoricalDtype | pd.ArrowDtype):
+                source.isetitem(number, _used(source.iloc[:, number].array))
+    elif isinstance(source, pd.Series):
+        source = source.to_frame().pipe(without_unused_categories).iloc[:, 0].rename(source.name)
+    elif isinstance(source, pd.Index) and isinstance(source.dtype, pd.CategoricalDtype | pd.ArrowDtype):
+        source = pd.Index(_used(source.array), name=source.name)
+    return source
+
+
+def _used(values: Any) -> Any:
+    """Ordered categories are a scale, and stay whole."""
+    if isinstance(values, pd.Categorical):
+        return values if values.ordered else values.remove_unused_categories()
+    kind = values.dtype.pyarrow_dtype
+    is_dictionary = getattr(kind, "ordered", None) is False
+    return values.astype(pd.ArrowDtype(kind.value_type)).astype(values.dtype) if is_dictionary else values
+
+
 def stand_in(previews: Previews) -> Any:
     """A container that previews as these rows do: their thumbnails, their texts cut short, or their first columns."""
     everything = np.arange(previews.table.count)

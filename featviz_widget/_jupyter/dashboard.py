@@ -1,24 +1,31 @@
 """bqplot charts that are linked with a view, both ways."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import bqplot as bq
 import ipywidgets as widgets
 import numpy as np
 
-from .._arrays import Array, extent
+from .._arrays import Array, Mask, extent
+from .._data.judging import judges, name_rows
 from .._io.figures import still_picture
+from .._layouts.frame import Frame
 from .._session.commands import show_nearest
 from .._session.findings import analyse
 from .._session.session import Change, Session
+from .._session.state import State
+from .._session.timeline import Epoch
 from .view import FeatureView
 
 _ACCENT, _SECOND, _GREY = "#2a72d4", "#ee7f1b", "#8b93a1"
 _BINS = 40
 _STRIPS = 151
 _KEPT_BYTES = 64 << 20  # of the values behind earlier histograms
-_SCORES = ("margin", "mean margin", "outlier score", "label issue score")
+_ANALYSES = {"outlier score": "outliers", "label issue score": "label_issues"}
+_SCORES = ("margin", "mean margin", *_ANALYSES)
+_SIDES = {"test": "held-out rows", "train": "training rows", "all": "all rows"}
 
 
 def _figure(marks: list[Any], scales: dict[str, Any], across: str, up: str = "", **options: Any) -> Any:
@@ -87,8 +94,8 @@ class _Histogram:
     histogram n spans 2n to 2n + 1, and its ends tell which one the user saw.
     """
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, is_overtaken: Callable[[], bool]) -> None:
+        self._session, self._is_overtaken = session, is_overtaken
         self._number = 0
         self._drawn: dict[int, tuple[Array, Array]] = {}  # values and edges
         self._brushed: Array | None = None
@@ -100,13 +107,14 @@ class _Histogram:
         self.brush.observe(self._select, ["selected", "brushing"])
         self.figure = _figure([self._all, self._chosen], scales, "", "rows", interaction=self.brush, padding_y=0)
 
-    def plot(self, name: str, values: Array) -> None:
+    def plot(self, name: str, values: Array, rows: str) -> None:
         values = np.where(np.isfinite(values), values, np.nan)
         edges = np.histogram_bin_edges([], _BINS, extent(values))
         self._number += 1
         self._drawn[self._number] = values, edges
         self._drawn.pop(self._number - 1 - _KEPT_BYTES // (values.nbytes + 1024), None)
         self.figure.axes[0].label = f"{name}: drag to select"
+        self.figure.axes[1].label = rows
         self._count(self._all, edges, np.histogram(values, edges)[0])
         self._all.scales["y"].max = max(1.0, float(np.max(self._all.y)))
         self.mark()
@@ -129,6 +137,9 @@ class _Histogram:
         ends = self.brush.selected
         if self.brush.brushing or ends is None or len(ends) != 2:
             return
+        if self._is_overtaken():  # it waited for a cell, and a later lasso did not
+            self.brush.reset()
+            return
         number = round((np.mean(ends) - 0.5) / 2)
         if number not in self._drawn:
             self.figure.axes[0].label = "that histogram is gone: drag again"
@@ -146,16 +157,17 @@ class Dashboard(widgets.VBox):
         self._view, self._session = view, (session := view._session)
         self._curves = _OverEpochs(session, [_ACCENT, _SECOND], "", "top-right")
         self._margins = _OverEpochs(session, [_GREY, _ACCENT], "mean margin", "top-left")
-        self._histogram = _Histogram(session)
+        self._histogram = _Histogram(session, view._is_overtaken)
         self._scored_at = self._session.state.basis
-        self._means: dict[int, list[float]] = {}
+        self._means: dict[int, list[float]] = {}  # by epoch
+        self._means_of: tuple[Any, Any] = None, None  # the selection and the basis that those hold for
         self._metric = widgets.Dropdown(description="Metric", layout={"width": "95%"})
         scores = _SCORES if session.state.dataset.labels.known.any() else ("first axis", "outlier score")
         self._score = widgets.Dropdown(description="Histogram", options=scores, layout={"width": "95%"})
-        title = widgets.Label("The selection against the rest", layout={"margin": "2px auto"})
+        self._judges = widgets.Label(layout={"margin": "2px auto"})
         parts = [
             (self._metric, self._curves.figure),
-            (title, self._margins.figure),
+            (self._judges, self._margins.figure),
             (self._score, self._histogram.figure),
         ]
         columns = [widgets.VBox(part, layout={"flex": "1 1 260px", "overflow": "hidden"}) for part in parts]
@@ -187,21 +199,27 @@ class Dashboard(widgets.VBox):
             self._metric.value = chosen or self._metric.options[0]
         self._plot_metric(None)
         self._plot_margins()
-        # A score is a search of the features, which is too slow to repeat at every epoch.
-        if self._score.value.endswith("score") and self._scored_at != self._session.state.basis:
+        self._follow_score()
+
+    def _follow_score(self) -> None:
+        # A score is a search of the features, which is too slow to repeat at every epoch or edit.
+        if self._score.value in _ANALYSES and self._scored_at != self._session.state.basis:
             self._score.index = 0
         self._plot_score(None)
 
     def _changed(self, change: Change) -> None:
-        if change.of("selection"):
-            self._means = {}
+        # Other labels, rows, output or layer. `_recorded` follows the epochs, at the page's pace.
+        if change.after.basis[1:] != self._scored_at[1:]:
+            self._plot_margins()
+            self._follow_score()
+        elif change.of("selection"):
             self._plot_margins()
             self._histogram.mark()
         if change.before.view.epoch == change.after.view.epoch:
             return
         self._curves.mark()
         self._margins.mark()
-        if not self._score.value.endswith("score"):
+        if self._score.value not in _ANALYSES:
             self._plot_score(None)
 
     def _plot_metric(self, _: Any) -> None:
@@ -215,38 +233,57 @@ class Dashboard(widgets.VBox):
         self._curves.plot(numbers, curves)
 
     def _plot_margins(self) -> None:
+        """Of the rows that judge the model. A selection is compared with the others on its own side of the split."""
         state = self._session.state
-        chosen = np.zeros(state.dataset.count, bool)
-        chosen[self._session.state.view.selection] = True
-        # A margin is the same in every mode, so any frame of this output will do.
-        frames = {
-            epoch.number: frame
-            for epoch in state.timeline.epochs
-            for layout, frame in ({state.view.key: epoch.blank} if epoch.blank else epoch.frames).items()
-            if layout.output == state.view.key.output
-        }
+        dataset, predicted, selection = state.dataset, state.model_output.predicted, state.view.selection
+        chosen = judges(dataset, predicted, selection)
+        is_training = chosen.count and chosen.side != "test"
+        side = judges(dataset, predicted, np.flatnonzero(~dataset.held_out) if is_training else None)
+        if selection is not self._means_of[0] or state.basis[1:] != self._means_of[1]:
+            self._means, self._means_of = {}, (selection, state.basis[1:])
+        epochs = {epoch.number: epoch for epoch in state.timeline.epochs if _frame_of(state, epoch)}
         self._means = {
-            frame.serial: self._means.get(frame.serial) or _means(frame.margin(state.dataset.labels), chosen)
-            for frame in frames.values()
+            number: self._means.get(number) or _means(_margins(state, epoch), side.rows & ~chosen.rows, chosen.rows)
+            for number, epoch in epochs.items()
         }
-        rest, selection = np.transpose([self._means[frame.serial] for frame in frames.values()])
-        curves = {"the rest": rest, "selection": selection} if chosen.any() else {"all rows": rest}
-        self._margins.plot(list(frames), curves)
+        rest, selected = np.transpose(list(self._means.values()))
+        curves = {"the rest": rest, "selection": selected} if chosen.count else {_SIDES[side.side]: rest}
+        self._judges.value = f"Of {side}" if side.count else "No row has a label and a prediction"
+        self._margins.plot(list(epochs), curves)
 
     def _plot_score(self, _: Any) -> None:
         state, name = self._session.state, self._score.value
-        if key := {"outlier score": "outliers", "label issue score": "label_issues"}.get(name):
-            values = (
-                (state if key in state.results else self._session.apply(analyse, key, {}).after).results[key].scores
-            )
+        timeline, number = state.timeline, state.epoch
+        self._scored_at = state.basis
+        if key := _ANALYSES.get(name):
+            state = state if key in state.results else self._session.apply(analyse, key, {}).after
+            values, number = state.results[key].scores, timeline.evaluated_at
+            name += f" in {state.space_name}" if state.space else ""
         elif name == "mean margin":
             values = state.dynamics[state.output].mean_margin
         else:
-            values = state.frame.margin(state.dataset.labels) if name == "margin" else state.frame.columns[0]
-        self._scored_at = state.basis
-        self._histogram.plot(name, np.asarray(values, np.float64))
+            values = _margins(state, timeline.epoch(number)) if name == "margin" else state.frame.columns[0]
+        if len(timeline.epochs) > 1:
+            name += " so far" if name == "mean margin" else f" at {timeline.unit} {number}"
+        values = np.where(state.dataset.kept, values, np.nan).astype(np.float64)
+        self._histogram.plot(name, values, name_rows(state.dataset, np.flatnonzero(np.isfinite(values))))
 
 
-def _means(margins: Array, chosen: Array) -> list[float]:
-    sides = (margins[side & np.isfinite(margins)] for side in (~chosen, chosen))
-    return [float(side.mean(dtype=np.float64)) if len(side) else np.nan for side in sides]
+def _frame_of(state: State, epoch: Epoch) -> Frame | None:
+    """A margin is the same in every mode, so any frame of the output shown will do."""
+    return epoch.blank or next((frame for key, frame in epoch.frames.items() if key.output == state.output), None)
+
+
+def _margins(state: State, epoch: Epoch) -> Array:
+    """Under the labels as they are now. A frame has them under the labels that it was drawn with."""
+    dataset, frame = state.dataset, cast(Frame, _frame_of(state, epoch))
+    if dataset.given is None or frame.margins is None:
+        return frame.margin(dataset.labels)
+    if output := state.timeline.part_at(epoch, state.output):
+        return np.where(dataset.labels.known, output.margins(dataset.labels), np.nan)
+    return np.where(dataset.edited, np.nan, frame.margin(dataset.labels))
+
+
+def _means(margins: Array, *sides: Mask) -> list[float]:
+    found = (margins[side & np.isfinite(margins)] for side in sides)
+    return [float(each.mean(dtype=np.float64)) if len(each) else np.nan for each in found]

@@ -1,5 +1,6 @@
 """Two models: each row's margin under the first across, and under the second up."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,8 +21,8 @@ class DiffLayout(Layout):
     mode = "diff"
     hint = "What got fixed and what broke"
 
-    def __init__(self, before: ModelOutput) -> None:
-        self.before = before
+    def __init__(self, before: ModelOutput, moments: Sequence[str] = ("before", "after")) -> None:
+        self.before, self.moments = before, moments
 
     def refusal(self, model_output: ModelOutput, dims: int) -> str | None:
         return "Two models' margins make a flat picture, so it has no 3D view." if dims == 3 else None
@@ -41,7 +42,7 @@ class DiffLayout(Layout):
         if labels.task == "regression":
             columns = [labels.errors(each.predicted) if has_labels else each.predicted for each in (before, after)]
             what = "absolute error" if has_labels else "prediction"
-            titles = [f"{what} before", f"{what} after"]
+            titles = [f"{what} {when}" for when in self.moments]
             caption = (
                 "Below the diagonal a row got better, and above it worse."
                 if has_labels
@@ -50,10 +51,10 @@ class DiffLayout(Layout):
         else:
             truth = labels if has_labels else labels.with_cells(before.predicted.astype(np.int32))
             columns = [_margins(each, truth) for each in (before, after)]
-            titles = [f"← wrong   ·   margin {when}   ·   right →" for when in ("before", "after")]
+            titles = [f"← wrong   ·   margin {when}   ·   right →" for when in self.moments]
             caption = "Each quadrant is exactly what the two models get right and wrong."
             if not has_labels:
-                titles = [f"margin of the first model's prediction, {when}" for when in ("before", "after")]
+                titles = [f"margin of the first model's prediction, {when}" for when in self.moments]
                 caption = "Below the line, the second model predicts another class than the first."
         drawn = np.isfinite(columns[0]) & np.isfinite(columns[1])
         anchors: dict[int, tuple[float, ...]] = {0: (0,), 1: (0,)}

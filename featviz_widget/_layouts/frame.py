@@ -137,10 +137,9 @@ def frame_scores(predicted: Array, dataset: Dataset) -> dict[str, float]:
         if (judged := judges(dataset, predicted, rows)).count:
             side = "" if judged.side == "all" else f"{judged.side} "
             scores |= {side + name: value for name, value in dataset.labels.score(predicted, judged.rows).items()}
-    if dataset.given is None and dataset.dropped is None:
-        return scores
-    if (held_out & (dataset.edited | ~dataset.kept)).any():
-        given = dataset.changed(labels=dataset.given or dataset.labels, dropped=None)
+    is_touched = dataset.given is not None or dataset.dropped is not None
+    if is_touched and (held_out & (dataset.edited | ~dataset.kept)).any():
+        given = dataset.as_given
         if (judged := judges(given, predicted)).side == "test":
             before = given.labels.score(predicted, judged.rows)
             scores |= {f"test {name} as given": value for name, value in before.items()}

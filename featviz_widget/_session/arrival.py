@@ -45,7 +45,7 @@ def arrive(state: State, last: Arrival | None, X: Any, y: Any, display: Any, nam
     old, feeder, key = state.dataset, state.source.feeder, state.view.key
     if name is not None and (not isinstance(name, str) or not name.strip()):
         raise ValueError(f"A group's name must be text that is not blank, not {name!r}.")
-    epoch = next(each for each in state.timeline.epochs if each.number == state.timeline.evaluated_at)
+    epoch = state.timeline.epoch(state.timeline.evaluated_at)
     if state.before:
         raise ValueError("A view of two models cannot take new rows. Call diff() on all of them.")
     if not (feeder or state.source.takes_features):

@@ -32,23 +32,43 @@ def lay_out(state: State, key: LayoutKey) -> State:
     can_draw = state.layout.can_draw(state.model_output)
     if key not in epochs[place].frames and (can_draw or not any(key in epoch.frames for epoch in epochs)):
         epochs[place] = epochs[place].also(key, state.draw(key))
-    if can_draw and key.embedding is None and key in epochs[place].frames:
+    if can_draw and key in epochs[place].frames:
         _draw_earlier(state, key, epochs, place)
-    pinned = next((epoch.number for epoch in epochs if epoch.number == state.view.epoch and epoch.frame(key)), None)
+    pinned = state.view.epoch
+    if any(epoch.number == pinned and not epoch.frame(key) for epoch in epochs):
+        raise ValueError(_why_not_drawn(state, key))
     held = thinned(tuple(epochs), state.source.history_bytes, {timeline.evaluated_at, pinned})
     state = replace(state, timeline=replace(timeline, epochs=held))
-    return state.with_view(key=key, epoch=pinned, limits=None, last_pair=key.pair or state.view.last_pair)
+    return state.with_view(key=key, limits=None, last_pair=key.pair or state.view.last_pair)
 
 
 def _draw_earlier(state: State, key: LayoutKey, epochs: list[Epoch], newest: int) -> None:
-    places = [place for place, epoch in enumerate(epochs[:newest]) if epoch.outputs]
+    places = [place for place, epoch in enumerate(epochs[:newest]) if state.earlier_output(key, epoch)]
     if state.source.layouts[key.mode].is_map and places:
-        places = [places[number] for number in evenly(len(places), _MOST_EARLIER_MAPS)]
+        shown = [place for place in places if epochs[place].number == state.view.epoch]
+        places = sorted({*shown, *(places[number] for number in evenly(len(places), _MOST_EARLIER_MAPS))})
     later = epochs[newest].frames[key]
     for span in spans(len(places), 1, "Drawing earlier epochs", "epochs"):
         if key not in (epoch := epochs[place := places[-span.stop]]).frames:
             epochs[place] = epoch.also(key, state.draw_earlier(key, epoch, later))
         later = epochs[place].frames[key]
+
+
+def _why_not_drawn(state: State, key: LayoutKey) -> str:
+    unit, name = (
+        state.timeline.unit,
+        state.source.layouts[key.mode].describe(key, state.source.datasets[key.output].labels),
+    )
+    if state.boundary:
+        name, reason = "another plane", "that needs the model as it was then"
+    elif state.timeline.epoch(state.epoch).outputs:
+        reason = "a layer is read from the model as it is now"
+    else:
+        reason = "its features are no longer kept"
+    return (
+        f"{unit.capitalize()} {state.epoch} cannot be drawn in {name}: {reason}. "
+        f"Go to the newest {unit} first, with Follow or view.epoch = None."
+    )
 
 
 def select(state: State, rows: Any) -> State:
@@ -138,7 +158,7 @@ def show_as_recorded(state: State, number: int) -> State:
     key = next(iter(epoch.frames), state.view.key)
     if state.boundary:
         state.boundary.require_movable()
-    state = set_output(state, key.output)
+    state = set_output(state.with_view(epoch=None), key.output)
     if state.source.layouts[key.mode].is_map:
         if key.embedding != state.space_name:
             state = with_embedding(state, key.embedding)

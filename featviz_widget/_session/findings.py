@@ -25,9 +25,8 @@ _MOST_OFFERED_COLUMNS = 200
 def analyse(state: State, key: str, options: dict[str, Any], choice: str = "from the selection") -> State:
     """`choice` says where the rows in the option `within` came from."""
     if key == "label_issues" and state.dataset.labels.names and len(state.timeline.metrics) >= _LEAST_EPOCHS:
-        mean, edited = state.dynamics[state.output].mean_margin, state.dataset.edited
-        # The history of a row that was relabelled is about its old label.
-        options = options | {"mean_margin": np.where(edited, state.model_output.margins(state.dataset.labels), mean)}
+        mean, newest = state.dynamics[state.output].mean_margin, state.model_output.margins(state.dataset.labels)
+        options = options | {"mean_margin": np.where(np.isnan(mean), newest, mean)}  # an added row has no history
     output = state.analysed if ANALYSES[key].by_rows else state.analysed.with_features()
     result = ANALYSES[key].run(output, state.dataset, **options)
     choice = "" if options.get("within") is None else choice
@@ -75,6 +74,7 @@ def colour_by(state: State, choice: Any) -> State:
             None if each is None else numbering.from_caller_values(each) for each in (colours.values, colours.codes)
         )
         colours = replace(colours, values=values, codes=codes)
+        colours = colours if numbering.sample is None else colours.without_unused_names()
         return state.with_view(colours=colours, custom=colours)
     if choice in (*_IN_BROWSER[1:], *DYNAMICS) and not state.model_output.predicts:
         raise ValueError(f"Cannot colour by {choice!r}: the view has no predictions. Pass probabilities=.")

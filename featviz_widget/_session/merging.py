@@ -7,7 +7,6 @@ import numpy as np
 
 from .._analysis import ANALYSES
 from .._analysis.colours import Colours
-from .._analysis.dynamics import Dynamics
 from .._arrays import Array, Mask, frozen
 from .._data.dataset import Dataset
 from .._data.joining import appended, conformed, joined
@@ -62,16 +61,8 @@ def merged(state: State, arrivals: list[Arrival]) -> State:
     epochs = tuple(
         _joined_epoch(each, arrivals if each.number == timeline.evaluated_at else [], more) for each in timeline.epochs
     )
-    dynamics = timeline.dynamics and [
-        Dynamics(
-            *map(
-                _padded,
-                (each.mean_margin, each.learned_at, each.forgotten, each._seen),
-                [more] * 4,
-                (np.nan, np.nan, 0, 0),
-            )
-        )
-        for each in timeline.dynamics
+    statistics = timeline.statistics and [
+        each.extended(more, part) for each, part in zip(timeline.statistics, timeline.parts, strict=True)
     ]
     groups = dict(view.groups)
     for name in dict.fromkeys(each.name for each in arrivals if each.name):
@@ -82,7 +73,7 @@ def merged(state: State, arrivals: list[Arrival]) -> State:
         state,
         numbering=numbering,
         source=replace(source, datasets=datasets),
-        timeline=replace(timeline, epochs=epochs, model_outputs=outputs, dynamics=dynamics),
+        timeline=replace(timeline, epochs=epochs, model_outputs=outputs, statistics=statistics),
         revision=state.revision + 1,
     ).with_view(groups=groups, custom=custom)
     if space := state.space:
@@ -149,7 +140,7 @@ def _joined_epoch(epoch: Epoch, arrivals: list[Arrival], more: int) -> Epoch:
         key: _joined_frame(frame, [each.frames[key] for each in arrivals if key in each.frames], more)
         for key, frame in epoch.frames.items()
     }
-    return replace(epoch, outputs=None, frames=frames, blank=epoch.blank and _joined_frame(epoch.blank, [], more))
+    return replace(epoch.without_outputs(), frames=frames, blank=epoch.blank and _joined_frame(epoch.blank, [], more))
 
 
 def _joined_frame(frame: Frame, news: list[Frame], more: int) -> Frame:

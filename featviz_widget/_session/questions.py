@@ -114,8 +114,8 @@ def _holding(texts: list[pd.Series], text: str) -> Positions:
 def find(state: State, text: str) -> Positions:
     """For the page's one box: a group, a class, an expression, or else text to look for. Quotes insist on the last."""
     labels, text = state.dataset.labels, text.strip()
-    if quoted := re.fullmatch(r'["“]([^"“”]+)["”]', text):
-        return search(state, quoted[1])
+    if not text or re.fullmatch(r'["“][^"“”]+["”]', text):
+        return search(state, text[1:-1])
     if text in state.view.groups:
         return state.view.groups[text]
     if named := [code for code, name in enumerate(labels.names) if name.casefold() == text.casefold()]:
@@ -178,7 +178,7 @@ def about(dataset: Dataset, positions: Positions) -> pd.DataFrame:
 
 def everything(state: State) -> pd.DataFrame:
     dataset, rows = state.dataset, np.arange(state.dataset.count)
-    positions, index = state.numbering.to_caller_rows(rows), state.numbering.index
+    positions, index = state.numbering.to_caller_rows(rows), state.numbering.held_index
     ours = {"position": positions} | {name: read() for name, read in outcomes(state).items()}
     ours |= {"edited": dataset.edited, "was": (dataset.given or dataset.labels).truth(rows)}
     ours |= dict(zip("xyz", state.frame.coords(state.dims).T, strict=False))
@@ -187,7 +187,7 @@ def everything(state: State) -> pd.DataFrame:
         if finding.basis[:-1] == state.basis[:-1]:
             values = finding.result.scores if isinstance(finding.result, Ranking) else finding.result.labels
             ours |= {key: values} if len(values) == len(rows) else {}
-    if state.timeline.dynamics:
+    if state.timeline.statistics:
         ours |= dict(state.dynamics[state.output].to_frame().items())
     table = beside(pd.DataFrame(ours), own_frame(dataset, rows), own_first=True)
-    return table.set_axis(positions if index is None else index[positions])
+    return table.set_axis(positions if index is None else index)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,15 @@ from .timeline import Epoch, thinned
 def record_any(state: State, metrics: Mapping[str, Any], given: Any, weights: Any, bias: Any) -> State:
     """`given` is features, a model that takes the place of the view's, or None."""
     old = state.adapter and state.adapter.model
+    if old is not None or not state.model_output.head:
+        # Nothing here takes one number for an array, so it is a metric that has the name of a parameter.
+        named = {"features": given, "weights": weights, "bias": bias}
+        is_bias = weights is not None and not _is_number(weights)
+        numbers = {name: each for name, each in named.items() if _is_number(each) and not (name == "bias" and is_bias)}
+        given, weights, bias = (None if name in numbers else each for name, each in named.items())
+        metrics = {**metrics, **numbers}
+    if old is not None and bias is not None and given is None and weights is None:
+        raise ValueError("The view reads the bias from its model, and a metric named bias must be one number.")
     if callable(given) or hasattr(type(given), "predict") or (old is not None and type(given) is type(old)):
         if weights is not None or bias is not None:
             raise ValueError("Pass record() a model or arrays, and not both.")
@@ -38,6 +47,10 @@ def record_any(state: State, metrics: Mapping[str, Any], given: Any, weights: An
     if is_fixed and np.array_equal(state.model_output.scores, after.model_output.scores, equal_nan=True):
         warn("The view's model predicts what it did before. If you trained a new one, call view.record(new_model).")
     return after
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) or (hasattr(value, "shape") and tuple(value.shape) in ((), (1,)))
 
 
 def record(
@@ -58,7 +71,7 @@ def record(
         raise ValueError(f"steps must be a whole number, 0 or more, not {steps!r}.")
     if not steps:
         return replace(state, timeline=timeline.with_epochs((*older, replace(newest, metrics=newest.metrics | values))))
-    number, dynamics = newest.number + int(steps), state.dynamics
+    number, statistics = newest.number + int(steps), state.statistics
     try:
         outputs = _checked(timeline.model_outputs, outputs or _evaluate(state, arrays))
         timeline = replace(timeline, model_outputs=outputs, evaluated_at=number)
@@ -68,14 +81,16 @@ def record(
         timeline, space = state.timeline, state.space
         epoch = Epoch(number, values, {}, newest.blank or diverged_frame(state.frames[max(state.frames)]))
     else:
-        together = zip(dynamics, timeline.parts, state.source.datasets, strict=True)
-        dynamics = [before._after(number, part, dataset.labels) for before, part, dataset in together]
+        together = zip(statistics, timeline.parts, state.source.datasets, strict=True)
+        statistics = [before.after(number, part, dataset) for before, part, dataset in together]
     if epoch.frames and newest.number == state.timeline.evaluated_at:
         frames = {key: frame.amended(fitted=None) for key, frame in newest.frames.items()}  # it takes no more rows
-        newest = replace(newest, frames=frames, outputs=None if state.boundary else state.timeline.model_outputs)
+        layer = state.space if state.space and state.space.compute else None
+        newest = replace(newest, frames=frames, outputs=state.timeline.model_outputs, space=layer)
+        newest = newest.without_outputs() if state.boundary else newest  # a plane needs the model itself
     epochs = thinned((*older, newest, epoch), state.source.history_bytes, {timeline.evaluated_at, state.view.epoch})
-    state = replace(state, space=space, timeline=replace(timeline, dynamics=dynamics, unit=unit).with_epochs(epochs))
-    return state.regrouped()
+    timeline = replace(timeline, statistics=statistics, unit=unit).with_epochs(epochs)
+    return replace(state, space=space, timeline=timeline).regrouped()
 
 
 def _evaluate(state: State, arrays: tuple[Any, ...]) -> list[ModelOutput]:

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
 from .._analysis.changes import changed_groups
 from .._analysis.colours import Colours, by_values
-from .._analysis.dynamics import Dynamics
+from .._analysis.dynamics import Dynamics, RunningStatistics
 from .._arrays import Array, Positions, finite_rows, frozen
 from .._data.dataset import Dataset
 from .._data.limits import Limits, parse_coords
@@ -202,11 +202,36 @@ class State:
         return self.epoch == self.timeline.evaluated_at
 
     def draw_earlier(self, key: LayoutKey, epoch: Epoch, later: Frame) -> Frame:
-        """An epoch whose outputs are kept, so that it leads to the frame after it."""
-        output = [part for each in epoch.outputs or () for part in each.parts][key.output]
+        """An epoch that has `earlier_output`, so that it leads to the frame after it."""
+        output = cast(ModelOutput, self.earlier_output(key, epoch))
         output = output if key.threshold is None else output.cut(key.threshold)
         request = Request(output, self.source.datasets[key.output], key, self.source.axes, later)
         return replace(self.source.layouts[key.mode].draw(request), fitted=None)
+
+    def earlier_output(self, key: LayoutKey, epoch: Epoch) -> ModelOutput | None:
+        """An older epoch's output with the features that this layout needs, if they are kept."""
+        output = self.timeline.part_at(epoch, key.output) if epoch.outputs else None
+        if output is None or key.embedding is None or not (space := self.space):
+            return output
+        if epoch.space and epoch.space.name == key.embedding:
+            return epoch.space.beside(output)
+        if not space.compute:  # an array, which training does not change
+            return space.beside(output)
+        return output if space.is_like(self.model_output.features) else None
+
+    @property
+    def shown_output(self) -> ModelOutput:
+        """`model_output` at the epoch shown."""
+        if self.view.epoch is None:
+            return self.model_output
+        epoch = self.timeline.epoch(self.epoch)
+        if not (own := self.timeline.part_at(epoch, self.output)):
+            reason = "training diverged there" if epoch.blank else "its scores are no longer kept"
+            raise ValueError(
+                f"The view shows {self.timeline.unit} {self.epoch}, but {reason}. "
+                "Set view.epoch to another, or to None for the newest."
+            )
+        return own if self.threshold is None else own.cut(self.threshold)
 
     def draw(self, key: LayoutKey) -> Frame:
         epochs: tuple[Epoch, ...] = self.timeline.epochs
@@ -233,18 +258,31 @@ class State:
         return {key: finding.result for key, finding in self.findings.items() if finding.basis == self.basis}
 
     @cached_property
-    def dynamics(self) -> list[Dynamics]:
+    def statistics(self) -> list[RunningStatistics]:
         # Not before they are needed: most views never record an epoch.
-        return self.timeline.dynamics or [
-            Dynamics._empty(dataset.count)._after(0, part, dataset.labels)
+        return self.timeline.statistics or [
+            RunningStatistics.empty(dataset.count, part).after(0, part, dataset)
             for part, dataset in zip(self.timeline.parts, self.source.datasets, strict=True)
         ]
+
+    @cached_property
+    def dynamics(self) -> list[Dynamics]:
+        """For each output."""
+        timeline, found = self.timeline, []
+        for output, (statistics, dataset) in enumerate(zip(self.statistics, self.source.datasets, strict=True)):
+            held = (part for epoch in timeline.epochs if (part := timeline.part_at(epoch, output)))
+            found.append(statistics.of(dataset, held))
+        return found
 
     @property
     def colours(self) -> Colours:
         if (key := self.view.colours.key) in DYNAMICS:
             return by_values(key, DYNAMICS[key], getattr(self.dynamics[self.output], key))
         return self.view.colours
+
+    def is_recoloured_since(self, before: "State") -> bool:
+        follows_labels = self.view.colours.key in DYNAMICS and self.dataset.labels is not before.dataset.labels
+        return follows_labels or self.view.colours is not before.view.colours
 
     @property
     def pair_codes(self) -> tuple[int, int] | None:

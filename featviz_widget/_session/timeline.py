@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from .._analysis.dynamics import Dynamics
+from .._analysis.dynamics import RunningStatistics
 from .._layouts.frame import Frame
 from .._layouts.layout import LayoutKey
+from .._models.embeddings import Embedding
 from .._models.model_output import ModelOutput
 
 HISTORY_BYTES = 128 << 20
@@ -23,6 +24,7 @@ class Epoch:
     frames: dict[LayoutKey, Frame]  # the first is the one that it was recorded in
     blank: Frame | None = None  # of a diverged epoch, for every layout
     outputs: list[ModelOutput] | None = None  # kept while there is room, to draw it in other layouts
+    space: Embedding | None = None  # the layer that was chosen then, kept as long as `outputs`
 
     def frame(self, key: LayoutKey) -> Frame | None:
         return self.blank or self.frames.get(key)
@@ -38,10 +40,14 @@ class Epoch:
     @cached_property
     def output_bytes(self) -> float:
         matrices = [matrix for each in self.outputs or () for matrix in (each.features, each.scores)]
+        matrices += [self.space.features] if self.space else []
         return sum(
             2 * each.data.nbytes if sparse.issparse(each) else each.nbytes if isinstance(each, np.ndarray) else np.inf
             for each in matrices
         )
+
+    def without_outputs(self) -> "Epoch":
+        return replace(self, outputs=None, space=None)
 
     def also(self, key: LayoutKey, frame: Frame) -> "Epoch":
         """With a frame in one more layout, in place of any other that was added since it was recorded."""
@@ -54,7 +60,7 @@ class Timeline:
     model_outputs: list[ModelOutput]  # one for each adapter
     evaluated_at: int = 0  # their epoch: the newest that did not diverge
     unit: str = "epoch"
-    dynamics: list[Dynamics] | None = None  # one for each part; None until an epoch is recorded
+    statistics: list[RunningStatistics] | None = None  # one for each part; None until an epoch is recorded
     # The metrics are the first `logged` entries. Later timelines extend the same list, so a record copies nothing.
     log: list[tuple[int, dict[str, float]]] = field(default_factory=lambda: [(0, {})])
     logged: int = 1
@@ -68,6 +74,21 @@ class Timeline:
     def metrics(self) -> dict[int, dict[str, float]]:
         """Of every epoch, held or not."""
         return dict(self.log[: self.logged])
+
+    def epoch(self, number: int) -> Epoch:
+        return next(epoch for epoch in self.epochs if epoch.number == number)
+
+    def part_at(self, epoch: Epoch, output: int) -> ModelOutput | None:
+        """What the model gave then, if that is kept. A single score can be read from a frame, with no features."""
+        if outputs := self.model_outputs if epoch.number == self.evaluated_at else epoch.outputs:
+            return [part for each in outputs for part in each.parts][output]
+        newest = self.parts[output]
+        for key, frame in epoch.frames.items():
+            is_value = newest.task == "regression"
+            if key.output == output and newest.width == 1 and (is_value or frame.first_axis_is_score):
+                scores, decisions = (frame.predicted, None) if is_value else (frame.columns[0], frame.predicted)
+                return ModelOutput(None, scores[:, None], newest.link, newest.task, decisions=decisions)
+        return None
 
     def with_epochs(self, epochs: tuple[Epoch, ...]) -> "Timeline":
         """With the metrics of the last of them logged."""
@@ -96,7 +117,9 @@ def thinned(epochs: tuple[Epoch, ...], budget: int, keep: set[int | None]) -> tu
         spaces = [
             (held[after].number - held[before].number, place)
             for before, place, after in zip(places, places[1:], places[2:], strict=False)
+            if held[place].number not in keep
         ]
-        places.remove(place := min(spaces)[1] if spaces else places[-1])
-        held[place] = replace(held[place], outputs=None)
+        spare = [place for place in places if held[place].number not in keep] or places
+        places.remove(place := min(spaces)[1] if spaces else spare[-1])
+        held[place] = held[place].without_outputs()
     return tuple(held)

@@ -123,8 +123,9 @@ def test_an_epoch_whose_features_are_not_kept_is_shown_only_as_it_was_recorded(t
     view.save(tmp_path / "run.fv")
     view = fv.load(tmp_path / "run.fv")
     view.epoch = 0
-    view.pair = (0, 1)
-    assert view.epoch == 1
+    with pytest.raises(ValueError, match="Epoch 0 cannot be drawn in pair mode"):
+        view.pair = (0, 1)
+    view.epoch, view.pair = None, (0, 1)
     with pytest.raises(ValueError, match="not recorded in pair mode for 0 and 1"):
         view.epoch = 0
     view.mode, view.epoch = "lanes", 0

@@ -1,0 +1,90 @@
+"""What an offline page leaves out, since it does not show it. Whoever has the file can read all that is in it."""
+
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+
+from .._analysis.colours import Colours
+from .._arrays import Array, Mask, extent
+from .._data.dataset import Dataset
+from .._layouts.frame import Frame, Interval
+from .._protocol.schema import Previews
+from .._session.state import State
+
+_SHADES = 32  # at most, along a ramp: about as many as the eye tells apart
+_PIXELS = 1000  # along an axis
+_FEWEST_IN_CATEGORY = 5  # a rarer one's name points at its rows
+
+
+def shown_previews(previews: Previews, dataset: Dataset) -> Previews:
+    """Blank for the rows that were dropped."""
+    kept, described = dataset.kept, cast(dict[str, Any], previews)
+
+    def blanked(cells: Any) -> Any:
+        if isinstance(cells, np.ndarray):
+            return np.where(kept, cells, cells.dtype.type("nan"))
+        return [cell if is_kept else "" for cell, is_kept in zip(cells, kept, strict=True)]
+
+    if kept.all():
+        return previews
+    if previews["kind"] == "image":
+        described = described | {"pixels": described["pixels"] * kept[:, None, None, None]}
+    elif previews["kind"] == "text":
+        described = described | {"texts": blanked(described["texts"])}
+    elif previews["kind"] == "table":
+        described = described | {"columns": list(map(blanked, described["columns"]))}
+    return cast(Previews, described)
+
+
+def shown_colours(colours: Colours, kept: Mask, has_cells: bool) -> Colours:
+    """None for the rows that were dropped. In a page without cells, no more than the colour itself tells."""
+    if colours.values is not None:
+        values = np.where(kept, colours.values, colours.values.dtype.type("nan"))
+        return colours.with_cells(values if has_cells else _in_bands(values))
+    if colours.codes is None or colours.names is None:
+        return colours
+    codes, names = np.where(kept, colours.codes, -1), colours.names
+    if not has_cells and colours.key.startswith(("column:", "custom")):
+        names = names if "other" in names else [*names, "other"]
+        is_rare = np.bincount(codes + 1)[codes + 1] < _FEWEST_IN_CATEGORY
+        codes = np.where(is_rare & (codes >= 0), names.index("other"), codes)
+    return replace(colours, names=names, codes=codes).without_unused_names()
+
+
+def shown_frame(frame: Frame, state: State, has_cells: bool) -> Frame:
+    """With no place for a row that was dropped. A held-out one keeps its prediction, for the score as given."""
+    dataset, columns = state.dataset, list(frame.columns)
+    if state.boundary and not has_cells:  # its coordinates are the rows' own cells
+        columns = list(map(_in_pixels, columns, frame.bounds, state.view.limits or frame.bounds))
+    if dataset.dropped is None:
+        return frame.amended(columns=tuple(columns))
+    kept, scored = dataset.kept, dataset.kept | dataset.held_out
+    placed = [scored if frame.first_axis_is_score else kept, kept, kept]
+    return frame.amended(
+        columns=tuple(_only(column, rows, np.nan) for column, rows in zip(columns, placed, strict=False)),
+        predicted=_only(frame.predicted, scored, dataset.labels.missing),
+        confidence=None if frame.confidence is None else _only(frame.confidence, kept, np.nan),
+        unmatched=None if frame.unmatched is None else frame.unmatched & kept,
+    )
+
+
+def _only(values: Array, rows: Mask, blank: float) -> Array:
+    return np.where(rows, values, values.dtype.type(blank))
+
+
+def _in_bands(values: Array) -> Array:
+    """Each at the middle of its band. The bands have round ends, so that not even the extremes are exact."""
+    low, high = extent(values)
+    least = (high - low or abs(high) or 1.0) / _SHADES
+    unit = 10 ** np.floor(np.log10(least))
+    width = unit * next(factor for factor in (1, 2, 5, 10) if unit * factor >= least)
+    return ((np.floor(values / width) + 0.5) * width).astype(values.dtype)
+
+
+def _in_pixels(column: Array, whole: Interval, zoomed: Interval) -> Array:
+    """Each at the middle of its pixel: in the window shown, or outside that in the whole plot."""
+    in_view = (column >= zoomed[0]) & (column <= zoomed[1])
+    start = np.where(in_view, zoomed[0], whole[0])
+    width = np.where(in_view, zoomed[1] - zoomed[0], whole[1] - whole[0]) / _PIXELS
+    return (start + (np.floor((column - start) / width) + 0.5) * width).astype(column.dtype)
