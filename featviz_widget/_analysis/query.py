@@ -105,8 +105,8 @@ class Query:
                 return ~self._test(part)
             case ast.Compare(left, kinds, rights):
                 return reduce(operator.and_, map(self._compared, [left, *rights], kinds, rights))
-            case ast.Name(name) | ast.Constant(str() | int() as name):
-                name = self._quoted.get(str(name), name)
+            case ast.Name(name):  # and no constant, or "age == 1 or 2" would take 2 for a class
+                name = self._quoted.get(name, name)
                 if self._classes and name in self._classes and name not in self._columns:
                     return _filled(self._columns["view.label"]() == self._classes[name])
         if not _is_flag(value := self._value(node)):

@@ -99,3 +99,47 @@ def test_one_table_holds_everything():
         expected | {"group:old": ROWS.age > 60, "x": view.coords[:, 0], "edited": np.arange(60) == 5}
     ).items():
         assert_array_equal(table[name], values)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('region = "W"', ROWS.region == "W"),
+        ("region ≠ “W”", ROWS.region != "W"),
+        ("age ≥ 60", ROWS.age >= 60),
+        ("age ≤ 30 AND NOT test", (ROWS.age <= 30) & (np.arange(60) >= 20)),
+        ("note = 'a & b'", ROWS.note == "a & b"),
+        ("misclassified", WRONG),
+        ("held out", np.arange(60) < 20),
+        ("Held-out and misclassified", WRONG & (np.arange(60) < 20)),
+        ("training", np.arange(60) >= 20),
+        (" Dog ", Y == 1),
+        ("cat and error", WRONG & (Y == 0)),
+        ('"film"', ROWS.note == "Good film"),
+    ],
+)
+def test_the_find_box_reads_what_people_type(text, expected):
+    assert_array_equal(find(state_of(view_of()), text), np.flatnonzero(expected))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("test and eror", r"no column 'eror'. Did you mean error\?"),
+        ("Age > 3", "Did you mean age"),
+        ("test and", "not an expression"),
+        ("region = W", "Put text in quotes"),
+        ("age = 0 or 1", "not true or false"),
+    ],
+)
+def test_the_find_box_names_the_cause_of_a_slip(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        find(state_of(view_of()), text)
+
+
+def test_words_that_only_look_like_an_expression_are_searched_for():
+    state = state_of(view_of(["a test and trace app", "an error", "x = 3"] * 20))
+    assert_array_equal(find(state, "test and trace"), np.arange(0, 60, 3))
+    assert_array_equal(find(state, '"error"'), np.arange(1, 60, 3))
+    assert_array_equal(find(state, "x = 3"), np.arange(2, 60, 3))
+    assert not len(find(state, "cash and carry"))
