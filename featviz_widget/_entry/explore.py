@@ -70,7 +70,8 @@ def explore(
     mode, pair, output : optional
         What is drawn first; see `FeatureView`. `mode="map"` shows any number of classes in one picture.
     sample : int, optional
-        Draw only this many rows, stratified by `y` and `test`. Positions are still those in the full data.
+        Draw only this many rows, stratified by `test` and the training rows' `y`. Positions are still those in the
+        full data.
     height : int, default 440
         Of the plot area, in pixels.
     history_bytes : int, default 128 MiB
