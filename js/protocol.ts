@@ -500,6 +500,7 @@ export interface Answers {
   lay_out: null;
   show_pictures: null;
   resend: null;
+  brush: null;
   save_group: null;
   rename_group: null;
   delete_group: null;

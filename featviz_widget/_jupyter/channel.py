@@ -44,6 +44,7 @@ _STATIC = Path(__file__).parent.parent / "static"
 _LEAST_SECONDS = 0.1
 _BYTES_A_SECOND = 30e6
 _PROGRESS_SECONDS = 0.25
+_OVERTAKEN = object()
 
 
 TRAITS = (
@@ -94,6 +95,7 @@ class Channel(Bundled):
         self._due: dict[str, Any] = {}  # the stamps of what the page has just written, which it waits to hear back
         self._heard: dict[str, int] = {}  # the number of each page's last action
         self._selected: dict[str, int] = {}  # and of its last selection, which may come by two routes
+        self._under_brush: object = None  # the selection when a brush of the dashboard began
         self._pieces: dict[tuple[str, bool], list[bytes]] = {}
         # Each frame goes once: a page that has missed some asks for them.
         self._sent_frames = {page_serial(state.frames[max(state.frames)], state.dims)}
@@ -245,6 +247,8 @@ class Channel(Bundled):
             self._added.settle()
             if message.get("question") == "resend":
                 return self._send_changes(afresh=True)
+            if message.get("question") == "brush":
+                return self._begin_brush()
             if "question" in message:
                 if message["question"] == "act":
                     self._heard[message["author"]] = self._due["history"] = message["value"]["number"]
@@ -276,8 +280,18 @@ class Channel(Bundled):
         return True
 
     def _is_overtaken(self) -> bool:
-        """Whether the message that the kernel is handling in its turn is older than the selection."""
+        """Whether the gesture that the kernel is handling in its turn is older than the selection.
+
+        ipywidgets holds back the end of a brush until its start is answered, so the page says when one began.
+        """
+        under_brush, self._under_brush = self._under_brush, None
+        if under_brush is not None and under_brush is not self._session.state.view.selection:
+            return True
         return any(session.overtakers for session in (self._session, *self._session.linked))
+
+    def _begin_brush(self) -> None:
+        self._under_brush = None
+        self._under_brush = _OVERTAKEN if self._is_overtaken() else self._session.state.view.selection
 
     def _tell(self, **message: Any) -> None:
         packed = pack(message)

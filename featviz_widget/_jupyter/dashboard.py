@@ -106,6 +106,7 @@ class _Histogram:
         self.brush = bq.interacts.BrushIntervalSelector(scale=numbered["x"], color=_ACCENT)
         self.brush.observe(self._select, ["selected", "brushing"])
         self.figure = _figure([self._all, self._chosen], scales, "", "rows", interaction=self.brush, padding_y=0)
+        self.figure.add_class("featviz-brushed")  # by which js/ui/App.tsx knows it
 
     def plot(self, name: str, values: Array, rows: str) -> None:
         values = np.where(np.isfinite(values), values, np.nan)

@@ -422,6 +422,7 @@ class Answers(TypedDict, total=False):
     lay_out: None
     show_pictures: None
     resend: None
+    brush: None
     save_group: None
     rename_group: None
     delete_group: None

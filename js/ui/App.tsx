@@ -30,7 +30,14 @@ export function mount(
   });
   render(<App views={views} comparison={comparison} />, element);
   const stopSharing = shareKeyboard(element.querySelector(".featviz") as HTMLElement);
+  // The kernel needs to know where a brush of the dashboard's histogram comes among this view's gestures.
+  const noteBrush = ({ target }: Event) => {
+    const chart = target instanceof Element && target.closest(".featviz-brushed");
+    if (chart && element.closest(".widget-vbox")?.contains(chart)) stores[0].kernel.ask("brush").catch(() => {});
+  };
+  window.addEventListener("pointerdown", noteBrush, true);
   return () => {
+    window.removeEventListener("pointerdown", noteBrush, true);
     for (const view of views) view.close();
     stopSharing();
     stopWatching();

@@ -1,5 +1,8 @@
 """A slow page, a kernel that has gone, and a Python with no threads."""
 
+import re
+
+import pytest
 from playwright.sync_api import expect
 
 from .cells import cloud
@@ -72,7 +75,8 @@ def test_without_threads_records_are_throttled_and_the_last_arrives(lab):
     expect(plot.root.locator(".featviz-readout")).to_have_text("epoch 301 of 301")
 
 
-def test_a_click_and_a_brush_during_training_mean_the_epoch_that_was_drawn(lab, tmp_path):
+@pytest.mark.parametrize("gestures", ["brush", "brush lasso", "brush lasso brush"])
+def test_a_click_and_a_brush_during_training_mean_the_epoch_that_was_drawn(lab, tmp_path, gestures):
     plot = lab.show(cloud(400) + "\nfv.dashboard(view)")
     charts = lab.page.locator(".bqplot.figure")
     lab.run(
@@ -96,14 +100,26 @@ def test_a_click_and_a_brush_during_training_mean_the_epoch_that_was_drawn(lab, 
         plot.ready()
         charts.nth(2).scroll_into_view_if_needed()
         lab.page.mouse.click(*tick(charts.nth(0), "3"))
-        lab.page.mouse.move(*tick(charts.nth(2), "0"))
-        lab.page.mouse.down()
-        lab.page.mouse.move(*tick(charts.nth(2), "10"), steps=4)
-        lab.page.mouse.up()
+        for number, gesture in enumerate(order := gestures.split()):
+            if gesture == "lasso":
+                plot.drag(EVERYTHING)
+                plot.expect_selected(400)
+                expect(plot.root.locator(".featviz-late")).to_have_count(0)  # it has overtaken the brush
+                continue
+            charts.nth(2).scroll_into_view_if_needed()
+            start, end = ("0", "10") if number == len(order) - 1 else ("20", "10")
+            lab.page.mouse.move(*tick(charts.nth(2), start))
+            lab.page.mouse.down()
+            lab.page.mouse.move(*tick(charts.nth(2), end), steps=4)
+            lab.page.mouse.up()
     finally:
         (tmp_path / "go").touch()
     expect(plot.root.locator(".featviz-readout")).to_contain_text("epoch 3 of 12")
-    expect(plot.root.get_by_role("status").first).not_to_have_text("Nothing selected")
+    if order[-1] == "lasso":
+        lab.do("")  # the brush's end is sent once its start is answered
+        assert lab.eval("len(view.selection)") == 400
+        return
+    expect(plot.root.get_by_role("status").first).not_to_have_text(re.compile("^(Nothing|400) selected"))
     margins = "features[:, 0] * 4 * (2 * y - 1)"
     sure, possible = (set(lab.eval(f"np.flatnonzero(abs({margins} - 5) < {reach})")) for reach in (4.8, 5.2))
     assert set() < sure <= set(lab.eval("view.selection")) <= possible

@@ -97,6 +97,6 @@ export function Clusters({ view, open }: TabProps) {
 }
 
 export function formatError(store: Store, error: number | null): string {
-  if (error === null) return store.predicts.value ? "no labels" : "";
+  if (error === null) return store.predicts.value ? (store.rows.heldOut ? "none to score" : "no labels") : "";
   return store.rows.labels.kind === "classes" ? `${formatShare(error)} wrong` : `error ${formatNumber(error)}`;
 }

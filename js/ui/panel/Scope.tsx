@@ -43,8 +43,10 @@ export function Scope({ view, open, ask, side, options, children }: ScopeProps) 
 }
 
 /** Which rows, epoch and layer an answer is about. */
-export function About({ of: { answer } }: { of: { answer: { scope: string } | null } }) {
-  return answer && <small class="featviz-about">Of {answer.scope}.</small>;
+export function About({ of: { answer } }: { of: { answer: { scope: string; summary?: string } | null } }) {
+  return !answer || answer.summary?.includes(answer.scope) ? null : (
+    <small class="featviz-about">Of {answer.scope}.</small>
+  );
 }
 
 /** Asks while the tab is open, whenever the last answer is out of date. Returns a notice, if epochs or rows have come since. */

@@ -16,7 +16,7 @@ interface Analysis {
 }
 
 const ANALYSES: Analysis[] = [
-  { name: "Labels", hint: "that are probably wrong", content: LabelIssues, offered: (store) => store.label },
+  { name: "Labels", hint: "that look wrong", content: LabelIssues, offered: (store) => store.label },
   {
     name: "Weak spots",
     hint: "as rules",
