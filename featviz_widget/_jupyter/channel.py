@@ -284,9 +284,9 @@ class Channel(Bundled):
 
         ipywidgets holds back the end of a brush until its start is answered, so the page says when one began.
         """
-        under_brush, self._under_brush = self._under_brush, None
-        if under_brush is not None and under_brush is not self._session.state.view.selection:
+        if self._under_brush is not None and self._under_brush is not self._session.state.view.selection:
             return True
+        self._under_brush = None  # this brush may now change the selection
         return any(session.overtakers for session in (self._session, *self._session.linked))
 
     def _begin_brush(self) -> None:
