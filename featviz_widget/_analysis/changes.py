@@ -9,6 +9,7 @@ from scipy import stats
 from .._arrays import Positions, frozen
 from .._data.dataset import Dataset
 from .._data.judging import judges, were_edited
+from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .tabular import Tabular
 
@@ -84,7 +85,7 @@ def changes(before: ModelOutput, after: ModelOutput, dataset: Dataset) -> Change
 def _changes(before: ModelOutput, after: ModelOutput, dataset: Dataset) -> Changes:
     labels, judged = dataset.labels, judges(dataset, after.predicted, _predicted_by_both(before, after))
     if not judged.count:
-        raise ValueError("With no labels, neither model is better. The group 'changed' has the rows that differ.")
+        raise InputError("With no labels, neither model is better. The group 'changed' has the rows that differ.")
     rows = pd.DataFrame({"before": labels.errors(before.predicted), "after": labels.errors(after.predicted)})
     rows = rows.assign(code=labels.cells if labels.names else 0)[judged.rows]
     rows = rows.assign(fixed=rows.after < rows.before, broken=rows.after > rows.before)

@@ -13,6 +13,7 @@ from sklearn.neighbors import NearestNeighbors
 from .._arrays import Array, Positions, counted, frozen, spans
 from .._data.dataset import Dataset
 from .._data.judging import judges, name_rows_and_judges
+from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .._projection.space import FAR, check_reducible, measure, principal_coordinates, sample
 from .._storage.blocks import collected
@@ -110,7 +111,7 @@ def clusters(
     """Cluster the rows by density, or into `count` groups by k-means."""
     rows = chosen_rows(model_output, within)
     if count is not None and parse_count(count, "count") > len(rows):
-        raise ValueError(f"{counted(len(rows), 'row')} cannot make {count:,} clusters. Ask for {len(rows):,} or fewer.")
+        raise InputError(f"{counted(len(rows), 'row')} cannot make {count:,} clusters. Ask for {len(rows):,} or fewer.")
     check_reducible(rows, "Clustering", "Pass within= with fewer, or make the view with sample=.")
     points = principal_coordinates(measure(model_output.features, model_output.drawn), rows, _AXES)
     found = _by_density(points) if count is None else _by_k_means(points, int(count))

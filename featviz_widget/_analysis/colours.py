@@ -7,6 +7,7 @@ import numpy as np
 
 from .._arrays import Array, compact
 from .._data.labels import parse_labels
+from .._errors import InputError
 
 _MOST_CATEGORIES = 24
 
@@ -52,7 +53,7 @@ def by_column(key: str, column: Any, count: int, title: str | None = None) -> Co
     """Numbers go on a ramp. Text, booleans, categories and a few whole numbers get a colour each."""
     given = parse_labels(column, count, "color_by")
     if given.values.ndim > 1:
-        raise ValueError(f"color_by needs one value for each row, but has the shape {given.values.shape}.")
+        raise InputError(f"color_by needs one value for each row, but has the shape {given.values.shape}.")
     title = title or given.name or "your values"
     distinct, inverse, counts = np.unique(given.values[~given.missing], return_inverse=True, return_counts=True)
     if distinct.dtype.kind in "iuf" and not given.categories and (len(distinct) > 10 or (distinct % 1).any()):

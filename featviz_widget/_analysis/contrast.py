@@ -11,6 +11,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from .._arrays import Array, Features, Mask, dense, evenly, spans
 from .._data.previews import TablePreviews, TextPreviews
+from .._errors import InputError
 from .._projection.scales import reach
 from .distributions import CHANCE, Sides, among, differences, no_differences, share_differences, strengths
 
@@ -163,7 +164,7 @@ def contrast_words(texts: TextPreviews, sides: Sides) -> Contrasts:
     counter = CountVectorizer(binary=True, token_pattern=_WORD)
     documents = texts.take(sides.rows)
     if not any(map(counter.build_analyzer(), documents)):
-        raise ValueError("The rows hold no words to compare.")
+        raise InputError("The rows hold no words to compare.")
     uses = counter.fit_transform(documents)
     effects, means = effect_sizes(uses, sides)
     # One row's own words say nothing about a group.

@@ -10,6 +10,7 @@ from scipy import stats
 from .._arrays import Array, Mask, Positions, frozen
 from .._data.dataset import Dataset
 from .._data.judging import name_rows
+from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .._projection.search import nearest
 from .._projection.space import sample, searchable
@@ -74,7 +75,7 @@ def drift(output: ModelOutput, dataset: Dataset, rows: Positions, about: Callabl
     if dataset.first_added is not None and len(rows) and rows[0] >= dataset.first_added:
         is_other[dataset.first_added :] = False  # what was added earlier may have drifted too
     if not len(rows) or is_other.sum() < 20:
-        raise ValueError(
+        raise InputError(
             f"Drift needs some rows, and 20 others to compare, but there are {len(rows):,} and {is_other.sum():,}."
         )
     others = np.random.default_rng(0).permutation(np.flatnonzero(is_other))

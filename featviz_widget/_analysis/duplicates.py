@@ -12,6 +12,7 @@ from .._arrays import Array, Mask, Positions, counted, frozen
 from .._data.dataset import Dataset
 from .._data.judging import name_rows
 from .._data.table import MultiInput, Table
+from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .._projection.space import check_reducible
 from .fingerprints import fingerprints
@@ -78,7 +79,7 @@ class Duplicates(Tabular):
 def duplicates(model_output: ModelOutput, dataset: Dataset, within: Positions | None = None) -> Duplicates:
     """By the rows themselves, since a model may well give different rows the same features."""
     if dataset.stand_in:
-        raise ValueError("Duplicates need X, which the file did not hold. Save the view with a larger max_bytes.")
+        raise InputError("Duplicates need X, which the file did not hold. Save the view with a larger max_bytes.")
     rows = chosen_rows(model_output, within)
     check_reducible(rows, "Finding duplicates", "Pass within= with fewer, or make the view with sample=.")
     rows = rows[~dataset.unreadable[rows]]

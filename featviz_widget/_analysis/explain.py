@@ -12,6 +12,7 @@ from .._data.dataset import Dataset
 from .._data.judging import Judges, judges, name_rows_and_judges
 from .._data.numbering import Numbering
 from .._data.previews import ImagePreviews, Previews, TextPreviews
+from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .contrast import Contrasts, contrast_columns, contrast_words, effect_sizes, strongest_differences
 from .distributions import CHANCE, Sides, among, strengths
@@ -133,11 +134,11 @@ class Explanation(Tabular):
 
 def explain(model_output: ModelOutput, dataset: Dataset, source: Previews, selection: Positions) -> Explanation:
     if not len(selection):
-        raise ValueError("Nothing is selected. Lasso some rows, or set view.selection, and ask again.")
+        raise InputError("Nothing is selected. Lasso some rows, or set view.selection, and ask again.")
     if not len(selection := selection[model_output.drawn[selection]]):
-        raise ValueError("Every one of these rows is dropped, or gives NaN or infinity. Choose rows that are drawn.")
+        raise InputError("Every one of these rows is dropped, or gives NaN or infinity. Choose rows that are drawn.")
     if len(selection) == model_output.drawn.sum():
-        raise ValueError("Every row is selected, which leaves none to compare with. Select fewer.")
+        raise InputError("Every row is selected, which leaves none to compare with. Select fewer.")
     inside = np.zeros(dataset.count, bool)
     inside[selection] = True
     others = ~inside & model_output.drawn

@@ -9,6 +9,7 @@ from scipy import special
 from .._arrays import Array, Positions, counted, frozen
 from .._data.dataset import Dataset
 from .._data.tasks import Classes, Targets, class_margins
+from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .._projection.search import nearest
 from .._projection.space import WHITENING, Space, check_reducible, principal_coordinates, sample, searchable
@@ -53,7 +54,7 @@ def label_issues(
     k = None if k is None else parse_count(k, "k")
     sides = _rows_and_pools(model_output, dataset, within)
     if mean_margin is not None and np.shape(mean_margin) != (dataset.count,):
-        raise ValueError(
+        raise InputError(
             f"mean_margin needs one value for each of {counted(dataset.count, 'row')}, "
             f"but has the shape {np.shape(mean_margin)}."
         )
@@ -83,17 +84,17 @@ def _rows_and_pools(
     labels, held_out, rows = dataset.labels, dataset.held_out, chosen_rows(model_output, within)
     rows, pool = rows[labels.known[rows]], np.flatnonzero(labels.known & model_output.drawn)
     if len(pool) < 2:
-        raise ValueError(f"Label issues need at least two labelled rows, but found {len(pool)}. Pass the labels as y.")
+        raise InputError(f"Label issues need at least two labelled rows, but found {len(pool)}. Pass the labels as y.")
     if len(labels.names) == 1:
-        raise ValueError("Label issues need two classes or more, but every label is the same.")
+        raise InputError("Label issues need two classes or more, but every label is the same.")
     if not len(rows):
-        raise ValueError("None of the selected rows has a label. Select some labelled rows.")
+        raise InputError("None of the selected rows has a label. Select some labelled rows.")
     check_reducible(pool, "Checking labels", "Make the view with sample=.")
     sides = [(rows[~held_out[rows]], pool[~held_out[pool]])]
     if within is not None:
         sides.append((rows[held_out[rows]], pool))
     if not (sides := [(rows, pool) for rows, pool in sides if len(rows) and len(pool) > 1]):
-        raise ValueError(
+        raise InputError(
             "Label issues are looked for among training rows, and fewer than two of those have a label. "
             "To check held-out rows, select them or pass within='test'."
         )

@@ -9,6 +9,7 @@ import numpy as np
 
 from .._arrays import Array, Positions, dense, spans
 from .._data.dataset import Dataset
+from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .._projection.space import measure, sample
 from .ranking import Ranking, chosen_rows, parse_count, rank
@@ -66,13 +67,13 @@ def neighbors(
     """The rows nearest to `row`, exactly. Scores are cosine similarities, or minus the scaled distances."""
     k = parse_count(k, "k")
     if isinstance(row, bool) or not isinstance(row, Integral) or not 0 <= row < dataset.count:
-        raise ValueError(f"The row must be one position from 0 to {dataset.count - 1}, not {row!r}.")
+        raise InputError(f"The row must be one position from 0 to {dataset.count - 1}, not {row!r}.")
     if not model_output.drawn[row]:
-        raise ValueError(f"Row {row} gives NaN or infinity, so it has no neighbours. Choose a row that is drawn.")
+        raise InputError(f"Row {row} gives NaN or infinity, so it has no neighbours. Choose a row that is drawn.")
     rows = chosen_rows(model_output, within)
     rows = rows[rows != row]
     if not len(rows):
-        raise ValueError(f"Row {row} is the only row to search. Its neighbours need at least one other.")
+        raise InputError(f"Row {row} is the only row to search. Its neighbours need at least one other.")
     space, scores = measure(model_output.features, model_output.drawn), np.full(dataset.count, np.nan)
     point = dense(space.points(np.array([row])))[0]
     if space.cosine:

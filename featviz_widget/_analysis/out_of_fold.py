@@ -9,6 +9,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 
 from .._arrays import Array, Positions, counted, spans
 from .._data.dataset import Dataset
+from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .._projection.space import sample
 from .fingerprints import column_points
@@ -21,13 +22,13 @@ _LEAST_ROWS = 50
 def parse_out_of_fold(probabilities: Any, dataset: Dataset, rows: Positions) -> Array:
     """A line for each row held, and a column for each class. Only the lines of `rows` need hold probabilities."""
     if (labels := dataset.labels).task == "regression":
-        raise ValueError("probabilities= is for classes, but this model is a regression.")
+        raise InputError("probabilities= is for classes, but this model is a regression.")
     if isinstance(probabilities, pd.DataFrame) and set(probabilities.columns) == set(labels.values.tolist()):
         probabilities = probabilities[labels.values.tolist()]
     try:
         chances = np.asarray(probabilities, np.float32)
     except (TypeError, ValueError):
-        raise ValueError("probabilities must be numbers, with a line for each row.") from None
+        raise InputError("probabilities must be numbers, with a line for each row.") from None
     total, count = dataset.numbering.total, len(labels.names)
     if count == 2 and chances.ndim and chances.shape[1:] in ((), (1,)):
         chances = np.column_stack([1 - chances, chances])
@@ -39,13 +40,13 @@ def parse_out_of_fold(probabilities: Any, dataset: Dataset, rows: Positions) -> 
         lines = counted(total, "row")
         if dataset.numbering.sample is None and len(training) < total:
             lines = f"the {counted(len(training), 'training row')}, or of all {total:,},"
-        raise ValueError(
+        raise InputError(
             f"probabilities needs a line for each of {lines} and a column for each of {count} classes, "
             f"but has the shape {np.shape(probabilities)}."
         )
     chances = dataset.numbering.from_caller_values(chances)
     if not ((chances[rows] >= 0).all() and np.allclose(chances[rows].sum(axis=1), 1, atol=0.02)):
-        raise ValueError(
+        raise InputError(
             "Each row that is checked needs probabilities that lie from 0 to 1 and sum to 1. Pass no logits or NaN."
         )
     return chances

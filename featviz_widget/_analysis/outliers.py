@@ -11,6 +11,7 @@ from sklearn.utils.extmath import row_norms
 from .._arrays import Array, Positions
 from .._data.dataset import Dataset
 from .._data.judging import teaching_labels
+from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .._projection.search import nearest
 from .._projection.space import Space, leading_directions, sample, searchable
@@ -36,7 +37,7 @@ def outliers(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: P
     k = parse_count(k, "k")
     rows, pool = chosen_rows(model_output, within), np.flatnonzero(model_output.drawn)
     if len(pool) < 2:
-        raise ValueError("Outliers need at least two rows to compare, but only one is drawn.")
+        raise InputError("Outliers need at least two rows to compare, but only one is drawn.")
     space, labels = _space(model_output, dataset, pool), teaching_labels(dataset)
     own = predicted = np.zeros(dataset.count, int)
     if labels.task == "classification":
@@ -142,7 +143,7 @@ def novelty(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: Po
     k = parse_count(k, "k")
     rows, pool = chosen_rows(model_output, within), np.flatnonzero(model_output.drawn & ~dataset.held_out)
     if len(pool) < 2:
-        raise ValueError(f"Novelty needs at least two training rows, but test= leaves {len(pool)}.")
+        raise InputError(f"Novelty needs at least two training rows, but test= leaves {len(pool)}.")
     space, scores = searchable(model_output.features, model_output.drawn), np.full(dataset.count, np.nan)
     scores[rows] = screened(lambda rows, pool: nearest(space, rows, pool, 1)[0][:, 0], rows, pool, k, "Finding novelty")
     return rank(scores if space.cosine else np.sqrt(2 * scores), k, dataset)

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .._arrays import Mask, listed
+from .._errors import InputError
 
 _LONGEST = 5000  # characters
 _PIECES = re.compile(
@@ -58,7 +59,7 @@ class Query:
         self, expression: str, columns: Mapping[str, Callable[[], pd.Series]], classes: Mapping[Any, Any] | None = None
     ) -> None:
         if not isinstance(expression, str) or len(expression) > _LONGEST:
-            raise ValueError(f'The expression must be text of up to {_LONGEST:,} characters, such as "age > 60".')
+            raise InputError(f'The expression must be text of up to {_LONGEST:,} characters, such as "age > 60".')
         self._text, self._columns, self._classes = expression, columns, classes
         self._quoted: dict[str, str] = {}
         self._plain = _PIECES.sub(self._as_python, expression)
@@ -90,12 +91,12 @@ class Query:
 
     def mask(self) -> Mask:
         if self._tree is None:
-            raise ValueError(f"{self._text!r} is not an expression. {_GRAMMAR}")
+            raise InputError(f"{self._text!r} is not an expression. {_GRAMMAR}")
         try:
             with np.errstate(all="ignore"):
                 return self._test(self._tree)
         except (TypeError, RecursionError, ArithmeticError) as error:
-            raise ValueError(f"{self._text!r} compares things of different kinds: {error}.") from None
+            raise InputError(f"{self._text!r} compares things of different kinds: {error}.") from None
 
     def _test(self, node: ast.expr) -> Mask:
         match node:
@@ -110,7 +111,7 @@ class Query:
                 if self._classes and name in self._classes and name not in self._columns:
                     return _filled(self._columns["view.label"]() == self._classes[name])
         if not _is_flag(value := self._value(node)):
-            raise ValueError(f"{self._spelled(node)} is not true or false for each row. Compare it with something.")
+            raise InputError(f"{self._spelled(node)} is not true or false for each row. Compare it with something.")
         return _filled(value)
 
     def _compared(self, left: ast.expr, kind: ast.cmpop, right: ast.expr) -> Mask:
@@ -128,13 +129,13 @@ class Query:
             case ast.Is() | ast.Eq(), _, ast.Constant(None):
                 return self._column(left).isna().to_numpy()
         if type(kind) not in _ORDERS:
-            raise ValueError(f"{self._text!r} uses an operator in a way that is not known. {_GRAMMAR}")
+            raise InputError(f"{self._text!r} uses an operator in a way that is not known. {_GRAMMAR}")
         first, second = self._operand(left, right), self._operand(right, left)
         if not isinstance(first, pd.Series) and not isinstance(second, pd.Series):
-            raise ValueError(f"{self._text!r} has a comparison that names no column.")
+            raise InputError(f"{self._text!r} has a comparison that names no column.")
         for column, other, node in ((first, second, left), (second, first, right)):
             if isinstance(other, str) and isinstance(column, pd.Series) and pd.api.types.is_numeric_dtype(column):
-                raise ValueError(f"{self._spelled(node)} holds numbers, but is compared with the text {other!r}.")
+                raise InputError(f"{self._spelled(node)} holds numbers, but is compared with the text {other!r}.")
         return _filled(_ORDERS[type(kind)](first, second))
 
     def _operand(self, node: ast.expr, other: ast.expr) -> Any:
@@ -147,12 +148,12 @@ class Query:
         if not (self._classes and is_class) or isinstance(value, pd.Series):
             return value
         if value not in self._classes:
-            raise ValueError(f"The model has no class {value!r}. Its classes are {listed(list(self._classes), 12)}.")
+            raise InputError(f"The model has no class {value!r}. Its classes are {listed(list(self._classes), 12)}.")
         return self._classes[value]
 
     def _column(self, node: ast.expr) -> pd.Series:
         if not isinstance(value := self._value(node), pd.Series):
-            raise ValueError(f"{self._spelled(node)} must be a column here. {_GRAMMAR}")
+            raise InputError(f"{self._spelled(node)} must be a column here. {_GRAMMAR}")
         return value
 
     def _value(self, node: ast.expr) -> Any:
@@ -162,7 +163,7 @@ class Query:
             case ast.Name() | ast.Attribute(ast.Name("view")):
                 name = self._quoted.get(spelled := ast.unparse(node), spelled)
                 if name not in self._columns:
-                    raise ValueError(self._no_such_column(name))
+                    raise InputError(self._no_such_column(name))
                 column = self._columns[name]()
                 is_unordered = isinstance(column.dtype, pd.CategoricalDtype) and not column.cat.ordered
                 return column.astype(object).infer_objects() if is_unordered else column
@@ -174,7 +175,7 @@ class Query:
                 return abs(self._number(part))
             case ast.Call(ast.Attribute(part, "isna" | "isnull" | "notna" | "notnull" as test), [], []):
                 return self._column(part).isna() == test.startswith("is")
-        raise ValueError(f"{self._spelled(node)} is not known. {_GRAMMAR}")
+        raise InputError(f"{self._spelled(node)} is not known. {_GRAMMAR}")
 
     def _no_such_column(self, name: str) -> str:
         known = [each for each in self._columns if not each.startswith("view.")]
@@ -186,7 +187,7 @@ class Query:
     def _number(self, node: ast.expr) -> Any:
         value = self._value(node)
         if isinstance(value, str) or (isinstance(value, pd.Series) and not pd.api.types.is_numeric_dtype(value)):
-            raise ValueError(f"{self._spelled(node)} is not a number, so it cannot be in a sum.")
+            raise InputError(f"{self._spelled(node)} is not a number, so it cannot be in a sum.")
         return value.astype(float) if isinstance(value, pd.Series) else value
 
     def _spelled(self, node: ast.expr) -> str:

@@ -11,6 +11,7 @@ import pandas as pd
 from .._arrays import Array, Mask, Positions, frozen, listed
 from .._data.dataset import Dataset
 from .._data.judging import name_rows
+from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .tabular import Tabular, beside
 
@@ -73,17 +74,17 @@ def rank(scores: Array, k: int, dataset: Dataset, eligible: Mask | bool = True) 
 
 def parse_count(value: Any, name: str) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise ValueError(f"{name} must be a whole number, 1 or more, not {value!r}.")
+        raise InputError(f"{name} must be a whole number, 1 or more, not {value!r}.")
     return int(value)
 
 
 def chosen_rows(model_output: ModelOutput, within: Positions | None) -> Positions:
     """The drawn rows among `within`: at least one."""
     if within is not None and not len(within):
-        raise ValueError(
+        raise InputError(
             "No row was chosen: the selection is empty, or nothing matches. Choose some rows, or analyse all."
         )
     rows = np.flatnonzero(model_output.drawn) if within is None else within[model_output.drawn[within]]
     if not len(rows):
-        raise ValueError("Every one of these rows gives NaN or infinity. Choose rows that are drawn.")
+        raise InputError("Every one of these rows gives NaN or infinity. Choose rows that are drawn.")
     return rows

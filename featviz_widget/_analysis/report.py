@@ -9,6 +9,7 @@ from .._arrays import Array, Mask, Positions
 from .._data.dataset import Dataset
 from .._data.judging import judges, scorable, were_edited
 from .._data.tasks import Classes, Labels
+from .._errors import InputError
 from .tabular import Tabular
 
 
@@ -62,7 +63,7 @@ class Report(Tabular):
 def report(predicted: Array, dataset: Dataset, within: Positions | None = None) -> Report:
     labels, judged = dataset.labels, judges(dataset, predicted, within)
     if not judged.count:
-        raise ValueError("A report needs rows with both a label and a prediction, and there is none.")
+        raise InputError("A report needs rows with both a label and a prediction, and there is none.")
     sides: dict[str, tuple[Labels, Mask]] = {judged.side: (labels, judged.rows)}
     if judged.side == "test" and (training := scorable(dataset, predicted, within) & ~dataset.held_out).any():
         sides = {"train": (labels, training)} | sides

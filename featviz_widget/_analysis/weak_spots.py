@@ -13,6 +13,7 @@ from .._arrays import Array, Positions, counted, frozen
 from .._data.dataset import Dataset
 from .._data.judging import judges
 from .._data.row_frames import Column
+from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .._projection.space import sample
 from .conditions import MOST_COLUMNS, Conditions, parse_conditions, readable_columns
@@ -107,7 +108,7 @@ def weak_spots(model_output: ModelOutput, dataset: Dataset, k: int = 10, within:
     errors, chosen = dataset.labels.errors(model_output.predicted), chosen_rows(model_output, within)
     judged = judges(dataset, model_output.predicted, chosen)
     if not len(rows := np.flatnonzero(judged.rows)):
-        raise ValueError("Weak spots need rows with both a label and a prediction, and none of these has.")
+        raise InputError("Weak spots need rows with both a label and a prediction, and none of these has.")
     columns = _columns(dataset)
     searched = sample(rows, min(_MOST_ROWS, _MOST_CELLS // int(np.clip(len(columns), 1, MOST_COLUMNS))))
     conditions, spots = parse_conditions(columns, searched), list[WeakSpot]()

@@ -11,17 +11,18 @@ from typing import Any
 
 import numpy as np
 
+from .._errors import InputError
 from .._files import PathLike, parse_target
 
 
 class Recorder:
     def __init__(self, view: Any, every: Any, unit: str, save: PathLike | None) -> None:
         if not isinstance(every, Integral) or int(every) < 1:
-            raise ValueError(f"every must be a positive whole number, not {every!r}.")
+            raise InputError(f"every must be a positive whole number, not {every!r}.")
         if unit not in ("epoch", "batch"):
-            raise ValueError(f"unit must be 'epoch' or 'batch', not {unit!r}.")
+            raise InputError(f"unit must be 'epoch' or 'batch', not {unit!r}.")
         if getattr(view, "model", None) is None:
-            raise ValueError("The callback needs a view of the model: pass it fv.explore(model, X, y).")
+            raise InputError("The callback needs a view of the model: pass it fv.explore(model, X, y).")
         self.view = view
         self.unit = unit
         self._every = int(every)
@@ -66,7 +67,7 @@ class Recorder:
             return
         with self._surviving("record", f"The view could not record this {self.unit}"):
             if self._refusal:
-                raise ValueError(self._refusal)
+                raise InputError(self._refusal)
             numbers = {name: value for name, value in self._metrics.items() if np.shape(value) == ()}
             self.view.record_steps(self.steps, numbers, self.unit)
             self.steps, self._metrics, self._unsaved = 0, {}, True

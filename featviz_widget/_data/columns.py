@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from .._arrays import Array, Mask, Positions, dense
+from .._errors import InputError
 from .previews import TablePreviews
 from .table import Table
 
@@ -133,7 +134,7 @@ class Columns:
 def parse_columns(table: Table) -> Columns:
     source = table.source
     if sparse.issparse(source) and np.prod(source.shape, dtype=float) > _MOST_SPARSE_VALUES:
-        raise ValueError(
+        raise InputError(
             f"A plane through sparse X is dense, and {source.shape} is over {_MOST_SPARSE_VALUES:,} values. "
             "Pass fewer rows, or use explore(), which keeps it sparse."
         )

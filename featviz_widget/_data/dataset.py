@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._arrays import Array, Mask, counted, listed
+from .._errors import InputError
 from .._storage.stored import Stored
 from .._warn import warn
 from .labels import NO_LABEL, RawLabels
@@ -140,7 +141,7 @@ class Inputs:
             labels, more, remarks = match_classes(given, predicted, class_count, classes, names)
             problems += more
         elif self.class_names is not None:
-            raise ValueError("class_names was given, but the model is a regression. If it is not, pass task=.")
+            raise InputError("class_names was given, but the model is a regression. If it is not, pass task=.")
         else:
             labels = match_targets(self.y, self.table.count)
         y = self.y.table if self.y else None
@@ -180,7 +181,7 @@ class Inputs:
         y = self.y.as_indicators(count) if self.y and is_classifier else self.y
         if y and y.values.shape[1:] != (count,):
             hint = " If they are rival classes, the link should be a softmax." if is_classifier else ""
-            raise ValueError(f"The model has {count} separate outputs, so y needs {count} columns.{hint}")
+            raise InputError(f"The model has {count} separate outputs, so y needs {count} columns.{hint}")
         frame = y.table.frame if y else None
         own = self.own_names if len(self.own_names or ()) == count else None
         names = listed_names(self.class_names, count) or own or (frame.columns if frame is not None else None)
@@ -219,7 +220,7 @@ def parse_inputs(
     display = display[:] if hasattr(display, "column_name") else display
     shown = None if display is None else as_pictures(parse_table(display, "display"))
     if shown and shown.count != table.count:
-        raise ValueError(f"X has {table.count:,} rows but display has {shown.count:,}. Pass one item for each row.")
+        raise InputError(f"X has {table.count:,} rows but display has {shown.count:,}. Pass one item for each row.")
     indexes = (each.pandas_index for each in (table, shown, *(given.table for given in targets.values())) if each)
     numbering = Numbering(table.count, index=next((index for index in indexes if index is not None), None))
     held_out[numbering.from_caller_rows(test, "test")] = True

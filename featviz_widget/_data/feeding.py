@@ -11,6 +11,7 @@ from PIL import Image
 from scipy import sparse
 
 from .._arrays import Array, Mask, Positions, listed, spans
+from .._errors import InputError, InputTypeError
 from .pictures import Pictures
 from .streams import Signature
 from .table import MultiInput, Table
@@ -35,7 +36,7 @@ class Fed(Table):
     def take(self, positions: Positions) -> Any:
         (_, batch), *others = self.convert(positions)
         if others:
-            raise ValueError(
+            raise InputError(
                 "The transform gives rows of several shapes, but this model needs one. Pad or resize them."
             )
         return batch
@@ -70,7 +71,9 @@ class Fed(Table):
 def feedings(table: Table, transform: Any, signature: Signature | None) -> Iterator[Table]:
     """The ways to give these rows to a model, likeliest first. Only a network has a `signature`."""
     if transform is not None and not callable(transform):
-        raise TypeError(f"transform must be a function, a tokenizer or a processor, not a {type(transform).__name__}.")
+        raise InputTypeError(
+            f"transform must be a function, a tokenizer or a processor, not a {type(transform).__name__}."
+        )
     if "transformers" in libraries(transform) and not isinstance(table, Pictures):
         yield tokenized(table, getattr(transform, "tokenizer", transform))
     elif isinstance(table, Pictures):
@@ -94,7 +97,7 @@ def _picture_feedings(table: Pictures, transform: Any, signature: Signature | No
 
     first = next(filter(None, map(table.picture, range(table.count))), None)
     if first is None:
-        raise ValueError(f"None of the pictures can be read: {listed(list(table.unreadable.values()), 3)}.")
+        raise InputError(f"None of the pictures can be read: {listed(list(table.unreadable.values()), 3)}.")
     size = first.size
     modes = ("L", "RGB") if first.mode == "L" and not table.are_files else ("RGB", "L")
     if "transformers" in libraries(transform):
@@ -142,7 +145,7 @@ def texts_of(table: Table) -> tuple[list[list[str]], Mask]:
     if (frame := table.frame) is not None:
         names = [name for name in frame.columns if isinstance(frame[name].drop_nulls().head(1).to_numpy()[0], str)]
         if len(names) != 1 and not text_columns(names):
-            raise ValueError(f"X has {len(names)} columns of text ({listed(names)}). Pass the one to read, as X[name].")
+            raise InputError(f"X has {len(names)} columns of text ({listed(names)}). Pass the one to read, as X[name].")
         columns = [frame[name].to_list() for name in text_columns(names) or names]
     else:
         cells = list(table.source) if not isinstance(table, MultiInput) else []
@@ -150,7 +153,7 @@ def texts_of(table: Table) -> tuple[list[list[str]], Mask]:
         columns = [list(each) for each in zip(*cells, strict=True)] if is_pairs else [cells]
     absent: Any = np.array([[not isinstance(cell, str) for cell in column] for column in columns], bool).any(axis=0)
     if absent.all():
-        raise ValueError(f"The model reads text, but X is {table.describe()}. Pass a list of strings.")
+        raise InputError(f"The model reads text, but X is {table.describe()}. Pass a list of strings.")
     return [[str(cell) if isinstance(cell, str) else "" for cell in column] for column in columns], absent
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from .._arrays import listed
+from .._errors import InputError
 from .feeding import text_columns
 from .parsed import ParsedX, extras_of
 from .pictures import Pictures, as_pictures
@@ -19,10 +20,10 @@ def read_dataset(data: Any, y: Any, wanted: Collection[str], is_network: bool) -
     """`wanted` names the model's inputs, where it does."""
     if not hasattr(data, "select"):
         remedy = f"Pass one of its splits, such as X[{next(iter(data))!r}]" if isinstance(data, dict) else _LOAD_PART
-        raise ValueError(f"X is a {type(data).__name__}, but must be a Dataset. {remedy}.")
+        raise InputError(f"X is a {type(data).__name__}, but must be a Dataset. {remedy}.")
     rows, features = data.with_format("arrow")[:], data.features
     if isinstance(y, str) and y not in features:
-        raise ValueError(f"y names the column {y!r}, but the data set has {listed(list(features), 20)}.")
+        raise InputError(f"y names the column {y!r}, but the data set has {listed(list(features), 20)}.")
     if y is None:
         y = next((name for name in LABEL_KEYS if name in features), None)
     elif not isinstance(y, str):

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from .._arrays import Array, Features, dense, listed
+from .._errors import InputError
 from .._storage.stored import Stored
 from .pictures import Pictures
 from .table import MultiInput, Table
@@ -21,7 +22,7 @@ def conformed(new: Table, like: Table, name: str) -> Table:
     """With the columns, the order and the kind of container of `like`, or a `ValueError`."""
     mismatch = ValueError(f"The view's {name} is {like.describe()}, but the new {name} is {new.describe()}.")
     if isinstance(like.source, Stored):
-        raise ValueError(f"The view's {name} stays in its file or cluster, so rows cannot be added. Use sample=.")
+        raise InputError(f"The view's {name} stays in its file or cluster, so rows cannot be added. Use sample=.")
     if isinstance(like, MultiInput):
         if not isinstance(new, MultiInput) or set(new.source) != set(like.source):
             raise mismatch
@@ -56,11 +57,11 @@ def _as_frame(new: Table, like: nw.DataFrame[Any], name: str, mismatch: ValueErr
     lacking, extra = ([each for each in a.columns if each not in b.columns] for a, b in ((like, frame), (frame, like)))
     if lacking or extra:
         causes = [f"lacks the columns {listed(lacking)}"] * bool(lacking) + [f"also has {listed(extra)}"] * bool(extra)
-        raise ValueError(f"The new {name} {' and '.join(causes)}. It must have those of the view's.")
+        raise InputError(f"The new {name} {' and '.join(causes)}. It must have those of the view's.")
     frame = frame[:, [frame.columns.index(column) for column in like.columns]]
     for column, old in zip(frame.iter_columns(), like.schema.values(), strict=True):
         if column.dtype.is_numeric() != old.is_numeric() and not column.is_null().all() and old != nw.Categorical:
-            raise ValueError(
+            raise InputError(
                 f"The column {column.name!r} holds {old} in the view's {name}, but {column.dtype} in the new."
             )
     if not like.implementation.is_pandas():

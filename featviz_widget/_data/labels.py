@@ -8,6 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from .._arrays import Array, Mask
+from .._errors import InputError
 from .._storage.stored import Stored
 from .table import Table, parse_table
 
@@ -35,7 +36,7 @@ class RawLabels:
         if is_numbers and (values.max() > 1 or values.shape[1] != count) and (np.diff(np.sort(values)) > 0).all():
             return replace(self, values=_indicators(values.tolist()), is_sets=True).as_indicators(count)
         if self.is_sets and values.shape[1] > count:
-            raise ValueError(f"y holds the label number {values.shape[1] - 1}, but the model has {count} labels.")
+            raise InputError(f"y holds the label number {values.shape[1] - 1}, but the model has {count} labels.")
         return replace(self, values=np.pad(values, ((0, 0), (0, count - values.shape[1])))) if self.is_sets else self
 
     @property
@@ -56,7 +57,7 @@ def parse_labels(y: Any, count: int, name: str = "y") -> RawLabels:
     """Read labels, or any other value for each row, from an array, a list, a series or a frame."""
     table = parse_table(y, name)
     if table.count != count:
-        raise ValueError(f"X has {count:,} rows but {name} has {table.count:,}. Pass one value for each row.")
+        raise InputError(f"X has {count:,} rows but {name} has {table.count:,}. Pass one value for each row.")
     if _is_sets(table):
         return RawLabels(table, _indicators(list(table.source)), np.zeros(count, bool), None, None, True)
     column = nw.from_native(table.source, allow_series=True, pass_through=True)
@@ -83,11 +84,11 @@ def parse_labels(y: Any, count: int, name: str = "y") -> RawLabels:
         known = cells[~missing]
     if known.dtype == object:
         if len({isinstance(cell, str) for cell in known.flat}) > 1:
-            raise ValueError(f"{name} mixes text and numbers. Convert it to one or the other.")
+            raise InputError(f"{name} mixes text and numbers. Convert it to one or the other.")
         if not any(isinstance(cell, str | bytes) and len(cell) > _WIDEST for cell in known.flat):
             known = np.array(known.tolist())
     if known.ndim > 2:
-        raise ValueError(f"{name} must have one value for each row, but has the shape {known.shape}.")
+        raise InputError(f"{name} must have one value for each row, but has the shape {known.shape}.")
     values = np.zeros((count, *known.shape[1:]), known.dtype)
     if known.dtype == object and known.size:
         values[missing] = known[:1]  # not 0, which could not be sorted with the others
@@ -108,7 +109,7 @@ def _is_sets(table: Table) -> bool:
 def _indicators(rows: list[Any]) -> Array:
     numbers = [number for row in rows for number in row]
     if odd := [number for number in numbers if not isinstance(number, Integral) or not 0 <= int(number) < 100_000]:
-        raise ValueError(
+        raise InputError(
             f"y gives each row several labels, so they must be the numbers of the model's outputs, not {odd[0]!r}. "
             "Use scikit-learn's MultiLabelBinarizer."
         )

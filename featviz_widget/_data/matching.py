@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, Mask, counted, listed
+from .._errors import InputError
 from .labels import NO_LABEL, RawLabels
 from .tasks import Classes, Targets
 
@@ -15,9 +16,9 @@ def match_targets(given: RawLabels | None, count: int) -> Targets:
     if given is None:
         return Targets(np.full(count, np.nan), "value")
     if given.values.dtype.kind not in "biuf":
-        raise ValueError(f"The model is a regressor, but y holds {listed(given.values, 3)} instead of numbers.")
+        raise InputError(f"The model is a regressor, but y holds {listed(given.values, 3)} instead of numbers.")
     if given.values.ndim > 1:
-        raise ValueError(f"The model predicts one value, but y has {given.values.shape[1]} columns.")
+        raise InputError(f"The model predicts one value, but y has {given.values.shape[1]} columns.")
     return Targets(np.where(given.missing, np.nan, given.values.astype(np.float64)), given.name or "target")
 
 
@@ -63,7 +64,7 @@ def match_classes(
         matched = np.array([lookup.get(value, -1) for value in distinct.tolist()], np.int32)
         codes[~given.missing] = matched[inverse]
         if (matched < 0).all():
-            raise ValueError(
+            raise InputError(
                 f"The model knows none of the labels in y: it predicts {listed(classes)}, and y holds "
                 f"{listed(distinct)}. Pass the labels that it was trained on."
             )
@@ -75,7 +76,7 @@ def match_classes(
             )
     if isinstance(class_names, Mapping):
         if strange := [key for key in class_names if key not in classes.tolist()]:
-            raise ValueError(f"class_names has the keys {listed(strange)}, but the classes are {listed(classes)}.")
+            raise InputError(f"class_names has the keys {listed(strange)}, but the classes are {listed(classes)}.")
         names = [class_names.get(value, _spell(value)) for value in classes.tolist()]
     return Classes(classes, tuple(map(_spell, names or classes.tolist())), codes), warnings, remarks
 
@@ -134,7 +135,7 @@ def listed_names(class_names: Any, class_count: int) -> list[Any] | None:
         return None
     names = [class_names] if isinstance(class_names, str) else list(class_names)
     if len(names) != class_count:
-        raise ValueError(f"class_names has {counted(len(names), 'name')}, but the model has {class_count} classes.")
+        raise InputError(f"class_names has {counted(len(names), 'name')}, but the model has {class_count} classes.")
     return names
 
 
@@ -155,11 +156,11 @@ def _named_order(columns: list[str], labels: list[str]) -> list[int] | None:
 
 def _from_one_hot(given: RawLabels, class_count: int) -> Array:
     if given.values.shape[1] != class_count:
-        raise ValueError(f"y has {given.values.shape[1]} columns, but the model has {class_count} classes.")
+        raise InputError(f"y has {given.values.shape[1]} columns, but the model has {class_count} classes.")
     values = np.where(given.missing[:, None], 0, given.values).astype(np.float64)
     totals = values.sum(axis=1)
     if (odd := np.flatnonzero((np.abs(totals - 1) > 0.01) & (totals != 0))).size:
-        raise ValueError(f"y has a column for each class, but is not one-hot in the rows {listed(odd)}.")
+        raise InputError(f"y has a column for each class, but is not one-hot in the rows {listed(odd)}.")
     return np.where(totals == 0, -1, values.argmax(axis=1)).astype(np.int32)
 
 
@@ -170,7 +171,7 @@ def _infer_classes(
     numbers = np.arange(class_count)
     numeric = distinct.dtype.kind in "biuf"
     if numeric and (distinct != np.round(distinct.astype(float))).any():
-        raise ValueError(
+        raise InputError(
             f"The model is a classifier, but y holds fractions ({listed(distinct, 3)}). "
             "Pass class labels, or task='regression'."
         )
@@ -186,7 +187,7 @@ def _infer_classes(
         return np.array(categories), True
     if len(distinct) == class_count:
         return distinct, True
-    raise ValueError(
+    raise InputError(
         f"The model has {class_count} classes, but y holds {counted(len(distinct), 'distinct label')} "
         f"({listed(distinct)}), so which output means which is unknown. Number the labels from 0, or pass "
         "class_names with the label of each output, in order."

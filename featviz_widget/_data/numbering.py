@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, Positions, counted, frozen
+from .._errors import InputError
 from .._warn import warn
 from .positions import parse_positions, refuse_index_labels
 
@@ -48,13 +49,13 @@ class Numbering:
         if self.sample is None or isinstance(position, bool) or not isinstance(position, Integral):
             return position
         if not len(held := self._held(parse_positions(position, self.total, name))):
-            raise ValueError(f"Row {position} is not in the sample that the view holds. Choose one that is drawn.")
+            raise InputError(f"Row {position} is not in the sample that the view holds. Choose one that is drawn.")
         return int(held[0])
 
     def optional_row(self, row: Any, name: str) -> int | None:
         positions = parse_positions(row, self.total, name)
         if len(positions) > 1:
-            raise ValueError(f"{name} must be one row's position, but names {len(positions):,} rows.")
+            raise InputError(f"{name} must be one row's position, but names {len(positions):,} rows.")
         return self.held_row(int(positions[0]), name) if len(positions) else None
 
     def _held(self, positions: Positions) -> Positions:

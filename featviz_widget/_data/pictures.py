@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from .._arrays import Array, Mask, evenly
+from .._errors import InputError
 from .table import Table
 
 _SUFFIXES = (".jpg", ".jpeg", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
@@ -100,7 +101,7 @@ def list_folder(folder: str | os.PathLike[str], name: str) -> tuple[list[str], A
     """The paths of the images in a folder, sorted, and the subfolder of each, if there are any."""
     root = Path(folder).expanduser()
     if not root.is_dir():
-        raise ValueError(
+        raise InputError(
             f"{name} is {str(folder)!r}, which is not a folder. Pass a folder of images, or a list of rows."
         )
     found = [
@@ -110,6 +111,6 @@ def list_folder(folder: str | os.PathLike[str], name: str) -> tuple[list[str], A
     ]
     found = sorted(path for path in found if not any(part.startswith(".") for part in path.parts))
     if not found:
-        raise ValueError(f"The folder {str(folder)!r} holds no file that ends in {', '.join(_SUFFIXES)}.")
+        raise InputError(f"The folder {str(folder)!r} holds no file that ends in {', '.join(_SUFFIXES)}.")
     labels = np.array([path.parts[0] if len(path.parts) > 1 else None for path in found], object)
     return [str(root / path) for path in found], labels if any(labels) else None

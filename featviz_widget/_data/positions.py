@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._arrays import Positions, listed
+from .._errors import InputError
 from .tensors import to_array
 
 
@@ -21,7 +22,7 @@ def refuse_index_labels(value: Any, index: "pd.Index | None", name: str, sample:
         own = getattr(value, "index", index)
         is_reset = own.equals(pd.RangeIndex(len(own)))
         if len(own) == len(index) and not (is_reset or own.equals(index)) and own.isin(index).all():
-            raise ValueError(
+            raise InputError(
                 f"{name} is a mask with the index of X in another order, but rows are matched by position. "
                 "Pass mask.loc[X.index] to match by label, or mask.to_numpy() to match by position."
             )
@@ -30,7 +31,7 @@ def refuse_index_labels(value: Any, index: "pd.Index | None", name: str, sample:
         if sample is not None:
             labelled, placed = sample[labelled], placed & set(sample.tolist())
         if len(labelled) and set(labelled.tolist()) != placed:
-            raise ValueError(
+            raise InputError(
                 f"{name} is a pandas index, and its values name other rows as labels of X than as positions. "
                 "For labels, pass the mask X.index.isin(labels); for positions, pass labels.to_numpy()."
             )
@@ -45,27 +46,27 @@ def parse_positions(value: Any, count: int, name: str) -> Positions:
     array = to_array([] if value is None else value)
     if array.dtype == object:
         if any(cell is None or type(cell).__name__ == "NAType" for cell in array.flat):
-            raise ValueError(f"{name} has missing values. If it is a mask, fill them first, as with .fillna(False).")
+            raise InputError(f"{name} has missing values. If it is a mask, fill them first, as with .fillna(False).")
         array = np.array(array.tolist())
     if sum(size > 1 for size in array.shape) > 1:
-        raise ValueError(f"{name} must be a list of positions or a mask, but has the shape {array.shape}.")
+        raise InputError(f"{name} must be a list of positions or a mask, but has the shape {array.shape}.")
     array = array.ravel()
     if not array.size:
         return np.zeros(0, np.int64)
     if array.dtype == bool:
         if len(array) != count:
-            raise ValueError(f"{name} is a mask of length {len(array):,}, but there are {count:,} rows.")
+            raise InputError(f"{name} is a mask of length {len(array):,}, but there are {count:,} rows.")
         return np.flatnonzero(array).astype(np.int64, copy=False)
     if array.dtype.kind not in "iuf" or (array.dtype.kind == "f" and (array != np.floor(array)).any()):
         odd = array[array != np.floor(array)] if array.dtype.kind == "f" else array
-        raise ValueError(f"{name} must hold whole-number positions or booleans, but holds {listed(odd)}.")
+        raise InputError(f"{name} must hold whole-number positions or booleans, but holds {listed(odd)}.")
     if array.min() < 0 or array.max() >= count:
-        raise ValueError(
+        raise InputError(
             f"{name} holds {listed(array[(array < 0) | (array >= count)])}, out of range for {count:,} rows. "
             f"Positions run from 0 to {count - 1}, whatever index X has."
         )
     if len(array) == count > 2 and array.max() <= 1:
-        raise ValueError(f"{name} has a 0 or a 1 for every row. If it is a mask, convert it with .astype(bool).")
+        raise InputError(f"{name} has a 0 or a 1 for every row. If it is a mask, convert it with .astype(bool).")
     mask = np.zeros(count, bool)
     mask[array.astype(np.int64)] = True
     return np.flatnonzero(mask).astype(np.int64, copy=False)

@@ -16,6 +16,7 @@ from PIL import Image, ImageOps
 from scipy import sparse
 
 from .._arrays import Array, Positions, dense, evenly, spans
+from .._errors import InputTypeError
 from .._storage.blocks import collected, subset
 from .._storage.stored import STRIPE_BYTES, Stored
 from .pictures import Pictures
@@ -292,7 +293,7 @@ def _magnitude(cell: Any) -> float:
     elif isinstance(cell, datetime.date):
         cell = (cell - datetime.date(1970, 1, 1)).days
     else:
-        raise TypeError("not on a scale")
+        raise InputTypeError("not on a scale")
     return 1970 + cell / _YEAR
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._arrays import Array, Mask, Positions, frozen
+from .._errors import InputError
 from .._storage.blocks import set_apart
 from .labels import RawLabels
 from .table import MultiInput, Table
@@ -21,10 +22,10 @@ def check_count(count: int, sample: Any) -> int:
     """How many of `count` rows a view will hold."""
     if sample is not None:
         if isinstance(sample, bool) or not isinstance(sample, Real) or not (float(sample) >= 1 and sample % 1 == 0):
-            raise ValueError(f"sample must be a whole number of rows, such as 1_000_000, not {sample!r}.")
+            raise InputError(f"sample must be a whole number of rows, such as 1_000_000, not {sample!r}.")
         count = min(count, int(float(sample)))
     if count > MOST_ROWS:
-        raise ValueError(
+        raise InputError(
             f"A view holds at most {MOST_ROWS:,} rows, and this one would have {count:,}. Pass sample=1_000_000 "
             "to draw a stratified sample; selections are still positions in the full data."
         )

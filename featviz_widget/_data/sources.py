@@ -9,6 +9,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from .._arrays import listed
+from .._errors import InputError
 from .hugging_face import read_dataset
 from .labels import RawLabels, parse_labels
 from .parsed import ParsedX, extras_of
@@ -52,7 +53,7 @@ def _without_column(X: Any, name: str) -> tuple[Any, Any]:
             if isinstance(frame, nw.DataFrame)
             else "has no named columns"
         )
-        raise ValueError(f"y names the column {name!r}, but X {has}. Pass a label for each row.")
+        raise InputError(f"y names the column {name!r}, but X {has}. Pass a label for each row.")
     return frame.drop(name).to_native(), frame[name].to_native()
 
 
@@ -61,7 +62,7 @@ def _streamed(stream: Any, y: Any, signature: Signature, has_display: bool) -> P
     names = _class_names(stream) if own is not None else None
     if y is not None and own is not None and not np.array_equal(to_array(y).ravel(), np.ravel(own)):
         if not names:
-            raise ValueError("X already holds labels, and y differs from them. Leave y out.")
+            raise InputError("X already holds labels, and y differs from them. Leave y out.")
         names = None  # y puts them in the model's terms
     table = parse_multi_input(X) if isinstance(X, dict | tuple) else as_pictures(parse_table(X))
     return ParsedX(table, own if y is None else y, extras_of(_unread(table, signature) | extras, table.count), names)

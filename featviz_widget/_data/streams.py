@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from .._errors import InputError
 from .tensors import libraries, maker, to_array
 
 MOST_ROWS = 1_000_000
@@ -58,17 +59,17 @@ def read_stream(data: Any, signature: Signature, needs_order: bool) -> tuple[Any
             labels.append(None if y is None else _mapped(lambda leaf: to_array(leaf).copy(), y))
             leaves = _leaves(inputs[-1])
             if any(not leaf.ndim or len(leaf) != len(leaves[0]) for leaf in leaves + _leaves(labels[-1])):
-                raise ValueError("X must give batches in which inputs and labels have the same length. Batch it first.")
+                raise InputError("X must give batches in which inputs and labels have the same length. Batch it first.")
             rows, size = rows + len(leaves[0]), size + sum(leaf.nbytes for leaf in leaves)
             if not is_finite and (rows > MOST_ROWS or len(inputs) > MOST_BATCHES or size > MOST_BYTES):
                 raise _endless()
         if not inputs:
-            raise ValueError("X has no rows. Pass at least one.")
+            raise InputError("X has no rows. Pass at least one.")
         if needs_order and not isinstance(data, Iterator):
             again = _split(next(iter(_batches(data, signature)[0])), signature)[0]
             pairs = zip(_leaves(inputs[0]), _leaves(_mapped(to_array, again)), strict=True)
             if not all(np.array_equal(a, b, equal_nan=a.dtype.kind == "f") for a, b in pairs):
-                raise ValueError(
+                raise InputError(
                     "X gives other rows each time that it is read, so a separate y or display would not line up "
                     "with them. Turn its shuffling off, or put the labels in it."
                 )
@@ -76,8 +77,8 @@ def read_stream(data: Any, signature: Signature, needs_order: bool) -> tuple[Any
     return _joined(inputs, first, signature.padding), y, _joined(extras, None, {})
 
 
-def _endless() -> ValueError:
-    return ValueError(
+def _endless() -> InputError:
+    return InputError(
         f"X seems endless. Of a source with no length, at most {MOST_ROWS:,} rows, {MOST_BATCHES:,} batches or "
         f"{MOST_BYTES >> 30} GB are read. Drop its repeat(), or pass a part of it, as with take() or islice()."
     )
@@ -139,7 +140,7 @@ def _split(batch: Any, signature: Signature) -> tuple[Any, Any, dict[str, Any]]:
         and not signature.packed
         and any(to_array(cells).ndim != 1 for cells in extras.values()) | _is_unclear(batch, count)
     ):
-        raise ValueError(
+        raise InputError(
             f"Each batch of X has {len(batch)} items, but the model takes {count}, so which is the label is unknown. "
             "Make it give (inputs, label), and after them only one value for each row."
         )

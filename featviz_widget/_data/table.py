@@ -17,6 +17,7 @@ from sklearn.utils import _safe_indexing  # documented, despite its name
 from sklearn.utils.validation import check_array
 
 from .._arrays import Array, Mask, Positions, counted, finite_rows, listed, spans
+from .._errors import InputError, InputTypeError
 from .._storage.blocks import as_out_of_core, collected, local_copy
 from .._storage.dask_rows import DaskRows
 from .._storage.scratch import is_mapped, scratch_copy
@@ -155,7 +156,7 @@ class Table:
         if (frame := self.frame) is not None:
             words = [name for name, dtype in frame.schema.items() if dtype in (nw.String, nw.Datetime, nw.Date)]
             if words:
-                raise ValueError(
+                raise InputError(
                     f"The model takes numbers, but the columns {listed(words)} are not. Encode them first."
                 )
         array = check_array(source, ensure_2d=False, allow_nd=True, ensure_all_finite=False, input_name="X")
@@ -169,7 +170,7 @@ class Table:
             if (complete := self.complete()).all():
                 raise
         if not complete.any():
-            raise ValueError("Every row of X holds NaN or infinity, so there is nothing to draw. Impute them first.")
+            raise InputError("Every row of X holds NaN or infinity, so there is nothing to draw. Impute them first.")
         return read(np.flatnonzero(complete))
 
     def complete(self) -> Mask:
@@ -254,7 +255,7 @@ def parse_multi_input(data: Mapping[Any, Any] | list[Any] | tuple[Any, ...], nam
     }
     counts = {key: part.count for key, part in parts.items()}
     if len(set(counts.values())) != 1:
-        raise ValueError(f"The inputs in {name} must have the same number of rows, but have {counts}.")
+        raise InputError(f"The inputs in {name} must have the same number of rows, but have {counts}.")
     kind = type(data) if isinstance(data, UserDict | list) else dict if isinstance(data, Mapping) else tuple
     return MultiInput(parts, max(counts.values()), kind=kind)
 
@@ -271,7 +272,7 @@ def parse_table(data: Any, name: str = "X") -> Table:
     elif isinstance(data, list | tuple) and data and hasattr(data[0], "__array__") and maker(data[0]):
         data = [to_array(row) for row in data]
     if repeated := sorted(str(column) for column, times in Counter(getattr(data, "columns", ())).items() if times > 1):
-        raise ValueError(f"{name} has more than one column named {listed(repeated)}. Rename them.")
+        raise InputError(f"{name} has more than one column named {listed(repeated)}. Rename them.")
     if sparse.issparse(data):
         data, restore = data.tocsr(), type(data)
     elif isinstance(data, np.ma.MaskedArray):
@@ -284,20 +285,22 @@ def parse_table(data: Any, name: str = "X") -> Table:
         wrapped = nw.from_native(data, eager_only=True, allow_series=True, pass_through=True)
         if not isinstance(wrapped, nw.DataFrame | nw.Series):
             if not hasattr(data, "__array__"):
-                raise TypeError(f"{name} must be an array, a data frame or a list of rows, not {type(data).__name__}.")
+                raise InputTypeError(
+                    f"{name} must be an array, a data frame or a list of rows, not {type(data).__name__}."
+                )
             data = np.asarray(data)
     shape = getattr(data, "shape", None)
     if shape == ():
-        raise ValueError(f"{name} is a single value, not an array of rows.")
+        raise InputError(f"{name} is a single value, not an array of rows.")
     count = int(shape[0] if shape else len(data))
     if not count:
-        raise ValueError(f"{name} has no rows. Pass at least one.")
+        raise InputError(f"{name} has no rows. Pass at least one.")
     return Table(data, count, restore)
 
 
 def _densified(frame: pd.DataFrame, name: str) -> Table:
     if frame.size > _MOST_DENSIFIED:
-        raise ValueError(
+        raise InputError(
             f"A sparse frame is read as a dense one, of up to {_MOST_DENSIFIED:,} cells, and {name} has "
             f"{frame.size:,}. Pass {name}.sparse.to_coo(), which stays sparse."
         )

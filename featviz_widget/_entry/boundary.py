@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._data.tasks import Task
+from .._errors import InputError, InputTypeError
 from .._jupyter.comparison import Comparison
 from .._jupyter.view import FeatureView
 from .._layouts.boundary.surface import Grid
@@ -104,15 +105,15 @@ def compare(
     if isinstance(models, Sequence) and all(isinstance(each, FeatureView) for each in models):
         models = dict(enumerate(models))
     if not isinstance(models, Mapping) or len(models) < 2:
-        raise TypeError("compare() takes two models or more by name, as in compare({'a': a, 'b': b}, X, y).")
+        raise InputTypeError("compare() takes two models or more by name, as in compare({'a': a, 'b': b}, X, y).")
     if any(are_views := [isinstance(each, FeatureView) for each in models.values()]):
         if not all(are_views) or X is not None or y is not None or options:
-            raise TypeError(
+            raise InputTypeError(
                 "compare() takes views alone, as in compare({'a': a, 'b': b}), or else models with X and y."
             )
         return Comparison(models, one_plane=False)
     if X is None:
-        raise TypeError("compare() needs X to draw models over, as in compare({'a': a, 'b': b}, X, y).")
+        raise InputTypeError("compare() needs X to draw models over, as in compare({'a': a, 'b': b}, X, y).")
     options.setdefault("height", 320)
     views: dict[Any, FeatureView] = {}
     try:
@@ -122,7 +123,7 @@ def compare(
         for warning in {str(each.message): each.message for each in caught}.values():
             warnings.warn(warning, stacklevel=2)
         if len({view._session.state.model_output.task for view in views.values()}) > 1:
-            raise ValueError("These models mix classifiers and regressors, whose predictions cannot be compared.")
+            raise InputError("These models mix classifiers and regressors, whose predictions cannot be compared.")
     except Exception as error:
         error.add_note(f"While drawing {name!r}.")
         for view in views.values():

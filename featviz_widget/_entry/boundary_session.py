@@ -9,6 +9,7 @@ from .._arrays import Mask, finite_rows
 from .._data.columns import parse_columns
 from .._data.labels import RawLabels
 from .._data.table import MultiInput, Table, parse_table
+from .._errors import InputError
 from .._layouts.boundary.codes import with_codes
 from .._layouts.boundary.layout import LiveBoundary
 from .._layouts.boundary.planes import build_plane, chosen_plane
@@ -37,14 +38,14 @@ def boundary_session(
     feeder = Feeder(model, family, None)
     parsed = feeder.parse(X, y, options.display is not None)
     if isinstance(parsed.table, MultiInput):
-        raise ValueError("A boundary needs X as one array or frame. Pass a function that splits it into the inputs.")
+        raise InputError("A boundary needs X as one array or frame. Pass a function that splits it into the inputs.")
     inputs, problem = options.parse(parsed)
     inputs, columns = replace(inputs, y=problem.y), parse_columns(inputs.table)
     training = ~inputs.held_out | inputs.held_out.all()
     plane, through, fixed = chosen_plane(plane, columns), inputs.numbering.optional_row(through, "through"), None
     if refit:
         if through is not None:
-            raise ValueError("A refitted model sees only the two axes, so through= would change nothing. Drop one.")
+            raise InputError("A refitted model sees only the two axes, so through= would change nothing. Drop one.")
         fixed = build_plane(columns, plane, training, grid.standardize)
         problem = replace(problem, table=parse_table(fixed.snapped(fixed.coords)))
         family = open_model(model := _refitted(model, problem.table, inputs.y, ~inputs.held_out))
@@ -66,15 +67,15 @@ def boundary_session(
 
 def _refitted(model: Any, table: Table, y: RawLabels | None, training: Mask) -> Any:
     if not isinstance(model, BaseEstimator):
-        raise ValueError(f"refit=True needs a scikit-learn estimator to clone, not a {type(model).__name__}.")
+        raise InputError(f"refit=True needs a scikit-learn estimator to clone, not a {type(model).__name__}.")
     if y is None:
-        raise ValueError("refit=True needs y, to fit the clone on.")
+        raise InputError("refit=True needs y, to fit the clone on.")
     usable = training & ~y.missing & finite_rows(table.source)
     targets = y.values.argmax(axis=1) if y.values.ndim > 1 and is_classifier(model) else y.values
     try:
         return clone(model).fit(table.source[usable], targets[usable])
     except Exception as error:
-        raise ValueError(
+        raise InputError(
             f"A clone of the model could not be fitted on two unnamed columns ({error}). "
             "Pass its last step alone, or drop refit=True."
         ) from error

@@ -9,6 +9,7 @@ from .._arrays import dense, evenly, listed
 from .._data.dataset import Dataset
 from .._data.names import parse_output
 from .._data.previews import parse_previews
+from .._errors import InputError, InputTypeError
 from .._layouts import LAYOUTS
 from .._layouts.diff import DiffLayout
 from .._models import open_model
@@ -64,7 +65,9 @@ def _side(given: Any, X: Any, y: Any, options: Options) -> Evaluated:
             )
         found = Evaluated([state.dataset], [], [output], [])
     elif X is None:
-        raise TypeError("diff() needs X to run a model on, as in diff(before, after, X, y). Only two views need none.")
+        raise InputTypeError(
+            "diff() needs X to run a model on, as in diff(before, after, X, y). Only two views need none."
+        )
     else:
         found = evaluated(Feeder(given, open_model(given), options.transform), X, y, options)
     if len(found.datasets) > 1:
@@ -72,7 +75,7 @@ def _side(given: Any, X: Any, y: Any, options: Options) -> Evaluated:
         parts = [part for output in found.outputs for part in output.parts]
         found = Evaluated([found.datasets[number]], found.problems, [parts[number]], [])
     if not found.outputs[0].predicts:
-        raise ValueError("diff() compares predictions, and one of these has none.")
+        raise InputError("diff() compares predictions, and one of these has none.")
     return found
 
 
@@ -80,7 +83,7 @@ def _require_same_rows(first: Dataset, second: Dataset, are_features: bool) -> N
     """Two models' features of the same rows differ, so then only the labels can tell."""
     remedy = "Both must be of the same rows, in the same order."
     if not first.numbering.matches(second.numbering):
-        raise ValueError(f"One has {first.count:,} rows and the other {second.count:,}, or another sample. {remedy}")
+        raise InputError(f"One has {first.count:,} rows and the other {second.count:,}, or another sample. {remedy}")
     rows, tables = evenly(first.count, 200), (first.table.shown, second.table.shown)
     labelled = first.labels.known & second.labels.known
     truths = [each.labels.truth(np.flatnonzero(labelled)) for each in (first, second)]
@@ -89,9 +92,9 @@ def _require_same_rows(first: Dataset, second: Dataset, are_features: bool) -> N
     if not (first.stand_in or second.stand_in or are_features):
         one, other = (parse_previews(table).describe(rows) for table in tables)
         if one["kind"] == other["kind"] and _differ(one, other):
-            raise ValueError(f"The two have different values in X. {remedy}")
+            raise InputError(f"The two have different values in X. {remedy}")
     if agree is not None and agree < 0.75:  # some labels may have been put right in between
-        raise ValueError(f"Only {agree:.0%} of the two's labels are the same. {remedy}")
+        raise InputError(f"Only {agree:.0%} of the two's labels are the same. {remedy}")
 
 
 def _differ(one: dict[str, Any], other: dict[str, Any]) -> bool:
@@ -112,7 +115,7 @@ def _class_order(first: Dataset, second: Dataset) -> Any:
     """For each of the second's classes, its code in the first; None for a regression."""
     one, other = first.labels, second.labels
     if one.task != other.task:
-        raise ValueError(
+        raise InputError(
             "One of these is a classifier and the other a regressor, so their predictions cannot be compared."
         )
     if one.task == "regression":
@@ -120,7 +123,7 @@ def _class_order(first: Dataset, second: Dataset) -> Any:
     for ours, theirs in ((one.names, other.names), (one.values.tolist(), other.values.tolist())):
         if len(ours) == len(theirs) and set(ours) == set(theirs):
             return np.arange(len(ours)) if ours == theirs else np.array([list(ours).index(name) for name in theirs])
-    raise ValueError(f"The models have different classes: {listed(one.names, 12)}, and {listed(other.names, 12)}.")
+    raise InputError(f"The models have different classes: {listed(one.names, 12)}, and {listed(other.names, 12)}.")
 
 
 def _reordered(output: ModelOutput, order: Any) -> ModelOutput:

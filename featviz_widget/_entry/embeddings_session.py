@@ -10,6 +10,7 @@ from .._data.matching import own_classes
 from .._data.numbering import Numbering
 from .._data.parsed import ParsedX
 from .._data.table import parse_table
+from .._errors import InputError
 from .._layouts import LAYOUTS
 from .._layouts.frame import undrawn_notes
 from .._layouts.map import MapLayout
@@ -28,7 +29,7 @@ def embeddings_session(embeddings: Any, y: Any, probabilities: Any, coords: Any,
     if coords is not None:
         coords = dense(held_features(coords, numbering, "coords"), np.float64)
         if coords.shape[1] != 2:
-            raise ValueError(f"coords must have two columns, but has {coords.shape[1]}. Pass coords[:, :2].")
+            raise InputError(f"coords must have two columns, but has {coords.shape[1]}. Pass coords[:, :2].")
         drawn, layouts["map"] = drawn & finite_rows(coords), MapLayout(coords)
     if probabilities is None:
         classes = own_classes(given, options.task)
@@ -41,7 +42,7 @@ def embeddings_session(embeddings: Any, y: Any, probabilities: Any, coords: Any,
         inputs = replace(inputs, y=given and replace(given, categories=None))  # the columns are in sorted order
         dataset, problems = inputs.matched(output.class_count, None, output.predicted)
     if not output.drawn.any():
-        raise ValueError("Every row holds NaN or infinity, so there is nothing to draw.")
+        raise InputError("Every row holds NaN or infinity, so there is nothing to draw.")
     options = replace(options, mode=options.mode or "map")
     return new_session(
         [dataset], problems + undrawn_notes(output.drawn), [output], [], options, layouts, None, probabilities is None
@@ -54,10 +55,10 @@ def _parse_probabilities(values: Any, numbering: Numbering) -> Array:
     chances = held_features(values.reshape(len(values), -1), numbering, "probabilities").astype(np.float64)
     remedy = "If they are logits, pass scipy.special.softmax(logits, axis=1)."
     if (beyond := (chances < 0) | (chances > 1 + 1e-6)).any():
-        raise ValueError(f"probabilities must lie from 0 to 1, but hold {listed(chances[beyond], 3)}. {remedy}")
+        raise InputError(f"probabilities must lie from 0 to 1, but hold {listed(chances[beyond], 3)}. {remedy}")
     if chances.shape[1] == 1:
         return np.hstack([np.maximum(1 - chances, 0), chances])
     if len(odd := np.flatnonzero(np.abs(chances.sum(axis=1) - 1) > 0.02)):
         total, row = chances[odd[0]].sum(), numbering.position(int(odd[0]))
-        raise ValueError(f"Each row of probabilities must sum to 1, but row {row} sums to {total:.3g}. {remedy}")
+        raise InputError(f"Each row of probabilities must sum to 1, but row {row} sums to {total:.3g}. {remedy}")
     return chances

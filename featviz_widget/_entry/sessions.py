@@ -10,6 +10,7 @@ from .._data.names import parse_output, parse_pair
 from .._data.parsed import ParsedX
 from .._data.table import Table, parse_table
 from .._data.tasks import Task
+from .._errors import InputError
 from .._layouts import LAYOUTS, check_dims, check_mode, default_mode
 from .._layouts.frame import undrawn_notes
 from .._layouts.layout import Layout, LayoutKey
@@ -51,11 +52,11 @@ class Options:
         check_dims(self.dims)
         check_rule(self.axes)
         if self.task not in (None, "classification", "regression"):
-            raise ValueError(f"task must be 'classification' or 'regression', not {self.task!r}.")
+            raise InputError(f"task must be 'classification' or 'regression', not {self.task!r}.")
         if not isinstance(self.height, Integral) or not 120 <= int(self.height) <= 4000:
-            raise ValueError(f"height must be a whole number of pixels from 120 to 4000, not {self.height!r}.")
+            raise InputError(f"height must be a whole number of pixels from 120 to 4000, not {self.height!r}.")
         if not isinstance(self.history_bytes, Real) or not float(self.history_bytes) >= 0:
-            raise ValueError(f"history_bytes must be a number of bytes, not {self.history_bytes!r}.")
+            raise InputError(f"history_bytes must be a number of bytes, not {self.history_bytes!r}.")
 
     def parse(self, X: ParsedX) -> tuple[Inputs, Problem]:
         inputs, targets = parse_inputs(X, self.test, self.display, self.class_names, self.sample)
@@ -109,14 +110,14 @@ def features_session(features: Any, weights: Any, bias: Any, y: Any, link: LinkF
 
 def _names_for(output: str, class_names: Any) -> Any:
     if class_names is not None and not isinstance(class_names, Mapping):
-        raise ValueError("The model has several outputs, so class_names must map an output's name to its classes.")
+        raise InputError("The model has several outputs, so class_names must map an output's name to its classes.")
     return (class_names or {}).get(output)
 
 
 def _datasets(inputs: Inputs, output: ModelOutput, classes: Any, name: str) -> tuple[list[Dataset], list[str]]:
     """One for each of an output's predictions, and what to warn of."""
     if not output.drawn.any():
-        raise ValueError("Every row gives NaN or infinity, so there is nothing to draw. Check X and the weights.")
+        raise InputError("Every row gives NaN or infinity, so there is nothing to draw. Check X and the weights.")
     if len(output.parts) > 1:
         datasets, problems = inputs.for_each_output(output.width, output.task == "classification", name)
     else:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from .._data.tasks import Task
+from .._errors import InputTypeError
 from .._jupyter.view import FeatureView
 from .._session.link import Link, link_selections
 from .diff_session import diff_session
@@ -34,7 +35,7 @@ def link(*views: FeatureView) -> Link:
     array([1])
     """
     if len(views) < 2 or not all(isinstance(view, FeatureView) for view in views):
-        raise TypeError("link() takes two views or more, as in link(a, b).")
+        raise InputTypeError("link() takes two views or more, as in link(a, b).")
     return link_selections([view._session for view in views])
 
 
@@ -104,5 +105,5 @@ def dashboard(view: FeatureView) -> Any:
     from .._jupyter.dashboard import Dashboard  # bqplot is slow to import
 
     if not isinstance(view, FeatureView):
-        raise TypeError(f"dashboard() takes the view that explore() returns, not a {type(view).__name__}.")
+        raise InputTypeError(f"dashboard() takes the view that explore() returns, not a {type(view).__name__}.")
     return Dashboard(view)

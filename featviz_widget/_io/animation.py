@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from .._arrays import Array, spans
+from .._errors import InputError
 from .._files import replacing
 from .._session.state import State
 from .epochs import parse_epochs
@@ -26,11 +27,11 @@ def save_animation(state: State, target: Path, epochs: Any, fps: float) -> None:
     from .pictures.figure import draw_still
 
     if (suffix := target.suffix.lower()) not in (".gif", ".mp4"):
-        raise ValueError(f"An animation is a .gif or an .mp4, not {target.name!r}.")
+        raise InputError(f"An animation is a .gif or an .mp4, not {target.name!r}.")
     if suffix == ".mp4" and not animation.writers.is_available("ffmpeg"):
-        raise ValueError("An MP4 needs ffmpeg, which matplotlib cannot find. Install it, or save a .gif.")
+        raise InputError("An MP4 needs ffmpeg, which matplotlib cannot find. Install it, or save a .gif.")
     if not isinstance(fps, Real) or not 0 < float(fps) <= 50:
-        raise ValueError(f"fps must be above 0 and at most 50, not {fps!r}.")
+        raise InputError(f"fps must be above 0 and at most 50, not {fps!r}.")
     numbers = list(state.frames) if epochs is None else parse_epochs(epochs, state)
     if state.dims == 2 and not state.view.limits and not state.boundary:  # one window, so that only the rows move
         ends = np.array([state.frames[number].bounds[:2] for number in numbers])

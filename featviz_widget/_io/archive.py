@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from .._arrays import Array
+from .._errors import InputError
 
 FORMAT = "featviz-run"
 VERSION = 2
@@ -53,7 +54,7 @@ def read_archive(path: Path, max_bytes: float) -> dict[str, Any]:
     """The document with its arrays in place, read-only. Whatever is wrong with the file is a `ValueError`."""
     with path.open("rb") as file:
         if file.read(2) != b"PK":
-            raise ValueError(f"{path} is not a run file: it is {'not a zip archive' if file.tell() else 'empty'}.")
+            raise InputError(f"{path} is not a run file: it is {'not a zip archive' if file.tell() else 'empty'}.")
         try:
             with zipfile.ZipFile(file) as archive:
                 return _read(archive, path, max_bytes)
@@ -61,19 +62,19 @@ def read_archive(path: Path, max_bytes: float) -> dict[str, Any]:
             raise damaged(path, error) from error
 
 
-def damaged(path: Path, error: Exception) -> ValueError:
+def damaged(path: Path, error: Exception) -> InputError:
     cause = (
         f"it lacks {error}" if isinstance(error, KeyError) else str(error).replace("File is not a zip file", "no end")
     )
-    return ValueError(f"{path} is cut short or damaged ({cause}). Copy or save it again.")
+    return InputError(f"{path} is cut short or damaged ({cause}). Copy or save it again.")
 
 
 def _read(archive: zipfile.ZipFile, path: Path, max_bytes: float) -> dict[str, Any]:
     if _DOCUMENT not in archive.namelist():
-        raise ValueError(f"{path} is not a run file: it is a zip archive without {_DOCUMENT}.")
+        raise InputError(f"{path} is not a run file: it is a zip archive without {_DOCUMENT}.")
     size = sum(member.file_size * (_JSON_COST if member.filename == _DOCUMENT else 1) for member in archive.infolist())
     if size > max_bytes:
-        raise ValueError(
+        raise InputError(
             f"{path} unpacks to {size:,} bytes, past the limit of {int(max_bytes):,}. If you trust it, raise max_bytes."
         )
     references: list[dict[str, Any]] = []
@@ -88,9 +89,9 @@ def _read(archive: zipfile.ZipFile, path: Path, max_bytes: float) -> dict[str, A
     except ValueError as error:
         raise damaged(path, error) from error
     if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise ValueError(f"{path} is not a run file: its {_DOCUMENT} is another program's.")
+        raise InputError(f"{path} is not a run file: its {_DOCUMENT} is another program's.")
     if document["version"] > VERSION:
-        raise ValueError(
+        raise InputError(
             f"{path} has format version {document['version']}, and this release reads up to {VERSION}. "
             "Upgrade featviz-widget."
         )
@@ -106,7 +107,7 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
     # With a size, so that a member which understates its own is never unpacked past it.
     info = archive.getinfo(name)
     if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise ValueError(f"{name} is neither stored nor deflated")
+        raise InputError(f"{name} is neither stored nor deflated")
     with archive.open(info) as member:
         return member.read(info.file_size)
 

@@ -10,6 +10,7 @@ import pandas as pd
 from pandas.tseries.frequencies import to_offset
 from scipy import sparse
 
+from .._errors import InputError
 from .stored_objects import from_arrow, restore_objects, store_objects, to_arrow
 
 SPARSE_TYPES = {
@@ -197,4 +198,4 @@ def _restore_values(stored: dict[str, Any]) -> Any:
                 return np.array(restore_objects(stored["cells"]), object)
             dtype = pd.StringDtype(stored["storage"], *[np.nan] * stored["nan"])
             return pd.array(restore_objects(stored["cells"]), dtype)
-    raise ValueError(f"there is no container of the kind {stored['kind']!r}")
+    raise InputError(f"there is no container of the kind {stored['kind']!r}")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import listed
+from .._errors import InputError
 from .._session.state import State
 
 
@@ -22,8 +23,8 @@ def parse_epochs(epochs: Any, state: State) -> list[int]:
         return sorted(numbers)
     numbers = list(epochs) if isinstance(epochs, Iterable) else []
     if not numbers or not all(isinstance(number, Integral) for number in numbers):
-        raise ValueError(f"epochs must be a list of epochs, or how many to spread evenly, not {epochs!r}.")
+        raise InputError(f"epochs must be a list of epochs, or how many to spread evenly, not {epochs!r}.")
     if missing := [number for number in numbers if number not in held]:
         where = f" in {state.layout_name}" if len(held) < len(state.timeline.epochs) else ""
-        raise ValueError(f"There is no epoch {listed(missing)}: the view holds {listed(list(held), 12)}{where}.")
+        raise InputError(f"There is no epoch {listed(missing)}: the view holds {listed(list(held), 12)}{where}.")
     return numbers

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from .._errors import InputError
 from .._files import replacing
 from .._protocol.messages import (
     describe_all,
@@ -49,7 +50,7 @@ def save_page(
 def _described(state: State, epochs: Any, previews: bool) -> dict[str, Any]:
     dataset, held = state.dataset, state.timeline.epochs
     if previews and (size := dataset.previews.size()) > MOST_PAGE_BYTES:
-        raise ValueError(
+        raise InputError(
             f"The previews alone would take {size >> 20:,} MiB, and a page holds {MOST_PAGE_BYTES >> 20}. "
             "Pass previews=False, or make the view with sample=."
         )
@@ -75,7 +76,7 @@ def _write_page(target: Path, title: str, document: Any, buffers: list[memoryvie
     # With no "<" in it, users' text cannot end the element that holds it.
     data = json.dumps(document).replace("<", "\\u003c")
     if (size := len(data) + sum(map(len, buffers)) * 4 // 3) > MOST_PAGE_BYTES:
-        raise ValueError(
+        raise InputError(
             f"The page would take {size >> 20:,} MiB, and browsers struggle past {MOST_PAGE_BYTES >> 20}. "
             "Pass fewer epochs=, or previews=False; or make the view with sample=."
         )

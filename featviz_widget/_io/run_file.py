@@ -4,6 +4,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from .._errors import InputError
 from .._files import replacing
 from .._session.state import State
 from .._warn import warn
@@ -27,7 +28,7 @@ def save_run(state: State, target: Path, max_bytes: float = SAVED_BYTES) -> None
     for suffixes, remedy in _OTHER_CALLS.items():
         if target.suffix.lower() in suffixes.split():
             remedy = remedy.format(name=target.name)
-            raise ValueError(f"save() writes a run file for load(), such as 'run.fv', not {target.suffix}. {remedy}")
+            raise InputError(f"save() writes a run file for load(), such as 'run.fv', not {target.suffix}. {remedy}")
     document = store_run(state, budget) | {"view": store_view(state, budget.losses)}
     with replacing(target) as file:
         write_archive(file, document)
@@ -36,7 +37,7 @@ def save_run(state: State, target: Path, max_bytes: float = SAVED_BYTES) -> None
             load_run(Path(file.name), float("inf"))
         except ValueError as error:
             cause = error.__cause__ or error
-            raise ValueError(f"{target} was not written, because it would not have loaded: {cause}") from error
+            raise InputError(f"{target} was not written, because it would not have loaded: {cause}") from error
     notes = []
     if left_out := " and ".join(budget.left_out):
         notes.append(f"is saved without {left_out}, which did not fit in max_bytes={max_bytes:,.0f}.")
@@ -61,5 +62,5 @@ def load_run(path: Path, max_bytes: float) -> State:
 
 def _parse_bytes(value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not float(value) >= 0:
-        raise ValueError(f"max_bytes must be a number of bytes, not {value!r}.")
+        raise InputError(f"max_bytes must be a number of bytes, not {value!r}.")
     return float(value)

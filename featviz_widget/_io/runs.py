@@ -11,6 +11,7 @@ from .._data.numbering import Numbering
 from .._data.pictures import Pictures
 from .._data.table import Table
 from .._data.tasks import Classes, Labels, Targets
+from .._errors import InputError
 from .._layouts import LAYOUTS
 from .._layouts.boundary.layout import Boundary
 from .._layouts.diff import DiffLayout
@@ -141,6 +142,7 @@ def _store_model_output(model_output: ModelOutput, features: dict[str, Any] | No
         "features": features,
         "scores": model_output.scores,
         "own": model_output.decisions,
+        "probabilities": model_output.probabilities,
     }
 
 
@@ -163,7 +165,7 @@ def restore_run(stored: dict[str, Any]) -> State:
     table = _restore_table(stored["X"], count, SPARSE_TYPES.get(stored["sparse_type"]))
     display = _restore_table(stored["display"], count)
     if not (shown := table or display):
-        raise ValueError("it has neither X nor previews")
+        raise InputError("it has neither X nor previews")
     index = None
     if not table:
         index = stored["index"] and restore_container(stored["index"])
@@ -247,9 +249,11 @@ def _restore_labels(stored: dict[str, Any], count: int) -> Labels:
 
 def _restore_model_output(stored: dict[str, Any], count: int) -> ModelOutput:
     features = stored["features"] and restore_container(stored["features"])
-    require_rows(count, features, stored["scores"], stored["own"])
+    require_rows(count, features, stored["scores"], stored["own"], stored.get("probabilities"))
     head = Head(stored["weights"], stored["bias"], stored["link"], stored["task"], stored["note"])
     if len(head.weights):
-        return ModelOutput.of(features, head, stored["scores"])
-    separate = stored.get("separate", False)
-    return ModelOutput(features, stored["scores"], head.link, head.task, None, stored["own"], separate, head.note)
+        output = ModelOutput.of(features, head, stored["scores"])
+    else:
+        separate = stored.get("separate", False)
+        output = ModelOutput(features, stored["scores"], head.link, head.task, None, stored["own"], separate, head.note)
+    return replace(output, probabilities=stored.get("probabilities"))

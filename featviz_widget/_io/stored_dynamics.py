@@ -7,6 +7,7 @@ import numpy as np
 
 from .._analysis.dynamics import Dynamics, RunningStatistics
 from .._data.dataset import Dataset
+from .._errors import InputError
 from .._models.model_output import ModelOutput
 
 
@@ -24,7 +25,7 @@ def restore_statistics(stored: dict[str, Any], output: ModelOutput, dataset: Dat
     empty = RunningStatistics.empty(dataset.count, output)
     found = RunningStatistics(**stored["by_class"]) if "by_class" in stored else _of_given(stored, empty, dataset)
     if any(array.shape != vars(empty)[name].shape for name, array in vars(found).items()):
-        raise ValueError("its dynamics are of other rows or classes")
+        raise InputError("its dynamics are of other rows or classes")
     return found
 
 

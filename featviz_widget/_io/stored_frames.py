@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .._errors import InputError
 from .._layouts.backgrounds import Background, Blank, Cells, Lanes, Mesh, Regions, Values
 from .._layouts.frame import ClassNames, Frame, Tag
 from .._layouts.layout import LayoutKey
@@ -129,4 +130,4 @@ def require_rows(count: int, *arrays: Any) -> None:
     """A short array would pair rows with their neighbours' values."""
     for array in arrays:
         if array is not None and (found := array.shape[0] if hasattr(array, "shape") else len(array)) != count:
-            raise ValueError(f"an array has {found:,} rows, not {count:,}")
+            raise InputError(f"an array has {found:,} rows, not {count:,}")

@@ -15,7 +15,7 @@ import anywidget
 import traitlets
 
 from .._arrays import progress_listener
-from .._layouts.boundary.surface import GridError
+from .._errors import FeatvizError
 from .._protocol.history import describe_edits, describe_history, describe_review
 from .._protocol.messages import (
     describe_all,
@@ -223,9 +223,7 @@ class Channel(Bundled):
                 raise RuntimeError("Part of a message from the browser was lost. Repeat the gesture.")
             reply = {"value": self._handle(message, b"".join(pieces))}
         except (Exception, KeyboardInterrupt) as error:  # a handler has no cell to fail in, so the panel shows it
-            reply = {
-                "error": str(error) if type(error) in (ValueError, GridError) else f"{type(error).__name__}: {error}"
-            }
+            reply = {"error": str(error) if isinstance(error, FeatvizError) else f"{type(error).__name__}: {error}"}
         finally:
             progress_listener.reset(listening)
         if "question" in message or "error" in reply:

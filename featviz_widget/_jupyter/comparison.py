@@ -8,6 +8,7 @@ import traitlets
 
 from .._arrays import Positions
 from .._data.limits import Limits
+from .._errors import InputError
 from .._files import PathLike, parse_target
 from .._io.figures import make_grid, still_picture
 from .._io.page import save_page
@@ -61,7 +62,7 @@ class Comparison(Checked, Bundled):
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in _OF_BOUNDARIES and name not in self._linked:
-            raise ValueError(f"These views share only their selection. Set {name} on one of them: comparison[name].")
+            raise InputError(f"These views share only their selection. Set {name} on one of them: comparison[name].")
         super().__setattr__(name, value)
 
     @property

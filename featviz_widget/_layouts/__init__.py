@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .lanes import LanesLayout
 from .layout import Layout, needs_classes
@@ -17,16 +18,16 @@ LAYOUTS: Mapping[str, Layout] = {layout.mode: layout for layout in _ORDER}
 
 def check_dims(dims: object) -> None:
     if dims not in (2, 3):
-        raise ValueError(f"dims must be 2 or 3, not {dims!r}.")
+        raise InputError(f"dims must be 2 or 3, not {dims!r}.")
 
 
 def check_mode(layouts: Mapping[str, Layout], mode: object, model_output: ModelOutput, dims: int) -> None:
     check_dims(dims)
     if not isinstance(mode, str) or mode not in {*LAYOUTS, *layouts}:
         *others, last = (repr(each) for each in LAYOUTS)
-        raise ValueError(f"mode must be {', '.join(others)} or {last}, not {mode!r}.")
+        raise InputError(f"mode must be {', '.join(others)} or {last}, not {mode!r}.")
     if refusal := layouts[mode].refusal(model_output, dims) if mode in layouts else needs_classes(mode, model_output):
-        raise ValueError(refusal)
+        raise InputError(refusal)
 
 
 def default_mode(layouts: Mapping[str, Layout], model_output: ModelOutput, dims: int) -> str:

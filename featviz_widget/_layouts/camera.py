@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._arrays import Array
+from .._errors import InputError
 from .frame import Frame
 
 Camera: TypeAlias = tuple[float, float]
@@ -19,7 +20,7 @@ def parse_camera(value: Any) -> Camera:
     except (TypeError, ValueError):
         turn = tilt = np.nan
     if not (np.isfinite(turn) and -90 <= tilt <= 90):
-        raise ValueError(f"camera must be (turn, tilt) in degrees, with a tilt from -90 to 90, not {value!r}.")
+        raise InputError(f"camera must be (turn, tilt) in degrees, with a tilt from -90 to 90, not {value!r}.")
     return turn, tilt
 
 

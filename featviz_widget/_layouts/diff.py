@@ -8,6 +8,7 @@ import numpy as np
 from .._arrays import Array, Mask, Positions
 from .._data.dataset import Dataset
 from .._data.tasks import Labels
+from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .backgrounds import Blank
 from .drawing import Drawing
@@ -34,7 +35,7 @@ class DiffLayout(Layout):
         return self.draw(request)
 
     def place(self, request: Request, first: ModelOutput) -> Frame:
-        raise ValueError("A view of two models cannot take new rows. Call diff() on all of them.")
+        raise InputError("A view of two models cannot take new rows. Call diff() on all of them.")
 
     def draw(self, request: Request) -> Frame:
         before, after, labels = self.before, request.model_output, request.dataset.labels

@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 
 from .._arrays import Array, counted, evenly, narrowed
 from .._data.tasks import Labels, class_margins
+from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .._projection.neighbour_map import fit_map, map_fidelity
 from .backgrounds import Blank, Cells
@@ -40,7 +41,7 @@ class MapLayout(Layout):
     def place(self, request: Request, first: ModelOutput) -> Frame:
         output, old = request.model_output, cast(Frame, request.previous)
         if self.coords is not None:
-            raise ValueError("The map shows your own coords, so it cannot place new rows. Make a new view of them all.")
+            raise InputError("The map shows your own coords, so it cannot place new rows. Make a new view of them all.")
         cells = old.background if isinstance(old.background, Cells) else None
         if "placer" not in request.fitted:
             request.fitted["placer"] = Placer(first, old.coords(2), cells)

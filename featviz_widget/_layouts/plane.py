@@ -59,7 +59,7 @@ def _one_score(request: Request) -> Drawing:
         {0: (0,)},
         odds,
         notes,
-        first_axis_is_score=output.link != "probability",
+        first_axis_is_score=output.link != "probability" and output.probabilities is None,
         free_axis=1,
     )
 

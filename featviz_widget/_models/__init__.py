@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from .._errors import InputTypeError
 from .boosters import open_booster
 from .exported import open_exported
 from .family import Family
@@ -24,5 +25,5 @@ FAMILIES: list[Callable[[Any], Family | None]] = [
 
 def open_model(model: Any) -> Family:
     if isinstance(model, type):
-        raise TypeError(f"Pass a fitted model, not the class {model.__name__} itself.")
+        raise InputTypeError(f"Pass a fitted model, not the class {model.__name__} itself.")
     return next(filter(None, (opener(model) for opener in FAMILIES)), None) or PlainModel(model)

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.utils.validation import check_array
 
 from .._arrays import Features
+from .._errors import InputError
 from .._storage.stored import Stored
 from .head import Head, LinkFunction, apply_link, parse_weights
 from .model_output import ModelOutput
@@ -15,7 +16,7 @@ from .verify import classified
 def parse_features(features: Any, name: str = "features") -> Features:
     """The caller's features as a numeric (N, D) matrix, copied only where their type needs it."""
     if np.ndim(features) != 2:
-        raise ValueError(
+        raise InputError(
             f"{name} must have the shape (rows, features), not {np.shape(features)}. "
             f"Use {name}.reshape(len({name}), -1)."
         )
@@ -27,20 +28,20 @@ def parse_features(features: Any, name: str = "features") -> Features:
 def linear_output(features: Features, weights: Any, bias: Any, link: LinkFunction) -> ModelOutput:
     """The output of `link(features @ weights + bias)`."""
     if link not in ("sigmoid", "softmax", "identity"):
-        raise ValueError(f"link must be 'sigmoid', 'softmax' or 'identity', not {link!r}.")
+        raise InputError(f"link must be 'sigmoid', 'softmax' or 'identity', not {link!r}.")
     weights, bias = parse_weights(weights, bias, features.shape[1])
     if link == "softmax" and weights.shape[1] == 1:
-        raise ValueError("A softmax over one output is constant. Use link='sigmoid', or weights with a column a class.")
+        raise InputError("A softmax over one output is constant. Use link='sigmoid', or weights with a column a class.")
     return _evaluate(features, Head(weights, bias, link, "regression" if link == "identity" else "classification"))
 
 
 def updated_output(before: ModelOutput, features: Features, weights: Any, bias: Any) -> ModelOutput:
     """The same kind of model with new arrays. Those that are None stay as they were."""
     if not (head := before.head):
-        raise ValueError("This view can only be recorded from its model. Call record() with metrics alone.")
+        raise InputError("This view can only be recorded from its model. Call record() with metrics alone.")
     features = before.with_features().features if features is None else features
     if weights is not None and bias is None and head.bias.any():
-        raise ValueError("record() got new weights but no bias, and the last bias was not zero. Pass bias= too.")
+        raise InputError("record() got new weights but no bias, and the last bias was not zero. Pass bias= too.")
     if bias is None:
         bias = head.bias if weights is None else 0.0
     weights, bias = parse_weights(head.weights if weights is None else weights, bias, features.shape[1])

@@ -11,6 +11,7 @@ from scipy import special
 from .._arrays import Array, Features, Mask, finite_rows, spans
 from .._data.table import Table
 from .._data.tasks import Task, class_margins
+from .._errors import InputError
 from .embeddings import Layers
 from .model_output import ModelOutput
 from .predictors import Predictor
@@ -95,7 +96,7 @@ class BlackBox:
 
     def require_unchanged(self) -> None:
         if not self.is_unchanged():
-            raise ValueError(
+            raise InputError(
                 "The model no longer gives the same predictions for the same rows. After training, call view.record()."
             )
 
@@ -107,4 +108,4 @@ class BlackBox:
 def _require_repeatable(outputs: Array, again: Array) -> None:
     """Some rows are in the batch twice, and `again` has each row's later output."""
     if not np.allclose(outputs, again, 0, 1e-3 * np.nan_to_num(np.abs(outputs), posinf=0).max(), True):
-        raise ValueError("The model gives random predictions for the same row. Turn off its dropout or sampling.")
+        raise InputError("The model gives random predictions for the same row. Turn off its dropout or sampling.")

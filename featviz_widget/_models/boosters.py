@@ -10,6 +10,7 @@ from scipy import sparse, special
 
 from .._arrays import Array
 from .._data.tensors import libraries
+from .._errors import InputError
 from .estimators import final_step, require_fitted
 from .family import Branch, Family, Problem
 from .head import decide
@@ -205,5 +206,5 @@ def open_booster(model: Any) -> Family | None:
     if "sklearn" in libraries(last):
         require_fitted(last)
     elif not getattr(last, "is_fitted", lambda: True)():
-        raise ValueError(f"This {type(last).__name__} is not fitted yet. Call model.fit(X, y) first.")
+        raise InputError(f"This {type(last).__name__} is not fitted yet. Call model.fit(X, y) first.")
     return BoosterFamily(model, _LIBRARIES[found.pop()](last))

@@ -14,6 +14,7 @@ from .._data.numbering import Numbering
 from .._data.sampling import sampled_table
 from .._data.table import Table, parse_table
 from .._data.tensors import to_array
+from .._errors import InputError
 from .._storage.blocks import collected
 from .arrays import parse_features
 from .model_output import ModelOutput
@@ -53,7 +54,7 @@ class Embedding:
         if isinstance(self.choice, str) and layers:
             return partial(layers.features, self.choice)
         if not callable(self.choice):
-            raise ValueError("The view's embedding is an array, which has no lines for new rows. Set it to None first.")
+            raise InputError("The view's embedding is an array, which has no lines for new rows. Set it to None first.")
         return partial(_from_function, self.choice, dataset)
 
     def is_like(self, features: Features) -> bool:
@@ -74,7 +75,7 @@ def parse_embedding(choice: Any, own_name: str, layers: Layers | None, dataset: 
     if isinstance(choice, str):
         if not layers or choice not in named:
             known = f"Its layers are {listed(list(named), 40)}" if named else "Pass an array or a function"
-            raise ValueError(f"The view has no layer {choice!r} to take as its embedding. {known}.")
+            raise InputError(f"The view has no layer {choice!r} to take as its embedding. {known}.")
         compute = partial(layers.features, choice)
     elif callable(choice):
         compute = partial(_from_function, choice, dataset)
@@ -87,7 +88,7 @@ def held_features(values: Any, numbering: Numbering, name: str) -> Features:
     """Our own copy of the held rows of an array with a line for each of the caller's rows."""
     table = parse_table(values, name)
     if table.count != numbering.total:
-        raise ValueError(
+        raise InputError(
             f"The view has {numbering.total:,} rows, but {name} has {table.count:,}. Pass a line for each."
         )
     table = table.copied() if numbering.sample is None else sampled_table(table, numbering.sample)
@@ -96,13 +97,13 @@ def held_features(values: Any, numbering: Numbering, name: str) -> Features:
 
 def _from_function(function: Callable[[Any], Any], dataset: Dataset) -> Features:
     if dataset.stand_in:
-        raise ValueError("The file that this view was loaded from does not hold X. Pass the embedding as an array.")
+        raise InputError("The file that this view was loaded from does not hold X. Pass the embedding as an array.")
     parts = []
     for span in spans(dataset.count, _BATCH_ROWS, "Computing the embedding"):
         part, count = function(dataset.table.give(np.r_[span])), span.stop - span.start
         part = part if sparse.issparse(part) else to_array(part)
         if part.shape[:1] != (count,):
-            raise ValueError(
+            raise InputError(
                 f"The embedding must give a line for each row, but for {count} gave the shape {part.shape}."
             )
         parts.append(part.reshape(count, -1))

@@ -13,13 +13,18 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._data.tensors import libraries
+from .._errors import FeatvizError
+
+
+class UnfittedError(FeatvizError, NotFittedError):
+    """scikit-learn's error, with our message."""
 
 
 def require_fitted(model: Any) -> None:
     try:
         check_is_fitted(model)
     except NotFittedError:
-        raise NotFittedError(f"This {type(model).__name__} is not fitted yet. Call model.fit(X, y) first.") from None
+        raise UnfittedError(f"This {type(model).__name__} is not fitted yet. Call model.fit(X, y) first.") from None
 
 
 def decides_by_probability(model: Any) -> bool:

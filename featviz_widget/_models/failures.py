@@ -1,12 +1,12 @@
 """Saying, in place of a framework's error, what was passed, what was expected and what would work."""
 
-import traceback
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from .._data.pictures import Pictures
 from .._data.previews import parse_previews
 from .._data.table import Table
+from .._errors import FeatvizError, InputError
 from .family import Family
 
 Result = TypeVar("Result")
@@ -20,16 +20,12 @@ def first_accepted(
     for fed in ways:
         try:
             return run(fed)
-        except (MemoryError, Warning):
+        except (FeatvizError, MemoryError, Warning):
             raise
         except Exception as error:
-            *_, (frame, _) = traceback.walk_tb(error.__traceback__)
-            is_ours = frame.f_globals.get("__name__", "").startswith("featviz_widget.")
-            if is_ours and str(error).endswith((".", "?")):
-                raise
             errors.append(error)
     said = " ".join(str(errors[0]).split())[:400]
-    raise ValueError(
+    raise InputError(
         f"{getattr(model, '__name__', type(model).__name__)} failed on X, which is {table.describe()}. It takes "
         f"{family.expects}. {_remedy(table, family)} It said: {type(errors[0]).__name__}: {said}"
     ) from errors[0]

@@ -10,6 +10,7 @@ from .._data.labels import RawLabels
 from .._data.streams import Signature
 from .._data.table import Table
 from .._data.tasks import Task
+from .._errors import InputError
 from .embeddings import Layers
 from .model_output import ModelOutput
 from .predictors import Predictor
@@ -54,12 +55,12 @@ class Problem:
     @property
     def y(self) -> RawLabels | None:
         if len(self.targets) > 1:
-            raise ValueError("y must be one array or frame, with a line for each row.")
+            raise InputError("y must be one array or frame, with a line for each row.")
         return next(iter(self.targets.values()), None)
 
     def require_no_layer(self) -> None:
         if self.layer is not None:
-            raise ValueError("layer= is for Keras and PyTorch models. A scikit-learn model has one head.")
+            raise InputError("layer= is for Keras and PyTorch models. A scikit-learn model has one head.")
 
 
 class Family(Protocol):

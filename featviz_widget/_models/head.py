@@ -10,13 +10,14 @@ from scipy import special
 from .._arrays import Array, Features, affine, counted
 from .._data.tasks import Task
 from .._data.tensors import to_array
+from .._errors import InputError
 from .._storage.blocks import collected
 from .._storage.threads import threads_for
 
 LinkFunction = Literal["sigmoid", "softmax", "identity", "exp", "expm1"]
 
 
-class UnsupportedModelError(ValueError):
+class UnsupportedModelError(InputError):
     """The model gives no scores that can be drawn."""
 
 
@@ -24,7 +25,7 @@ class NoHeadError(UnsupportedModelError):
     """No linear head reproduces the model's output. It can still be drawn from its own scores."""
 
 
-class DivergedError(ValueError):
+class DivergedError(InputError):
     """The model holds or gives NaN or infinity."""
 
 
@@ -82,12 +83,12 @@ def parse_weights(weights: Any, bias: Any, width: int) -> tuple[Array, Array]:
         matrix = matrix.reshape(width, 1)
     if matrix.ndim != 2 or len(matrix) != width or not matrix.size:
         hint = " Transpose them." if matrix.ndim == 2 and matrix.shape[1] == width else ""
-        raise ValueError(
+        raise InputError(
             f"The features have {counted(width, 'column')}, so the weights need the shape ({width},) or "
             f"({width}, K), but theirs is {matrix.shape}.{hint}"
         )
     if len(offsets) not in (1, matrix.shape[1]):
-        raise ValueError(f"The weights give {counted(matrix.shape[1], 'output')}, but bias has {len(offsets)} values.")
+        raise InputError(f"The weights give {counted(matrix.shape[1], 'output')}, but bias has {len(offsets)} values.")
     if not (np.isfinite(matrix).all() and np.isfinite(offsets).all()):
         raise DivergedError("The weights or the bias hold NaN or infinity. Did training diverge?")
     return matrix, np.broadcast_to(offsets, matrix.shape[1]).copy()

@@ -14,6 +14,7 @@ from .._data.previews import ImagePreviews, parse_previews
 from .._data.streams import Signature
 from .._data.table import Table
 from .._data.tensors import libraries
+from .._errors import InputError
 from .embeddings import Layers
 from .family import Adapter, Branch, Family, Problem
 from .head import unsupported
@@ -44,14 +45,14 @@ class _Pipeline(NetworkFamily):
 
     def feedings(self, table: Table, transform: Any) -> Iterator[Table]:
         if transform is not None:
-            raise ValueError("A pipeline has its own transform. Pass pipeline.model with transform=, or leave it out.")
+            raise InputError("A pipeline has its own transform. Pass pipeline.model with transform=, or leave it out.")
         if self._is_text:
             yield tokenized(table, self._pipeline.tokenizer, **self._pipeline._preprocess_params)
             return
         if not isinstance(table, Pictures):
             previews = parse_previews(table)
             if not isinstance(previews, ImagePreviews):
-                raise ValueError(f"The pipeline reads pictures, but X is {table.describe()}. Pass paths or PIL images.")
+                raise InputError(f"The pipeline reads pictures, but X is {table.describe()}. Pass paths or PIL images.")
             table = Pictures(previews.whole(np.arange(table.count)), table.count)
         yield from feedings(table, self._pipeline.image_processor, None)
 

@@ -14,8 +14,10 @@ from .._arrays import Array, dense, listed
 from .._data.streams import Signature
 from .._data.table import MultiInput, Table, parse_multi_input
 from .._data.tensors import to_array
+from .._errors import InputError
 from .head import unsupported
 from .network import PRECISIONS, Activation, Call, Tap, Watcher
+from .network_adapter import task_of_loss
 
 _CONVOLUTIONS = (keras.layers.Conv1D, keras.layers.Conv2D, keras.layers.Conv3D)
 
@@ -182,7 +184,10 @@ class KerasNetwork:
                 loss[declared.index(output)] if output in declared[: len(loss)] else loss[0] if len(loss) == 1 else ""
             )
         name = loss if isinstance(loss, str) else getattr(loss, "__name__", type(loss).__name__)
-        return name.lower().replace("_", "")
+        name = name.lower().replace("_", "")
+        is_keras_own = isinstance(loss, str) or getattr(loss, "__module__", "").startswith("keras")
+        reads_probabilities = is_keras_own and task_of_loss(name) == "classification" and "hinge" not in name
+        return f"{name} of probabilities" if reads_probabilities and not getattr(loss, "from_logits", False) else name
 
     def _layer_of(self, output: str) -> str | None:
         named = getattr(self.model, "output", None)
@@ -196,7 +201,7 @@ class KerasNetwork:
         found = [each for each in self._layers() if each is layer or each.name == layer]
         if not found:
             names = [each.name for each in self._layers() if _is_linear(each)]
-            raise ValueError(f"{self.name} has no layer {layer!r}. Its linear layers are {listed(names, 12)}.")
+            raise InputError(f"{self.name} has no layer {layer!r}. Its linear layers are {listed(names, 12)}.")
         return {inner.name for each in found for inner in each._flatten_layers()}
 
     def precision(self) -> str:

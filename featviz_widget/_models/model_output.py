@@ -9,6 +9,7 @@ from scipy import sparse, special
 
 from .._arrays import Array, Features, Mask, block_spans, compact
 from .._data.tasks import Labels, Task
+from .._errors import InputError
 from .head import Head, LinkFunction, decide
 
 
@@ -22,6 +23,7 @@ class ModelOutput:
     decisions: Array | None = None  # a black box's class codes, which need not follow its scores; or none at all
     separate: bool = False  # each score is a prediction of its own, and not one class among rivals
     note: str = ""  # what the scores or the features are, where the axis titles would not say enough
+    probabilities: Array | None = None  # (N, classes): the model's own, where the link does not give them
     _margins: dict[int, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -102,9 +104,12 @@ class ModelOutput:
     @cached_property
     def confidence(self) -> Array | None:
         """The probability of each row's predicted class, where the model gives one."""
+        if self.probabilities is not None:
+            own = self.probabilities[np.arange(len(self.scores)), self.predicted]
+            return np.where(self.drawn, own, np.nan).astype(np.float32)
         if scale := self.threshold_scale:
             lead = self.scores[:, 0] * (2 * self.predicted - 1)
-            return (special.expit(lead) if scale == "logit" else (1 + lead) / 2).astype(np.float32)
+            return (special.expit(lead) if scale == "logit" else ((1 + lead) / 2).clip(0, 1)).astype(np.float32)
         if self.link == "probability":
             return self.scores.max(axis=1).astype(np.float32)
         if self.link != "softmax":
@@ -142,7 +147,7 @@ class ModelOutput:
 
     def with_features(self) -> "ModelOutput":
         if self.features is None:
-            raise ValueError(
+            raise InputError(
                 "This needs the features, which were too large for the file that the view was loaded from. "
                 "Save it again with a larger max_bytes."
             )

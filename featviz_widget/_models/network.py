@@ -87,7 +87,10 @@ class Network(Protocol):
         """The batch's attention mask, if it has one: true where there is no padding."""
 
     def loss(self, output: str) -> str:
-        """The name of an output's loss, in lower case without underscores; empty if unknown."""
+        """The name of an output's loss, in lower case without underscores; empty if unknown.
+
+        It ends in "of probabilities" if the loss is known to take the output as those, and not as logits.
+        """
 
     def names_in(self, layer: Any) -> set[str]:
         """The names of the calls that a layer, or a layer's name, stands for."""

@@ -9,6 +9,7 @@ from .._arrays import Array
 from .._data.labels import RawLabels
 from .._data.table import Table
 from .._data.tasks import Task
+from .._errors import InputError
 from .._storage.scratch import scratch
 from .embeddings import Layers
 from .head import Head, LinkFunction, NoHeadError, parse_weights
@@ -146,7 +147,7 @@ def meaning(
     )
     task = task or by_loss or ("classification" if outputs > 1 and are_rivals else by_labels)
     if task is None:
-        raise ValueError(
+        raise InputError(
             f"The output of {name} is linear, and neither its loss nor y says whether that is a logit or a value. "
             "Pass task='classification' or task='regression'."
         )

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._arrays import Array
 from .._data.table import Table
+from .._errors import InputError
 from .._storage.scratch import scratch
 from .network import Activation, Network, batch_rows
 
@@ -74,7 +75,7 @@ class NetworkLayers:
         with self._network.watching_layers(keep):
             self._network.outputs(batch)
         if not found:
-            raise ValueError(f"{self._network.name} does not call the layer {name!r} for every batch.")
+            raise InputError(f"{self._network.name} does not call the layer {name!r} for every batch.")
         return found[0]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from .._arrays import listed
 from .._data.labels import RawLabels
 from .._data.tensors import libraries
+from .._errors import InputError
 from .family import Adapter, Branch, Family, Problem
 from .head import NoHeadError, UnsupportedModelError, unsupported
 from .headless import HeadOrScores
@@ -97,7 +98,7 @@ def _named(key: Any, names: list[str]) -> str:
         return key if key in names else names[0]
     if isinstance(key, int) and 0 <= key < len(names):
         return names[key]
-    raise ValueError(f"The model has no output {key!r}. Its outputs are {listed(names, 12)}.")
+    raise InputError(f"The model has no output {key!r}. Its outputs are {listed(names, 12)}.")
 
 
 def _fitting(splits: dict[str, NetworkSplit], y: RawLabels) -> str:
@@ -108,7 +109,7 @@ def _fitting(splits: dict[str, NetworkSplit], y: RawLabels) -> str:
         widths = {distinct, 1} if distinct == 2 else {1} if y.values.dtype.kind == "f" and distinct > 20 else {distinct}
     fitting = [name for name, split in splits.items() if len(splits) == 1 or len(split.transform.offset) in widths]
     if len(fitting) != 1:
-        raise ValueError(
+        raise InputError(
             f"The model has the outputs {listed(list(splits), 12)}, and y does not say which it is for. "
             "Pass output=, or a y for each in a dict."
         )

@@ -3,6 +3,7 @@
 from typing import Any
 
 from .._arrays import counted, listed
+from .._errors import InputTypeError
 from .family import Branch, Family, Problem
 from .predictors import Predictor, from_estimator, from_function, with_owners_classes
 from .scored_estimator import ScoredEstimator
@@ -26,4 +27,4 @@ class PlainModel(Family):
             return from_estimator(model, problem.table, problem.task, problem.y)
         if callable(model):
             return with_owners_classes(from_function(model, problem.table, problem.task, problem.y), model)
-        raise TypeError(f"The model must have predict(), or be a function, but is a {type(model).__name__}.")
+        raise InputTypeError(f"The model must have predict(), or be a function, but is a {type(model).__name__}.")

@@ -12,6 +12,7 @@ from .._arrays import Array, dense, finite_rows, listed, spans
 from .._data.labels import NO_LABEL, RawLabels
 from .._data.table import Table
 from .._data.tasks import Task
+from .._errors import InputError
 from .estimators import as_fitted, decides_by_probability, require_fitted, unshared
 from .head import LinkFunction, UnsupportedModelError, decide
 from .network import Network, batch_rows
@@ -39,7 +40,7 @@ def from_estimator(model: Any, table: Table, task: Task | None, y: RawLabels | N
     if isinstance(model, BaseEstimator):
         require_fitted(model)
         if is_regressor(model) and task == "classification":
-            raise ValueError(f"task={task!r} contradicts the model: {type(model).__name__} does regression.")
+            raise InputError(f"task={task!r} contradicts the model: {type(model).__name__} does regression.")
         task = "regression" if is_regressor(model) else task
 
     def call(method: str) -> Callable[[Any], Array]:
@@ -48,7 +49,7 @@ def from_estimator(model: Any, table: Table, task: Task | None, y: RawLabels | N
     if getattr(model, "classes_", None) is None or not len(model.classes_):
         return from_function(call("predict"), table, task, y)
     if task == "regression":
-        raise ValueError(f"task={task!r} contradicts the model: {type(model).__name__} does classification.")
+        raise InputError(f"task={task!r} contradicts the model: {type(model).__name__} does classification.")
     if isinstance(model.classes_, list) and np.ndim(model.classes_[0]):
         _require_one(len(model.classes_))
     classes = np.asarray(model.classes_)
@@ -77,7 +78,7 @@ def from_function(function: Callable[[Any], Any], table: Table, task: Task | Non
     def call(batch: Any) -> Array:
         outputs = dense(function(unshared(batch)))
         if outputs.shape[:1] != (len(batch) if isinstance(batch, list) else batch.shape[0],):
-            raise ValueError(f"The model must give one prediction for each row, but gave the shape {outputs.shape}.")
+            raise InputError(f"The model must give one prediction for each row, but gave the shape {outputs.shape}.")
         return outputs.reshape(len(outputs), -1)
 
     seen = _try_some(call, table, table.count)
@@ -91,7 +92,7 @@ def from_function(function: Callable[[Any], Any], table: Table, task: Task | Non
         if y and y.values.ndim == 1 and np.isin(classes, y.values).any():
             classes = np.union1d(y.values[~y.missing & ~_is_marker(y.values)], classes.astype(y.values.dtype))
         if len(classes) > _MOST_CLASSES:
-            raise ValueError(f"The model gives {len(classes):,} labels ({listed(classes)}). Pass task='regression'.")
+            raise InputError(f"The model gives {len(classes):,} labels ({listed(classes)}). Pass task='regression'.")
         is_chance = seen.dtype.kind == "f" and set(classes.tolist()) <= {0, 1}
         if not is_chance:
             return Predictor(lambda batch: class_codes(call(batch)[:, 0], classes), None, classes, len(classes))
@@ -112,7 +113,7 @@ def with_owners_classes(predictor: Predictor, function: Any) -> Predictor:
     owner, name = getattr(function, "__self__", None), getattr(function, "__name__", "")
     classes = getattr(owner, "classes_", ())
     if name == "decision_function" and getattr(owner, "decision_function_shape", None) == "ovo" and len(classes) > 2:
-        raise ValueError("That decision_function scores pairs of classes. Pass the model itself.")
+        raise InputError("That decision_function scores pairs of classes. Pass the model itself.")
     is_per_class = name in ("predict_proba", "predict_log_proba", "decision_function")
     fits = is_per_class and predictor.score and len(classes) == predictor.class_count
     return replace(predictor, classes=np.asarray(classes)) if fits else predictor
@@ -154,7 +155,7 @@ def _try_some(call: Callable[[Any], Array], table: Table, most: int = 8) -> Arra
 
 def _require_one(outputs: int) -> None:
     if outputs > 1:
-        raise ValueError(
+        raise InputError(
             f"The model has {outputs} separate outputs, but a boundary shows one. "
             "Pass a function that picks it, such as lambda X: model.predict(X)[:, 0]."
         )
@@ -184,7 +185,7 @@ def from_network(network: Network, table: Table, task: Task | None, y: RawLabels
     with network.inference_mode():
         splitter = Splitter(network, prepared, None)
         if len(splitter.outputs) != 1:
-            raise ValueError(f"{network.name} has several outputs. Pass a function that returns the one to draw.")
+            raise InputError(f"{network.name} has several outputs. Pass a function that returns the one to draw.")
         (name,) = splitter.outputs
         try:
             split = splitter.split(name)

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_array
 from .._arrays import Array, Features, dense, listed
 from .._data.table import Table
 from .._data.tensors import libraries, to_array
+from .._errors import InputError
 from . import scores
 from .embeddings import Layers
 from .estimators import as_fitted, final_step, transformed, unshared
@@ -66,7 +67,7 @@ class ScoredEstimator:
         if isinstance(model, BaseEstimator) and (is_regressor(model) or classes is not None):
             own_task = "regression" if is_regressor(model) else "classification"
             if self._task not in (None, own_task):
-                raise ValueError(f"task={self._task!r} contradicts the model: {self._name} does {own_task}.")
+                raise InputError(f"task={self._task!r} contradicts the model: {self._name} does {own_task}.")
             self._task = own_task  # type: ignore[assignment]
         if classes is None:
             first = "predict" if self._task == "regression" and "predict" in calls else next(iter(calls))
@@ -157,7 +158,7 @@ class ScoredEstimator:
         ):
             return  # y may hold the labels that were encoded for it
         if self.classes is not None and classes is not None and not np.array_equal(classes, self.classes):
-            raise ValueError(f"The model's classes were {listed(self.classes)}, but are now {listed(classes)}.")
+            raise InputError(f"The model's classes were {listed(self.classes)}, but are now {listed(classes)}.")
         self.classes = classes
 
 

@@ -13,6 +13,7 @@ from .._arrays import Array, Features, dense, evenly, spans
 from .._data.columns import MOST_LEVELS
 from .._data.previews import ImagePreviews, TablePreviews, TextPreviews, parse_previews
 from .._data.table import Table
+from .._errors import InputError
 from .model_output import ModelOutput
 
 _MIXED_UNITS = 32  # columns. With more, they are taken to share a unit, as pixels do
@@ -48,7 +49,7 @@ class Terms:
         first, predicted, link = self._kept["first"]
         both = read({name: np.concatenate([first[name], each]) for name, each in found.items()})
         if not np.array_equal(both.predicted[: len(predicted)], predicted, equal_nan=True):
-            raise ValueError("The model's outputs for these rows are of another kind than for the first rows.")
+            raise InputError("The model's outputs for these rows are of another kind than for the first rows.")
         scores = both.scores[len(predicted) :]
         if both.link == "probability" and link in ("sigmoid", "softmax"):
             chances = np.clip(scores if link == "softmax" else (1 + scores) / 2, 1e-12, 1 - 1e-12)

@@ -14,6 +14,7 @@ from .._arrays import Array, dense, listed
 from .._data.streams import Signature
 from .._data.table import Table
 from .._data.tensors import to_array
+from .._errors import InputError
 from .head import unsupported
 from .network import PRECISIONS, Activation, Call, Tap, Watcher
 from .torch_layers import watching_modules
@@ -168,7 +169,7 @@ class TorchNetwork:
         found = next((name for name, module in modules.items() if module is layer or name == layer), None)
         if found is None:
             names = [name for name, module in modules.items() if isinstance(module, torch.nn.Linear)]
-            raise ValueError(
+            raise InputError(
                 f"{self.name} has no layer {layer!r}. Its last linear layers are {listed(names[-12:], 12)}."
             )
         return {name for name, _ in modules[found].named_modules(prefix=found)}

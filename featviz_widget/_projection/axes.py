@@ -8,6 +8,7 @@ import numpy as np
 from scipy import linalg
 
 from .._arrays import Array, Features, dense
+from .._errors import InputError
 from .._storage.blocks import at_once, collected
 from .._storage.threads import threads_for
 from .subspace import Candidates, iterate, require_finite
@@ -55,7 +56,7 @@ class Projected:
 
 def check_rule(rule: str) -> None:
     if rule not in get_args(AxesRule):
-        raise ValueError(f"axes must be 'residual', 'variance' or 'uncentered', not {rule!r}.")
+        raise InputError(f"axes must be 'residual', 'variance' or 'uncentered', not {rule!r}.")
 
 
 def head_basis(weights: Array) -> Array:

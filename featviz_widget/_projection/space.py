@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.utils.extmath import randomized_svd, row_norms
 
 from .._arrays import Array, Features, Mask, Positions, dense
+from .._errors import InputError
 from .._storage.blocks import collected, subset
 from .._storage.stored import Stored
 from .scales import column_scales
@@ -86,7 +87,7 @@ def searchable(features: Features, drawn: Mask) -> Space:
     """The same space, for a search that comes back to any row many times."""
     if isinstance(features, Stored):
         if features.nbytes > _MOST_LOADED_BYTES:
-            raise ValueError(
+            raise InputError(
                 f"This search reads rows in any order, so it loads features from a file or a cluster, up to "
                 f"{_MOST_LOADED_BYTES >> 20} MiB; these take {features.nbytes >> 20:,} MiB. "
                 "Make the view with sample=, or from a NumPy memory map."
@@ -97,7 +98,7 @@ def searchable(features: Features, drawn: Mask) -> Space:
 
 def check_reducible(rows: Positions, task: str, remedy: str) -> None:
     if len(rows) > _MOST_REDUCED_ROWS:
-        raise ValueError(f"{task} takes at most {_MOST_REDUCED_ROWS:,} rows, but there are {len(rows):,}. {remedy}")
+        raise InputError(f"{task} takes at most {_MOST_REDUCED_ROWS:,} rows, but there are {len(rows):,}. {remedy}")
 
 
 def _rectified(block: Array) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from .._arrays import Array, Features, Positions, block_spans, counted, dense, finite_rows, listed, spans
+from .._errors import InputError
 from .._models.head import DivergedError
 from .._storage.blocks import at_once, collected, mapped, reduced, subset
 
@@ -55,7 +56,7 @@ class _Pass:
 def require_finite(features: Features) -> None:
     bad = np.flatnonzero(~collected(finite_rows, features))
     if len(bad):
-        raise ValueError(
+        raise InputError(
             f"The features hold NaN or infinity in {counted(len(bad), 'row')} ({listed(bad)}). "
             "Drop or impute those rows."
         )

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .._arrays import Array, Features, affine, finite_rows
+from .._errors import InputError
 from .._models.head import parse_weights
 from .._storage.blocks import as_out_of_core, collected, reduced
 from .._storage.dask_rows import DaskRows
@@ -135,25 +136,25 @@ class CompatibleProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         check_is_fitted(self)
         coords = check_array(X)
         if coords.shape[1] != len(self.components_):
-            raise ValueError(f"Expected {len(self.components_)} coordinates a row, but got {coords.shape[1]}.")
+            raise InputError(f"Expected {len(self.components_)} coordinates a row, but got {coords.shape[1]}.")
         return coords @ self.components_ + self._off_axes
 
     def _fit(self, features: Features) -> Projected:
         check_rule(self.axes)
         if not isinstance(self.n_components, Integral) or self.n_components < 1:
-            raise ValueError(f"n_components must be a positive integer, not {self.n_components!r}.")
+            raise InputError(f"n_components must be a positive integer, not {self.n_components!r}.")
         if not features.shape[0]:
-            raise ValueError("The features have no rows. Pass at least one.")
+            raise InputError("The features have no rows. Pass at least one.")
         weights, bias = parse_weights(self.weights, self.bias, features.shape[1])
         if weights.shape[1] > 1:
             weights = weights - weights.mean(axis=1, keepdims=True)
         basis = head_basis(weights)
         if not basis.shape[1]:
-            raise ValueError(
+            raise InputError(
                 "The weights are all zero or alike, so the prediction is constant and there is no first axis."
             )
         if self.n_components < basis.shape[1]:
-            raise ValueError(
+            raise InputError(
                 f"These {weights.shape[1]} classes span {basis.shape[1]} directions, so their prediction needs "
                 f"n_components={basis.shape[1]} or more to stay exact, not {self.n_components}."
             )
@@ -188,7 +189,7 @@ def _output_dtype(features: Features) -> type:
 def _coordinates(components: Array, dtype: type, block: Features) -> Array:
     coords = affine(block, components.T)
     if np.isnan(coords).any() and not finite_rows(block).all():
-        raise ValueError("The features hold NaN or infinity. Drop or impute those rows.")
+        raise InputError("The features hold NaN or infinity. Drop or impute those rows.")
     return coords.astype(dtype, copy=False)
 
 

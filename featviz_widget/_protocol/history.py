@@ -13,6 +13,7 @@ import numpy as np
 from .._arrays import Array, Positions, frozen
 from .._data.positions import parse_positions
 from .._data.tasks import Labels
+from .._errors import InputError
 from .._session import edits
 from .._session.commands import SETTERS
 from .._session.history import Decisions, Edit, Review
@@ -125,7 +126,7 @@ def take_action(state: State, action: dict[str, Any], rows: Positions, numbers: 
 def _showing(state: State, stack: tuple[Edit, ...], action: dict[str, Any]) -> State:
     """With the output on screen whose labels the step will change, if that step is still the next."""
     if not stack or stack[-1].id != action["id"]:
-        raise ValueError(f"Other edits were made before this {action['kind']} arrived, so it was left out.")
+        raise InputError(f"Other edits were made before this {action['kind']} arrived, so it was left out.")
     return state if stack[-1].output == state.output else SETTERS["output"](state, stack[-1].output)
 
 

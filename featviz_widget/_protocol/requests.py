@@ -14,6 +14,7 @@ from .._analysis.weak_spots import WeakSpots
 from .._arrays import frozen
 from .._data.limits import parse_limits
 from .._data.tasks import Labels
+from .._errors import InputError
 from .._session.commands import SETTERS, set_mode, show_as_pictures, show_as_recorded, show_nearest
 from .._session.findings import analyse, explanation
 from .._session.groups import Groups
@@ -96,12 +97,12 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
             groups.add(asked["name"], state.numbering.to_caller_rows(chosen))
         case "rename_group":
             if asked["name"] not in groups:
-                raise ValueError(f"There is no longer a group named {asked['name']!r}.")
+                raise InputError(f"There is no longer a group named {asked['name']!r}.")
             groups.rename(asked["name"], asked["to"])
         case "delete_group":
             groups.pop(asked["name"], None)
         case _:
-            raise ValueError(f"The page asked for {question!r}, which this kernel does not know.")
+            raise InputError(f"The page asked for {question!r}, which this kernel does not know.")
     return {}
 
 

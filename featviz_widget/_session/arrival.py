@@ -14,6 +14,7 @@ from .._data.labels import NO_LABEL, RawLabels
 from .._data.parsed import ParsedX
 from .._data.sampling import check_count, sampled_table
 from .._data.table import Table, parse_table
+from .._errors import InputError
 from .._layouts.boundary.layout import LiveBoundary
 from .._layouts.frame import Frame, undrawn_notes
 from .._layouts.layout import LayoutKey, Request
@@ -44,12 +45,12 @@ def arrive(state: State, last: Arrival | None, X: Any, y: Any, display: Any, nam
     """`last` is the latest arrival that is not yet part of the state."""
     old, feeder, key = state.dataset, state.source.feeder, state.view.key
     if name is not None and (not isinstance(name, str) or not name.strip()):
-        raise ValueError(f"A group's name must be text that is not blank, not {name!r}.")
+        raise InputError(f"A group's name must be text that is not blank, not {name!r}.")
     epoch = state.timeline.epoch(state.timeline.evaluated_at)
     if state.before:
-        raise ValueError("A view of two models cannot take new rows. Call diff() on all of them.")
+        raise InputError("A view of two models cannot take new rows. Call diff() on all of them.")
     if not (feeder or state.source.takes_features):
-        raise ValueError(
+        raise InputError(
             "This view has no model to run on new rows: it was loaded from a file, or made from probabilities. "
             "Make a new view of them all."
         )
@@ -63,7 +64,7 @@ def arrive(state: State, last: Arrival | None, X: Any, y: Any, display: Any, nam
     )
     check_count(start + count, None)
     if inputs.display and not old.display:
-        raise ValueError("The view was made without display=, so the new rows cannot have one.")
+        raise InputError("The view was made without display=, so the new rows cannot have one.")
     shown = old.display and (
         conformed(inputs.display, old.display, "display") if inputs.display else blank(old.display, count)
     )
@@ -132,7 +133,7 @@ def _evaluated(state: State, table: Table) -> tuple[list[Adapter], list[ModelOut
                 if is_moved
                 else np.allclose(now.scores, was, 0, 0.02 * np.abs(was).max())
             ):
-                raise ValueError(
+                raise InputError(
                     "The model has changed since it was last drawn. Call view.record(), and then add the rows."
                 )
     return feeder.run(table, run)
@@ -150,7 +151,7 @@ def _datasets(state: State, inputs: Inputs, targets: dict[Any, RawLabels], outpu
         if given and classes is not None and given.values.ndim == 1:
             known = {*classes.tolist(), *labels.names, *NO_LABEL}
             if unknown := [label for label in np.unique(given.values[~given.missing]).tolist() if label not in known]:
-                raise ValueError(f"y holds {listed(unknown)}, but the view's classes are {listed(classes, 12)}.")
+                raise InputError(f"y holds {listed(unknown)}, but the view's classes are {listed(classes, 12)}.")
             is_marker = np.isin(given.values, [each for each in NO_LABEL if each not in classes.tolist()])
             given = replace(given, missing=given.missing | is_marker)
         named = replace(inputs, y=given, class_names=list(labels.names) or None)
@@ -167,7 +168,7 @@ def _placed(
     if key.embedding and state.space:
         output = output.in_space(embedded, finite_rows(embedded))
     if not output.drawn.any():
-        raise ValueError("Every new row gives NaN or infinity, so there is nothing to add.")
+        raise InputError("Every new row gives NaN or infinity, so there is nothing to add.")
     if layout.is_map and old.fitted is not None and "placer" not in old.fitted:
         first = first if key.threshold is None else first.cut(key.threshold)
         first = state.space.beside(first) if key.embedding and state.space else first

@@ -10,6 +10,7 @@ from .._arrays import evenly, frozen, listed, spans
 from .._data.limits import parse_limits
 from .._data.names import parse_classes, parse_output, parse_pair
 from .._data.table import Table
+from .._errors import InputError
 from .._layouts import check_dims, check_mode, default_mode
 from .._layouts.boundary.layout import IMMOVABLE, Boundary
 from .._layouts.camera import DEFAULT_CAMERA, parse_camera
@@ -36,7 +37,7 @@ def lay_out(state: State, key: LayoutKey) -> State:
         _draw_earlier(state, key, epochs, place)
     pinned = state.view.epoch
     if any(epoch.number == pinned and not epoch.frame(key) for epoch in epochs):
-        raise ValueError(_why_not_drawn(state, key))
+        raise InputError(_why_not_drawn(state, key))
     held = thinned(tuple(epochs), state.source.history_bytes, {timeline.evaluated_at, pinned})
     state = replace(state, timeline=replace(timeline, epochs=held))
     return state.with_view(key=key, limits=None, last_pair=key.pair or state.view.last_pair)
@@ -117,7 +118,7 @@ def with_embedding(state: State, choice: Any) -> State:
     names = (f"your embedding{f' {number}' * (number > 1)}" for number in count(1))
     space = parse_embedding(choice, next(name for name in names if name not in taken), state.layers, state.dataset)
     if not (space.finite & state.model_output.drawn).any():
-        raise ValueError("Every row of the embedding holds NaN or infinity, so there is nothing to draw.")
+        raise InputError("Every row of the embedding holds NaN or infinity, so there is nothing to draw.")
     return replace(state, space=space)
 
 
@@ -130,7 +131,7 @@ def set_embedding(state: State, choice: Any) -> State:
 
 def set_regions(state: State, regions: Any) -> State:
     if regions and not state.can_have_regions:
-        raise ValueError("Regions need a map of our own making, and a classifier's prediction for each row.")
+        raise InputError("Regions need a map of our own making, and a classifier's prediction for each row.")
     state = state.with_view(regions=None if regions is None else bool(regions))
     return lay_out(state, state.key_for(state.mode, state.view.key.pair))
 
@@ -139,9 +140,9 @@ def set_epoch(state: State, number: Any) -> State:
     held = [epoch.number for epoch in state.timeline.epochs]
     if number is not None and number not in held:
         thinned_out = " It was dropped to keep the history within its budget." * (number in state.timeline.metrics)
-        raise ValueError(f"There is no epoch {number!r}: the view holds {listed(held, 12)}.{thinned_out}")
+        raise InputError(f"There is no epoch {number!r}: the view holds {listed(held, 12)}.{thinned_out}")
     if number is not None and number not in state.frames:
-        raise ValueError(
+        raise InputError(
             f"Epoch {number} was not recorded in {state.layout_name}, and its features are not kept. "
             f"Go back to the {'plane' if state.boundary else 'mode'} that it was recorded in."
         )
@@ -171,7 +172,7 @@ def show_as_recorded(state: State, number: int) -> State:
 
 def _movable(state: State) -> Boundary:
     if not state.boundary:
-        raise ValueError(IMMOVABLE)
+        raise InputError(IMMOVABLE)
     state.boundary.require_movable()
     return state.boundary
 
@@ -188,9 +189,9 @@ def set_through(state: State, row: Any) -> State:
 
 def set_threshold(state: State, value: Any) -> State:
     if value is not None and (isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1):
-        raise ValueError(f"threshold must be a probability from 0 to 1, or None for the model's own, not {value!r}.")
+        raise InputError(f"threshold must be a probability from 0 to 1, or None for the model's own, not {value!r}.")
     if value is not None and not state.threshold_scale:
-        raise ValueError(
+        raise InputError(
             "A threshold needs a view from explore() of two classes, and a model that gives probabilities."
         )
     state = state.with_view(threshold=None if value is None else float(value))
@@ -201,10 +202,10 @@ def set_palette(state: State, palette: Any) -> State:
     from matplotlib.colors import is_color_like, to_hex
 
     if palette is not None and not (isinstance(palette, Mapping) and state.dataset.labels.names):
-        raise ValueError("palette must map a classifier's classes to colours, as in {'cat': 'teal', 'dog': '#e69f00'}.")
+        raise InputError("palette must map a classifier's classes to colours, as in {'cat': 'teal', 'dog': '#e69f00'}.")
     palette = palette or {}
     if odd := [colour for colour in palette.values() if not is_color_like(colour)]:
-        raise ValueError(f"{odd[0]!r} is not a colour. Use a name such as 'teal', or a code such as '#e69f00'.")
+        raise InputError(f"{odd[0]!r} is not a colour. Use a name such as 'teal', or a code such as '#e69f00'.")
     colours = (int(to_hex(colour)[1:], 16) for colour in palette.values())
     return state.with_view(palette=dict(zip(parse_classes(list(palette), state.dataset.labels), colours, strict=True)))
 
@@ -213,7 +214,7 @@ def show_as_pictures(state: State) -> State:
     """Rows of a square number of columns, such as MNIST's 784."""
     dataset = state.dataset
     if not (side := dataset.square_side):
-        raise ValueError("The rows are not images. Pass display= with an image for each row.")
+        raise InputError("The rows are not images. Pass display= with an image for each row.")
     shown = Table(dataset.table.to_numpy().reshape(-1, side, side), dataset.count)
     datasets = [replace(each, display=shown) for each in state.source.datasets]
     return replace(state, source=replace(state.source, datasets=datasets))
@@ -221,7 +222,7 @@ def show_as_pictures(state: State) -> State:
 
 def set_fade(state: State, fade: Any) -> State:
     if fade and not state.boundary:
-        raise ValueError("Only a decision boundary fades. Make one with decision_boundary().")
+        raise InputError("Only a decision boundary fades. Make one with decision_boundary().")
     return state.with_view(fade=bool(fade))
 
 

@@ -11,6 +11,7 @@ from .._data.dataset import Dataset
 from .._data.labels import parse_labels
 from .._data.names import parse_classes
 from .._data.tensors import to_array
+from .._errors import InputError
 from .._layouts.layout import Request
 from .history import Decisions, Edit
 from .questions import held_rows
@@ -22,20 +23,20 @@ def relabel(state: State, to: Any, rows: Any) -> State:
     if np.ndim(to) == 0:
         to = [to.item() if hasattr(to, "item") else to]
     elif len(to) != len(held):
-        raise ValueError(
+        raise InputError(
             f"relabel() got {counted(len(to), 'label')} for {counted(len(held), 'row')}. Pass one, or one each."
         )
     elif rows is None or isinstance(rows, str | set):
         _require_one_label(to)
     elif not isinstance(rows, slice) and (given := to_array(rows).ravel()).dtype != bool:
         if len(given) != len(held):
-            raise ValueError("rows names a row twice, or one outside the sample, so its label would be ambiguous.")
+            raise InputError("rows names a row twice, or one outside the sample, so its label would be ambiguous.")
         held = held[np.argsort(np.argsort(given))]  # each label goes with its row, in the order given
     values = parse_labels(to, len(to), "to")
     if labels.task == "classification":
         codes = np.array(parse_classes(values.values[~values.missing].tolist(), labels))
     elif values.values.dtype.kind not in "iuf":
-        raise ValueError(f"The model is a regression, so a target must be a number, not {values.values[0].item()!r}.")
+        raise InputError(f"The model is a regression, so a target must be a number, not {values.values[0].item()!r}.")
     else:
         codes = values.values[~values.missing]
     new = np.full(len(to), labels.missing, labels.cells.dtype)
@@ -46,7 +47,7 @@ def relabel(state: State, to: Any, rows: Any) -> State:
 def _require_one_label(to: Any) -> None:
     """The selection and the groups are sorted, whatever order they were given in."""
     if len(set(to_array(to).ravel().tolist())) > 1:
-        raise ValueError(
+        raise InputError(
             "The selection, a group and an expression have no order of their own, so a list of labels could reach "
             "the wrong rows. Pass the rows in the labels' order, as in relabel(found.likelier, rows=found.indices)."
         )
@@ -62,7 +63,7 @@ def confirm(state: State, rows: Any) -> State:
 
 def _chosen(state: State, rows: Any) -> Positions:
     if not len(held := held_rows(state, rows)) and rows is None:
-        raise ValueError("Nothing is selected. Lasso some rows, or pass rows=.")
+        raise InputError("Nothing is selected. Lasso some rows, or pass rows=.")
     return held
 
 

@@ -14,6 +14,7 @@ from .._analysis.ranking import Ranking
 from .._analysis.weak_spots import WeakSpots
 from .._arrays import Positions, listed
 from .._data.previews import parse_previews
+from .._errors import InputError
 from .scope import scoped
 from .state import DYNAMICS, Finding, State
 
@@ -39,7 +40,7 @@ def explanation(
 ) -> Explanation:
     dataset = state.dataset
     if by not in (None, "X", "display"):
-        raise ValueError(f"by must be 'X' or 'display', not {by!r}.")
+        raise InputError(f"by must be 'X' or 'display', not {by!r}.")
     source = parse_previews(dataset.table.shown) if by == "X" else dataset.previews if by else dataset.inputs
     return scoped(state, explain(state.analysed, dataset, source, rows), choice)
 
@@ -77,7 +78,7 @@ def colour_by(state: State, choice: Any) -> State:
         colours = colours if numbering.sample is None else colours.without_unused_names()
         return state.with_view(colours=colours, custom=colours)
     if choice in (*_IN_BROWSER[1:], *DYNAMICS) and not state.model_output.predicts:
-        raise ValueError(f"Cannot colour by {choice!r}: the view has no predictions. Pass probabilities=.")
+        raise InputError(f"Cannot colour by {choice!r}: the view has no predictions. Pass probabilities=.")
     if choice in _IN_BROWSER or choice in DYNAMICS:
         return state.with_view(colours=Colours(choice, choice))
     if choice == "custom" and state.view.custom:
@@ -85,12 +86,12 @@ def colour_by(state: State, choice: Any) -> State:
     if choice in ANALYSES:
         if choice not in state.results:
             if ANALYSES[choice].needs_row:
-                raise ValueError(f"There is nothing to colour by yet. Call view.{choice}(row) first.")
+                raise InputError(f"There is nothing to colour by yet. Call view.{choice}(row) first.")
             state = analyse(state, choice, {})
         return state.with_view(colours=_of_result(choice, ANALYSES[choice].title, state.results[choice], count))
     if (name := choice.removeprefix("column:")) not in columns:
         known = [*_IN_BROWSER, *ANALYSES, *DYNAMICS, *columns]
-        raise ValueError(f"Cannot colour by {choice!r}. Pass a value for each row, or one of {listed(known, 20)}.")
+        raise InputError(f"Cannot colour by {choice!r}. Pass a value for each row, or one of {listed(known, 20)}.")
     frame, number = columns[name]
     return state.with_view(
         colours=by_column(f"column:{name}", frame.measures(np.arange(count), [number])[0], count, name)
@@ -114,7 +115,7 @@ def recoloured(before: State, after: State) -> State:
 def _of_result(key: str, title: str, result: Result, count: int) -> Colours:
     values = result.scores if isinstance(result, Ranking) else result.labels
     if len(values) != count:
-        raise ValueError(f"That result is about {len(values):,} rows, but this view has {count:,}.")
+        raise InputError(f"That result is about {len(values):,} rows, but this view has {count:,}.")
     if isinstance(result, Ranking):
         return by_values(key, title, values)
     if isinstance(result, WeakSpots):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from typing import Any
 
 from .._arrays import Positions, counted, frozen
+from .._errors import InputError
 from .session import Session
 
 _Held = Mapping[str, Positions]
@@ -83,7 +84,7 @@ class Groups(MutableMapping[str, Positions]):
 
 def _free(name: Any, held: _Held) -> str:
     if not isinstance(name, str) or not name.strip():
-        raise ValueError(f"A group's name must be text that is not blank, not {name!r}.")
+        raise InputError(f"A group's name must be text that is not blank, not {name!r}.")
     if name in held:
-        raise ValueError(f"There is already a group named {name!r}. Choose another name, or delete that group.")
+        raise InputError(f"There is already a group named {name!r}. Choose another name, or delete that group.")
     return name

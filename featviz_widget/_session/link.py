@@ -6,6 +6,7 @@ import numpy as np
 
 from .._arrays import Positions, counted, frozen
 from .._data.dataset import is_reordered
+from .._errors import InputError
 from .session import Change, Session
 from .state import State
 
@@ -60,11 +61,11 @@ class Link:
 def link_selections(sessions: Sequence[Session]) -> Link:
     states = [session.state for session in sessions]
     if len(set(counts := [state.numbering.total for state in states])) > 1:
-        raise ValueError(f"Linked views must show the same rows, but these have {counts} rows.")
+        raise InputError(f"Linked views must show the same rows, but these have {counts} rows.")
     if not all(state.numbering.matches(states[0].numbering) for state in states):
-        raise ValueError("Linked views must show the same sample. Make them with the same y, test and sample.")
+        raise InputError("Linked views must show the same sample. Make them with the same y, test and sample.")
     if any(is_reordered(states[0].dataset.table, state.dataset.table) for state in states):
-        raise ValueError(
+        raise InputError(
             "These views have the same index in another order, but rows are linked by position. Sort X alike."
         )
     selection = next((state.selection for state in states if len(state.selection)), None)
@@ -81,7 +82,7 @@ def can_disagree(states: Sequence[State]) -> bool:
 def disagreements(states: Sequence[State]) -> Positions:
     """Among the rows held."""
     if not can_disagree(states):
-        raise ValueError("Only classifiers can disagree with classifiers, and regressors with regressors.")
+        raise InputError("Only classifiers can disagree with classifiers, and regressors with regressors.")
     rows = np.flatnonzero(np.all([state.frame.drawn for state in states], axis=0)).astype(np.int64)
     if len(rows):
         pairs = [(state.dataset.labels, state.frame.predicted[rows]) for state in states]

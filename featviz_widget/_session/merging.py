@@ -130,9 +130,9 @@ def _joined_output(first: ModelOutput, others: list[ModelOutput], was: Table, ta
         table.source if first.features is was.source else appended(first.features, *(each.features for each in others))
     )
     decisions = None if first.decisions is None else np.concatenate([each.decisions for each in (first, *others)])
-    return replace(
-        first, features=features, scores=appended(first.scores, *(each.scores for each in others)), decisions=decisions
-    )
+    chances = None if first.probabilities is None else np.concatenate([each.probabilities for each in (first, *others)])
+    scores = appended(first.scores, *(each.scores for each in others))
+    return replace(first, features=features, scores=scores, decisions=decisions, probabilities=chances)
 
 
 def _joined_epoch(epoch: Epoch, arrivals: list[Arrival], more: int) -> Epoch:

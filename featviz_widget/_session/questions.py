@@ -21,6 +21,7 @@ from .._arrays import Positions, counted, frozen, listed
 from .._data.dataset import Dataset
 from .._data.judging import name_rows
 from .._data.row_frames import findable_columns, own_frame
+from .._errors import InputError
 from .._models.attribution import Attribution, attribute
 from .scope import scoped
 from .state import State
@@ -35,7 +36,7 @@ def held_rows(state: State, rows: Any, name: str = "rows") -> Positions:
     if rows in state.view.groups:
         return state.view.groups[rows]
     if not (expression := _query(state, rows)).is_meant:
-        raise ValueError(
+        raise InputError(
             f"There is no group {rows!r}. The groups are: {listed(list(state.view.groups), 12) or 'none'}. "
             f'{name}= also takes an expression, such as "test and error".'
         )
@@ -96,9 +97,9 @@ def query(state: State, expression: str) -> Positions:
 
 def search(state: State, text: str) -> Positions:
     if not isinstance(text, str) or not text:
-        raise ValueError(f"search() takes some text to look for, not {text!r}.")
+        raise InputError(f"search() takes some text to look for, not {text!r}.")
     if not (texts := _text_columns(state.dataset)):
-        raise ValueError("The rows have no text to search. Pass display= with a string for each row.")
+        raise InputError("The rows have no text to search. Pass display= with a string for each row.")
     return _holding(texts, text)
 
 
@@ -149,7 +150,7 @@ def drift_of(state: State, rows: Any) -> Drift:
     added = np.arange(dataset.first_added or dataset.count, dataset.count)
     if rows is None and not len(held):
         if not len(added):
-            raise ValueError("No rows were added, and none is selected. Call view.add(X), or pass rows=.")
+            raise InputError("No rows were added, and none is selected. Call view.add(X), or pass rows=.")
         held, choice = added, ""
     elif rows is None and len(added) and held[-1] < added[0]:
         choice += f", and none of the {counted(len(added), 'added row')}"
@@ -159,7 +160,7 @@ def drift_of(state: State, rows: Any) -> Drift:
 
 def changes_of(state: State) -> Changes:
     if not state.before:
-        raise ValueError("This view shows one model. Make one of two with diff(before, after, X, y).")
+        raise InputError("This view shows one model. Make one of two with diff(before, after, X, y).")
     return scoped(state, changes(state.before, state.model_output, state.dataset))
 
 

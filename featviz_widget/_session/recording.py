@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import finite_rows
+from .._errors import InputError
 from .._layouts.frame import diverged_frame
 from .._models.arrays import updated_output
 from .._models.embeddings import held_features
@@ -31,10 +32,10 @@ def record_any(state: State, metrics: Mapping[str, Any], given: Any, weights: An
         given, weights, bias = (None if name in numbers else each for name, each in named.items())
         metrics = {**metrics, **numbers}
     if old is not None and bias is not None and given is None and weights is None:
-        raise ValueError("The view reads the bias from its model, and a metric named bias must be one number.")
+        raise InputError("The view reads the bias from its model, and a metric named bias must be one number.")
     if callable(given) or hasattr(type(given), "predict") or (old is not None and type(given) is type(old)):
         if weights is not None or bias is not None:
-            raise ValueError("Pass record() a model or arrays, and not both.")
+            raise InputError("Pass record() a model or arrays, and not both.")
         state, outputs = (state, None) if given is old else with_model(state, given)
         return record(state, metrics, outputs=outputs)
     after = record(state, metrics, (given, weights, bias))
@@ -68,7 +69,7 @@ def record(
     timeline, key, values = state.timeline, state.view.key, _parse_metrics(metrics)
     *older, newest = timeline.epochs
     if not isinstance(steps, Integral) or int(steps) < 0:
-        raise ValueError(f"steps must be a whole number, 0 or more, not {steps!r}.")
+        raise InputError(f"steps must be a whole number, 0 or more, not {steps!r}.")
     if not steps:
         return replace(state, timeline=timeline.with_epochs((*older, replace(newest, metrics=newest.metrics | values))))
     number, statistics = newest.number + int(steps), state.statistics
@@ -100,18 +101,18 @@ def _evaluate(state: State, arrays: tuple[Any, ...]) -> list[ModelOutput]:
         if not before[0].predicts and features is not None and getattr(state.layout, "coords", None) is None:
             outputs = [ModelOutput.unpredicted(features, collected(finite_rows, features), before[0].task)]
         elif len(before) > 1:
-            raise ValueError("This view can only be recorded from its model. Call record() with metrics alone.")
+            raise InputError("This view can only be recorded from its model. Call record() with metrics alone.")
         else:
             outputs = [updated_output(before[0], features, *arrays[1:])]
     elif not (outputs := [adapter.evaluate() for adapter in state.source.adapters]):
-        raise ValueError("This view has no model to read. Pass record() the new features, weights and bias.")
+        raise InputError("This view has no model to read. Pass record() the new features, weights and bias.")
     return outputs
 
 
 def _checked(before: list[ModelOutput], outputs: list[ModelOutput]) -> list[ModelOutput]:
     for then, now in zip(before, outputs, strict=True):
         if now.width != then.width:
-            raise ValueError(f"The head had {then.width} outputs, but now has {now.width}.")
+            raise InputError(f"The head had {then.width} outputs, but now has {now.width}.")
         if not now.drawn.any():
             raise DivergedError
     return outputs
@@ -123,5 +124,5 @@ def _parse_metrics(metrics: Mapping[str, Any]) -> dict[str, float]:
         try:
             values[name] = float(value.item() if hasattr(value, "item") else value)
         except (TypeError, ValueError, RuntimeError):
-            raise ValueError(f"The metric {name} must be one number, not {value!r}.") from None
+            raise InputError(f"The metric {name} must be one number, not {value!r}.") from None
     return values

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._data.table import Table
+from .._errors import InputError
 from .._models import open_model
 from .._models.family import Adapter, Branch
 from .._models.feeder import Feeder
@@ -19,9 +20,9 @@ def with_model(state: State, model: Any) -> tuple[State, list[ModelOutput]]:
     """The state that reads that model, and what the model gives, which is not yet recorded."""
     old = state.source.feeder
     if not old or not (problem := old.problem) or state.before or state.boundary:
-        raise ValueError(f"Only a view from explore() can record another model. {_REMEDY}")
+        raise InputError(f"Only a view from explore() can record another model. {_REMEDY}")
     if type(model) is not type(old.model):
-        raise ValueError(
+        raise InputError(
             f"The view shows a {type(old.model).__name__}, and this is a {type(model).__name__}. {_REMEDY}"
         )
     feeder = Feeder(model, open_model(model), old.transform, problem)
@@ -29,7 +30,7 @@ def with_model(state: State, model: Any) -> tuple[State, list[ModelOutput]]:
     def run(table: Table) -> tuple[list[Adapter], list[ModelOutput]]:
         branches = feeder.family.branches(replace(problem, table=table))
         if len(branches) != len(state.source.adapters):
-            raise ValueError(f"The new model has other outputs than the view's. {_REMEDY}")
+            raise InputError(f"The new model has other outputs than the view's. {_REMEDY}")
         outputs = [_checked_output(state, number, branch) for number, branch in enumerate(branches)]
         return [branch.adapter for branch in branches], outputs
 
@@ -38,7 +39,7 @@ def with_model(state: State, model: Any) -> tuple[State, list[ModelOutput]]:
     if not (space := state.space) or not isinstance(space.choice, str):
         return state, outputs
     if not state.layers or space.choice not in state.layers.named():
-        raise ValueError(f"The new model has no layer {space.choice!r}. Set view.embedding = None first.")
+        raise InputError(f"The new model has no layer {space.choice!r}. Set view.embedding = None first.")
     return replace(state, space=replace(space, compute=space.computer(state.layers, state.dataset))), outputs
 
 
@@ -47,9 +48,9 @@ def _checked_output(state: State, number: int, branch: Branch) -> ModelOutput:
     output, names, shown = branch.adapter.evaluate(), list(branch.class_names or ()), list(state.dataset.labels.names)
     is_reordered = names != shown and sorted(names) == sorted(shown)
     if is_reordered or not np.array_equal(branch.adapter.classes, state.source.adapters[number].classes):  # type: ignore[arg-type]
-        raise ValueError(f"The new model has other classes than the view's, or in another order. {_REMEDY}")
+        raise InputError(f"The new model has other classes than the view's, or in another order. {_REMEDY}")
     if _kind(output) != _kind(state.timeline.model_outputs[number]):
-        raise ValueError(f"The new model gives another kind of score than the view's. {_REMEDY}")
+        raise InputError(f"The new model gives another kind of score than the view's. {_REMEDY}")
     return output
 
 

@@ -7,6 +7,7 @@ from scipy import special
 
 from .._analysis.tabular import Tabular
 from .._arrays import Array, Positions, counted
+from .._errors import InputError
 from .state import State
 
 
@@ -25,7 +26,7 @@ class Selected(Tabular):
     def X(self) -> Any:
         """Those rows of X, in the kind of container that was given."""
         if self._dataset.stand_in:
-            raise ValueError("The file that this view was loaded from does not hold X. Index your own with .indices.")
+            raise InputError("The file that this view was loaded from does not hold X. Index your own with .indices.")
         return self._dataset.table.give(self._rows)
 
     @property

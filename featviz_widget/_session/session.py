@@ -12,6 +12,7 @@ from .._analysis.explain import Explanation
 from .._analysis.ranking import Ranking
 from .._analysis.renumbered import in_caller_rows
 from .._arrays import Positions
+from .._errors import InputError
 from .arrival import Arrival, arrive
 from .commands import SETTERS
 from .findings import analyse, explanation, recoloured
@@ -60,7 +61,7 @@ class Session:
     def add(self, X: Any, y: Any, display: Any, name: str | None) -> Positions:
         with self.lock:
             if self.guards:
-                raise ValueError("Linked views must keep the same rows. Unlink this one before adding rows to it.")
+                raise InputError("Linked views must keep the same rows. Unlink this one before adding rows to it.")
             arrival = arrive(self._state, self._arrivals[-1] if self._arrivals else None, X, y, display, name)
             self._arrivals.append(arrival)
             for greeter in self.greeters:

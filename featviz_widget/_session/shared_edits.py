@@ -9,6 +9,7 @@ import numpy as np
 from .._arrays import Array, Positions, counted, listed
 from .._data.names import parse_classes
 from .._data.tasks import Labels
+from .._errors import InputError
 from .edits import decisions_of, edit, make, new_edit, redo, undo
 from .history import Edit
 from .session import Change, Session
@@ -96,7 +97,7 @@ def _with_edits_of(state: State, other: State, shares_labels: bool) -> State:
     differs = ~_equal(values, own.labels.cells[rows])
     rows, values = rows[differs], values[differs]
     if len(disputed := state.numbering.to_caller_rows(rows[own.edited[rows]])):
-        raise ValueError(
+        raise InputError(
             f"These views give {counted(len(disputed), 'row')} different new labels ({listed(disputed)}), so their "
             "scores cannot be compared. Relabel them alike first."
         )

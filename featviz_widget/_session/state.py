@@ -14,6 +14,7 @@ from .._arrays import Array, Positions, finite_rows, frozen
 from .._data.dataset import Dataset
 from .._data.limits import Limits, parse_coords
 from .._data.numbering import Numbering
+from .._errors import InputError
 from .._layouts.backgrounds import Blank, Mesh
 from .._layouts.boundary.layout import Boundary
 from .._layouts.camera import DEFAULT_CAMERA, WINDOW, Camera, seen_from
@@ -227,7 +228,7 @@ class State:
         epoch = self.timeline.epoch(self.epoch)
         if not (own := self.timeline.part_at(epoch, self.output)):
             reason = "training diverged there" if epoch.blank else "its scores are no longer kept"
-            raise ValueError(
+            raise InputError(
                 f"The view shows {self.timeline.unit} {self.epoch}, but {reason}. "
                 "Set view.epoch to another, or to None for the newest."
             )
@@ -335,7 +336,7 @@ class State:
         if self.frame.fidelity:
             return dict(self.frame.fidelity)
         if not self.is_live:
-            raise ValueError("Fidelity needs the features, which are kept for the newest epoch alone.")
+            raise InputError("Fidelity needs the features, which are kept for the newest epoch alone.")
         output = self.embedded.with_features()
         return map_fidelity(output.features, output.drawn & self.frame.drawn, self.frame.coords(self.dims))
 

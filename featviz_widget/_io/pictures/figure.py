@@ -13,6 +13,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from ..._arrays import Array, Positions, counted
+from ..._errors import InputError, InputTypeError
 from ..._layouts.backgrounds import Cells
 from .axes import draw_axes, map_title, score_lines, size_of, text_style
 from .background import draw_background
@@ -180,9 +181,9 @@ def _new_axes(scenes: list[Scene], columns: int, is_strip: bool, figsize: Any) -
 def _parse_axes(ax: Any, count: int, figsize: Any) -> list[Axes]:
     axes = list(np.ravel(ax))
     if not all(isinstance(each, Axes) and each.name == "rectilinear" for each in axes):
-        raise TypeError("ax must be ordinary matplotlib Axes, even for a 3D view, which is drawn flat.")
+        raise InputTypeError("ax must be ordinary matplotlib Axes, even for a 3D view, which is drawn flat.")
     if len(axes) != count:
-        raise ValueError(f"The figure has {counted(count, 'plot')}, so ax must hold that many Axes, not {len(axes)}.")
+        raise InputError(f"The figure has {counted(count, 'plot')}, so ax must hold that many Axes, not {len(axes)}.")
     if figsize is not None:
-        raise ValueError("Pass ax or figsize, not both: the Axes already belong to a figure with a size.")
+        raise InputError("Pass ax or figsize, not both: the Axes already belong to a figure with a size.")
     return axes

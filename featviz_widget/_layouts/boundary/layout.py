@@ -11,6 +11,7 @@ from ..._data.columns import MOST_LEVELS
 from ..._data.limits import Limits
 from ..._data.table import Table
 from ..._data.tasks import Labels
+from ..._errors import InputError
 from ..._models.model_output import ModelOutput
 from ..backgrounds import Background, Mesh
 from ..frame import Frame, Interval, Tag, frame_scores, undrawn_notes
@@ -43,7 +44,7 @@ class Boundary(Layout):
         return "this plane"
 
     def draw(self, request: Request) -> Frame:
-        raise ValueError("This view was loaded from a file, so it has no model to draw on another plane.")
+        raise InputError("This view was loaded from a file, so it has no model to draw on another plane.")
 
     def parse_plane(self, plane: Any) -> Chosen:
         return None if plane is None else parse_plane(plane, self.names)
@@ -71,7 +72,7 @@ class LiveBoundary(Boundary):
 
     def require_movable(self) -> None:
         if self.surface.fixed:
-            raise ValueError(IMMOVABLE)
+            raise InputError(IMMOVABLE)
         self.surface.box.require_unchanged()
 
     def choices(self) -> tuple[dict[int, str], bool]:
@@ -100,7 +101,7 @@ class LiveBoundary(Boundary):
         plane = self._plane(request.key)
         drawn = output.drawn & finite_rows(plane.coords)
         if not drawn.any():
-            raise ValueError("Every row has NaN or infinity on this plane. Choose other columns with plane=.")
+            raise InputError("Every row has NaN or infinity on this plane. Choose other columns with plane=.")
         coords = np.where(drawn[:, None], plane.coords, np.nan)
         # Rounding a column's own value would move a row across a threshold that it lies on.
         columns = tuple(map(narrowed if request.key.plane or fixed else compact, coords.T))

@@ -12,6 +12,7 @@ from sklearn.decomposition import PCA
 from ..._arrays import Array, Mask, extent, finite_rows, listed
 from ..._data.columns import MOST_LEVELS, Columns
 from ..._data.limits import Limits
+from ..._errors import InputError
 
 Chosen: TypeAlias = tuple[int, int] | None
 """Two columns' numbers, or None for the first two principal components."""
@@ -72,14 +73,14 @@ class Plane:
 def parse_plane(plane: Any, names: Mapping[int, Any]) -> tuple[int, int]:
     """Two columns' numbers, from their names or numbers."""
     if isinstance(plane, str) or not hasattr(plane, "__len__") or len(plane) != 2:
-        raise ValueError(f"plane must be two columns of X, or None for principal components, not {plane!r}.")
+        raise InputError(f"plane must be two columns of X, or None for principal components, not {plane!r}.")
     known, numbers = list(names.values()), []
     for name in plane:
         if name not in known and not (isinstance(name, Integral) and int(name) in names):
-            raise ValueError(f"X has no column {name!r}. Its columns are {listed(known, 12)}.")
+            raise InputError(f"X has no column {name!r}. Its columns are {listed(known, 12)}.")
         numbers.append(list(names)[known.index(name)] if name in known else int(name))
     if numbers[0] == numbers[1]:
-        raise ValueError(f"plane must be two different columns, not {plane!r}.")
+        raise InputError(f"plane must be two different columns, not {plane!r}.")
     return numbers[0], numbers[1]
 
 
@@ -101,7 +102,7 @@ def build_plane(columns: Columns, chosen: Chosen, training: Mask, standardize: b
         directions[1], titles[1], levels[1] = 0, "rows, spread at random", [""]
     for axis, names in enumerate(levels):
         if names and len(names) > MOST_LEVELS:
-            raise ValueError(
+            raise InputError(
                 f"{titles[axis]} is not numeric and has {len(names):,} values, but an axis holds {MOST_LEVELS}. "
                 "Choose other columns with plane=, or use explore()."
             )
@@ -135,7 +136,7 @@ def _principal(columns: Columns, training: Mask, standardize: bool, keeps_gaps: 
     values = columns.values[:, numeric]
     fitted = values[training & finite_rows(values)].astype(np.float64)
     if min(fitted.shape) < 2:
-        raise ValueError(
+        raise InputError(
             "Principal components need two numeric columns and two training rows without gaps. "
             "Choose two columns with plane=, or use explore()."
         )

@@ -13,6 +13,7 @@ from ..._arrays import Array, Features, Mask, finite_rows, spans
 from ..._data.columns import Columns
 from ..._data.limits import Limits
 from ..._data.table import Table, parse_table
+from ..._errors import InputError
 from ..._models.black_box import BlackBox
 from ..backgrounds import Background, Blank, Mesh
 from .mesh import coarse_cells, nodes, refined
@@ -22,7 +23,7 @@ _BATCH_VALUES = 1 << 22
 _NEARNESS_CELLS = 64
 
 
-class GridError(ValueError):
+class GridError(InputError):
     """The model would not take a place between or beyond the rows."""
 
     def __init__(self, error: Exception) -> None:
@@ -39,9 +40,9 @@ class Grid:
 
     def __post_init__(self) -> None:
         if not isinstance(self.padding, Real) or not 0 <= float(self.padding) <= 100:
-            raise ValueError(f"padding must be a share of each axis's range, such as 0.1, not {self.padding!r}.")
+            raise InputError(f"padding must be a share of each axis's range, such as 0.1, not {self.padding!r}.")
         if not isinstance(self.resolution, Integral) or not 8 <= int(self.resolution) <= 4096:
-            raise ValueError(f"resolution must be a whole number of cells from 8 to 4096, not {self.resolution!r}.")
+            raise InputError(f"resolution must be a whole number of cells from 8 to 4096, not {self.resolution!r}.")
 
 
 @dataclass

@@ -5,6 +5,7 @@ from numbers import Integral
 import numpy as np
 
 from ..._data.dataset import Dataset
+from ..._errors import InputError
 from ..family import Adapter
 from ..model_output import ModelOutput
 from ..network_adapter import NetworkAdapter
@@ -21,9 +22,9 @@ __all__ = ["Attribution", "attribute"]
 def attribute(adapter: Adapter | None, output: ModelOutput, dataset: Dataset, row: int, part: int) -> Attribution:
     """`part` is the output's number among the adapter's."""
     if isinstance(row, bool) or not isinstance(row, Integral) or not 0 <= row < dataset.count:
-        raise ValueError(f"The row must be one position from 0 to {dataset.count - 1}, not {row!r}.")
+        raise InputError(f"The row must be one position from 0 to {dataset.count - 1}, not {row!r}.")
     if not output.drawn[row] or not output.predicts:
-        raise ValueError(f"Row {row} has no prediction to explain.")
+        raise InputError(f"Row {row} has no prediction to explain.")
     column = int(output.predicted[row]) if output.width > 1 else 0
     names = dataset.labels.names
     name = names[column if output.width > 1 else 1] if names else getattr(dataset.labels, "name", "")

@@ -10,6 +10,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from ..._arrays import Array, dense, evenly
+from ..._errors import InputError
 from ..estimators import final_step, transformed
 from ..scored_estimator import ScoredEstimator
 from ..sklearn_models.adapter import SklearnAdapter
@@ -27,7 +28,7 @@ def of_features(target: Target) -> Attribution:
         output.head and output.features is not None and getattr(table.source, "shape", None) == output.features.shape
     )
     if not is_given or not np.allclose(dense(output.features[target.rows]), dense(table.take(target.rows), float)):
-        raise ValueError("This view has no model to ask, so its prediction cannot be attributed. Use explore().")
+        raise InputError("This view has no model to ask, so its prediction cannot be attributed. Use explore().")
     names = table.frame.columns if table.frame is not None else None
     return _linear(target, output.features[target.rows], _typical(output.features), names)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..._arrays import Array, dense
 from ..._data.previews import TextPreviews
+from ..._errors import InputError
 from ..network import Activation, Network
 from ..network_adapter import NetworkAdapter
 from ..scored_network import ScoredNetwork
@@ -60,7 +61,7 @@ def of_network(adapter: NetworkAdapter | ScoredNetwork, target: Target) -> Attri
 
         start, end = map(float, along(np.array([0.0, 1.0]))[0])
         if abs(end - target.score) > 0.05 * (1 + abs(target.score)):
-            raise ValueError("The model no longer gives this row the score that is drawn. Call view.record().")
+            raise InputError("The model no longer gives this row the score that is drawn. Call view.record().")
         values = integrated(lambda steps: along(steps)[1], end - start)
     method, previews = "integrated gradients", target.dataset.previews
     if is_tokens:

@@ -12,6 +12,7 @@ import pandas as pd
 from ..._arrays import Array, Positions
 from ..._data.dataset import Dataset
 from ..._data.previews import TextPreviews
+from ..._errors import InputError
 from ..estimators import final_step
 from ..model_output import ModelOutput
 
@@ -132,9 +133,9 @@ def integrated(shares: Callable[[Array], Array], distance: float) -> Array:
     return values
 
 
-def refusal(model: Any, why: str = "has neither an exact split nor gradients") -> ValueError:
+def refusal(model: Any, why: str = "has neither an exact split nor gradients") -> InputError:
     last = final_step(model)[1]
-    return ValueError(
+    return InputError(
         f"{getattr(last, '__name__', type(last).__name__)} {why}, so its prediction cannot be attributed. "
         "Linear models, perceptrons, kernel machines, XGBoost, LightGBM, CatBoost, Keras and PyTorch can."
     )

@@ -10,6 +10,7 @@ import numpy as np
 from ..._arrays import Array, Features, Positions, dense, listed, spans, stacked
 from ..._data.table import Table
 from ..._data.tasks import Task
+from ..._errors import InputError
 from ..embeddings import Layers
 from ..estimators import as_fitted
 from ..head import NoHeadError
@@ -40,11 +41,11 @@ class SklearnAdapter:
         split = split_estimator(self.model, self.table.count)
         head = split.decider or next(iter(split.heads.values()))
         if self._task not in (None, head.task):
-            raise ValueError(f"task={self._task!r} contradicts the model: {self._name} does {head.task}.")
+            raise InputError(f"task={self._task!r} contradicts the model: {self._name} does {head.task}.")
         if head.task == "classification" and not head.is_several:
             classes = np.asarray(self.model.classes_)
             if self.classes is not None and not np.array_equal(classes, self.classes):
-                raise ValueError(f"The model's classes were {listed(self.classes)}, but are now {listed(classes)}.")
+                raise InputError(f"The model's classes were {listed(self.classes)}, but are now {listed(classes)}.")
             self.classes = classes
         return self.table.where_accepted(partial(self._evaluate, split))
 
