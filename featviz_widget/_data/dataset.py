@@ -179,10 +179,16 @@ class Inputs:
     def for_each_output(self, count: int, is_classifier: bool, title: str) -> tuple[list[Dataset], list[str]]:
         """A dataset for each output of a multi-label or multi-output model; and what to warn of."""
         y = self.y.as_indicators(count) if self.y and is_classifier else self.y
+        notes: tuple[str, ...] = ()
+        if y and not is_classifier and y.values.ndim == 1:  # as for quantiles
+            y, notes = (
+                replace(y, values=np.tile(y.values[:, None], count)),
+                ("Every output is compared with the one y.",),
+            )
         if y and y.values.shape[1:] != (count,):
             hint = " If they are rival classes, the link should be a softmax." if is_classifier else ""
             raise InputError(f"The model has {count} separate outputs, so y needs {count} columns.{hint}")
-        frame = y.table.frame if y else None
+        frame = y.table.frame if y and not notes else None
         own = self.own_names if len(self.own_names or ()) == count else None
         names = listed_names(self.class_names, count) or own or (frame.columns if frame is not None else None)
         datasets, problems = [], []
@@ -193,7 +199,7 @@ class Inputs:
             column = y and replace(y, values=y.values[:, number], missing=gaps[:, number], name=name)
             one = replace(self, y=column, class_names=[f"not {name}", name] if is_classifier else None, own_names=None)
             dataset, more = one.matched(2 if is_classifier else None, None, np.zeros(self.table.count))
-            datasets.append(replace(dataset, output=name))
+            datasets.append(replace(dataset, output=name, notes=dataset.notes + notes))
             problems += more
         return datasets, problems
 

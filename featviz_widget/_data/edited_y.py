@@ -20,7 +20,8 @@ def edited_y(datasets: list[Dataset], number: int) -> Any:
         return labels.decode(dataset.numbering.to_caller_values(labels.cells, labels.missing))
     sharing = [each for each in datasets if each.y and dataset.y and each.y.source is dataset.y.source]
     y, given = table.take(np.arange(table.count)), parse_labels(table.source, table.count)
-    is_sets = len(sharing) > 1 and (given.is_sets or given.values.shape[1:] != (len(sharing),))
+    is_one_target = given.values.ndim == 1 and dataset.labels.task == "regression"  # of any number of outputs
+    is_sets = len(sharing) > 1 and not is_one_target and (given.is_sets or given.values.shape[1:] != (len(sharing),))
     for column, each in enumerate(sharing):
         if not len(rows := np.flatnonzero(each.edited)):
             continue
@@ -31,6 +32,8 @@ def edited_y(datasets: list[Dataset], number: int) -> Any:
                 for y_row, code in zip(_cells(y, positions), labels.cells[rows], strict=True)
             ]
             y = _put(y, positions, np.fromiter(sets, object))
+        elif is_one_target:
+            y = _put(y, positions, labels.values[rows], 0)
         elif len(sharing) > 1 or given.values.ndim == 1:
             cells = given.values[:, column] if len(sharing) > 1 else given.values
             y = _put(y, positions, _spelled(each, rows, cells), column)

@@ -58,11 +58,13 @@ def match_classes(
                     remarks.append(remark)
                 else:  # category codes follow one order, and scikit-learn's encoders the other
                     warnings.append(f"{remark} scikit-learn would sort them. Pass class_names in the outputs' order.")
-        lookup = {value: code for code, value in enumerate(classes.tolist())}
-        if names and lookup.keys().isdisjoint(distinct.tolist()):
-            lookup = {name: code for code, name in enumerate(names)}
+        spellings = classes.tolist()
+        if names and set(spellings).isdisjoint(distinct.tolist()):
+            spellings = names
+        lookup = {value: code for code, value in enumerate(spellings)}
         matched = np.array([lookup.get(value, -1) for value in distinct.tolist()], np.int32)
         codes[~given.missing] = matched[inverse]
+        codes = _among_namesakes(codes, predicted, spellings)
         if (matched < 0).all():
             raise InputError(
                 f"The model knows none of the labels in y: it predicts {listed(classes)}, and y holds "
@@ -79,6 +81,16 @@ def match_classes(
             raise InputError(f"class_names has the keys {listed(strange)}, but the classes are {listed(classes)}.")
         names = [class_names.get(value, _spell(value)) for value in classes.tolist()]
     return Classes(classes, tuple(map(_spell, names or classes.tolist())), codes), warnings, remarks
+
+
+def _among_namesakes(codes: Array, predicted: Array, spellings: list[Any]) -> Array:
+    """A label that two outputs share, as ImageNet's "crane", stands for whichever of them the row is given."""
+    last = {value: code for code, value in enumerate(spellings)}
+    if len(last) == len(spellings):
+        return codes
+    predicted = np.nan_to_num(predicted, nan=-1).astype(codes.dtype)
+    namesake = np.array([*(last[value] for value in spellings), -1])
+    return np.where((codes >= 0) & (namesake[predicted] == codes), predicted, codes)
 
 
 def own_classes(given: RawLabels | None, task: str | None) -> Array | None:

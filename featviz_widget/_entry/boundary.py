@@ -30,6 +30,7 @@ def decision_boundary(
     class_names: Any = None,
     display: Any = None,
     task: Task | None = None,
+    transform: Any = None,
     sample: int | None = None,
     height: int = 440,
     history_bytes: int = HISTORY_BYTES,
@@ -39,7 +40,7 @@ def decision_boundary(
     Parameters
     ----------
     model
-        A fitted scikit-learn-style estimator, a Keras or PyTorch model, or a function from rows to predictions.
+        Any that `explore` takes, with one output.
     plane : two columns, optional
         Their names or numbers. By default X's own two, or else its first two principal components.
     through : int, optional
@@ -54,7 +55,7 @@ def decision_boundary(
         The least number of cells along each side of the mesh; half as many for a regression.
     fade : bool, default False
         Fade the background where no training row is near.
-    X, y, test, class_names, display, task, sample, height, history_bytes
+    X, y, test, class_names, display, task, transform, sample, height, history_bytes
         As in `explore`.
 
     Returns
@@ -71,7 +72,9 @@ def decision_boundary(
     >>> view.predict_at([[0, 1], [1, -0.5]])
     array([0, 1])
     """
-    options = Options(test, class_names, display, sample, task, height=height, history_bytes=history_bytes)
+    options = Options(
+        test, class_names, display, sample, task, height=height, history_bytes=history_bytes, transform=transform
+    )
     session = boundary_session(model, X, y, options, Grid(padding, resolution, standardize), plane, through, refit)
     session.set("fade", fade)
     return FeatureView(session)

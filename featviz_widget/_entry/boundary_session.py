@@ -35,7 +35,7 @@ def boundary_session(
     refit: bool = False,
 ) -> Session:
     family = open_model(model)
-    feeder = Feeder(model, family, None)
+    feeder = Feeder(model, family, options.transform)
     parsed = feeder.parse(X, y, options.display is not None)
     if isinstance(parsed.table, MultiInput):
         raise InputError("A boundary needs X as one array or frame. Pass a function that splits it into the inputs.")
@@ -46,16 +46,22 @@ def boundary_session(
     if refit:
         if through is not None:
             raise InputError("A refitted model sees only the two axes, so through= would change nothing. Drop one.")
+        if options.transform is not None:
+            raise InputError("A refitted model sees only the two axes, so transform= would change nothing. Drop one.")
         fixed = build_plane(columns, plane, training, grid.standardize)
         problem = replace(problem, table=parse_table(fixed.snapped(fixed.coords)))
         family = open_model(model := _refitted(model, problem.table, inputs.y, ~inputs.held_out))
 
-    def run(table: Table) -> tuple[BlackBox, ModelOutput]:
-        box = BlackBox(model, family.predictor(problem), table, columns.features(training))
+    def feed(table: Table) -> Table:
+        return next(family.feedings(table, options.transform))
+
+    def run(fed: Table) -> tuple[BlackBox, ModelOutput]:
+        predictor = family.predictor(replace(problem, table=fed))
+        box = BlackBox(predictor, problem.table, problem.y, feed, columns.features(training))
         return box, box.evaluate()
 
-    box, output = first_accepted(model, family, problem.table, [problem.table], run)
-    dataset, problems = inputs.matched(output.width if output.class_count else None, box.classes, output.predicted)
+    box, output = first_accepted(model, family, problem.table, [feed(problem.table)], run)
+    dataset, problems = inputs.matched(output.class_count, box.classes, output.predicted)
     layout = LiveBoundary(Surface(box, columns if fixed else with_codes(columns, box), training, grid, fixed))
     session = new_session(
         [dataset], problems, [output], [box], options, {"plane": layout}, feeder, plane=plane, through=through

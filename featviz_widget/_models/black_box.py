@@ -1,111 +1,105 @@
-"""The adapter of a model that is only asked for predictions."""
+"""A model over its input space: it is asked about places where there is no row."""
 
-import copy
-from collections.abc import Callable
-from itertools import chain
-from typing import Any
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
-from scipy import special
 
-from .._arrays import Array, Features, Mask, finite_rows, spans
-from .._data.table import Table
-from .._data.tasks import Task, class_margins
+from .._arrays import Array, Features, Mask
+from .._data.labels import RawLabels
+from .._data.table import Table, parse_table
+from .._data.tasks import class_margins
 from .._errors import InputError
-from .embeddings import Layers
+from .answers import Answers, ask_in_batches
 from .model_output import ModelOutput
-from .predictors import Predictor
-
-_PROBED_ROWS = 1024
-_REPEATED_ROWS = 64
-_BATCH_VALUES = 1 << 22
+from .predictor import Predictor
+from .reading import Reading
+from .scored import ScoredModel
 
 
-class BlackBox:
-    """Its features are its inputs."""
+class BlackBox(ScoredModel):
+    """Its features are its inputs. `feed` turns the caller's rows into what the model is given."""
 
-    layers: Layers | None = None
-
-    def __init__(self, model: Any, predictor: Predictor, table: Table, features: Features) -> None:
-        self.model, self.classes, self.decide = model, predictor.classes, predictor.decide
-        self._predictor, self._table, self._features = predictor, table, features
-        self._probe: tuple[Any, Array] | None = None
+    def __init__(
+        self,
+        predictor: Predictor,
+        table: Table,
+        y: RawLabels | None,
+        feed: Callable[[Table], Table],
+        features: Features,
+    ) -> None:
+        super().__init__(predictor, feed(table), y)
+        self._feed, self._features = feed, features
         self._usual_lead = 1.0
 
-    def on(self, table: Table, is_more: bool, features: Features = None) -> "BlackBox":
+    def on(self, table: Table, is_more: bool, features: Features = None) -> Self:
         """It does not work out the rows' `features` for itself."""
-        twin = copy.copy(self)
-        twin._table, twin._features = table, features
+        twin = super().on(self._feed(table), is_more)
+        twin._features = features
         return twin
 
     def evaluate(self) -> ModelOutput:
-        predictor, count, width = self._predictor, self._table.count, max(1, self._features.shape[1])
-        is_classifier = bool(predictor.class_count)
-        own = np.full(count, -1 if is_classifier else np.nan)
-        scores = np.full((count, predictor.class_count or 1), np.nan)
+        with self.predictor.running():
+            output, _, usable = self.read(self.predictor.answer)
+        if output.separate:
+            raise InputError(
+                f"The model has {output.width} separate outputs, but a boundary shows one. "
+                "Pass a function that picks it, such as lambda X: model.predict(X)[:, 0]."
+            )
+        if not self.is_row_by_row:
+            raise InputError(
+                f"What {self.predictor.name} gives a row depends on the other rows in the call, so it has no "
+                "prediction for a place. Pass a function that treats each row by itself."
+            )
+        output = replace(output.only(usable), features=self._features, note="")
+        if output.class_count and output.drawn.any():
+            leads = class_margins(output.scores[output.drawn], output.predicted[output.drawn])[0]
+            self._usual_lead = float(np.median(np.abs(leads))) or 1.0
+        return output
 
-        def fill(positions: Array) -> None:
-            # The first batch is spread over the rows, and is kept to tell later whether the model has changed.
-            size, step = max(256, _BATCH_VALUES // width), -(-len(positions) // _PROBED_ROWS)
-            probed, rest = positions[::step], np.delete(positions, slice(None, None, step))
-            probed = np.concatenate([probed[:_REPEATED_ROWS], probed])
-            for rows in chain([probed], (rest[span] for span in spans(len(rest), size, "Predicting"))):
-                if predictor.both:
-                    own[rows], decided = predictor.both(self._table.take(rows))
-                    scores[rows] = decided
-                elif predictor.score:
-                    own[rows] = self.decide(self._table.take(rows))
-                    scores[rows] = decided = predictor.score(self._table.take(rows))
-                else:
-                    own[rows] = decided = self.decide(self._table.take(rows))
-                    scores[rows] = own[rows, None] == np.arange(scores.shape[1]) if is_classifier else own[rows, None]
-                if rows is probed:
-                    self._probe = probed, decided
-                    _require_repeatable(decided, (scores if predictor.score else own)[rows])
+    def decide(self, rows: Any) -> Array:
+        """The class codes of some rows in the caller's kind of container, -1 for none; or their values."""
+        reading = self._reading
+        return reading.predictions(self._ask([reading.decider or reading.method], rows))
 
-        self._table.where_accepted(fill)
-        drawn = finite_rows(scores) & (own >= 0 if is_classifier else True)
-        scores[~drawn], own[~drawn] = np.nan, -1 if is_classifier else np.nan
-        if is_classifier and drawn.any():
-            self._usual_lead = float(np.median(np.abs(class_margins(scores[drawn], own[drawn])[0]))) or 1.0
-        task: Task = "classification" if is_classifier else "regression"
-        return ModelOutput(self._features, scores, predictor.link, task, decisions=own if is_classifier else None)
+    def scores(self, rows: Any) -> Array:
+        """The finest that the model gives: its scores, or else its decisions."""
+        return self._reading.as_scored(self._ask(self._reading.methods, rows)).scores
 
-    def assess(self, inputs: Callable[[Array], Any], places: Array, shaded: Mask) -> tuple[Array, Array | None]:
-        """The prediction for the `inputs` at some places; and where the model says, how sure it is at the `shaded`."""
-        predictor = self._predictor
-        if predictor.both:
-            codes, scores = predictor.both(inputs(places))
-            return codes, self._certainty(scores[shaded], codes[shaded])
-        codes = self.decide(inputs(places))
-        if not predictor.score or not shaded.any():
+    def assess(self, rows_at: Callable[[Array], Any], places: Array, shaded: Mask) -> tuple[Array, Array | None]:
+        """The prediction at some places; and where the model says, how sure it is at the `shaded`, from 0 to 1."""
+        reading = self._reading
+        deciding = reading.decider or reading.method
+        answers = self._ask([deciding], rows_at(places))
+        codes = reading.predictions(answers)
+        if reading.kind in ("values", "labels") or not shaded.any():
             return codes, None
-        return codes, self._certainty(predictor.score(inputs(places[shaded])), codes[shaded])
-
-    def _certainty(self, scores: Array, codes: Array) -> Array:
-        """From 0 to 1."""
-        if self._predictor.link == "identity":
-            return np.tanh(1.5 * class_margins(scores, codes)[0] / self._usual_lead)
-        chance, count = special.softmax(scores, axis=1)[np.arange(len(codes)), codes], scores.shape[1]
-        return (chance * count - 1) / max(count - 1, 1)
-
-    def is_unchanged(self) -> bool:
-        """A background from today's model must not go behind yesterday's predictions."""
-        probe = self._probe
-        return not probe or np.allclose(probe[1], self.outputs(self._table.take(probe[0])), 1e-6, 1e-9, True)
+        answers = {deciding: answers[deciding][shaded]}
+        if others := [method for method in reading.methods if method != deciding]:
+            answers |= self._ask(others, rows_at(places[shaded]))
+        output = replace(reading.as_scored(answers), decisions=codes[shaded])
+        if reading.is_overruled or output.link == "identity" or output.confidence is None:
+            return codes, np.tanh(1.5 * class_margins(output.scores, codes[shaded])[0] / self._usual_lead)
+        count = max(2, output.width)
+        return codes, (output.confidence * count - 1) / (count - 1)
 
     def require_unchanged(self) -> None:
+        """A background from today's model must not go behind yesterday's predictions."""
         if not self.is_unchanged():
             raise InputError(
                 "The model no longer gives the same predictions for the same rows. After training, call view.record()."
             )
 
-    def outputs(self, batch: Any) -> Array:
-        """The finest that the model gives: its scores, or else its decisions."""
-        return (self._predictor.score or self.decide)(batch)
+    @property
+    def _reading(self) -> Reading:
+        assert self.reading, "It has been evaluated."
+        return self.reading
 
-
-def _require_repeatable(outputs: Array, again: Array) -> None:
-    """Some rows are in the batch twice, and `again` has each row's later output."""
-    if not np.allclose(outputs, again, 0, 1e-3 * np.nan_to_num(np.abs(outputs), posinf=0).max(), True):
-        raise InputError("The model gives random predictions for the same row. Turn off its dropout or sampling.")
+    def _ask(self, methods: Collection[str], rows: Any) -> Answers:
+        table = self.predictor.prepared(self._feed(parse_table(rows)))
+        size = 4 * (self.predictor.batch_rows(table) or table.count)
+        with self.predictor.running():
+            order, answers = ask_in_batches(table.groups(size), partial(self.predictor.answer, methods))
+        return answers if table.is_uniform else {name: each[np.argsort(order)] for name, each in answers.items()}

@@ -2,21 +2,26 @@
 
 import json
 import sys
-from dataclasses import replace
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
 from scipy import sparse, special
 
-from .._arrays import Array
+from .._arrays import Array, Features
+from .._data.table import Table
+from .._data.tasks import Task
 from .._data.tensors import libraries
 from .._errors import InputError
-from .estimators import final_step, require_fitted
+from .answers import FEATURES, Answers
+from .estimators import final_step, require_fitted, transformed
 from .family import Branch, Family, Problem
 from .head import decide
+from .input_space import InputSpace
+from .model_output import ModelOutput
 from .plain import PlainModel
-from .predictors import Predictor, from_estimator
-from .scored_estimator import ScoredEstimator
+from .predictor import METHODS, Predictor
+from .scored import ScoredModel
 from .sklearn_models.steps import Steps
 
 _MOST_LEAVES = 2_000_000  # rows times trees, in the embedding
@@ -27,6 +32,9 @@ class Booster:
     """One library's calls, for its wrapper or its native booster. `is_classifier` is None for an unknown objective."""
 
     is_classifier: bool | None
+    is_multi_label = False
+    has_probabilities = True
+    has_trees = True
     rounds: int
     width = 1  # trees in a round
 
@@ -36,6 +44,14 @@ class Booster:
     def own(self, batch: Any) -> Array:
         """What the native booster predicts."""
         return np.asarray(self.model.predict(batch))
+
+    def own_classes(self, batch: Any) -> Array:
+        """A native classifier's labels; for several labels, whether each row has each."""
+        chances = self.own_probabilities(batch)
+        return chances > 0.5 if self.is_multi_label else decide(chances.reshape(len(chances), -1), 0.5)
+
+    def own_probabilities(self, batch: Any) -> Array:
+        return self.own(batch)
 
     def margins(self, batch: Any) -> Array:
         raise NotImplementedError
@@ -63,7 +79,11 @@ class _XGBoost(Booster):
     def _config(self) -> dict[str, Any]:
         return json.loads(self._native.save_config())["learner"]
 
-    is_classifier = property(lambda self: self._config["objective"]["name"].startswith(("binary", "multi")))
+    _objective = property(lambda self: self._config["objective"]["name"])
+    is_classifier = property(lambda self: self._objective.startswith(("binary", "multi")))
+    is_multi_label = property(lambda self: int(self._config["learner_model_param"].get("num_target", 1)) > 1)
+    has_probabilities = property(lambda self: self._objective != "binary:hinge")
+    has_trees = property(lambda self: self._config["gradient_booster"]["name"] != "gblinear")
     width = property(lambda self: max(1, int(self._config["learner_model_param"]["num_class"])))
 
     @property
@@ -80,6 +100,15 @@ class _XGBoost(Booster):
 
     def own(self, batch: Any) -> Array:
         return self._predict(batch, 0)
+
+    def own_classes(self, batch: Any) -> Array:
+        gives_labels = self._objective in ("binary:hinge", "multi:softmax")
+        return self.own(batch).astype(np.intp) if gives_labels else super().own_classes(batch)
+
+    def own_probabilities(self, batch: Any) -> Array:
+        if self._objective == "multi:softmax":
+            return special.softmax(self.margins(batch), axis=1)
+        return special.expit(self.own(batch)) if self._objective == "binary:logitraw" else self.own(batch)
 
     def margins(self, batch: Any) -> Array:
         if self._native is self.model:
@@ -119,8 +148,12 @@ class _CatBoost(Booster):
     is_classifier = property(lambda self: len(self.model.classes_) > 0)
     rounds = property(lambda self: self.model.tree_count_)
 
-    def own(self, batch: Any) -> Array:
-        return self.model.predict(batch, **({"prediction_type": "Probability"} if self.is_classifier else {}))
+    def own_classes(self, batch: Any) -> Array:
+        """Which follow a threshold that is stored in the model."""
+        return self.model.predict(batch, prediction_type="Class")
+
+    def own_probabilities(self, batch: Any) -> Array:
+        return self.model.predict(batch, prediction_type="Probability")
 
     def margins(self, batch: Any) -> Array:
         return self.model.predict(batch, prediction_type="RawFormulaVal")
@@ -141,7 +174,7 @@ class _NativeRegressor:
     """A native booster with scikit-learn's methods."""
 
     def __init__(self, booster: Booster) -> None:
-        self._booster, self.native = booster, (model := booster.model)
+        self._booster, model = booster, booster.model
         self.__name__ = type(model).__name__
         names = model.feature_name() if hasattr(model, "feature_name") else getattr(model, "feature_names", None)
         if names and names[0] != "Column_0":
@@ -154,49 +187,68 @@ class _NativeRegressor:
 class _NativeClassifier(_NativeRegressor):
     def __init__(self, booster: Booster) -> None:
         super().__init__(booster)
-        self.only_numbers_classes = not hasattr(booster.model, "classes_")
         self.classes_ = np.asarray(getattr(booster.model, "classes_", range(max(2, booster.width))))
-        objective = booster._config["objective"]["name"] if isinstance(booster, _XGBoost) else ""
-        self._gives_margins = objective in ("binary:logitraw", "binary:hinge", "multi:softmax")  # or labels
-
-    def predict_proba(self, batch: Any) -> Array:
-        if self._gives_margins:
-            margins = self._booster.margins(batch)
-            chances = special.expit(margins) if margins.ndim == 1 else special.softmax(margins, axis=1)
-        else:
-            chances = self._booster.own(batch)
-        return np.column_stack([1 - chances, chances]) if chances.ndim == 1 else chances
+        if booster.has_probabilities:
+            self.predict_proba = booster.own_probabilities
 
     def predict(self, batch: Any) -> Array:
-        return self.classes_[decide(self.predict_proba(batch))]
+        return self._booster.own_classes(batch)
 
 
 _LIBRARIES: dict[str, type[Booster]] = {"xgboost": _XGBoost, "lightgbm": _LightGBM, "catboost": _CatBoost}
 
 
+class BoosterPredictor(Predictor):
+    """With the booster's margins as its `decision_function`, and its leaves as the features."""
+
+    def __init__(self, model: Any, booster: Booster, task: Task | None) -> None:
+        is_native = type(model).__name__ in ("Booster", "CatBoost")
+        estimator = (_NativeClassifier if booster.is_classifier else _NativeRegressor)(booster) if is_native else model
+        # Unless the caller says, or the objective is their own.
+        is_regression = booster.is_classifier is False and not len(getattr(estimator, "classes_", ()))
+        super().__init__(model, task or ("regression" if is_regression else None))
+        self.booster, self.estimator = booster, estimator
+        self.only_numbers_classes = isinstance(booster, _XGBoost) or (is_native and isinstance(booster, _LightGBM))
+
+    @property
+    def methods(self) -> list[str]:
+        own = super().methods
+        return [name for name in METHODS if name in own or (name == "decision_function" and self.classes is not None)]
+
+    def _call(self, method: str, batch: Any) -> Array:
+        if method == "decision_function":
+            return self.booster.margins(transformed(self.estimator, batch))
+        return super()._call(method, batch)
+
+    def with_features(self, table: Table, space: InputSpace) -> Callable[[Collection[str], Any], Answers]:
+        if not self.booster.has_trees:
+            return super().with_features(table, space)
+        count = space.once("count", lambda: table.count)
+
+        def answer(methods: Collection[str], batch: Any) -> Answers:
+            leaves = self.booster.leaves(transformed(self.estimator, batch), count)
+            return self.answer(methods, batch) | {FEATURES: leaves}
+
+        return answer
+
+    def features(self, table: Table, found: Features, output: ModelOutput, space: InputSpace) -> tuple[Features, str]:
+        if not self.booster.has_trees:
+            return super().features(table, found, output, space)
+        return space.indicators(found), f"their leaves in {found.shape[1]} trees"
+
+
 class BoosterFamily(PlainModel):
     def __init__(self, model: Any, booster: Booster) -> None:
         super().__init__(model)
-        self._booster, self._estimator = booster, model
-        if type(model).__name__ in ("Booster", "CatBoost"):
-            self._estimator = (_NativeClassifier if booster.is_classifier else _NativeRegressor)(booster)
-
-    def _with_task(self, problem: Problem) -> Problem:
-        """Unless the caller says, or the objective is their own."""
-        is_regression = self._booster.is_classifier is False and not len(getattr(self._estimator, "classes_", ()))
-        return replace(problem, task=problem.task or ("regression" if is_regression else None))
+        self._booster = booster
 
     def branches(self, problem: Problem) -> list[Branch]:
         problem.require_no_layer()
-        is_linear = getattr(self._booster, "_config", {}).get("gradient_booster", {}).get("name") == "gblinear"
-        steps, trees = Steps(self.model, problem.table), None if is_linear else self._booster
-        adapter = ScoredEstimator(self._estimator, self._with_task(problem), steps, trees)
-        return [Branch(adapter, problem.y)]
+        steps = Steps(self.model, problem.table)
+        return [Branch(ScoredModel(self.predictor(problem), problem.table, problem.y, steps), problem.y)]
 
     def predictor(self, problem: Problem) -> Predictor:
-        predictor = from_estimator(self._estimator, problem.table, self._with_task(problem).task, problem.y)
-        is_numbered = isinstance(self._booster, _XGBoost) or getattr(self._estimator, "only_numbers_classes", False)
-        return replace(predictor, classes=None) if is_numbered and predictor.score else predictor
+        return BoosterPredictor(self.model, self._booster, problem.task)
 
 
 def open_booster(model: Any) -> Family | None:

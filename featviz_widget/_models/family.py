@@ -13,7 +13,7 @@ from .._data.tasks import Task
 from .._errors import InputError
 from .embeddings import Layers
 from .model_output import ModelOutput
-from .predictors import Predictor
+from .predictor import Predictor
 
 
 class Adapter(Protocol):
@@ -81,4 +81,4 @@ class Family(Protocol):
         """For `explore`: an adapter for each output that has a head."""
 
     def predictor(self, problem: Problem) -> Predictor:
-        """For `decision_boundary`: the model as a black box."""
+        """The model's own entry point. A boundary is drawn from that alone, and so is a model with no head."""

@@ -21,7 +21,7 @@ from .head import unsupported
 from .model_output import ModelOutput
 from .networks import NetworkFamily
 from .plain import PlainModel
-from .predictors import Predictor
+from .predictor import Predictor
 
 _CHECKED_ROWS = 4
 

@@ -141,9 +141,14 @@ class ModelOutput:
         if not self.separate:
             return []
         if not (head := self.head):
-            return [replace(self, scores=self.scores[:, [k]], separate=False) for k in range(self.width)]
+            return [self._column(k) for k in range(self.width)]
         heads = (replace(head, weights=head.weights[:, [k]], bias=head.bias[[k]]) for k in range(head.outputs))
         return [self.of(self.features, part, self.scores[:, k : k + 1]) for k, part in enumerate(heads)]
+
+    def _column(self, number: int) -> "ModelOutput":
+        own = None if self.probabilities is None else self.probabilities[:, [number]]
+        chances = None if own is None else np.hstack([1 - own, own])
+        return replace(self, scores=self.scores[:, [number]], separate=False, probabilities=chances)
 
     def with_features(self) -> "ModelOutput":
         if self.features is None:

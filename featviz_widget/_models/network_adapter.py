@@ -1,6 +1,7 @@
 """Evaluating one output of a network: its features on every row, its head, and what the output means."""
 
 import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,10 @@ from .._arrays import Array
 from .._data.labels import RawLabels
 from .._data.table import Table
 from .._data.tasks import Task
-from .._errors import InputError
 from .._storage.scratch import scratch
 from .embeddings import Layers
-from .head import Head, LinkFunction, NoHeadError, parse_weights
+from .head import Head, NoHeadError, parse_weights
+from .meaning import has_separate_columns, is_for_each_label, meaning
 from .model_output import ModelOutput
 from .network import Call, Network, batch_rows
 from .network_layers import NetworkLayers
@@ -20,9 +21,6 @@ from .splitting import NetworkSplit, Splitter, distances
 from .verify import classified, verified
 
 _MANY_BATCHES = 20  # enough to repay a trace
-_LOGIT_LOSSES = ("crossentropy", "bce", "cce")
-_SCORE_LOSSES = ("hinge",)
-_VALUE_LOSSES = ("meansquared", "meanabsolute", "mse", "mae", "mape", "msle", "huber", "logcosh", "poisson")
 
 
 class NetworkAdapter:
@@ -72,10 +70,15 @@ class NetworkAdapter:
     def _evaluate(self, split: NetworkSplit) -> ModelOutput:
         features, outputs, kernel, bias = self._run_all(split)
         name, transform, usable = self.network.name, split.transform, self.table.complete()
-        link, task = meaning(
-            name, transform.link, outputs.shape[1], self.network.loss(self.output), self._y, self._task
-        )
+        loss, width = self.network.loss(self.output), outputs.shape[1]
+        link, task, cut, is_probability = meaning(name, transform.link, width, loss, self._y, self._task)
+        if cut and width > 1 and (is_probability or is_for_each_label(loss) or has_separate_columns(self._y)):
+            raise NoHeadError(f"The outputs of {name} are no logits, and are read as they are.")
         weights, bias = kernel @ transform.matrix, bias @ transform.matrix + transform.offset
+        if cut and width == 1:  # drawn as the lead of one class over the other, which is zero at the cut
+            head = Head(2 * weights, 2 * (bias - cut), link, task, self.table.note)
+            output = verified(name, features, head, 2 * (outputs - cut), split.precision, usable)
+            return replace(output, link="probability") if is_probability else output
         # Where the loss, not the model, applies the link, the model's outputs are the logits themselves.
         if link != transform.link:
             logits = Head(weights, bias, "identity", "regression")
@@ -124,34 +127,3 @@ class NetworkAdapter:
         if not taken:
             raise NoHeadError(f"{self.network.name} does not call the same head for every batch.")
         return *taken[0], output
-
-
-def task_of_loss(loss: str) -> Task | None:
-    if any(part in loss for part in _LOGIT_LOSSES + _SCORE_LOSSES):
-        return "classification"
-    return "regression" if any(part in loss for part in _VALUE_LOSSES) else None
-
-
-def meaning(
-    name: str, link: LinkFunction, outputs: int, loss: str, y: RawLabels | None, task: Task | None
-) -> tuple[LinkFunction, Task]:
-    """The link that gives probabilities or values, and the task: from the caller, the loss, then the labels."""
-    by_loss, by_labels = task_of_loss(loss), y.likely_task if y else None
-
-    if link != "identity":
-        continuous = link == "sigmoid" and by_labels == "regression" and by_loss != "classification"
-        return link, task or ("regression" if continuous else "classification")
-    columns = y.values[~y.missing] if y and y.values.ndim > 1 and y.values.dtype.kind in "biuf" else None
-    are_rivals = not (y and y.is_sets) and (
-        columns is None or bool((columns >= 0).all() and np.isin(columns.sum(axis=1).round(2), (0, 1)).all())
-    )
-    task = task or by_loss or ("classification" if outputs > 1 and are_rivals else by_labels)
-    if task is None:
-        raise InputError(
-            f"The output of {name} is linear, and neither its loss nor y says whether that is a logit or a value. "
-            "Pass task='classification' or task='regression'."
-        )
-    if task == "regression" or any(part in loss for part in _SCORE_LOSSES + _VALUE_LOSSES):
-        return link, task
-    are_separate = outputs == 1 or "binary" in loss or "bce" in loss or not (are_rivals or by_loss)
-    return "sigmoid" if are_separate else "softmax", task

@@ -6,20 +6,24 @@ import numpy as np
 
 from .._arrays import listed
 from .._data.labels import RawLabels
+from .._data.table import Table
+from .._data.tasks import Task
 from .._data.tensors import libraries
 from .._errors import InputError
 from .family import Adapter, Branch, Family, Problem
 from .head import NoHeadError, UnsupportedModelError, unsupported
-from .headless import HeadOrScores
 from .network import Network
 from .network_adapter import NetworkAdapter
-from .predictors import Predictor, from_network
-from .scored_network import ScoredNetwork
+from .network_layers import NetworkLayers
+from .network_predictor import NetworkPredictor
+from .predictor import Predictor
+from .scored import HeadOrScores, ScoredModel
 from .splitting import NetworkSplit, Splitter
 
 
 def open_keras(model: Any) -> Family | None:
-    if "keras" not in libraries(model):  # by name, so that no framework is imported for another's model
+    # By name, so that no framework is imported for another's model. Keras also ships scikit-learn estimators.
+    if "keras" not in libraries(model) or "sklearn" in libraries(model):
         return None
     from .keras_models import KerasNetwork
 
@@ -42,7 +46,20 @@ class NetworkFamily(Family):
         return _branches(self._network, problem)
 
     def predictor(self, problem: Problem) -> Predictor:
-        return from_network(self._network, problem.table, problem.task, problem.y)
+        network = self._network
+        with network.inference_mode():
+            splitter = Splitter(network, network.prepared(problem.table), None)
+            if len(splitter.outputs) != 1:
+                raise InputError(f"{network.name} has several outputs. Pass a function that returns the one to draw.")
+            (output,) = splitter.outputs
+            try:
+                return NetworkPredictor(network, output, problem.task, splitter.split(output))
+            except NoHeadError:
+                return NetworkPredictor(network, output, problem.task)
+
+
+def _scored(network: Network, table: Table, output: str, y: RawLabels | None, task: Task | None) -> Adapter:
+    return ScoredModel(NetworkPredictor(network, output, task), table, y, NetworkLayers(network, table))
 
 
 def _branches(network: Network, problem: Problem) -> list[Branch]:
@@ -62,7 +79,7 @@ def _branches(network: Network, problem: Problem) -> list[Branch]:
                 refusals[name] = refusal
     if len(wanted) == 1 and isinstance(refusals.get(wanted[0]), NoHeadError) and layer is None:
         y = targets.get(None, labels.get(wanted[0]))
-        scored = ScoredNetwork(network, table, wanted[0], y, problem.task)
+        scored = _scored(network, table, wanted[0], y, problem.task)
         return [Branch(scored, y, wanted[0] if len(names) > 1 else "output", network.class_names)]
     if not splits and len(refusals) > 1:
         raise unsupported(
@@ -78,7 +95,7 @@ def _branches(network: Network, problem: Problem) -> list[Branch]:
 
     def adapter(name: str) -> Adapter:
         head = NetworkAdapter(network, table, name, splits[name], labels.get(name), problem.task, layer)
-        scored = ScoredNetwork(network, table, name, labels.get(name), problem.task)
+        scored = _scored(network, table, name, labels.get(name), problem.task)
         return HeadOrScores(head, scored) if layer is None else head
 
     return [

@@ -3,10 +3,9 @@
 from typing import Any
 
 from .._arrays import counted, listed
-from .._errors import InputTypeError
 from .family import Branch, Family, Problem
-from .predictors import Predictor, from_estimator, from_function, with_owners_classes
-from .scored_estimator import ScoredEstimator
+from .predictor import Predictor
+from .scored import ScoredModel
 
 
 class PlainModel(Family):
@@ -19,12 +18,7 @@ class PlainModel(Family):
 
     def branches(self, problem: Problem) -> list[Branch]:
         problem.require_no_layer()
-        return [Branch(ScoredEstimator(self.model, problem), problem.y)]
+        return [Branch(ScoredModel(self.predictor(problem), problem.table, problem.y), problem.y)]
 
     def predictor(self, problem: Problem) -> Predictor:
-        model = self.model
-        if hasattr(model, "predict"):
-            return from_estimator(model, problem.table, problem.task, problem.y)
-        if callable(model):
-            return with_owners_classes(from_function(model, problem.table, problem.task, problem.y), model)
-        raise InputTypeError(f"The model must have predict(), or be a function, but is a {type(model).__name__}.")
+        return Predictor(self.model, problem.task)

@@ -367,7 +367,7 @@ def test_a_forest_gives_its_class_and_its_certainty_in_one_call(monkeypatch):
     calls, own = [], model.predict_proba
     monkeypatch.setattr(model, "predict_proba", lambda at: calls.append(len(at)) or own(at))
     view = fv.decision_boundary(model, X, y)
-    assert len(calls) == 6  # the rows, their places, the first grid and three halvings
+    assert len(calls) == 7  # the rows, some again, their places, the first grid and three halvings
     assert_shows(view, model.predict)
     nodes = np.stack(np.meshgrid(*(np.linspace(*ends, 65) for ends in view.limits)), -1).reshape(-1, 2)
     assert_allclose(state_of(view).frame.background.certainty.ravel() / 255, 2 * own(nodes).max(axis=1) - 1, atol=0.003)

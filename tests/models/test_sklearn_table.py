@@ -286,8 +286,11 @@ def test_the_plot_is_the_models_own_prediction(case):
     chances = view.selected.to_frame()["probability"]
     if case.across is logits:
         assert_allclose(chances, model.predict_proba(copy.deepcopy(case.rows)).max(axis=1), atol=1e-5)
+    elif hasattr(model, "predict_proba"):
+        own = model.predict_proba(case.rows)[np.arange(len(chances)), np.searchsorted(model.classes_, view.predictions)]
+        assert_allclose(chances, own, atol=1e-5)
     else:
-        assert chances.isna().all() or np.allclose(chances, model.predict_proba(case.rows).max(axis=1), atol=1e-5)
+        assert chances.isna().all()
     if across.ndim > 1:
         view.pair, view.mode = (2, 1), "rest"
         across = across[:, 1] - across[:, 2]

@@ -27,7 +27,7 @@ def with_codes(columns: Columns, box: BlackBox) -> Columns:
         nudged = some.copy()
         nudged[:, numbers] += [sign * steps[number] for number in numbers]
         try:
-            return np.nan_to_num(box.outputs(columns.rebuilt(nudged)).astype(np.float64), nan=1e30)
+            return np.nan_to_num(box.scores(columns.rebuilt(nudged)), nan=1e30)
         except Exception:  # an encoder refuses what it has not seen, each in its own way
             return None
 

@@ -6,11 +6,13 @@ import numpy as np
 
 from ..._data.dataset import Dataset
 from ..._errors import InputError
+from ..black_box import BlackBox
+from ..boosters import BoosterPredictor
 from ..family import Adapter
 from ..model_output import ModelOutput
 from ..network_adapter import NetworkAdapter
-from ..scored_estimator import ScoredEstimator
-from ..scored_network import ScoredNetwork
+from ..network_predictor import NetworkPredictor
+from ..scored import ScoredModel
 from ..sklearn_models.adapter import SklearnAdapter
 from .estimators import of_booster, of_estimator, of_features
 from .networks import of_network
@@ -32,12 +34,14 @@ def attribute(adapter: Adapter | None, output: ModelOutput, dataset: Dataset, ro
     while hasattr(adapter, "current"):
         adapter = adapter.current
     match adapter:
-        case NetworkAdapter() | ScoredNetwork():
+        case BlackBox():
+            pass
+        case NetworkAdapter() | ScoredModel(predictor=NetworkPredictor()):
             return of_network(adapter, target)
         case SklearnAdapter():
             return of_estimator(adapter, target)
-        case ScoredEstimator() if adapter.trees:
-            return of_booster(adapter, target)
+        case ScoredModel(predictor=BoosterPredictor() as predictor) if predictor.booster.has_trees:
+            return of_booster(predictor, adapter.table, target)
         case None:
             return of_features(target)
     raise refusal(adapter.model)

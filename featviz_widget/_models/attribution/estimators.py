@@ -10,9 +10,10 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from ..._arrays import Array, dense, evenly
+from ..._data.table import Table
 from ..._errors import InputError
+from ..boosters import BoosterPredictor
 from ..estimators import final_step, transformed
-from ..scored_estimator import ScoredEstimator
 from ..sklearn_models.adapter import SklearnAdapter
 from ..sklearn_models.split import as_numbers
 from ..sklearn_models.unwrap import split_estimator
@@ -66,13 +67,12 @@ def of_estimator(adapter: SklearnAdapter, target: Target) -> Attribution:
     return _named(target, values, inputs[:1], names, "integrated gradients", start)
 
 
-def of_booster(adapter: ScoredEstimator, target: Target) -> Attribution:
-    trees: Any = adapter.trees
-    batch = transformed(adapter.estimator, adapter.table.take(target.rows))
-    shares = np.asarray(trees.contributions(batch), np.float64)[0]
+def of_booster(predictor: BoosterPredictor, table: Table, target: Target) -> Attribution:
+    batch = transformed(predictor.estimator, table.take(target.rows))
+    shares = np.asarray(predictor.booster.contributions(batch), np.float64)[0]
     is_pair = len(shares) == 2 and target.output.width == 1 and target.output.task == "classification"
     shares = shares[1] - shares[0] if is_pair else shares[target.column + target.part]
-    names = _names(adapter.estimator, batch, target)
+    names = _names(predictor.estimator, batch, target)
     return _named(target, shares[:-1], batch, names, "the booster's own contributions", score=float(shares.sum()))
 
 

@@ -11,12 +11,12 @@ from ..._data.previews import TextPreviews
 from ..._errors import InputError
 from ..network import Activation, Network
 from ..network_adapter import NetworkAdapter
-from ..scored_network import ScoredNetwork
+from ..scored import ScoredModel
 from .result import Attribution, Target, integrated, refusal
 
 
-def of_network(adapter: NetworkAdapter | ScoredNetwork, target: Target) -> Attribution:
-    network, table = adapter.network, adapter.table
+def of_network(adapter: NetworkAdapter | ScoredModel, target: Target) -> Attribution:
+    network, table = _network_and_output(adapter)[0], adapter.table
     batch = table.take(target.rows)
     parts = (
         dict(batch)
@@ -80,16 +80,21 @@ def of_network(adapter: NetworkAdapter | ScoredNetwork, target: Target) -> Attri
     )
 
 
+def _network_and_output(adapter: NetworkAdapter | ScoredModel) -> tuple[Network, str]:
+    owner: Any = adapter.predictor if isinstance(adapter, ScoredModel) else adapter
+    return owner.network, owner.output
+
+
 def _differentiator(
-    adapter: NetworkAdapter | ScoredNetwork, target: Target, batch: Any
+    adapter: NetworkAdapter | ScoredModel, target: Target, batch: Any
 ) -> Callable[..., tuple[Array, Array]]:
     """The score is read from the head's input, since probabilities saturate; with no head, from the output."""
-    network = adapter.network
+    network, output = _network_and_output(adapter)
     split = adapter.current_split() if isinstance(adapter, NetworkAdapter) else None
     if split and split.pooling == "mean":
         key, (weights, bias) = split.key, target.head
     else:
-        outputs = network.outputs(batch)[adapter.output].ravel()
+        outputs = network.outputs(batch)[output].ravel()
         key, weights, bias = None, np.eye(len(outputs))[target.column + target.part], 0.0
         if len(outputs) == 2 and target.output.class_count == 2 and target.output.width == 1:
             weights = min((weights, np.array([-1.0, 1.0])), key=lambda each: abs(outputs @ each - target.score))
@@ -98,7 +103,7 @@ def _differentiator(
 
     def slopes(rows: Any, name: Any, steps: Array | None) -> tuple[Array, Array]:
         try:
-            scores, gradients = network.gradients(rows, name, steps, key, adapter.output, weights)
+            scores, gradients = network.gradients(rows, name, steps, key, output, weights)
         except (RuntimeError, LookupError, NotImplementedError) as error:
             raise refusal(adapter.model, f"gives no gradient ({error})") from error
         return scores + bias, gradients

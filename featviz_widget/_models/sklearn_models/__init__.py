@@ -4,9 +4,8 @@ from typing import Any
 
 from ..._data.tensors import libraries
 from ..family import Branch, Family, Problem
-from ..headless import HeadOrScores
 from ..plain import PlainModel
-from ..scored_estimator import ScoredEstimator
+from ..scored import HeadOrScores, ScoredModel
 from .adapter import SklearnAdapter
 
 
@@ -14,7 +13,8 @@ class Estimator(PlainModel):
     def branches(self, problem: Problem) -> list[Branch]:
         problem.require_no_layer()
         head = SklearnAdapter(self.model, problem.table, problem.task)
-        return [Branch(HeadOrScores(head, ScoredEstimator(self.model, problem, head.layers)), problem.y)]
+        scored = ScoredModel(self.predictor(problem), problem.table, problem.y, head.layers)
+        return [Branch(HeadOrScores(head, scored), problem.y)]
 
 
 def open_estimator(model: Any) -> Family | None:

@@ -1,16 +1,15 @@
 """Evaluating an estimator on the caller's rows, and checking its head against what the outermost model says."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..._arrays import Array, Features, Positions, dense, listed, spans, stacked
+from ..._arrays import Array, Mask, dense, listed
 from ..._data.table import Table
 from ..._data.tasks import Task
 from ..._errors import InputError
+from ..answers import FEATURES, Answers, own_answers
 from ..embeddings import Layers
 from ..estimators import as_fitted
 from ..head import NoHeadError
@@ -47,19 +46,25 @@ class SklearnAdapter:
             if self.classes is not None and not np.array_equal(classes, self.classes):
                 raise InputError(f"The model's classes were {listed(self.classes)}, but are now {listed(classes)}.")
             self.classes = classes
-        return self.table.where_accepted(partial(self._evaluate, split))
-
-    def _evaluate(self, split: EstimatorSplit, positions: Positions) -> ModelOutput:
-        usable = np.zeros(self.table.count, bool)
-        usable[positions] = True
         method: Method = next(iter(split.heads), "predict")
-        calls = {name: getattr(self.model, name) for name in ("predict", method)} | {"features": split.features}
-        found = self._call(calls, positions)
-        if not usable.all():
-            # A row that the model cannot take borrows a neighbour's place, and is then left undrawn.
-            found = {name: values[np.maximum(np.cumsum(usable) - 1, 0)] for name, values in found.items()}
-        usable &= self.table.is_uniform or self.table.complete()
-        features, outputs = found["features"], found[method].reshape(len(usable), -1)
+        # Where the head's link does not give the model's own probabilities, they are asked for too.
+        is_linked = not split.decider and (method == "predict_proba" or head.link != "identity")
+        has_chances = not is_linked and self.classes is not None and hasattr(self.model, "predict_proba")
+        methods = dict.fromkeys([method, "predict", *(["predict_proba"] if has_chances else [])])
+        calls = {name: getattr(self.model, name) for name in methods} | {FEATURES: split.features}
+
+        def ask(batch: Any) -> Answers:
+            # A copy for each call, because a step with copy=False changes what it is given.
+            found = {name: call(as_fitted(self.model, batch)) for name, call in calls.items()}
+            return {name: each if name == FEATURES else dense(each) for name, each in found.items()}
+
+        answered = own_answers(self._name, self.table, ask, _BATCH_ROWS if self.table.is_uniform else 256)
+        output = self._verified(split, method, answered.answers, answered.usable)
+        chances = answered.answers["predict_proba"].astype(np.float32) if has_chances else None
+        return replace(output, probabilities=chances)
+
+    def _verified(self, split: EstimatorSplit, method: Method, found: Answers, usable: Mask) -> ModelOutput:
+        features, outputs = found[FEATURES], found[method].reshape(len(usable), -1)
         own = None if self.classes is None else self._codes(dense(found["predict"]), self.classes)
         precision = "float32" if np.float32 in (features.dtype, outputs.dtype) else "float64"
 
@@ -75,15 +80,6 @@ class SklearnAdapter:
         if head := split.decider:
             model_output = verified(self._name, features, head, head.logits(features), precision, usable, own)
         return untied(model_output) if own is not None and model_output.width > 1 else model_output
-
-    def _call(self, calls: dict[str, Callable[[Any], Any]], positions: Positions) -> dict[str, Features]:
-        parts: dict[str, list[Features]] = {name: [] for name in calls}
-        for span in spans(len(positions), _BATCH_ROWS if self.table.is_uniform else 256, "Computing features"):
-            batch = self.table.take(positions[span])
-            for name, call in calls.items():
-                # A copy for each call, because a step with copy=False changes what it is given.
-                parts[name].append(call(as_fitted(self.model, batch)))
-        return {name: stacked(batches) for name, batches in parts.items()}
 
     def _codes(self, predicted: Array, classes: Array) -> Array:
         if predicted.size != len(predicted):

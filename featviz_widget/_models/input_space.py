@@ -1,61 +1,38 @@
-"""How a model with no head is read, and its rows embedded, so that rows added later are read the same way."""
+"""What the rows of a model with no head are compared by: its inputs beside its scores, or its leaves."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
+from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from .._arrays import Array, Features, dense, evenly, spans
 from .._data.columns import MOST_LEVELS
 from .._data.previews import ImagePreviews, TablePreviews, TextPreviews, parse_previews
 from .._data.table import Table
-from .._errors import InputError
 from .model_output import ModelOutput
 
 _MIXED_UNITS = 32  # columns. With more, they are taken to share a unit, as pixels do
 
 
-class Terms:
-    """What an evaluation settled from its rows. With `settled`, more rows are read in those same terms."""
+class InputSpace:
+    """It is fitted to the rows of each evaluation. Rows that are added are placed in the space of the last."""
 
-    def __init__(self, settled: "Terms | None" = None) -> None:
-        self._kept: dict[str, Any] = settled._kept if settled else {}
-        self._is_settled = settled is not None
+    def __init__(self) -> None:
+        self._fitted: dict[str, Any] = {}
+        self._is_frozen = False
 
-    def once(self, name: str, make: Callable[[], Any]) -> Any:
-        if not self._is_settled:
-            self._kept[name] = make()
-        return self._kept[name]
+    def twin(self, is_more: bool) -> "InputSpace":
+        twin = InputSpace()
+        twin._fitted, twin._is_frozen = dict(self._fitted), is_more
+        return twin
 
-    def output(self, found: dict[str, Array], read: Callable[[dict[str, Array]], ModelOutput]) -> ModelOutput:
-        """What outputs mean is told from their values, so more rows are read together with some of the first."""
-        if not self._is_settled:
-            output = read(found)
-            ends = [np.nanargmin(output.scores), np.nanargmax(output.scores)] if output.drawn.any() else [0]
-            firsts: Any = np.unique(output.predicted, return_index=True)[1] if output.class_count else []
-            numbers = [each for each in found.values() if each.dtype.kind == "f"]
-            lowest = [np.nan_to_num(each, nan=np.inf).argmin() // each[0].size for each in numbers]
-            rows = np.r_[evenly(len(output.scores), 1000), np.array(ends) // output.width, firsts, lowest].astype(int)
-            self._kept["first"] = (
-                {name: each[rows] for name, each in found.items()},
-                output.predicted[rows],
-                output.link,
-            )
-            return output
-        first, predicted, link = self._kept["first"]
-        both = read({name: np.concatenate([first[name], each]) for name, each in found.items()})
-        if not np.array_equal(both.predicted[: len(predicted)], predicted, equal_nan=True):
-            raise InputError("The model's outputs for these rows are of another kind than for the first rows.")
-        scores = both.scores[len(predicted) :]
-        if both.link == "probability" and link in ("sigmoid", "softmax"):
-            chances = np.clip(scores if link == "softmax" else (1 + scores) / 2, 1e-12, 1 - 1e-12)
-            logits = np.log(chances) if link == "softmax" else special.logit(chances)
-            scores = np.where(abs(scores) < 1e-20, scores, logits) if link == "sigmoid" else logits
-        return replace(both, scores=scores, link=link)
+    def once(self, name: str, fit: Callable[[], Any]) -> Any:
+        if not self._is_frozen:
+            self._fitted[name] = fit()
+        return self._fitted[name]
 
     def beside_scores(self, table: Table, inputs: Features, output: ModelOutput) -> Features:
         """The inputs, or without them the rows as numbers, and the scores, each with half of the variance."""
