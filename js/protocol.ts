@@ -479,11 +479,17 @@ export interface Attribution {
   bars: [string, number][] | null;
 }
 
+export interface Found {
+  count: number;
+  /** null if it was left as it was */
+  selection: EncodedRows | null;
+}
+
 export interface Answers {
   previews: Previews;
   row: WholeRow;
   attribution: Attribution;
-  find: Positions;
+  find: Found;
   act: null;
   outliers: Ranking;
   label_issues: Ranking;
@@ -493,7 +499,7 @@ export interface Answers {
   weak_spots: WeakSpots;
   duplicates: Duplicates;
   explain: Explanation;
-  rows_like: Positions;
+  rows_like: Found;
   mesh: Mesh | null;
   frames: Frame[];
   layers: string[];

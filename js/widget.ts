@@ -3,7 +3,7 @@
 import type { AnyModel, AnyWidget } from "@anywidget/types";
 import { type Signal, signal } from "@preact/signals";
 import { type Piece, type SendEarly, watchComm } from "./model";
-import type { ComparisonMessage } from "./protocol";
+import type { ComparisonMessage, Found } from "./protocol";
 import { linkStores } from "./state/comparison";
 import type { Host } from "./state/host";
 import { createStore, type Store } from "./state/store";
@@ -85,11 +85,14 @@ function hostOf(
     sendEarly: (message, bytes) => sendEarly?.(inPieces({ ...message, early: true }, bytes)).catch(console.warn),
   };
   // marimo reruns the cells that read a widget when the page writes a trait: here, once Python has a selection.
-  host.watch<Stamped<unknown>>("selection", ({ stamp }) => {
-    if (stamp[0] !== author) return;
-    model.set("_gesture", stamp.join());
+  const notify = (gesture: unknown[]) => {
+    model.set("_gesture", gesture.join());
     model.save_changes();
-  });
+  };
+  host.watch<Stamped<unknown>>("selection", ({ stamp }) => stamp[0] === author && notify(stamp));
+  host.listen<{ author?: string; serial: number; value?: Partial<Found> }>(
+    (reply) => reply.author === author && reply.value?.selection && notify([author, "found", reply.serial]),
+  );
   return host;
 }
 

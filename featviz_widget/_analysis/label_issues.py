@@ -91,7 +91,8 @@ def _rows_and_pools(
         raise InputError("None of the selected rows has a label. Select some labelled rows.")
     check_reducible(pool, "Checking labels", "Make the view with sample=.")
     sides = [(rows[~held_out[rows]], pool[~held_out[pool]])]
-    if within is not None:
+    # A lasso or a filter that happens to take in both sides does not ask for the held-out rows.
+    if within is not None and (held_out[within].all() or len(within) == dataset.count):
         sides.append((rows[held_out[rows]], pool))
     if not (sides := [(rows, pool) for rows, pool in sides if len(rows) and len(pool) > 1]):
         raise InputError(

@@ -60,7 +60,8 @@ class Report(Tabular):
         return f"<Report: {self.summary}>\n{self._table}"
 
 
-def report(predicted: Array, dataset: Dataset, within: Positions | None = None) -> Report:
+def report(predicted: Array, dataset: Dataset, within: Positions | None, within_as_given: Positions | None) -> Report:
+    """An expression such as "label == 1" may have meant other rows before the edits."""
     labels, judged = dataset.labels, judges(dataset, predicted, within)
     if not judged.count:
         raise InputError("A report needs rows with both a label and a prediction, and there is none.")
@@ -68,8 +69,9 @@ def report(predicted: Array, dataset: Dataset, within: Positions | None = None) 
     if judged.side == "test" and (training := scorable(dataset, predicted, within) & ~dataset.held_out).any():
         sides = {"train": (labels, training)} | sides
     accuracy_as_given = score_as_given = None
-    if were_edited(dataset, predicted, within):
-        first_labels, first_judges = dataset.as_given.labels, judges(dataset.as_given, predicted, within)
+    either = None if within is None or within_as_given is None else np.union1d(within, within_as_given)
+    if were_edited(dataset, predicted, either) and judges(dataset.as_given, predicted, within_as_given).count:
+        first_labels, first_judges = dataset.as_given.labels, judges(dataset.as_given, predicted, within_as_given)
         sides[f"{first_judges.side} as given"] = first_labels, first_judges.rows
         accuracy_as_given = _accuracy(first_labels, predicted, first_judges.rows)
         score_as_given = f"{_main_score(first_labels, predicted, first_judges.rows)} on {first_judges}"

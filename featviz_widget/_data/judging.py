@@ -54,8 +54,9 @@ def were_edited(dataset: Dataset, predicted: Array, within: Positions | None = N
     """Whether rows that judge were relabelled or dropped, so that the score on them as given must stand beside."""
     if not (touched := dataset.edited | ~dataset.kept).any():
         return False
-    before, now = (judges(each, predicted, within).rows for each in (dataset.as_given, dataset))
-    return bool(before.any() and touched[before | now].any())
+    before, now = (judges(each, predicted, within) for each in (dataset.as_given, dataset))
+    had_no_labels = now.side == "test" and before.side != "test"
+    return bool(before.count and not had_no_labels and touched[before.rows | now.rows].any())
 
 
 def teaching_labels(dataset: Dataset) -> Labels:

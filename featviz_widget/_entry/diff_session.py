@@ -31,12 +31,29 @@ def diff_session(before: Any, after: Any, X: Any, y: Any, options: Options) -> S
             old.labels.cells if order is None else np.append(np.argsort(order), -1)[old.labels.cells].astype(np.int32)
         )
         dataset = replace(dataset, labels=dataset.labels.with_cells(cells), y=old.y)
+    dataset = _held_out_by_both(old, dataset, options.test if isinstance(after, Session) else None)
     moments = _moment(before, "before"), _moment(after, "after")
     layouts = {"diff": DiffLayout(_reordered(first.outputs[0], order), moments), **LAYOUTS}
     options = replace(options, mode="diff", output=None)
     session = new_session([dataset], first.problems + second.problems, [output], second.adapters, options, layouts)
     session.apply(State.regrouped)
     return session
+
+
+def _held_out_by_both(first: Dataset, second: Dataset, test: Any) -> Dataset:
+    """A row judges two models only if neither trained on it. A side with no split of its own takes the other's."""
+    splits = [each.held_out for each in (first, second) if each.has_split]
+    if test is not None:
+        splits.append(np.isin(np.arange(second.count), second.numbering.from_caller_rows(test, "test")))
+    if not splits:
+        return second
+    both = np.all(splits, axis=0)
+    if not both.any():
+        raise InputError("No row is held out from both models, so none can judge them. Score both on rows new to them.")
+    notes = second.notes
+    if not all(np.array_equal(both, each) for each in splits):
+        notes += (f"The two held out different rows. The {both.sum():,} that both held out judge them.",)
+    return replace(second, held_out=both, notes=notes)
 
 
 def _moment(given: Any, side: str) -> str:

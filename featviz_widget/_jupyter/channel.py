@@ -285,7 +285,7 @@ class Channel(Bundled):
         if self._under_brush is not None and self._under_brush is not self._session.state.view.selection:
             return True
         self._under_brush = None  # this brush may now change the selection
-        return any(session.overtakers for session in (self._session, *self._session.linked))
+        return self._session.is_overtaken
 
     def _begin_brush(self) -> None:
         self._under_brush = None

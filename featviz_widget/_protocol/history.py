@@ -42,10 +42,15 @@ def describe_edits(state: State) -> schema.Edits:
 
 
 def describe_history(state: State, heard: Mapping[str, int], live: bool = True) -> schema.History:
-    """An offline page can take back only the decisions of the review that it goes on with."""
+    """An offline page can take back only the decisions of the review that it goes on with.
+
+    It cannot take back a drop, since it does not hold a dropped row.
+    """
     done, undone, review = state.edits[-_STEPS_SENT:], state.undone[-_STEPS_SENT:], state.review
     if not live:
-        newest_first = takewhile(lambda edit: review and edit.review == review.id, reversed(state.edits))
+        newest_first = takewhile(
+            lambda edit: review and edit.review == review.id and not edit.now.dropped.any(), reversed(state.edits)
+        )
         done, undone = tuple(newest_first)[::-1], ()
     return {
         "done": [_describe_step(state, edit) for edit in done],

@@ -11,7 +11,7 @@ from .._analysis.explain import Explanation
 from .._analysis.label_issues import EVEN_ODDS
 from .._analysis.ranking import Ranking
 from .._analysis.weak_spots import WeakSpots
-from .._arrays import frozen
+from .._arrays import Positions, frozen
 from .._data.limits import parse_limits
 from .._data.tasks import Labels
 from .._errors import InputError
@@ -61,7 +61,7 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
         case "attribution":
             return {"attribution": describe_attribution(attribution(state, asked["row"]), dataset, asked["row"])}
         case "find":
-            return {"find": find(state, asked["text"]).astype(np.uint32)}
+            return {"find": _select(session, find(state, asked["text"]), "replace")}
         case "act":
             session.apply(take_action, asked, rows, np.frombuffer(data[cut:], "<f8"))
         case "outliers" | "label_issues" | "novelty":
@@ -79,7 +79,7 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
             return {"explain": _explanation(explanation(state, chosen), dataset.inputs.table.frame)}
         case "rows_like":
             traits = explanation(state, chosen)
-            return {"rows_like": traits._held_rows_like(traits.columns[asked["rank"]]).astype(np.uint32)}
+            return {"rows_like": _select(session, traits._held_rows_like(traits.columns[asked["rank"]]), asked["how"])}
         case "mesh":
             is_current = page_serial(state.frame, state.dims) == asked["serial"]
             mesh = state.detail(parse_limits(asked["limits"])) if is_current else None
@@ -104,6 +104,16 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
         case _:
             raise InputError(f"The page asked for {question!r}, which this kernel does not know.")
     return {}
+
+
+def _select(session: Session, found: Positions, how: str) -> schema.Found:
+    """Here, in the gesture's turn, so that it cannot overrule a later one in any view."""
+    if not len(found) or session.is_overtaken:
+        return {"count": len(found), "selection": None}
+    if how != "replace":
+        found = (np.union1d if how == "add" else np.setdiff1d)(session.state.view.selection, found)
+    state = session.apply(lambda state: state.with_view(selection=frozen(found))).after
+    return {"count": len(found), "selection": encode_rows(found, state.dataset.count)}
 
 
 def _lay_out(state: State, asked: dict[str, Any]) -> State:

@@ -401,11 +401,16 @@ class Attribution(TypedDict):
     bars: list[tuple[str, float]] | None  # the largest
 
 
+class Found(TypedDict):
+    count: int
+    selection: EncodedRows | None  # null if it was left as it was
+
+
 class Answers(TypedDict, total=False):
     previews: Previews
     row: WholeRow
     attribution: Attribution
-    find: Positions
+    find: Found
     act: None
     outliers: Ranking
     label_issues: Ranking
@@ -415,7 +420,7 @@ class Answers(TypedDict, total=False):
     weak_spots: WeakSpots
     duplicates: Duplicates
     explain: Explanation
-    rows_like: Positions
+    rows_like: Found
     mesh: Mesh | None
     frames: list[Frame]
     layers: list[str]

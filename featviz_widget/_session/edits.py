@@ -89,7 +89,7 @@ def decisions_of(dataset: Dataset, rows: Positions) -> Decisions:
 
 
 def make(state: State, made: Edit) -> State:
-    state = _turned(_applied(state, made, made.now), made, made.place + 1)
+    state = _turned(applied(state, made, made.now), made, made.place + 1)
     return replace(state, edits=(*state.edits, made), undone=())
 
 
@@ -97,7 +97,7 @@ def undo(state: State) -> State:
     if not state.edits:
         return state
     *older, last = state.edits
-    state = _turned(_applied(state, last, last.was), last, last.place)
+    state = _turned(applied(state, last, last.was), last, last.place)
     return replace(state, edits=tuple(older), undone=(*state.undone, last))
 
 
@@ -115,7 +115,8 @@ def _turned(state: State, made: Edit, place: int) -> State:
     return replace(state, review=replace(state.review, place=place))
 
 
-def _applied(state: State, made: Edit, wanted: Decisions) -> State:
+def applied(state: State, made: Edit, wanted: Decisions) -> State:
+    """The edit's rows with those decisions. The history is left as it is."""
     datasets, rows = list(state.source.datasets), made.rows
     dataset = datasets[made.output]
     held = decisions_of(dataset, rows)

@@ -35,12 +35,16 @@ def held_rows(state: State, rows: Any, name: str = "rows") -> Positions:
         return state.numbering.from_caller_rows(rows, name)
     if rows in state.view.groups:
         return state.view.groups[rows]
-    if not (expression := _query(state, rows)).is_meant:
-        raise InputError(
-            f"There is no group {rows!r}. The groups are: {listed(list(state.view.groups), 12) or 'none'}. "
-            f'{name}= also takes an expression, such as "test and error".'
-        )
-    return frozen(np.flatnonzero(expression.mask()))
+    expression = _query(state, rows)
+    try:
+        return frozen(np.flatnonzero(expression.mask()))
+    except InputError:
+        if expression.is_meant:
+            raise
+    raise InputError(
+        f"There is no group {rows!r}. The groups are: {listed(list(state.view.groups), 12) or 'none'}. "
+        f'{name}= also takes an expression, such as "test and error".'
+    )
 
 
 def name_choice(state: State, rows: Any) -> str:
@@ -49,7 +53,9 @@ def name_choice(state: State, rows: Any) -> str:
         return "from the selection"
     if not isinstance(rows, str):
         return "among those chosen"
-    return f"in the group {rows!r}" if rows in state.view.groups else f"where {rows}"
+    if rows in state.view.groups:
+        return f"in the group {rows!r}"
+    return f"where {rows}" if state.is_live else f"where {rows} (as of {state.timeline.unit} {state.epoch})"
 
 
 def outcomes(state: State) -> dict[str, Callable[[], Any]]:
@@ -140,8 +146,11 @@ def attribution(state: State, row: int) -> Attribution:
 
 def report_of(state: State, within: Any) -> Report:
     if within is None:
-        return scoped(state, report(state.frame.predicted, state.dataset), epoch=state.epoch)
-    found = report(state.frame.predicted, state.dataset, held_rows(state, within, "within"))
+        return scoped(state, report(state.frame.predicted, state.dataset, None, None), epoch=state.epoch)
+    as_given = replace(state, source=replace(state.source, datasets=[each.as_given for each in state.source.datasets]))
+    found = report(
+        state.frame.predicted, state.dataset, *(held_rows(each, within, "within") for each in (state, as_given))
+    )
     return scoped(state, found, name_choice(state, within), epoch=state.epoch)
 
 

@@ -15,6 +15,9 @@ def scoped(
 ) -> _Result:
     """With how its rows were chosen, and whatever else could have been otherwise. `epoch` is by default the newest."""
     timeline, numbering, parts = state.timeline, state.numbering, [result.scope, choice]
+    dataset = state.dataset
+    if "held-out" in result.scope and (edited := int((dataset.held_out & (dataset.edited | ~dataset.kept)).sum())):
+        parts.append(f"after edits to {edited:,} of the held-out rows")
     if numbering.sample is not None:
         parts.append(f"in a sample of {len(numbering.sample):,} of {numbering.total:,}")
     if len(state.source.datasets) > 1:

@@ -96,6 +96,11 @@ class Session:
         return explanation(state, held_rows(state, rows), by, name_choice(state, rows))
 
     @property
+    def is_overtaken(self) -> bool:
+        """Whether the message that the kernel is handling in its turn is older than the selection."""
+        return any(session.overtakers for session in (self, *self.linked))
+
+    @property
     def closed(self) -> bool:
         return isinstance(self._state.source, _Closed)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from .._arrays import Array, Positions, counted, listed
 from .._data.names import parse_classes
 from .._data.tasks import Labels
 from .._errors import InputError
-from .edits import decisions_of, edit, make, new_edit, redo, undo
+from .edits import applied, decisions_of, make, new_edit, redo, undo
 from .history import Edit
 from .session import Change, Session
 from .state import State
@@ -82,14 +83,20 @@ def _followed(state: State, leader: State, step: Edit, shares_labels: bool) -> S
         confirmed = wanted.confirmed
     elif np.array_equal(step.was.dropped, step.now.dropped):
         return state
-    return make(state, replace(new_edit(state, output, step.rows, values, wanted.dropped, confirmed), id=step.id))
+    made = replace(new_edit(state, output, step.rows, values, wanted.dropped, confirmed), id=step.id)
+    # An edit from before the comparison is a step only of the view that it was made in.
+    return make(state, made) if step in leader.edits[-1:] else applied(state, made, made.now)
+
+
+def _with(state: State, rows: Positions, values: Any = None, dropped: Any = None, confirmed: Any = None) -> State:
+    made = new_edit(state, state.output, rows, values, dropped, confirmed)
+    return applied(state, made, made.now) if len(rows) else state
 
 
 def _with_edits_of(state: State, other: State, shares_labels: bool) -> State:
     """With the drops and the labels that the other view got before the two were compared."""
     own, theirs = state.dataset, other.dataset
-    if len(dropped := np.flatnonzero(own.kept & ~theirs.kept)):
-        state = edit(state, dropped, dropped=True)
+    state = _with(state, np.flatnonzero(own.kept & ~theirs.kept), dropped=True)
     if not shares_labels:
         return state
     rows: Positions = np.flatnonzero(theirs.edited)
@@ -101,7 +108,10 @@ def _with_edits_of(state: State, other: State, shares_labels: bool) -> State:
             f"These views give {counted(len(disputed), 'row')} different new labels ({listed(disputed)}), so their "
             "scores cannot be compared. Relabel them alike first."
         )
-    return edit(state, rows, values) if len(rows) else state
+    state = _with(state, rows, values)
+    if theirs.confirmed is None:
+        return state
+    return _with(state, np.flatnonzero(theirs.confirmed & (theirs.edited | ~own.edited)), confirmed=True)
 
 
 def _have_same_labels(one: State, other: State) -> bool:

@@ -27,8 +27,8 @@ export function predictedValues(frame: Frame): Column {
 export function probabilityOf(frame: ShownFrame, row: number): number | null {
   const chance = frame.chanceAt?.(frame.columns[0][row]);
   if (chance !== undefined) return frame.predicted?.[row] ? chance : 1 - chance;
-  if (frame.confidence) return frame.confidence[row];
-  if (!frame.odds) return null;
+  if (frame.confidence) return Number.isNaN(frame.confidence[row]) ? null : frame.confidence[row];
+  if (!frame.odds || Number.isNaN(frame.columns[0][row])) return null;
   return 1 / (1 + Math.exp(-Math.abs(frame.columns[0][row])));
 }
 

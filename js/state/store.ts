@@ -281,12 +281,13 @@ export function createStore(host: Host) {
     ),
     selected: computed(() => (selection.value.length ? toMask(selection.value, rows.count) : null)),
     select,
-    /** Select the rows that the kernel is about to find, unless the user selects others first. Resolves to those rows. */
-    async selectLater(finding: Promise<Uint32Array>, how: Combine = "replace"): Promise<Uint32Array> {
-      const isStillLatest = selection.claim();
-      const found = await finding;
-      if (isStillLatest() && found.length) select(found, how);
-      return found;
+    /** Have the kernel select rows, which it does in this gesture's turn. Resolves to how many it found. */
+    async selectBy(question: "find" | "rows_like", value: object, among?: Uint32Array): Promise<number> {
+      const was = selection.value;
+      const found = await kernel.ask(question, value, among);
+      const now = found.selection && decodeRows(found.selection);
+      if (now) history.add({ name: "selection", redo: () => selection.set(now), undo: () => selection.set(was) });
+      return found.count;
     },
   };
 }

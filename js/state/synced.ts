@@ -23,7 +23,6 @@ export class Synced<T> {
   private sent = 0;
   private lastStamp = "";
   private overwritten = false;
-  private gestures = 0;
   private timer?: ReturnType<typeof setTimeout>;
 
   constructor(
@@ -61,16 +60,8 @@ export class Synced<T> {
     this.settled.value = this.current.peek();
   }
 
-  /** Begin a change whose value is not known yet. Returns what tells whether no gesture has come since. */
-  claim(): () => boolean {
-    for (const each of [this, ...this.followers]) each.gestures++;
-    const own = this.gestures;
-    return () => this.gestures === own;
-  }
-
   /** Take the kernel's value, unless it only echoes a write of ours. */
   receive([author, serial]: Stamp, read: () => T): void {
-    const isGesture = author !== "kernel";
     const stamp = `${author} ${serial}`;
     if (stamp === this.lastStamp) return;
     this.lastStamp = stamp;
@@ -78,13 +69,11 @@ export class Synced<T> {
     // A busy kernel handles our write after its own, so then our echo is the last word.
     if (author === this.author && (serial < this.serial || !this.overwritten)) return;
     this.overwritten = author !== this.author;
-    if (this.overwritten && isGesture) this.gestures++;
     this.current.value = this.settled.value = read();
   }
 
   /** Change the value in the page alone, until the next flush. */
   show(value: T): void {
-    this.claim();
     this.serial++;
     this.overwritten = false;
     for (const each of [this, ...this.followers]) each.current.value = value;

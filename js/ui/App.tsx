@@ -47,7 +47,9 @@ export function mount(
 }
 
 function App({ views, comparison }: { views: View[]; comparison?: ReadonlySignal<ComparisonMessage> }) {
-  const active = views[0].shared.active.value;
+  // A review stays in the panel, whichever of a comparison's plots is touched.
+  const reviewed = views.findIndex(({ store }) => store.review.current.value);
+  const active = reviewed < 0 ? views[0].shared.active.value : reviewed;
   const view = views[active];
   const { store } = view;
   const onKeyDown = (event: KeyboardEvent) => {

@@ -10,7 +10,7 @@ export function Find({ view: { store } }: ViewProps) {
     const text = (event.currentTarget as HTMLInputElement).value.trim();
     if (event.key === "Escape" && !text) (event.target as Element).closest<HTMLElement>(".featviz")?.focus();
     if (event.key !== "Enter" || !text || isForHost(event) || event.isComposing) return;
-    question.track(store.selectLater(store.kernel.ask("find", { text })).then((rows) => rows.length));
+    question.track(store.selectBy("find", { text }));
   };
   return (
     <div class="featviz-find">

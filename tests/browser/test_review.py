@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 import featviz_widget as fv
 
 from .cells import BUSY
-from .plot import Plot, blob
+from .plot import EVERYTHING, Plot, blob
 
 FLIPPED = """
 import pandas as pd
@@ -150,6 +150,19 @@ def test_a_search_that_waited_never_overrules_a_later_lasso_and_a_failed_one_kee
         assert lab.eval("view.selection") == selected
 
 
+def test_a_search_that_waited_never_overrules_a_later_lasso_in_a_linked_view(lab):
+    first = lab.show(FLIPPED)
+    second = lab.show("other = fv.explore(model, X, y, test=test); fv.link(view, other); other")
+    lab.run(BUSY, wait=False)
+    first.root.get_by_label("Find rows").fill("income > 1")
+    first.root.get_by_label("Find rows").press("Enter")
+    second.drag(EVERYTHING)
+    (lab.server.folder / "go on").touch()
+    expect(first.root.locator(".featviz-find .featviz-waiting")).to_have_count(0)
+    assert lab.eval("len(view.selection), len(other.selection)") == [600, 600]
+    first.expect_selected(600)
+
+
 def test_every_figure_is_of_the_held_out_rows_and_follows_the_threshold(lab):
     plot = lab.show(FLIPPED)
     y, predicted, test = map(np.array, lab.eval("y, model.predict(X), test"))
@@ -182,7 +195,9 @@ def test_an_offline_page_goes_on_with_a_review_and_its_comparison_shares_edits(o
     plot = open_page(fv.compare(models, X, y))
     wrong = np.flatnonzero(models["line"].predict(X) != y)
     plot.button("Review").click()
-    press(plot, "a", "d", "k", "a", "u")
+    press(plot, "a")
+    Plot(plot.root, 1).click((0.01, 0.01))
+    press(plot, "d", "k", "a", "u")
     labels, kept = y.copy(), np.arange(90) != wrong[1]
     labels[wrong[0]] ^= 1
     for name, model in models.items():

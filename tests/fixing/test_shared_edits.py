@@ -40,8 +40,13 @@ def test_edits_from_before_a_comparison_are_shared_unless_they_disagree():
     first, second = views().values()
     first.relabel((Y[0] + 1) % 3, [0])
     second.drop([5])
+    second.confirm([8])
     comparison = fv.compare({"a": first, "b": second})
     assert first.edits.row.tolist() == second.edits.row.tolist() == [0, 5]
+    assert first.confirmed.tolist() == [8]
+    for _ in range(3):
+        second.undo()
+    assert first.edits.row.tolist() == second.edits.row.tolist() == [0]
     comparison.close()
     second.relabel((Y[0] + 2) % 3, [0])
     with pytest.raises(ValueError, match="1 row different new labels"):

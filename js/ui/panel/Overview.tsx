@@ -10,7 +10,9 @@ export function Overview({ view, open }: TabProps) {
   if (!open) return null;
   const { modes, isMap } = store.layout.value;
   const side = store.rows.squareSide;
-  const wrong = store.wrong.value;
+  // Held-out rows judge the model, so its predictions are not proposed for them unasked.
+  const { heldOut } = store.rows;
+  const wrong = store.live ? null : store.wrong.value?.map((is, row) => (heldOut?.[row] ? 0 : is));
   return (
     <div class="featviz-scroll featviz-overview">
       {store.parts.value ? <Changes view={view} /> : store.label && store.judged.value && <Confusion view={view} />}
@@ -32,8 +34,12 @@ export function Overview({ view, open }: TabProps) {
             onClick={() => store.kernel.ask("show_pictures")}
           />
         )}
-        {!store.live && wrong?.includes(1) && (
-          <Lead name="Review" hint="the model's mistakes" onClick={() => view.review({ rows: toPositions(wrong) })} />
+        {wrong?.includes(1) && (
+          <Lead
+            name="Review"
+            hint={`the model's mistakes${heldOut ? " on training rows" : ""}`}
+            onClick={() => view.review({ rows: toPositions(wrong) })}
+          />
         )}
         {store.live && !isMap && modes.some(({ mode }) => mode === "map") && (
           <Lead name="Map" hint="of every row by its neighbours" onClick={() => store.setLayout({ mode: "map" })} />

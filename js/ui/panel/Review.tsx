@@ -40,7 +40,12 @@ export function Review({ view, queue }: ViewProps & { queue: Queue }) {
     if (proposed !== null) review.relabel(proposed);
     else if (review.row.value !== undefined) refuse("No other label is proposed for this row. K keeps its own.");
   };
-  const undo = () => review.undo() || refuse("There is no decision of this review to take back.");
+  const undo = () => {
+    if (review.undo()) return;
+    if (store.edits.decided.value.done.some((step) => step.review === queue.id))
+      refuse("The last edit was made outside this review. The toolbar's Undo takes it back.");
+    else refuse("There is no decision of this review to take back.");
+  };
   const names = labels.kind === "classes" ? labels.names : [];
   const digits = digitKeys(names);
   const isNamed = digits.length > 0 && digits !== names;

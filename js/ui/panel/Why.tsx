@@ -25,7 +25,7 @@ export function Why({ view, open }: TabProps) {
   if (!question.answer) return <Progress of={question} />;
   const { against, errors, standsOut, traits, images } = question.answer;
   const selectAlike = (rank: number) => (event: MouseEvent) =>
-    alike.track(store.selectLater(store.kernel.ask("rows_like", { rank }, rows), combineFor(event)));
+    alike.track(store.selectBy("rows_like", { rank, how: combineFor(event) }, rows));
   return (
     <>
       {outOfDate}
