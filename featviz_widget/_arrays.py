@@ -1,6 +1,7 @@
 """The array types that the stages share, and walking a large matrix in blocks."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from math import prod
 from typing import Any, TypeAlias
@@ -27,13 +28,28 @@ def spans(count: int, size: int, progress: str | None = None, unit: str = "rows"
     if progress is None:
         yield from (slice(start, min(start + size, count)) for start in range(0, count, size))
         return
-    listener = progress_listener.get()
-    with tqdm(total=count, desc=progress, unit=f" {unit}", delay=1, leave=False, disable=bool(listener)) as bar:
+    with reported(count, progress, unit) as advance:
         for span in spans(count, size):
-            if listener:
-                listener(progress, span.start / count)
             yield span
-            bar.update(span.stop - span.start)
+            advance(span.stop - span.start)
+
+
+@contextmanager
+def reported(count: int, progress: str, unit: str = "rows") -> Iterator[Callable[[int], None]]:
+    """Shows the progress of some work. Call what it gives with each number of rows done."""
+    listener, done = progress_listener.get(), 0
+
+    def advance(rows: int) -> None:
+        nonlocal done
+        done += rows
+        bar.update(rows)
+        if listener and done < count:
+            listener(progress, done / count)
+
+    with tqdm(total=count, desc=progress, unit=f" {unit}", delay=1, leave=False, disable=bool(listener)) as bar:
+        if listener and count:
+            listener(progress, 0.0)
+        yield advance
 
 
 def evenly(count: int, most: int) -> Positions:

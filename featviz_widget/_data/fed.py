@@ -23,7 +23,7 @@ class Fed(Table):
     """`source` is the table of the caller's rows. What is taken from this one is the model's input."""
 
     convert: Callable[[Positions], Batches] = field(kw_only=True)
-    lengths: Array | None = None  # rows of one length go together, so that little is padded
+    lengths: Array | None = None  # rows of one length go together, so that there are few batches
     absent: Mask | None = None
     tokenizer: Any = None
     is_uniform = False
@@ -38,8 +38,10 @@ class Fed(Table):
 
     def groups(self, size: int, progress: str | None = None) -> Iterator[tuple[Positions, Any]]:
         for span in spans(self.count, min(size, 256), progress):
-            rows = self._order[span]
-            yield from ((rows[places], batch) for places, batch in self.convert(rows))
+            yield from self.groups_of(self._order[span])
+
+    def groups_of(self, positions: Positions) -> list[tuple[Positions, Any]]:
+        return [(positions[places], batch) for places, batch in self.convert(positions)]
 
     def probe(self, count: int) -> Any:
         rows = self._order[self.complete()[self._order]][:count] if self.complete().any() else self._order[:1]

@@ -9,11 +9,11 @@ import pyarrow as pa
 
 from .._arrays import listed
 from .._errors import InputError
-from .feeding import text_columns
 from .parsed import ParsedX, extras_of
 from .pictures import Pictures, as_pictures
 from .streams import LABEL_KEYS
 from .table import Table, parse_multi_input, parse_table
+from .texts import PAIR
 
 
 def read_dataset(data: Any, y: Any, wanted: Collection[str], is_network: bool) -> ParsedX:
@@ -34,11 +34,16 @@ def read_dataset(data: Any, y: Any, wanted: Collection[str], is_network: bool) -
     names = [name for name in features if name != label]
     images = [name for name in names if type(features[name]).__name__ == "Image"]
     texts = [name for name in names if getattr(features[name], "dtype", "").endswith("string")]
-    inputs = [name for name in names if name in wanted] or images[:1] or text_columns(texts) or names
+    inputs = [name for name in names if name in wanted] or images or _text_columns(texts) or names
     table: Table
-    if is_network and inputs[0] in wanted and not images:
+    if is_network and inputs[0] in wanted and set(inputs).isdisjoint(images):
         table = parse_multi_input({name: _cells(rows[name]) for name in inputs})
-    elif inputs == images[:1]:
+    elif len(inputs) > 1 and inputs == images:
+        raise InputError(
+            f"X has {len(images)} columns of pictures ({listed(images)}), and does not say which the model reads. "
+            f"Pass X.remove_columns({images[1:]!r}) for the first."
+        )
+    elif len(inputs) == 1 and inputs[0] in images:
         table = Pictures([cell and (cell["bytes"] or cell["path"]) for cell in rows[inputs[0]].to_pylist()], len(data))
     elif (
         len(inputs) == 1
@@ -57,6 +62,13 @@ def read_dataset(data: Any, y: Any, wanted: Collection[str], is_network: bool) -
 
 
 _LOAD_PART = "Read a part of it first, with Dataset.from_list(list(X.take(10_000)))"
+
+
+def _text_columns(names: list[str]) -> list[str]:
+    """Of the columns of text, those that leave no doubt that they alone are the input."""
+    if set(PAIR) <= set(names):
+        return list(PAIR)
+    return names if names in (["text"], ["sentence"]) else []
 
 
 def _holds(column: Any, values: Any) -> bool:

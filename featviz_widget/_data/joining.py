@@ -27,7 +27,7 @@ def conformed(new: Table, like: Table, name: str) -> Table:
         if not isinstance(new, MultiInput) or set(new.source) != set(like.source):
             raise mismatch
         parts = {key: conformed(new.source[key], part, f"{name}[{key!r}]") for key, part in like.source.items()}
-        return replace(like, source=parts, count=new.count, origin=None)
+        return replace(like, source=parts, count=new.count, origin=None, batch_numbers=new.batch_numbers)
     if (frame := like.frame) is not None:
         return Table(_as_frame(new, frame, name, mismatch), new.count)
     if isinstance(new, MultiInput) or isinstance(new, Pictures) != isinstance(like, Pictures):
@@ -41,9 +41,8 @@ def conformed(new: Table, like: Table, name: str) -> Table:
             raise mismatch
         is_rounded = like.source.dtype.kind == "f"  # as the first rows were, and so that all need not be widened
         source = source.astype(like.source.dtype if is_rounded else source.dtype)
-        return Table(
-            sparse.csr_matrix(source) if sparse.issparse(like.source) else dense(source), new.count, like.restore
-        )
+        source = sparse.csr_matrix(source) if sparse.issparse(like.source) else dense(source)
+        return Table(source, new.count, like.restore, batch_numbers=new.batch_numbers)
     if new.frame is not None or sparse.issparse(new.source) or new.is_column != like.is_column:
         raise mismatch
     return new
@@ -111,7 +110,7 @@ def joined(first: Table, others: list[Table]) -> Table:
         source = (
             pd.Series(source, name=first.source.name).infer_objects() if isinstance(first.source, pd.Series) else source
         )
-    table = replace(first, source=source, count=count, origin=None)
+    table = replace(first, source=source, count=count, origin=None, batch_numbers=_batch_numbers([first, *others]))
     if isinstance(table, Pictures):
         starts = np.cumsum([0, first.count, *(each.count for each in others)])
         failed = {
@@ -121,6 +120,18 @@ def joined(first: Table, others: list[Table]) -> Table:
         }
         return replace(table, failed=failed)
     return table
+
+
+def _batch_numbers(tables: list[Table]) -> Array | None:
+    """Rows that came in no batches are put in batches as large as the first of a loader's."""
+    known = next((each.batch_numbers for each in tables if each.batch_numbers is not None), None)
+    if known is None:
+        return None
+    size, parts, start = np.count_nonzero(known == known[0]), [], 0
+    for each in tables:
+        parts.append(start + (np.arange(each.count) // size if each.batch_numbers is None else each.batch_numbers))
+        start = parts[-1][-1] + 1
+    return np.concatenate(parts)
 
 
 def _joined_frames(frames: list[pd.DataFrame]) -> pd.DataFrame:

@@ -81,6 +81,8 @@ def _strata(values: Array, missing: Mask, size: int) -> Array:
 def sampled_table(table: Table, positions: Positions) -> Table:
     if origin := table.origin:
         table = replace(table, origin=lambda rows: origin(positions[rows]))
+    if table.batch_numbers is not None:
+        table = replace(table, batch_numbers=table.batch_numbers[positions])
     if isinstance(table, MultiInput):
         parts = {name: sampled_table(part, positions) for name, part in table.source.items()}
         return replace(table, source=parts, count=len(positions))

@@ -28,12 +28,12 @@ def parse_source(
         if y is not None or folders is None:
             return ParsedX(Pictures(paths, len(paths)), y)
         return ParsedX(Pictures(paths, len(paths)), folders, None, sorted(set(folders) - {None}))
-    if "datasets" in libraries(X):
+    if "datasets" in libraries(X) and not hasattr(X, "column_name"):
         source = read_dataset(X, y, signature.names if signature else columns, bool(signature))
         if not signature or X.format["type"] != "custom":
             return source
         # Its transform makes the inputs as the rows are read.
-        table = parse_multi_input(read_stream(map(alone, X), signature, False)[0])
+        table = parse_multi_input(read_stream(map(alone, X), signature, False).inputs)
         return replace(source, table=replace(table, origin=X.select))
     if isinstance(y, str):
         X, y = _without_column(X, y)
@@ -58,13 +58,14 @@ def _without_column(X: Any, name: str) -> tuple[Any, Any]:
 
 
 def _streamed(stream: Any, y: Any, signature: Signature, has_display: bool) -> ParsedX:
-    X, own, extras = read_stream(stream, signature, has_display or y is not None)
+    X, own, extras, batch_numbers = read_stream(stream, signature, has_display or y is not None)
     names = _class_names(stream) if own is not None else None
     if y is not None and own is not None and not np.array_equal(to_array(y).ravel(), np.ravel(own)):
         if not names:
             raise InputError("X already holds labels, and y differs from them. Leave y out.")
         names = None  # y puts them in the model's terms
     table = parse_multi_input(X) if isinstance(X, dict | tuple) else as_pictures(parse_table(X))
+    table = replace(table, batch_numbers=batch_numbers)
     return ParsedX(table, own if y is None else y, extras_of(_unread(table, signature) | extras, table.count), names)
 
 

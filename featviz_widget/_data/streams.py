@@ -1,18 +1,19 @@
 """Data sets and loaders, read once with their labels, so that a shuffle cannot part a row from its label."""
 
-import random
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 
+from .._arrays import Array
 from .._errors import InputError
+from .randomness import undisturbed
 from .tensors import libraries, maker, to_array
 
 MOST_ROWS = 1_000_000
@@ -31,9 +32,9 @@ class Signature:
     count: int | None = None
     shape: tuple[int | None, ...] = ()  # of a row of the first
     packed: bool = False  # a batch holds them all in its first item, as in Keras
-    padding: dict[str, int] = field(default_factory=dict)  # what fills an input that is shorter in some batches
     names: tuple[str, ...] = ()
     takes_text: bool = False
+    most_tokens: int | None = None  # where the model has a table of positions
 
     @property
     def rank(self) -> int | None:
@@ -41,14 +42,23 @@ class Signature:
         return len(self.shape) + 1 if self.packed and self.count else None
 
 
+class Streamed(NamedTuple):
+    """All that a source gave, in the order read."""
+
+    inputs: Any
+    labels: Any
+    extras: dict[str, Any]  # whatever follows the labels in a batch
+    batch_numbers: Array | None  # for each row, where the source made the batches
+
+
 def is_stream(data: Any) -> bool:
     is_frameworks = libraries(data) & {"tensorflow", "keras", "torch"}
     return isinstance(data, Iterator) or bool(is_frameworks and not hasattr(data, "shape"))
 
 
-def read_stream(data: Any, signature: Signature, needs_order: bool) -> tuple[Any, Any, dict[str, Any]]:
-    """All the inputs, all the labels or None, and whatever follows them in a batch, in the order read."""
-    with _randomness_kept(data):
+def read_stream(data: Any, signature: Signature, needs_order: bool) -> Streamed:
+    is_batched = _is_batched(data, signature)
+    with undisturbed(data) as data:
         batches, is_finite = _batches(data, signature)
         inputs, labels, extras, rows, size, first = [], [], [], 0, 0, None
         for batch in batches:
@@ -73,8 +83,19 @@ def read_stream(data: Any, signature: Signature, needs_order: bool) -> tuple[Any
                     "X gives other rows each time that it is read, so a separate y or display would not line up "
                     "with them. Turn its shuffling off, or put the labels in it."
                 )
-    y = None if labels[0] is None else _joined(labels, None, {})
-    return _joined(inputs, first, signature.padding), y, _joined(extras, None, {})
+    y = None if labels[0] is None else _joined(labels, None)
+    numbers = np.repeat(np.arange(len(inputs)), [len(_leaves(each)[0]) for each in inputs]) if is_batched else None
+    return Streamed(_joined(inputs, first), y, _joined(extras, None), numbers)
+
+
+def _is_batched(data: Any, signature: Signature) -> bool:
+    """Whether it gives batches, and not rows."""
+    if hasattr(data, "element_spec"):
+        ranks = [spec.shape.rank for spec in sys.modules["tensorflow"].nest.flatten(data.element_spec)]
+        return 0 not in ranks and ranks[0] != (signature.rank or 0) - 1
+    if "torch" in libraries(data) and not hasattr(type(data), "num_batches"):
+        return isinstance(data, sys.modules["torch"].utils.data.DataLoader)
+    return True
 
 
 def _endless() -> InputError:
@@ -90,8 +111,7 @@ def _batches(data: Any, signature: Signature) -> tuple[Iterable[Any], bool]:
         tf = sys.modules["tensorflow"]
         if data.cardinality() == tf.data.INFINITE_CARDINALITY:
             raise _endless()
-        ranks = [spec.shape.rank for spec in tf.nest.flatten(data.element_spec)]
-        data = data.batch(_BATCH_ROWS) if 0 in ranks or ranks[0] == (signature.rank or 0) - 1 else data
+        data = data if _is_batched(data, signature) else data.batch(_BATCH_ROWS)
         return data, bool(data.cardinality() >= 0)
     if hasattr(type(data), "num_batches"):
         if data.num_batches is None:
@@ -174,31 +194,14 @@ def _leaves(value: Any) -> list[Any]:
     return [leaf for leaf in leaves if leaf is not None]
 
 
-def _joined(batches: list[Any], example: Any, padding: dict[str, int], key: Any = None) -> Any:
-    """One array or tensor for each leaf of the batches."""
+def _joined(batches: list[Any], example: Any) -> Any:
+    """One array or tensor for each leaf of the batches; or a list of its rows, if they differ in shape."""
     first = batches[0]
     if isinstance(first, dict | tuple):
         keys = list(first) if isinstance(first, dict) else range(len(first))
-        parts = [_joined([batch[key] for batch in batches], example and example[key], padding, key) for key in keys]
+        parts = [_joined([batch[key] for batch in batches], example and example[key]) for key in keys]
         return dict(zip(keys, parts, strict=True)) if isinstance(first, dict) else tuple(parts)
-    shapes = sorted({batch.shape[1:] for batch in batches})
-    if len(shapes) > 1 and not (padding and len(shapes[0]) == 1):
+    if len({batch.shape[1:] for batch in batches}) > 1:
         return [row for batch in batches for row in batch]
-    if len(shapes) > 1:
-        widths = (((0, 0), (0, shapes[-1][0] - batch.shape[1])) for batch in batches)
-        batches = [np.pad(*pair, constant_values=padding.get(key, 0)) for pair in zip(batches, widths, strict=True)]
     restore = maker(example) if "torch" in libraries(example) else None
     return restore(np.concatenate(batches)) if restore else np.concatenate(batches)
-
-
-@contextmanager
-def _randomness_kept(data: Any) -> Iterator[None]:
-    """Shuffling and augmenting draw on the generators that training will use."""
-    with ExitStack() as undo:
-        undo.callback(random.setstate, random.getstate())
-        undo.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
-        if "torch" in libraries(data):
-            own = (getattr(owner, "generator", None) for owner in (data, getattr(data, "sampler", None)))
-            for generator in filter(None, (sys.modules["torch"].default_generator, *own)):
-                undo.callback(generator.set_state, generator.get_state())
-        yield

@@ -23,6 +23,7 @@ from .._storage.dask_rows import DaskRows
 from .._storage.scratch import is_mapped, scratch_copy
 from .._storage.stored import Stored
 from .tensors import libraries, maker, to_array
+from .vectors import stacked_vectors
 
 Result = TypeVar("Result")
 
@@ -40,6 +41,8 @@ class Table:
     origin: Callable[[Positions], Any] | None = None  # takes rows of the caller's container, if `source` is another
     is_uniform: ClassVar[bool] = True  # all batches have rows of one shape
     note: str = field(default="", kw_only=True)  # how the rows were made into inputs, if that was assumed
+    # Which of the model's own batches each row is in, in rising order; None where its caller would be free to choose.
+    batch_numbers: Array | None = field(default=None, kw_only=True)
 
     @property
     def frame(self) -> nw.DataFrame[Any] | None:
@@ -84,6 +87,10 @@ class Table:
         """Every row once, in batches that a model can take, each after its rows' positions."""
         return zip((np.r_[span] for span in spans(self.count, size, progress)), self.batches(size), strict=True)
 
+    def groups_of(self, positions: Positions) -> list[tuple[Positions, Any]]:
+        """Those rows, in as few batches as their shapes allow."""
+        return [(positions, self.take(positions))]
+
     def probe(self, count: int) -> Any:
         """A batch of that many rows, without gaps if possible, and the same every time."""
         return self.take(np.resize(self._probed, count))
@@ -106,7 +113,7 @@ class Table:
     def ragged_lengths(self) -> Array | None:
         """The size of each row, if the rows are arrays of several shapes."""
         is_cells = isinstance(self.source, list | tuple) or (getattr(self.source, "dtype", None) == np.dtype(object))
-        if not is_cells or not isinstance(next(iter(self.source)), np.ndarray | list):
+        if not is_cells or not all(isinstance(row, np.ndarray | list) for row in self.source):
             return None
         shapes = [row.shape if isinstance(row, np.ndarray) else (len(row),) for row in self.source]
         return np.array(list(map(prod, shapes))) if len(set(shapes)) > 1 else None
@@ -140,9 +147,12 @@ class Table:
         """The same rows as a network takes them: an array of numbers or of text, or a sparse matrix."""
         if sparse.issparse(self.source) or isinstance(self.source, Stored):
             return self
+        if (vectors := stacked_vectors(self.source)) is not None:
+            return Table(vectors, self.count)
         first = np.asarray(self.take(np.zeros(1, np.int64)), object)
         is_text = all(isinstance(cell, str | bytes) for cell in first.flat)
-        return Table(np.asarray(self.source, object) if is_text else self.to_numpy(), self.count)
+        source = np.asarray(self.source, object) if is_text else self.to_numpy()
+        return Table(source, self.count, batch_numbers=self.batch_numbers)
 
     def index(self, positions: Positions) -> Any:
         """A pandas object's own labels for those rows; otherwise the positions."""
@@ -184,6 +194,8 @@ class Table:
             return complete
         if self.ragged_lengths() is not None:
             return np.ones(self.count, bool)
+        if (vectors := stacked_vectors(self.source)) is not None:
+            return finite_rows(vectors.reshape(self.count, -1))
         is_matrix = sparse.issparse(self.source) or isinstance(self.source, Stored)
         values = self.source if is_matrix else np.asarray(self.source)
         if values.dtype == object:
@@ -241,7 +253,7 @@ class MultiInput(Table):
         return Table(pd.DataFrame({name: np.ravel(array) for name, array in arrays.items()}), self.count)
 
     def as_arrays(self) -> Table:
-        return MultiInput({name: part.as_arrays() for name, part in self.source.items()}, self.count, kind=self.kind)
+        return replace(self, source={name: part.as_arrays() for name, part in self.source.items()}, origin=None)
 
     def complete(self) -> Mask:
         return np.all([part.complete() for part in self.source.values()], axis=0)
@@ -262,6 +274,10 @@ def parse_multi_input(data: Mapping[Any, Any] | list[Any] | tuple[Any, ...], nam
 
 def parse_table(data: Any, name: str = "X") -> Table:
     """Check the caller's rows. They still share the caller's memory, until they are `copied` or sampled."""
+    if "datasets" in libraries(data) and hasattr(data, "column_name"):
+        return parse_table(data[:], name)
+    if "datasets" in libraries(data) and hasattr(data, "select"):
+        return replace(parse_table(data.with_format("arrow")[:], name), origin=data.select)
     if "pyarrow" in libraries(data):
         return replace(parse_table(data.to_pandas(), name), origin=data.take)
     if isinstance(data, pd.DataFrame) and any(isinstance(dtype, pd.SparseDtype) for dtype in data.dtypes):

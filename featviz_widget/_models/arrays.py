@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.utils.validation import check_array
 
 from .._arrays import Features
+from .._data.vectors import stacked_vectors, vector_columns
 from .._errors import InputError
 from .._storage.stored import Stored
 from .head import Head, LinkFunction, apply_link, parse_weights
@@ -15,6 +17,11 @@ from .verify import classified
 
 def parse_features(features: Any, name: str = "features") -> Features:
     """The caller's features as a numeric (N, D) matrix, copied only where their type needs it."""
+    if (vectors := stacked_vectors(features)) is not None:
+        features = vectors
+    frame = nw.from_native(features, eager_only=True, pass_through=True)
+    if isinstance(frame, nw.DataFrame) and len(frame.columns) > 1 and (columns := vector_columns(frame)):
+        raise InputError(f"{name} has other columns beside one of vectors. Pass that alone, as {name}[{columns[0]!r}].")
     if np.ndim(features) != 2:
         raise InputError(
             f"{name} must have the shape (rows, features), not {np.shape(features)}. "

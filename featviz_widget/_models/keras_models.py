@@ -17,19 +17,21 @@ from .._data.tensors import to_array
 from .._errors import InputError
 from .head import unsupported
 from .meaning import task_of_loss
-from .network import PRECISIONS, Activation, Call, Tap, Watcher
+from .network import PRECISIONS, Activation, Call, Network, Tap, Watcher
 
 _CONVOLUTIONS = (keras.layers.Conv1D, keras.layers.Conv2D, keras.layers.Conv3D)
 
 
-class KerasNetwork:
+class KerasNetwork(Network):
     class_names: list[str] | None = None
     images_channels_first = False
+    own_batch_rows = 32  # of `predict`
 
     def __init__(self, model: Any) -> None:
         if not isinstance(model, keras.Layer):
             raise unsupported(f"A {type(model).__name__} is not a Keras 3 model.")
         self.model, self.name = model, repr(model.name)
+        self.failed_short_cuts = set()
         self._inputs = getattr(model, "inputs", None) or []
         named, first = getattr(model, "input", None), next(iter(self._inputs), None)
         self.signature = Signature(
@@ -69,10 +71,16 @@ class KerasNetwork:
         if watcher and not self.model.built:
             self.model(inputs, training=False)  # building calls the layers on symbols
         with _watching([layer for layer in self._layers() if watcher and _is_linear(layer)], watcher):
-            result = self.model(inputs, training=False)
+            result = self._predict_step(inputs)
         return {name: _numpy(output) for name, output in self._by_name(result).items()}
 
-    def fast_pass(self, key: Hashable, output: str) -> Tap | None:
+    def _predict_step(self, inputs: Any) -> Any:
+        """What `predict` does with a batch. A bare layer has no such step, and JAX's takes other arguments."""
+        if hasattr(self.model, "predict_step") and keras.backend.backend() != "jax":
+            return self.model.predict_step((inputs,))
+        return self.model(inputs, training=False)
+
+    def fast_pass(self, key: Hashable, output: str, example: Any) -> Tap | None:
         """The graph belongs to a model of our own, and goes with it."""
         if keras.backend.backend() != "tensorflow" or getattr(self.model, "run_eagerly", False):
             return None
@@ -82,17 +90,14 @@ class KerasNetwork:
             def call(self, inputs: Any) -> tuple[Any, Any]:
                 calls: list[Call] = []
                 with _watching(layers, calls.append, lambda symbol: symbol):
-                    result = network.model(inputs, training=False)
+                    result = network._predict_step(inputs)
                 return {call.key: call for call in calls}[key].inputs(), network._by_name(result)[output]
 
         tapped = Tapped(name="tapped", autocast=False)
         tapped.jit_compile = False
 
-        def tap(batch: Any) -> tuple[Array, Array] | None:
-            try:
-                inputs, result = tapped.predict_on_batch(keras.tree.map_structure(_tensor, batch))
-            except Exception:  # a model that reads its tensors' values cannot be traced
-                return None
+        def tap(batch: Any) -> tuple[Array, Array]:
+            inputs, result = tapped.predict_on_batch(keras.tree.map_structure(_tensor, batch))
             return to_array(inputs), to_array(result)
 
         return tap
@@ -142,7 +147,7 @@ class KerasNetwork:
                 _patched(embeddings[:1], scaled),
                 _watching(list(filter(_is_linear, self._layers())), calls.append, lambda tensor: tensor),
             ):
-                result = self._by_name(self.model(inputs, training=False))[output]
+                result = self._by_name(self._predict_step(inputs))[output]
             tensor = keras.ops.cast(next((call.inputs() for call in calls if call.key == key), result), "float32")
             rows = keras.ops.mean(keras.ops.reshape(tensor, (tensor.shape[0], -1, len(weights))), axis=1)
             return keras.ops.sum(rows * _tensor(weights.astype(np.float32)), axis=1)
@@ -219,6 +224,11 @@ class KerasNetwork:
         return self.model._flatten_layers()  # Keras has no public way into a custom layer
 
 
+def has_own_predict(model: Any) -> bool:
+    """Then only that says what the model predicts, and there is no telling how it runs the layers."""
+    return hasattr(model, "predict") and not getattr(model.predict, "__module__", "").startswith("keras.")
+
+
 def _is_linear(layer: Any) -> bool:
     if isinstance(layer, _CONVOLUTIONS):
         return {*layer.kernel_size, *layer.strides, layer.groups} == {1}
@@ -230,10 +240,11 @@ def _precision(layer: Any) -> str:
 
 
 def _tensor(batch: Any) -> Any:
+    """As `predict` converts them: floats get Keras's own type, and the rest stay as they are."""
     batch = dense(batch)
-    if batch.dtype.kind in "bfu" and batch.dtype != np.float64:
-        batch = batch.astype(keras.config.floatx() if batch.dtype.kind != "u" or batch.itemsize == 1 else np.int64)
-    return keras.ops.convert_to_tensor(batch)
+    return keras.ops.convert_to_tensor(
+        batch.astype(keras.config.floatx(), copy=False) if batch.dtype.kind == "f" else batch
+    )
 
 
 def _numpy(tensor: Any) -> Array:

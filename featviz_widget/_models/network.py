@@ -1,15 +1,16 @@
 """What a deep learning framework provides, so that one search can find the head of any of their networks."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from .._arrays import Array, dense
+from .._arrays import Array, Positions, dense
 from .._data.streams import Signature
 from .._data.table import Table
+from .model_output import ModelOutput
 
 PRECISIONS = ("bfloat16", "float16", "float32", "float64")  # coarsest first
 
@@ -31,8 +32,8 @@ class Call:
 Watcher: TypeAlias = Callable[[Call], Array | None]
 """Returns logits to put in place of the call's own, or None."""
 
-Tap: TypeAlias = Callable[[Any], tuple[Array, Array] | None]
-"""From a batch to one call's inputs and one output; None if the model cannot be run this way."""
+Tap: TypeAlias = Callable[[Any], tuple[Array, Array]]
+"""From a batch to one call's inputs and one output. It may fail for a model that an ordinary pass can run."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class Network(Protocol):
     class_names: list[str] | None
     images_channels_first: bool
     expects: str
+    failed_short_cuts: set[str]  # which are not tried again
+    own_batch_rows: int | None = None  # where its entry point cuts the rows into batches itself
 
     @property
     def embeds_tokens(self) -> bool:
@@ -65,11 +68,19 @@ class Network(Protocol):
     def inference_mode(self) -> AbstractContextManager[None]:
         """Holds the model in inference mode, and puts back any state that a pass moves."""
 
+    def own_batches(self, table: Table, rows: Positions) -> Iterable[tuple[Positions, Any]]:
+        """Those rows as batches for which `outputs` goes through the model's own entry point."""
+        return table.groups_of(rows)
+
+    def as_reported(self, output: ModelOutput, outputs: Array) -> ModelOutput:
+        """With the labels and probabilities that the entry point makes of these `outputs`."""
+        return output
+
     def outputs(self, batch: Any, watcher: Watcher | None = None) -> dict[str, Array]:
         """One eager pass. Each output by name, in order."""
 
-    def fast_pass(self, key: Hashable, output: str) -> Tap | None:
-        """A faster pass for many batches of one size, if the framework has one."""
+    def fast_pass(self, key: Hashable, output: str, example: Any) -> Tap | None:
+        """A faster pass for many batches like `example`, if the framework has one."""
 
     def watching_layers(self, watcher: Callable[[Activation], None]) -> AbstractContextManager[None]:
         """Shows each layer's floating-point output to `watcher`, in every pass while it is open."""
@@ -107,6 +118,12 @@ class Network(Protocol):
 
 def batch_rows(network: Network, table: Table) -> int:
     return int(np.clip((1 << 17) // _size(table.probe(1)), 16, 32 if network.size() > 5_000_000 else 4096))
+
+
+def row_count(batch: Any) -> int:
+    if isinstance(batch, dict | tuple | list):
+        return row_count(next(iter(batch.values() if isinstance(batch, dict) else batch)))
+    return int(batch.shape[0])
 
 
 def _size(batch: Any) -> int:

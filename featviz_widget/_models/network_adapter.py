@@ -10,17 +10,16 @@ from .._arrays import Array
 from .._data.labels import RawLabels
 from .._data.table import Table
 from .._data.tasks import Task
-from .._storage.scratch import scratch
+from .answers import FEATURES, Answers
 from .embeddings import Layers
 from .head import Head, NoHeadError, parse_weights
 from .meaning import has_separate_columns, is_for_each_label, meaning
 from .model_output import ModelOutput
-from .network import Call, Network, batch_rows
+from .network import Call, Network, batch_rows, row_count
 from .network_layers import NetworkLayers
+from .reference import MANY_BATCHES, checked_answers
 from .splitting import NetworkSplit, Splitter, distances
 from .verify import classified, verified
-
-_MANY_BATCHES = 20  # enough to repay a trace
 
 
 class NetworkAdapter:
@@ -57,7 +56,8 @@ class NetworkAdapter:
         with network.inference_mode():
             split = self.current_split()
             try:
-                return self._evaluate(split)
+                features, outputs, kernel, bias = self._run_all(split)
+                return network.as_reported(self._verified(split, features, outputs, kernel, bias), outputs)
             except ValueError:
                 if self._split is None:
                     raise
@@ -67,8 +67,9 @@ class NetworkAdapter:
                 self._split = self._split if is_plain else None
         return self.evaluate()
 
-    def _evaluate(self, split: NetworkSplit) -> ModelOutput:
-        features, outputs, kernel, bias = self._run_all(split)
+    def _verified(
+        self, split: NetworkSplit, features: Array, outputs: Array, kernel: Array, bias: Array
+    ) -> ModelOutput:
         name, transform, usable = self.network.name, split.transform, self.table.complete()
         loss, width = self.network.loss(self.output), outputs.shape[1]
         link, task, cut, is_probability = meaning(name, transform.link, width, loss, self._y, self._task)
@@ -89,31 +90,29 @@ class NetworkAdapter:
         )
 
     def _run_all(self, split: NetworkSplit) -> tuple[Array, Array, Array, Array]:
-        features = outputs = kernel = bias = np.empty(0)
-        count, size = self.table.count, batch_rows(self.network, self.table)
-        is_many = count >= _MANY_BATCHES * size and self.table.is_uniform
-        tap = self.network.fast_pass(split.key, self.output) if is_many else None
-        for rows, batch in self.table.groups(size, "Computing features"):
-            found = None
-            if tap and len(features) and len(rows) == size:
-                tap = tap if (found := tap(batch)) else None
-            if found:
-                inputs, output = found
-            else:
-                call, inputs, output = self._watched(split, batch)
-            output = output.reshape(len(rows), -1).astype(np.float64)
+        """Every row's features and output, and the head's kernel and bias."""
+        network, table, size = self.network, self.table, batch_rows(self.network, self.table)
+        parameters: list[Array] = []
+
+        def answers(inputs: Array, output: Array) -> Answers:
+            output = output.reshape(len(output), -1).astype(np.float64)
             output = np.exp(output) if split.is_logged else output
-            inputs = inputs.reshape(len(output), -1, inputs.shape[-1])
-            if not len(features):
-                kernel, bias = parse_weights(*call.parameters(), inputs.shape[2])
-                features = scratch((count, inputs.shape[2]), np.result_type(inputs.dtype, np.float32))
-                outputs = np.empty((count, output.shape[1]))
-            if split.pooling == "pick":
-                chosen = distances(split.transform, inputs @ kernel + bias, output).argmin(axis=1)
-                inputs = inputs[np.arange(len(inputs)), chosen, None]
-            features[rows] = inputs[:, 0] if inputs.shape[1] == 1 else inputs.mean(axis=1, dtype=features.dtype)
-            outputs[rows] = output
-        return features, outputs, kernel, bias
+            return {"predict": output, FEATURES: _pooled(split, inputs, output, *parameters)}
+
+        def ask(batch: Any) -> Answers:
+            call, inputs, output = self._watched(split, batch)
+            if not parameters:
+                parameters.extend(parse_weights(*call.parameters(), inputs.shape[-1]))
+            return answers(inputs, output)
+
+        def faster(batch: Any) -> Answers:
+            is_ready = parameters and row_count(batch) == size  # a trace is for one size
+            return answers(*tap(batch)) if tap and is_ready else ask(batch)
+
+        is_many = table.count >= MANY_BATCHES * size and table.is_uniform
+        tap = network.fast_pass(split.key, self.output, table.probe(1)) if is_many else None
+        found = checked_answers(network, table, size, ask, "Computing features", faster if tap else None)
+        return found[FEATURES], found["predict"], parameters[0], parameters[1]
 
     def _watched(self, split: NetworkSplit, batch: Any) -> tuple[Call, Array, Array]:
         """The head's call, its inputs and the output, from an ordinary pass."""
@@ -127,3 +126,13 @@ class NetworkAdapter:
         if not taken:
             raise NoHeadError(f"{self.network.name} does not call the same head for every batch.")
         return *taken[0], output
+
+
+def _pooled(split: NetworkSplit, inputs: Array, output: Array, kernel: Array, bias: Array) -> Array:
+    """The head's inputs at the position that the model chose, or their average."""
+    inputs = inputs.reshape(len(output), -1, inputs.shape[-1])
+    dtype = np.result_type(inputs.dtype, np.float32)
+    if split.pooling == "pick":
+        chosen = distances(split.transform, inputs @ kernel + bias, output).argmin(axis=1)
+        inputs = inputs[np.arange(len(inputs)), chosen, None]
+    return inputs[:, 0].astype(dtype, copy=False) if inputs.shape[1] == 1 else inputs.mean(axis=1, dtype=dtype)

@@ -8,8 +8,9 @@ import numpy as np
 from .._arrays import Array
 from .._data.table import Table
 from .._errors import InputError
-from .._storage.scratch import scratch
+from .answers import FEATURES, Answers
 from .network import Activation, Network, batch_rows
+from .reference import checked_answers
 
 
 class NetworkLayers:
@@ -42,14 +43,13 @@ class NetworkLayers:
         }
 
     def features(self, name: str) -> Array:
-        count, size, features = self._table.count, batch_rows(self._network, self._table), np.empty(0)
-        with self._network.inference_mode():
-            for rows, batch in self._table.groups(size, f"Computing {name}"):
-                pooled = self._pooled(name, batch)
-                if not len(features):
-                    features = scratch((count, pooled.shape[1]), np.result_type(pooled.dtype, np.float32))
-                features[rows] = pooled
-        return features
+        def ask(batch: Any) -> Answers:
+            pooled = self._pooled(name, batch)
+            return {FEATURES: pooled.astype(np.result_type(pooled.dtype, np.float32), copy=False)}
+
+        network, size = self._network, batch_rows(self._network, self._table)
+        with network.inference_mode():
+            return checked_answers(network, self._table, size, ask, f"Computing {name}")[FEATURES]
 
     def last_wider(self, width: int) -> str | None:
         """The last layer that gives more than `width` features."""
@@ -58,6 +58,7 @@ class NetworkLayers:
             return next((name for name in names if self._pooled(name, self._table.probe(2)).shape[1] > width), None)
 
     def _pooled(self, name: str, batch: Any) -> Array:
+        axis = self._found[name][1]  # finding it runs the model, so before the watch begins
         found: list[Array] = []
         orders: dict[tuple[int, ...], bool] = {}
         masks = [mask for mask in [self._network.token_mask(batch)] if mask is not None]
@@ -68,7 +69,7 @@ class NetworkLayers:
             if activation.tokens is not None:
                 masks.append(activation.tokens)
             if activation.name == name:
-                values = np.moveaxis(activation.values(), self._found[name][1], 0)
+                values = np.moveaxis(activation.values(), axis, 0)
                 is_first = orders.get(activation.shape, values.ndim > 3 and self._network.images_channels_first)
                 found[:] = [_mean(np.moveaxis(values, 1, -1) if is_first else values, masks)]
 

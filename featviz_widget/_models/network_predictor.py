@@ -4,15 +4,18 @@ from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from typing import Any
 
+import numpy as np
+
 from .._arrays import Features
 from .._data.table import Table
 from .._data.tasks import Task
-from .answers import FEATURES, Answers
+from .answers import FEATURES, Answered, Answers, Ask
 from .input_space import InputSpace
 from .model_output import ModelOutput
 from .network import Call, Network, batch_rows
 from .network_layers import NetworkLayers
 from .predictor import Predictor
+from .reference import checked_answers
 from .splitting import NetworkSplit, Splitter
 
 
@@ -40,6 +43,13 @@ class NetworkPredictor(Predictor):
 
     def batch_rows(self, table: Table) -> int:
         return batch_rows(self.network, table)
+
+    def ask_about_all(self, table: Table, ask: Ask) -> Answered:
+        answers = checked_answers(self.network, table, self.batch_rows(table), ask, "Predicting")
+        return Answered(answers, np.ones(table.count, bool))
+
+    def as_reported(self, output: ModelOutput, answers: Answers) -> ModelOutput:
+        return self.network.as_reported(output, answers["predict"])
 
     def answer(self, methods: Collection[str], batch: Any) -> Answers:
         return {"predict": self.network.outputs(batch)[self.output]}

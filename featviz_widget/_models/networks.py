@@ -16,6 +16,7 @@ from .network import Network
 from .network_adapter import NetworkAdapter
 from .network_layers import NetworkLayers
 from .network_predictor import NetworkPredictor
+from .plain import PlainModel
 from .predictor import Predictor
 from .scored import HeadOrScores, ScoredModel
 from .splitting import NetworkSplit, Splitter
@@ -25,9 +26,9 @@ def open_keras(model: Any) -> Family | None:
     # By name, so that no framework is imported for another's model. Keras also ships scikit-learn estimators.
     if "keras" not in libraries(model) or "sklearn" in libraries(model):
         return None
-    from .keras_models import KerasNetwork
+    from .keras_models import KerasNetwork, has_own_predict
 
-    return NetworkFamily(KerasNetwork(model))
+    return PlainModel(model) if has_own_predict(model) else NetworkFamily(KerasNetwork(model))
 
 
 def open_torch(model: Any) -> Family | None:

@@ -13,7 +13,7 @@ from .._data.table import Table
 from .._data.tasks import Task
 from .._data.tensors import libraries, to_array
 from .._errors import InputError
-from .answers import FEATURES, Answers
+from .answers import FEATURES, Answered, Answers, Ask, ask_about_all
 from .estimators import as_fitted, decides_by_probability, final_step, require_fitted, transformed, unshared
 from .head import LinkFunction, unsupported
 from .input_space import InputSpace
@@ -85,6 +85,13 @@ class Predictor:
     def batch_rows(self, table: Table) -> int | None:
         """None leaves it to the size of a row."""
         return None
+
+    def ask_about_all(self, table: Table, ask: Ask) -> Answered:
+        return ask_about_all(table, ask, self.batch_rows(table))
+
+    def as_reported(self, output: ModelOutput, answers: Answers) -> ModelOutput:
+        """With whatever its entry point makes of the answers."""
+        return output
 
     def answer(self, methods: Collection[str], batch: Any) -> Answers:
         return {name: self._call(name, batch) for name in methods}

@@ -66,7 +66,7 @@ class Reading:
                 "For some of these rows the model decides against its highest score, as it did for none of the "
                 "first rows. Make a new view of them all."
             )
-        return _with_winners(output, own)
+        return with_winners(output, own)
 
     def as_scored(self, answers: Answers) -> ModelOutput:
         """As the scores alone have it."""
@@ -148,7 +148,7 @@ def is_overruled_for_any_label(output: ModelOutput, own: Array) -> bool:
     return bool((np.abs(output.scores[(output.scores > 0) != own]) > _TIE).any())
 
 
-def _with_winners(output: ModelOutput, own: Array) -> ModelOutput:
+def with_winners(output: ModelOutput, own: Array) -> ModelOutput:
     """A row whose highest score is not its `own` class's is put just on that class's side."""
     scores, drawn = output.scores.copy(), output.drawn & (own >= 0)
     scores[~drawn] = np.nan

@@ -55,7 +55,7 @@ class ScoredModel:
         """The model's output for every row; any features that came with it; and which rows the model took."""
         predictor, table = self.predictor, self.table
         if self._is_more and self.reading:
-            answered = ask_about_all(table, partial(answer, self.reading.methods), predictor.batch_rows(table))
+            answered = predictor.ask_about_all(table, partial(answer, self.reading.methods))
             features = answered.answers.pop(FEATURES, None)
         else:
             answered, are_logits = self._ask_afresh(answer)
@@ -66,13 +66,13 @@ class ScoredModel:
             self._sample = rows, {method: each[rows] for method, each in answered.answers.items()}
         assert self.reading
         usable = answered.usable & table.complete() if predictor.is_network else answered.usable
-        return self.reading.output(answered.answers), features, usable
+        return predictor.as_reported(self.reading.output(answered.answers), answered.answers), features, usable
 
     def _ask_afresh(self, answer: Callable[[Collection[str], Any], Answers]) -> tuple[Answered, bool]:
         """Also whether its scores are the logits of its probabilities, which then need no pass of their own."""
         predictor, table, methods = self.predictor, self.table, self.predictor.methods
         if predictor.is_network:
-            return ask_about_all(table, partial(answer, methods), predictor.batch_rows(table)), False
+            return predictor.ask_about_all(table, partial(answer, methods)), False
         has_all = set(methods) == set(METHODS)
         answered = own_answers(predictor.name, table, partial(answer, methods[1:] if has_all else methods))
         self.is_row_by_row = answered.is_row_by_row

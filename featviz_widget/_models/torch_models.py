@@ -2,9 +2,9 @@
 
 import inspect
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping
-from contextlib import AbstractContextManager, ExitStack, nullcontext
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from typing import Any, get_args
 
 import numpy as np
 import torch
@@ -16,7 +16,8 @@ from .._data.table import Table
 from .._data.tensors import to_array
 from .._errors import InputError
 from .head import unsupported
-from .network import PRECISIONS, Activation, Call, Tap, Watcher
+from .network import PRECISIONS, Activation, Call, Network, Tap, Watcher
+from .torch_inputs import Integers, as_tensors, integer_parts, require_known_scale
 from .torch_layers import watching_modules
 from .torch_state import in_inference_mode
 
@@ -25,7 +26,7 @@ _PRODUCTS = ("matmul", "__matmul__", "mm", "mv")
 _PROBLEM_LOSSES = {"regression": "mse", "multi_label_classification": "bce", "single_label_classification": "cce"}
 
 
-class TorchNetwork:
+class TorchNetwork(Network):
     images_channels_first = True
 
     def __init__(self, model: Any) -> None:
@@ -40,11 +41,9 @@ class TorchNetwork:
         )
         # A Hugging Face model describes itself in its config.
         self._config = config = getattr(self.model, "config", None)
-        pad = getattr(config, "pad_token_id", None)
-        padding = {"input_ids": pad} if isinstance(pad, int) else {}
         if hasattr(model, "get_base_model"):  # PEFT's wrapper hands on what it does not name
             self._takes = inspect.signature(model.get_base_model().forward).parameters
-        self.signature = Signature(required or None, padding=padding, names=tuple(self._takes))
+        self.signature = Signature(required or None, names=tuple(self._takes), most_tokens=_most_tokens(model))
         first = next((each for each in model.modules() if [*each.parameters(recurse=False)]), None)
         self.expects = f"tensors for forward({', '.join(list(self._takes)[:4])})"
         self.expects += (
@@ -53,9 +52,13 @@ class TorchNetwork:
         names = [str(name) for _, name in sorted((getattr(config, "id2label", None) or {}).items())]
         self.class_names = names if len(names) > 1 and names[0] != "LABEL_0" else None
         self._embedding = next((each for each in model.modules() if isinstance(each, torch.nn.Embedding)), None)
-        self.embeds_tokens = self._embedding is not None
-        self._casts_integers: bool | None = None
-        self._channels_last = self._unpacks = False
+        self.failed_short_cuts = set()
+        self._integers: dict[tuple[Any, ...], Integers] = {}  # by their types, how the model took them
+        self._unpacks: bool | None = None
+
+    @property
+    def embeds_tokens(self) -> bool:
+        return self._embedding is not None
 
     def prepared(self, table: Table) -> Table:
         return table.as_arrays()
@@ -64,56 +67,78 @@ class TorchNetwork:
         return in_inference_mode(self.model)
 
     def outputs(self, batch: Any, watcher: Watcher | None = None) -> dict[str, Array]:
-        if self._casts_integers is None:
-            # Integers are indices for an embedding, but pixels or counts for a layer that wants floats.
-            self._casts_integers = False
-            try:
-                self._pass(batch)
-            except RuntimeError:
-                self._casts_integers = True
-            except (TypeError, AttributeError):
-                # A data set's {"image": ..., "id": ...}, for a model that takes the image alone.
-                if self._unpacks or not (isinstance(batch, dict) and _sole_input(batch) is not None):
-                    raise
-                self._unpacks, self._casts_integers = True, None
-                return self.outputs(batch, watcher)
+        return self._outputs(self._arguments(batch), watcher)
+
+    def _outputs(self, inputs: Any, watcher: Watcher | None) -> dict[str, Array]:
         names = {id(each): name.rpartition(".")[0] or name for name, each in self.model.named_parameters()}
-        result = self._pass(batch, _Watching(watcher, names) if watcher else None)
+        result = self._pass(inputs, _Watching(watcher, names) if watcher else None)
         return {name: to_array(output) for name, output in _by_name(result).items()}
 
-    def fast_pass(self, key: Hashable, output: str) -> Tap | None:
+    def fast_pass(self, key: Hashable, output: str, example: Any) -> Tap | None:
         """A CPU convolves and pools images faster with their channels last in memory."""
+        if getattr(example, "ndim", 0) != 4 or any(not each.is_cpu for each in self.model.parameters()):
+            return None
 
-        def tap(batch: Any) -> tuple[Array, Array] | None:
-            if getattr(batch, "ndim", 0) != 4 or any(not each.is_cpu for each in self.model.parameters()):
-                return None
+        def tap(batch: Any) -> tuple[Array, Array]:
             taken: list[Array] = []
-            self._channels_last = True
-            try:
-                outputs = self.outputs(
-                    batch, lambda call: taken.append(call.inputs().copy()) if call.key == key else None
-                )
-            except RuntimeError:  # view() needs the usual order
-                return None
-            finally:
-                self._channels_last = False
-            return (taken[0], outputs[output]) if taken else None
+            images = self._arguments(batch).to(memory_format=torch.channels_last)
+            outputs = self._outputs(
+                images, lambda call: taken.append(call.inputs().copy()) if call.key == key else None
+            )
+            return taken[0], outputs[output]
 
         return tap
 
-    def _pass(self, batch: Any, watching: TorchFunctionMode | None = None) -> Any:
-        inputs = self._tensors(_sole_input(batch) if self._unpacks else self._taken(batch))
-        with watching or nullcontext():
-            if isinstance(inputs, dict) and (self.signature.count != 1 or next(iter(self._takes)) in inputs):
-                return self.model(**inputs)
-            is_spread = isinstance(inputs, tuple) and (
-                self._is_script or len(self._takes) > 1 or not self.signature.count
-            )
-            return self.model(*inputs) if is_spread else self.model(inputs)
+    def _pass(self, inputs: Any, watching: TorchFunctionMode | None = None) -> Any:
+        with _taking_batches(self._config, inputs), watching or nullcontext():
+            return self._call(inputs)
+
+    def _call(self, inputs: Any) -> Any:
+        if isinstance(inputs, dict):
+            inputs = _sole_input(inputs) if self._unpacks else self._taken(inputs)
+        if isinstance(inputs, dict) and (self.signature.count != 1 or next(iter(self._takes)) in inputs):
+            return self.model(**inputs)
+        is_spread = isinstance(inputs, tuple) and (self._is_script or len(self._takes) > 1 or not self.signature.count)
+        return self.model(*inputs) if is_spread else self.model(inputs)
+
+    def _arguments(self, batch: Any) -> Any:
+        """The batch as tensors. The first of its kind is tried on the model, to learn what that takes."""
+        if isinstance(batch, dict) and self._unpacks is None:
+            self._unpacks = self._takes_sole_input(batch)
+        types = tuple(part.dtype for part in integer_parts(batch))
+        if types and types not in self._integers:
+            self._integers[types] = self._accepted_integers(batch)
+        return self._tensors(batch, self._integers.get(types, "as they are"))
+
+    def _takes_sole_input(self, batch: dict[Any, Any]) -> bool:
+        """As with a data set's {"image": ..., "id": ...}, for a model that takes the image alone."""
+        if _sole_input(batch) is None or not batch.keys().isdisjoint(self._takes):
+            return False
+        try:
+            self._pass(self._tensors(batch, "as they are"))
+        except (TypeError, AttributeError):
+            return True
+        except RuntimeError:  # it found its input, and may want another type
+            return False
+        return False
+
+    def _accepted_integers(self, batch: Any) -> Integers:
+        """As the caller's own call would hand them over, unless the model fails on that."""
+        errors = []
+        for integers in get_args(Integers):
+            try:
+                self._pass(self._tensors(batch, integers))
+            except (RuntimeError, TypeError) as error:
+                errors.append(error)
+                continue
+            for part in integer_parts(batch) if integers == "as floats" else ():
+                require_known_scale(self.name, dense(part))
+            return integers
+        raise errors[0]
 
     def _taken(self, batch: Any) -> Any:
         """Without the keys that `forward` has no use for. A Hugging Face model names all that it reads."""
-        if not isinstance(batch, dict) or batch.keys().isdisjoint(self._takes):
+        if batch.keys().isdisjoint(self._takes):
             return batch
         is_open = self._config is None and any(each.kind == each.VAR_KEYWORD for each in self._takes.values())
         return batch if is_open else {name: part for name, part in batch.items() if name in self._takes}
@@ -121,7 +146,7 @@ class TorchNetwork:
     def gradients(
         self, batch: Any, name: Any, steps: Array | None, key: Hashable, output: str, weights: Array
     ) -> tuple[Array, Array]:
-        inputs, calls = self._tensors(batch), list[Call]()
+        inputs, calls = self._arguments(batch), list[Call]()
         leaf = inputs[name] if isinstance(inputs, dict | tuple) else inputs
         with torch.enable_grad(), ExitStack() as hooks:
             if steps is not None and self._embedding is not None:
@@ -134,22 +159,9 @@ class TorchNetwork:
             scores = tensor.reshape(len(tensor), -1, len(weights)).mean(1) @ torch.tensor(weights).to(tensor)
             return to_array(scores), to_array(torch.autograd.grad(scores.sum(), leaf)[0])
 
-    def _tensors(self, batch: Any) -> Any:
-        if isinstance(batch, torch.Tensor):
-            return batch
-        if isinstance(batch, dict):
-            return {name: self._tensors(part) for name, part in batch.items()}
-        if isinstance(batch, tuple | list):
-            return tuple(map(self._tensors, batch))
-        array = dense(batch)
-        if array.dtype.kind in "OU":
-            return array.tolist()
+    def _tensors(self, batch: Any, integers: Integers) -> Any:
         floats = (each for each in self.model.parameters() if each.is_floating_point())
-        like = next(floats, torch.zeros(0))
-        is_float = array.dtype.kind == "f" or self._casts_integers
-        plain = array.dtype.newbyteorder("=") if array.dtype.kind in "fb" or array.dtype == np.uint8 else np.int64
-        tensor = torch.from_numpy(np.array(array, plain, order="C")).to(like.device, like.dtype if is_float else None)
-        return tensor.to(memory_format=torch.channels_last) if self._channels_last else tensor
+        return as_tensors(batch, next(floats, torch.zeros(0)), integers)
 
     def watching_layers(self, watcher: Callable[[Activation], None]) -> AbstractContextManager[None]:
         return watching_modules(self.model, watcher)
@@ -175,7 +187,10 @@ class TorchNetwork:
         return {name for name, _ in modules[found].named_modules(prefix=found)}
 
     def precision(self) -> str:
-        return min(["float64", *map(_precision, self.model.parameters())], key=PRECISIONS.index)
+        devices = {each.device.type for each in self.model.parameters()} & {"cpu", "cuda"}
+        autocast = [torch.get_autocast_dtype(device) for device in devices if torch.is_autocast_enabled(device)]
+        types = {*autocast, *(each.dtype for each in self.model.parameters())}
+        return min(["float64", *map(_precision, types)], key=PRECISIONS.index)
 
     def size(self) -> int:
         return sum(each.numel() for each in self.model.parameters())
@@ -211,8 +226,33 @@ def _sole_input(batch: dict[Any, Any]) -> Any:
     return parts[0] if len(parts) == 1 else None
 
 
-def _precision(tensor: Any) -> str:
-    name = str(tensor.dtype).removeprefix("torch.")
+def _most_tokens(model: Any) -> int | None:
+    """How many positions a Hugging Face model has embeddings for. One with relative positions has no such limit."""
+    limit = getattr(getattr(model, "config", None), "max_position_embeddings", None)
+    for name, module in model.named_modules() if isinstance(limit, int) else ():
+        is_of_positions = "position" in name.rpartition(".")[2] or name.endswith(("wpe", "positions_embed"))
+        if is_of_positions and isinstance(module, torch.nn.Embedding):
+            skipped = 0 if module.padding_idx is None else module.padding_idx + 1  # as in RoBERTa
+            return min(limit, module.num_embeddings - skipped)
+    return None
+
+
+@contextmanager
+def _taking_batches(config: Any, inputs: Any) -> Iterator[None]:
+    """A Hugging Face decoder with no pad id refuses a batch. With an id that no token has, it reads each row's last."""
+    lacks_pad_id = getattr(config, "pad_token_id", 0) is None
+    if not (lacks_pad_id and isinstance(inputs, dict | tuple | torch.Tensor)):
+        yield
+        return
+    vars(config)["pad_token_id"] = -1
+    try:
+        yield
+    finally:
+        vars(config)["pad_token_id"] = None
+
+
+def _precision(dtype: Any) -> str:
+    name = str(dtype).removeprefix("torch.")
     return name if name in PRECISIONS else "float64"
 
 
@@ -251,7 +291,7 @@ class _Watching(TorchFunctionMode):
             key=(weight.shape, self._counts[weight.shape]),
             name=self._names.get(id(weight if weight._base is None else weight._base), kind),
             shape=shape,
-            precision=_precision(result),
+            precision=_precision(result.dtype),
             inputs=lambda: np.moveaxis(to_array(inputs), axis, -1),
             parameters=parameters,
             tensor=lambda: inputs.movedim(axis, -1),

@@ -40,7 +40,8 @@ def _tensor_restorer(module: Any) -> Callable[[], None]:
             if tensor.layout == torch.strided and not torch.equal(tensor, before):
                 tensor.data = before
         for parameter, requires_grad in trainable:
-            parameter.requires_grad = requires_grad
+            if parameter.requires_grad != requires_grad:  # one that was made in inference mode cannot be set
+                parameter.requires_grad = requires_grad
 
     return restore
 
