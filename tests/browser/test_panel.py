@@ -77,6 +77,7 @@ def test_each_result_in_the_panel_is_pythons_and_a_click_selects_it(lab):
 
     plot.root.get_by_role("tab", name="Labels").click()
     tab.get_by_role("button", name="In selection").click()
+    plot.button("List more").click()
     plot.drag(blob((0.6, 0.5), 0.15))  # the list follows
     expected = lab.eval("np.sort(view.label_issues(24, within=view.selection).indices)")
     tab.get_by_role("button", name="Select these").click()

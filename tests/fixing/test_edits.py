@@ -132,7 +132,7 @@ def test_a_bad_edit_names_the_cause_and_changes_nothing():
 
 def test_the_report_is_scikit_learns():
     report, predicted = fv.explore(MODEL, X, FIVE, test=TEST).report(), MODEL.predict(X)
-    assert_array_equal(report.confusion, metrics.confusion_matrix(FIVE, predicted))
+    assert_array_equal(report.confusion, metrics.confusion_matrix(FIVE[TEST], predicted[TEST]))
     expected = metrics.precision_recall_fscore_support(FIVE[TEST], predicted[TEST])
     assert_allclose(report.to_frame().query("split == 'test'")[["precision", "recall", "f1", "rows"]].T, expected)
 
