@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow as pa
 from .._arrays import listed
 from .._errors import InputError
 from .parsed import ParsedX, extras_of
-from .pictures import Pictures, as_pictures
+from .pictures import Pictures, as_datasets_decodes, as_pictures
 from .streams import LABEL_KEYS
 from .table import Table, parse_multi_input, parse_table
 from .texts import PAIR
@@ -44,7 +45,8 @@ def read_dataset(data: Any, y: Any, wanted: Collection[str], is_network: bool) -
             f"Pass X.remove_columns({images[1:]!r}) for the first."
         )
     elif len(inputs) == 1 and inputs[0] in images:
-        table = Pictures([cell and (cell["bytes"] or cell["path"]) for cell in rows[inputs[0]].to_pylist()], len(data))
+        files = [cell and (cell["bytes"] or cell["path"]) for cell in rows[inputs[0]].to_pylist()]
+        table = Pictures(files, len(data), own_decoding=partial(as_datasets_decodes, features[inputs[0]].mode))
     elif (
         len(inputs) == 1
         and inputs[0] not in wanted

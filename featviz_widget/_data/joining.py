@@ -45,6 +45,8 @@ def conformed(new: Table, like: Table, name: str) -> Table:
         return Table(source, new.count, like.restore, batch_numbers=new.batch_numbers)
     if new.frame is not None or sparse.issparse(new.source) or new.is_column != like.is_column:
         raise mismatch
+    if isinstance(new, Pictures) and isinstance(like, Pictures):
+        return new.moved_to(like.working_folder)
     return new
 
 
@@ -105,11 +107,13 @@ def joined(first: Table, others: list[Table]) -> Table:
     elif all(isinstance(each, pd.Series) for each in sources):
         source = _joined_frames([each.to_frame(0) for each in sources])[0].rename(first.source.name)
     else:
-        cells = [cell for each in sources for cell in each]
-        source = cells if isinstance(first.source, list | tuple) else np.array(cells, object)
-        source = (
-            pd.Series(source, name=first.source.name).infer_objects() if isinstance(first.source, pd.Series) else source
-        )
+        cells = [cell for each in sources for cell in (each.to_list() if hasattr(each, "to_list") else each)]
+        if isinstance(first.source, list | tuple):
+            source = cells
+        else:
+            source = np.fromiter(cells, object) if len(first.source.shape) == 1 else np.array(cells, object)
+        if isinstance(first.source, pd.Series):
+            source = pd.Series(source, name=first.source.name).infer_objects()
     table = replace(first, source=source, count=count, origin=None, batch_numbers=_batch_numbers([first, *others]))
     if isinstance(table, Pictures):
         starts = np.cumsum([0, first.count, *(each.count for each in others)])

@@ -1,69 +1,141 @@
-"""The ways to give pictures to a model."""
+"""The ways to give pictures to a model: each is what one of the frameworks' loaders hands over."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image, ImageOps
 
-from .._arrays import Positions, listed
+from .._arrays import Array, Positions
 from .._errors import InputError
 from .fed import Batches, Fed, by_shape
-from .pictures import Pictures
+from .pictures import Pictures, is_deep
 from .streams import Signature
 from .table import Table
 from .tensors import libraries
 
+Transform = Callable[[Image.Image], Any]
+
+
+@dataclass(frozen=True)
+class FedPictures(Fed):
+    """Pictures that reach the model as they are stored, unless `prepare` turns them."""
+
+    prepare: Transform | None = None
+
+    def upright(self, position: int, values: Array) -> Array:
+        """A value for each pixel of one row's input, turned as its preview is."""
+        picture = self.source.as_opened(position)
+        orientation = picture.getexif().get(ExifTags.Base.Orientation, 1)
+        if orientation == 1 or (self.prepare and _turns_upright(self.prepare, picture)):
+            return values
+        places = Image.fromarray(np.arange(values.size, dtype=np.int32).reshape(values.shape))
+        places.getexif()[ExifTags.Base.Orientation] = orientation
+        return values.ravel()[np.asarray(ImageOps.exif_transpose(places))]
+
+
+def _turns_upright(prepare: Transform, picture: Image.Image) -> bool:
+    inputs = by_shape(map(prepare, (ImageOps.exif_transpose(picture), picture)))
+    if len(inputs) > 1:
+        return False
+    batch = inputs[0][1]
+    parts = batch.values() if isinstance(batch, dict) else batch if isinstance(batch, tuple) else [batch]
+    return all(np.array_equal(*part) for part in parts)
+
 
 def picture_feedings(table: Pictures, transform: Any, signature: Signature | None) -> Iterator[Table]:
-    def fed(convert: Callable[[Iterator[Image.Image]], Batches], mode: str, note: str = "") -> Fed:
-        blank = Image.new(mode, size)  # holds the place of one that is unreadable, which is then left out
-
-        def read(rows: Positions) -> Batches:
-            return convert((table.picture(row) or blank).convert(mode) for row in rows)
-
-        return Fed(table, table.count, convert=read, note=note)
-
-    first = next(filter(None, map(table.picture, range(table.count))), None)
-    if first is None:
-        raise InputError(f"None of the pictures can be read: {listed(list(table.unreadable.values()), 3)}.")
-    size = first.size
-    modes = ("L", "RGB") if first.mode == "L" and not table.are_files else ("RGB", "L")
     if "transformers" in libraries(transform):
-        yield fed(lambda pictures: by_shape(transform(images=each, return_tensors="np") for each in pictures), "RGB")
+        yield _fed(table, partial(_processed, transform, table.are_files))
     elif transform is not None:
-        yield from (fed(lambda pictures: by_shape(map(transform, pictures)), mode) for mode in modes)
-        if table.are_files:  # for a transform that opens the file itself
-            yield Fed(
-                table,
-                table.count,
-                convert=lambda rows: by_shape(map(transform, table.take(rows))),
-                absent=~table.complete(),
-            )
+        yield from (_fed(table, prepare) for prepare in _in_likely_modes(table, transform))
+        if table.are_files:
+            yield _fed_with_paths(table, transform)
+    elif signature is None:
+        yield table
+        yield _fed_with_lists(table)
+    elif signature.takes_text:  # it opens the files itself
+        yield table
+    elif signature.packed:
+        from .keras_pictures import keras_loader
+
+        load = keras_loader(table, signature.shape)
+        yield FedPictures(
+            table, table.count, convert=lambda rows: by_shape(map(load, rows)), batch_numbers=table.batch_numbers
+        )
     else:
-        if not (signature and table.are_files) or signature.takes_text:
-            yield table
-        for mode in modes:
-            if signature:
-                yield fed(partial(_pixels, signature, size), mode, _convention(signature))
-            else:
-                yield fed(lambda pictures: _whole(list(pictures)), mode)
+        yield from (_fed(table, prepare) for prepare in _in_likely_modes(table, _to_tensor))
 
 
-def _pixels(signature: Signature, usual: tuple[int, int], pictures: Iterable[Image.Image]) -> Batches:
-    """As each framework's own loader gives them."""
-    if not signature.packed:
-        return by_shape(np.atleast_3d(np.asarray(each, np.float32)).transpose(2, 0, 1) / 255 for each in pictures)
-    height, width, *channels = signature.shape if len(signature.shape) > 1 else (*usual[::-1], None)
-    sized = (each.resize((width or each.width, height or each.height), Image.Resampling.BILINEAR) for each in pictures)
-    return by_shape((np.atleast_3d if channels else np.asarray)(np.asarray(each, np.float32)) for each in sized)
+def _fed(table: Pictures, prepare: Transform) -> FedPictures:
+    def convert(rows: Positions) -> Batches:
+        return by_shape(prepare(table.as_opened(row)) for row in rows)
+
+    return FedPictures(table, table.count, convert=convert, prepare=prepare, batch_numbers=table.batch_numbers)
 
 
-def _convention(signature: Signature) -> str:
-    how = "from 0 to 255, at its input's size" if signature.packed else "from 0 to 1, at their own size"
-    return f"The model was given the pictures' values {how}. If it was trained on others, pass transform=."
+def _in_likely_modes(table: Pictures, transform: Transform) -> list[Transform]:
+    """`ImageFolder` gives RGB, and `Image.open` the file's own mode. The model takes the channels of only one."""
+    is_torchvision = transform is _to_tensor or "torchvision" in libraries(transform)
+    in_rgb = partial(_in_rgb if is_torchvision else _in_rgb_if_needed, transform)
+    is_loaded = not table.are_files or table.own_decoding is not None
+    return [transform, in_rgb] if is_loaded else [in_rgb, transform]
 
 
-def _whole(batch: list[Any]) -> Batches:
-    return [(np.arange(len(batch)), batch)]
+def _in_rgb(transform: Transform, picture: Image.Image) -> Any:
+    return transform(picture if picture.mode == "RGB" or is_deep(picture) else picture.convert("RGB"))
+
+
+def _in_rgb_if_needed(transform: Transform, picture: Image.Image) -> Any:
+    """A transform that makes one shape of either mode sees to the mode itself, perhaps with a background."""
+    of_rgb = _in_rgb(transform, picture)
+    if picture.mode == "RGB" or is_deep(picture):
+        return of_rgb
+    try:
+        of_own_mode = transform(picture)
+    except Exception:  # it was written for RGB
+        return of_rgb
+    return of_own_mode if len(by_shape([of_rgb, of_own_mode])) == 1 else of_rgb
+
+
+def _to_tensor(picture: Image.Image) -> Array:
+    """As torchvision's `ToTensor`."""
+    if is_deep(picture):
+        raise InputError(
+            f"The pictures have more than 8 bits (mode {picture.mode}), and only you know how they were scaled. Call "
+            'explore(model, X, y, transform=lambda picture: np.asarray(picture, "float32")[None] / 65535), '
+            "with your own scale."
+        )
+    values = np.asarray(picture.convert("L") if picture.mode == "1" else picture, np.float32)
+    return np.atleast_3d(values).transpose(2, 0, 1) / 255
+
+
+def _processed(processor: Any, is_file: bool, picture: Image.Image) -> Any:
+    """Hugging Face's own loaders turn a file upright."""
+    picture = ImageOps.exif_transpose(picture) if is_file else picture
+    return processor(images=picture.convert("RGB"), return_tensors="np")
+
+
+def _fed_with_paths(table: Pictures, transform: Callable[[Any], Any]) -> FedPictures:
+    """For a transform that opens the file itself."""
+    readable = table.complete()
+
+    def given(row: int) -> Any:
+        cell, path = table.cells[row], table.path(row)
+        return cell if path is None else path if isinstance(cell, str) else type(cell)(path)
+
+    def convert(rows: Positions) -> Batches:
+        rows = np.where(readable[rows], rows, readable.argmax())
+        return by_shape(transform(given(row)) for row in rows)
+
+    return FedPictures(table, table.count, convert=convert, absent=~readable)
+
+
+def _fed_with_lists(table: Pictures) -> Fed:
+    """For a function of a list of PIL images."""
+
+    def convert(rows: Positions) -> Batches:
+        return [(np.arange(len(rows)), [_in_rgb(lambda picture: picture, table.as_opened(row)) for row in rows])]
+
+    return Fed(table, table.count, convert=convert)

@@ -2,51 +2,121 @@
 
 import io
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from PIL import Image, ImageOps
 
-from .._arrays import Array, Mask, evenly
-from .._errors import InputError
+from .._arrays import Mask, evenly, listed
+from .._errors import FeatvizError, InputError
+from .._warn import warn
+from .folders import is_image_name, printable
+from .seen_files import SeenFiles
 from .table import Table
 
-_SUFFIXES = (".jpg", ".jpeg", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
+Decoded = TypeVar("Decoded")
+Content = bytes | Image.Image
+"""A file's content, or a picture that the caller has opened."""
+
+THUMBNAIL_SIDE = 64
+
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "PPM")  # not all of Pillow's: one of them runs Ghostscript
-_FAULTS = (OSError, ValueError, SyntaxError, TypeError, Image.DecompressionBombError)
+_FAULTS = (OSError, ValueError, SyntaxError, TypeError, EOFError, Image.DecompressionBombError)
 
 
 @dataclass(frozen=True)
 class Pictures(Table):
     """`source` holds what the caller gave: paths, PIL images, or the bytes of files."""
 
-    failed: dict[int, str] = field(default_factory=dict)  # what to call each row that has proved unreadable
+    failed: dict[int, str] = field(default_factory=dict)  # what to call each row that could not be read last time
+    working_folder: str = field(default_factory=os.getcwd)  # where relative paths start, even after a chdir
+    seen: SeenFiles = field(default_factory=SeenFiles)
+    own_decoding: Callable[[Image.Image], Image.Image] | None = None  # what their data set does on opening each
 
     @cached_property
     def cells(self) -> list[Any]:
         return list(self.source)
 
-    @property
+    @cached_property
     def are_files(self) -> bool:
         return not any(isinstance(cell, Image.Image) for cell in self.cells)
 
-    def picture(self, position: int, side: int | None = None) -> Image.Image | None:
-        """Upright, in the mode L or RGB; with `side`, no larger than that. None if it cannot be read."""
+    def path(self, position: int) -> str | None:
+        """From the root. None for a row that is no path."""
         cell = self.cells[position]
+        return os.path.join(self.working_folder, cell) if _is_path(cell) else None
+
+    def moved_to(self, working_folder: str) -> "Pictures":
+        """The same files, by paths that hold in another working folder."""
+        if working_folder == self.working_folder:
+            return self
+        cells = [self.path(position) or cell for position, cell in enumerate(self.cells)]
+        return replace(self, source=cells, working_folder=working_folder)
+
+    def as_opened(self, position: int) -> Image.Image:
+        """For a model: as `Image.open` or their data set gives it, not turned and in its own mode."""
+        return self.decoded(position, self._opened)
+
+    def _opened(self, content: Content) -> Image.Image:
+        picture = opened(content)
+        picture.load()
+        if picture is content:
+            picture = picture.copy()  # a transform may work in place
+        return self.own_decoding(picture) if self.own_decoding else picture
+
+    def decoded(self, position: int, decode: Callable[[Content], Decoded]) -> Decoded:
+        """For a model. Another picture holds the place of one that cannot be read, whose row is then left out."""
+        if (found := self._read(position, decode)) is not None:
+            return found
+        for other in chain(self._place_holder, range(self.count)):
+            if (found := self._read(other, decode, warns=False)) is not None:
+                self._place_holder[:] = [other]
+                return found
+        names = listed([self.failed[row] for row in sorted(self.failed)], 3)
+        raise InputError(f"None of the pictures can be read: {names}. If their folder has moved, put it back.")
+
+    @cached_property
+    def _place_holder(self) -> list[int]:
+        """The row that served last time, if any did."""
+        return []
+
+    def preview(self, position: int) -> Image.Image | None:
+        """For a person: upright and over white, in the mode L or RGB. Of a file that has gone, its thumbnail."""
+        return self._read(position, _for_display) or self.seen.thumbnail(self.path(position))
+
+    def thumbnail(self, position: int) -> Image.Image | None:
+        """A small `preview`. None if it cannot be read, and never could."""
+        path = self.path(position)
+        if (small := self._read(position, partial(_for_display, side=THUMBNAIL_SIDE))) is None:
+            return self.seen.thumbnail(path)
+        if path:
+            self.seen.keep_thumbnail(path, small)
+        return small
+
+    def _read(self, position: int, decode: Callable[[Content], Decoded], warns: bool = True) -> Decoded | None:
+        cell, path = self.cells[position], self.path(position)
         try:
-            if isinstance(cell, Image.Image):
-                return _plain(cell, side)
-            with Image.open(io.BytesIO(cell) if isinstance(cell, bytes) else os.fspath(cell), "r", _FORMATS) as opened:
-                if side:
-                    opened.draft(None, (side, side))
-                return _plain(opened, side)
+            found = decode(Path(path).read_bytes() if path else cell)
+        except FeatvizError:
+            raise
         except _FAULTS:
-            self.failed[int(position)] = str(cell) if isinstance(cell, str | os.PathLike) else f"row {position}"
+            name = self.failed[int(position)] = printable(cell) if path else f"row {position}"
+            if path and warns and self.seen.is_first_loss(path):
+                warn(
+                    f"The picture {name!r} can no longer be read. It and any others that have gone keep the "
+                    "previews that were made of them, and are left out of new epochs."
+                )
             return None
+        self.failed.pop(int(position), None)
+        if path:
+            self.seen.add(path)
+        return found
 
     @property
     def unreadable(self) -> dict[int, str]:
@@ -57,7 +127,8 @@ class Pictures(Table):
 
     @cached_property
     def _readable(self) -> Mask:
-        return np.array([self.picture(position, 1) is not None for position in range(self.count)])
+        smallest = partial(_for_display, side=1)
+        return np.array([self._read(position, smallest) is not None for position in range(self.count)])
 
     def copied(self) -> Table:
         if self.are_files:
@@ -69,17 +140,42 @@ class Pictures(Table):
         return replace(self, source=cells, failed={})
 
 
-def _plain(image: Image.Image, side: int | None) -> Image.Image:
-    image = ImageOps.exif_transpose(image) or image
-    if image.mode.startswith("I") or image.mode == "F":  # which convert() would clip at 255
-        values = np.nan_to_num(np.asarray(image, np.float32))
-        white = 65535 if image.mode.startswith("I;16") or values.max() > 255 else 255 if values.max() > 1 else 1
-        image = Image.fromarray((values * (255 / white)).round().clip(0, 255).astype(np.uint8))
-    if image.mode not in ("L", "RGB"):
-        image = image.convert("L") if image.mode in ("1", "LA") else image.convert("RGBA").convert("RGB")
+def _is_path(cell: Any) -> bool:
+    return isinstance(cell, str | os.PathLike)
+
+
+def opened(content: Content) -> Image.Image:
+    """Of a file, only the header is read as yet."""
+    return content if isinstance(content, Image.Image) else Image.open(io.BytesIO(content), "r", _FORMATS)
+
+
+def is_deep(picture: Image.Image) -> bool:
+    """Whether it has more than 8 bits, which `convert` would clip at 255."""
+    return picture.mode.startswith("I") or picture.mode == "F"
+
+
+def as_datasets_decodes(mode: str | None, picture: Image.Image) -> Image.Image:
+    """Hugging Face's `datasets` turns a picture upright, and gives it the mode of its column."""
+    ImageOps.exif_transpose(picture, in_place=True)
+    return picture.convert(mode) if mode and mode != picture.mode else picture
+
+
+def _for_display(content: Content, side: int | None = None) -> Image.Image:
+    picture = opened(content)
+    if side and picture is not content:
+        picture.draft(None, (side, side))
+    picture = ImageOps.exif_transpose(picture)  # always a copy
+    if is_deep(picture):
+        values = np.nan_to_num(np.asarray(picture, np.float32))
+        white = 65535 if picture.mode.startswith("I;16") or values.max() > 255 else 255 if values.max() > 1 else 1
+        picture = Image.fromarray((values * (255 / white)).round().clip(0, 255).astype(np.uint8))
+    mode = "L" if picture.mode in ("1", "L", "LA") else "RGB"
+    if picture.has_transparency_data:
+        picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
+    picture = picture.convert(mode)
     if side:
-        image.thumbnail((side, side))
-    return image
+        picture.thumbnail((side, side))
+    return picture
 
 
 def as_pictures(table: Table) -> Table:
@@ -87,30 +183,8 @@ def as_pictures(table: Table) -> Table:
     if type(table) is not Table or table.is_numbers or len(getattr(table.source, "shape", "1")) != 1:
         return table
     some = list(table.take(evenly(table.count, 50)))
-    named = [cell for cell in some if isinstance(cell, str | os.PathLike) and _is_image_name(cell)]
+    named = [cell for cell in some if _is_path(cell) and is_image_name(cell)]
     are_paths = 2 * len(named) > len(some) and any(map(os.path.isfile, named))
-    is_pictures = are_paths or any(isinstance(cell, Image.Image) for cell in some)
-    return Pictures(table.source, table.count, origin=table.origin) if is_pictures else table
-
-
-def _is_image_name(path: Any) -> bool:
-    return str(path).lower().endswith(_SUFFIXES)
-
-
-def list_folder(folder: str | os.PathLike[str], name: str) -> tuple[list[str], Array | None]:
-    """The paths of the images in a folder, sorted, and the subfolder of each, if there are any."""
-    root = Path(folder).expanduser()
-    if not root.is_dir():
-        raise InputError(
-            f"{name} is {str(folder)!r}, which is not a folder. Pass a folder of images, or a list of rows."
-        )
-    found = [
-        Path(parent, file).relative_to(root)
-        for parent, _, files in os.walk(root, followlinks=True)
-        for file in filter(_is_image_name, files)
-    ]
-    found = sorted(path for path in found if not any(part.startswith(".") for part in path.parts))
-    if not found:
-        raise InputError(f"The folder {str(folder)!r} holds no file that ends in {', '.join(_SUFFIXES)}.")
-    labels = np.array([path.parts[0] if len(path.parts) > 1 else None for path in found], object)
-    return [str(root / path) for path in found], labels if any(labels) else None
+    if not are_paths and not any(isinstance(cell, Image.Image) for cell in some):
+        return table
+    return Pictures(table.source, table.count, origin=table.origin, batch_numbers=table.batch_numbers)

@@ -19,13 +19,12 @@ from .._arrays import Array, Positions, dense, evenly, spans
 from .._errors import InputTypeError
 from .._storage.blocks import collected, subset
 from .._storage.stored import STRIPE_BYTES, Stored
-from .pictures import Pictures
+from .pictures import THUMBNAIL_SIDE, Pictures
 from .table import Table
 
 PREVIEW_BUDGET = 4 << 20
 """The most bytes of previews that are sent with a view. Larger data is fetched a page at a time."""
 
-_LONGEST_SIDE = 64
 _MOST_CHARACTERS = 400
 _MOST_COLUMNS = 12
 _DAY = 86_400_000  # milliseconds
@@ -43,7 +42,7 @@ class ImagePreviews:
         """Each as (height, width, channels), with its own values."""
         source, table = self.table.source, self.table
         if isinstance(table, Pictures):
-            return (_as_image(table.picture(position, _LONGEST_SIDE) or _UNREADABLE) for position in positions)
+            return (_as_image(table.thumbnail(position) or _UNREADABLE) for position in positions)
         if not isinstance(source, Stored):
             return (_as_image(source[position]) for position in positions)
         batches = spans(len(positions), max(1, STRIPE_BYTES // source.row_bytes))
@@ -60,7 +59,7 @@ class ImagePreviews:
         height, width = np.max(list(shapes), axis=0)[:2]
         if len(shapes) > 1:
             height = width = max(height, width)
-        scale = min(1, _LONGEST_SIDE / max(height, width))
+        scale = min(1, THUMBNAIL_SIDE / max(height, width))
         channels = 1 if all(shape[2] == 1 for shape in shapes) else 3
         return max(1, round(height * scale)), max(1, round(width * scale)), channels
 
@@ -91,7 +90,7 @@ class ImagePreviews:
     def whole(self, positions: Positions) -> list[Image.Image]:
         """Each at its own size."""
         if isinstance(table := self.table, Pictures):
-            return [table.picture(position) or _picture(_UNREADABLE) for position in positions]
+            return [table.preview(position) or _picture(_UNREADABLE) for position in positions]
         return [_picture(self._bytes(image)) for image in self.take(positions)]
 
     def _bytes(self, image: Array) -> Array:

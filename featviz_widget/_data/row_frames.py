@@ -9,6 +9,7 @@ import pandas as pd
 
 from .._arrays import Positions
 from .dataset import Dataset
+from .folders import printable
 from .pictures import Pictures
 from .previews import TablePreviews, TextPreviews, parse_previews
 
@@ -28,10 +29,16 @@ def own_columns(dataset: Dataset) -> dict[str, Column]:
         elif isinstance(previews, TextPreviews):
             columns["text"] = lambda rows, texts=previews: pd.Series(texts.take(rows), dtype=object)  # type: ignore[misc]
         elif isinstance(table, Pictures) and table.are_files and not isinstance(table.cells[0], bytes):
-            columns["path"] = lambda rows, cells=table.cells: pd.Series([str(cells[row]) for row in rows])  # type: ignore[misc]
+            columns["path"] = partial(_of_paths, table)
         elif isinstance(previews, TablePreviews) and not columns:
             columns |= {f"x{number}": partial(_of_array, previews, number) for number in previews.names}
     return columns
+
+
+def _of_paths(pictures: Pictures, rows: Positions) -> pd.Series:
+    paths = [str(pictures.cells[row]) for row in rows]
+    is_unicode = all(path == printable(path) for path in paths)  # as pandas's own strings must be
+    return pd.Series(paths, dtype=None if is_unicode else object)
 
 
 def findable_columns(dataset: Dataset) -> dict[str, Column]:

@@ -10,10 +10,11 @@ import numpy as np
 
 from .._arrays import listed
 from .._errors import InputError
+from .folders import list_folder
 from .hugging_face import read_dataset
 from .labels import RawLabels, parse_labels
 from .parsed import ParsedX, extras_of
-from .pictures import Pictures, as_pictures, list_folder
+from .pictures import Pictures, as_pictures
 from .streams import Signature, alone, is_stream, read_stream
 from .table import MultiInput, Table, parse_multi_input, parse_table
 from .tensors import libraries, to_array

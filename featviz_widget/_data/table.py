@@ -40,7 +40,6 @@ class Table:
     restore: Callable[[Array], Any] | None = None  # where `source` stands for a tensor, or another sparse format
     origin: Callable[[Positions], Any] | None = None  # takes rows of the caller's container, if `source` is another
     is_uniform: ClassVar[bool] = True  # all batches have rows of one shape
-    note: str = field(default="", kw_only=True)  # how the rows were made into inputs, if that was assumed
     # Which of the model's own batches each row is in, in rising order; None where its caller would be free to choose.
     batch_numbers: Array | None = field(default=None, kw_only=True)
 

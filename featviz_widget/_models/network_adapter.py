@@ -77,17 +77,15 @@ class NetworkAdapter:
             raise NoHeadError(f"The outputs of {name} are no logits, and are read as they are.")
         weights, bias = kernel @ transform.matrix, bias @ transform.matrix + transform.offset
         if cut and width == 1:  # drawn as the lead of one class over the other, which is zero at the cut
-            head = Head(2 * weights, 2 * (bias - cut), link, task, self.table.note)
+            head = Head(2 * weights, 2 * (bias - cut), link, task)
             output = verified(name, features, head, 2 * (outputs - cut), split.precision, usable)
             return replace(output, link="probability") if is_probability else output
         # Where the loss, not the model, applies the link, the model's outputs are the logits themselves.
         if link != transform.link:
             logits = Head(weights, bias, "identity", "regression")
             outputs = verified(name, features, logits, outputs, split.precision, usable).scores
-            return classified(features, Head(weights, bias, link, task, self.table.note), outputs)
-        return verified(
-            name, features, Head(weights, bias, link, task, self.table.note), outputs, split.precision, usable
-        )
+            return classified(features, Head(weights, bias, link, task), outputs)
+        return verified(name, features, Head(weights, bias, link, task), outputs, split.precision, usable)
 
     def _run_all(self, split: NetworkSplit) -> tuple[Array, Array, Array, Array]:
         """Every row's features and output, and the head's kernel and bias."""

@@ -1,11 +1,14 @@
 """Keras and PyTorch networks: which of their outputs are drawn, and with which labels."""
 
+from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from .._arrays import listed
 from .._data.labels import RawLabels
+from .._data.pictures import Pictures
 from .._data.table import Table
 from .._data.tasks import Task
 from .._data.tensors import libraries
@@ -16,6 +19,7 @@ from .network import Network
 from .network_adapter import NetworkAdapter
 from .network_layers import NetworkLayers
 from .network_predictor import NetworkPredictor
+from .own_transform import own_transform
 from .plain import PlainModel
 from .predictor import Predictor
 from .scored import HeadOrScores, ScoredModel
@@ -42,6 +46,15 @@ def open_torch(model: Any) -> Family | None:
 class NetworkFamily(Family):
     def __init__(self, network: Network) -> None:
         self._network, self.signature, self.expects = network, network.signature, network.expects
+
+    def feedings(self, table: Table, transform: Any) -> Iterator[Table]:
+        if transform is None and isinstance(table, Pictures):
+            transform = self._own_transform
+        return super().feedings(table, transform)
+
+    @cached_property
+    def _own_transform(self) -> Any:
+        return own_transform(self._network.model)
 
     def branches(self, problem: Problem) -> list[Branch]:
         return _branches(self._network, problem)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from PIL import Image
 from scipy import special
 
 from .._arrays import Array, Positions
@@ -22,7 +21,6 @@ from .reading import with_winners
 from .torch_models import TorchNetwork
 
 _ROUNDING = 1e-4  # of a score
-_BLANK_SIZE = (32, 32)  # holds the place of a picture that is unreadable, which is then left out
 
 
 @dataclass(frozen=True)
@@ -158,7 +156,7 @@ def _pictures(table: Table, rows: Positions) -> list[Any]:
     if not isinstance(table, Pictures):
         taken = table.take(rows)
         return list(table.restore(taken) if table.restore else taken)
-    return [table.picture(row) or Image.new("RGB", _BLANK_SIZE) for row in rows]
+    return [table.as_opened(row) for row in rows]
 
 
 def _as_list(result: Any) -> list[dict[str, Any]]:

@@ -48,7 +48,7 @@ class ScoredModel:
         features, space = predictor.features(table, found, output, self._space)
         if predictor.is_network:
             usable = usable & finite_rows(features)
-        notes = f"The model has no linear head, so rows are compared by {space}.", output.note, table.note
+        notes = f"The model has no linear head, so rows are compared by {space}.", output.note
         return replace(output.only(usable), features=features, note=" ".join(filter(None, notes)))
 
     def read(self, answer: Callable[[Collection[str], Any], Answers]) -> tuple[ModelOutput, Features, Mask]:
