@@ -56,6 +56,10 @@ class Booster:
     def margins(self, batch: Any) -> Array:
         raise NotImplementedError
 
+    def in_own_order(self, batch: Any) -> Any:
+        """With its columns in the order that `contributions` gives them."""
+        return batch
+
     def contributions(self, batch: Any) -> Array:
         """(rows, outputs, columns + 1): each column's share of each margin, and last the base."""
         raise NotImplementedError
@@ -133,12 +137,18 @@ class _LightGBM(Booster):
         return None if objective.startswith(("custom", "cross_entropy")) else objective.startswith(("binary", "multi"))
 
     def margins(self, batch: Any) -> Array:
-        return self._native.predict(batch, raw_score=True)
+        return self._native.predict(batch, raw_score=True) / self._averaged_rounds
+
+    @property
+    def _averaged_rounds(self) -> int:
+        """A random forest predicts the mean of its trees, but gives their sum as its raw score."""
+        return self.rounds if self._native.dump_model(1).get("average_output") else 1
 
     def contributions(self, batch: Any) -> Array:
         shares = self._native.predict(batch, pred_contrib=True)
         shares = sparse.hstack(shares) if isinstance(shares, list) else shares
-        return (shares.toarray() if sparse.issparse(shares) else shares).reshape(batch.shape[0], self.width, -1)
+        shares = (shares.toarray() if sparse.issparse(shares) else shares) / self._averaged_rounds
+        return shares.reshape(np.shape(batch)[0], self.width, -1)
 
     def _leaves(self, batch: Any, rounds: int) -> Array:
         return self._native.predict(batch, pred_leaf=True, num_iteration=rounds)
@@ -157,6 +167,12 @@ class _CatBoost(Booster):
 
     def margins(self, batch: Any) -> Array:
         return self.model.predict(batch, prediction_type="RawFormulaVal")
+
+    def in_own_order(self, batch: Any) -> Any:
+        """It finds a frame's columns by name."""
+        by_name = {str(name): name for name in getattr(batch, "columns", ())}
+        names = self.model.feature_names_
+        return batch[[by_name[name] for name in names]] if by_name.keys() >= set(names) else batch
 
     def contributions(self, batch: Any) -> Array:
         kinds = {

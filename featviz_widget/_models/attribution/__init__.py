@@ -1,11 +1,11 @@
-"""What the model used in one row: an exact split where there is one, and integrated gradients otherwise."""
+"""What the model used in one row: an exact split where there is one, and else an approximate one."""
 
 from numbers import Integral
 
 import numpy as np
 
 from ..._data.dataset import Dataset
-from ..._errors import InputError
+from ..._errors import FeatvizError, InputError
 from ..black_box import BlackBox
 from ..boosters import BoosterPredictor
 from ..family import Adapter
@@ -16,7 +16,7 @@ from ..scored import ScoredModel
 from ..sklearn_models.adapter import SklearnAdapter
 from .estimators import of_booster, of_estimator, of_features
 from .networks import of_network
-from .result import Attribution, Target, refusal
+from .result import Attribution, Target, checked, no_method, refusal
 
 __all__ = ["Attribution", "attribute"]
 
@@ -31,6 +31,19 @@ def attribute(adapter: Adapter | None, output: ModelOutput, dataset: Dataset, ro
     names = dataset.labels.names
     name = names[column if output.width > 1 else 1] if names else getattr(dataset.labels, "name", "")
     target = Target(output, dataset, np.array([row]), column, part, name)
+    if adapter is None:
+        return checked(of_features(target), output.head)
+    try:
+        found = _of_model(adapter, target)
+    except (FeatvizError, MemoryError, Warning):
+        raise
+    except Exception as error:
+        said = " ".join(str(error).split())[:200]
+        raise refusal(adapter.model, f"could not give its shares ({type(error).__name__}: {said})") from error
+    return checked(found, adapter.model)
+
+
+def _of_model(adapter: Adapter, target: Target) -> Attribution:
     while hasattr(adapter, "current"):
         adapter = adapter.current
     match adapter:
@@ -41,7 +54,5 @@ def attribute(adapter: Adapter | None, output: ModelOutput, dataset: Dataset, ro
         case SklearnAdapter():
             return of_estimator(adapter, target)
         case ScoredModel(predictor=BoosterPredictor() as predictor) if predictor.booster.has_trees:
-            return of_booster(predictor, adapter.table, target)
-        case None:
-            return of_features(target)
-    raise refusal(adapter.model)
+            return of_booster(adapter, predictor, target)
+    raise no_method(adapter.model)

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 from sklearn import svm
@@ -10,14 +11,14 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from ..._arrays import Array, dense, evenly
-from ..._data.table import Table
 from ..._errors import InputError
 from ..boosters import BoosterPredictor
 from ..estimators import final_step, transformed
+from ..scored import ScoredModel
 from ..sklearn_models.adapter import SklearnAdapter
 from ..sklearn_models.split import as_numbers
 from ..sklearn_models.unwrap import split_estimator
-from .result import Attribution, Target, integrated, refusal
+from .result import INTEGRATED, Attribution, Target, integrated, no_method, numbered, outdated
 
 _SMOOTH = (MLPClassifier, MLPRegressor, svm.SVC, svm.NuSVC, svm.SVR, svm.NuSVR, KernelRidge)
 
@@ -30,8 +31,7 @@ def of_features(target: Target) -> Attribution:
     )
     if not is_given or not np.allclose(dense(output.features[target.rows]), dense(table.take(target.rows), float)):
         raise InputError("This view has no model to ask, so its prediction cannot be attributed. Use explore().")
-    names = table.frame.columns if table.frame is not None else None
-    return _linear(target, output.features[target.rows], _typical(output.features), names)
+    return _linear(target, output.features[target.rows], _typical(output.features), target.column_names(table))
 
 
 def of_estimator(adapter: SklearnAdapter, target: Target) -> Attribution:
@@ -41,8 +41,8 @@ def of_estimator(adapter: SklearnAdapter, target: Target) -> Attribution:
     with suppress(ValueError, TypeError):
         inputs = as_numbers(batch)
     if inputs is None:
-        raise refusal(model)
-    names, typical = _names(model, batch, target), _typical(inputs[1:])
+        raise no_method(model)
+    names, typical = _names(model, batch, target.column_names(adapter.table)), _typical(inputs[1:])
     if (
         features.shape == inputs[:1].shape
         and np.allclose(dense(features), dense(inputs[:1]))
@@ -50,7 +50,7 @@ def of_estimator(adapter: SklearnAdapter, target: Target) -> Attribution:
     ):
         return _linear(target, inputs[:1], typical, names)
     if not isinstance(last, _SMOOTH):
-        raise refusal(model)
+        raise no_method(model)
     row, (weights, bias), head = dense(inputs[:1], np.float64)[0], target.head, split_estimator(last, 1).features
     used = np.flatnonzero(row != typical)
     nudges = sparse.csr_matrix(((row - typical)[used] * 1e-4, (np.arange(len(used)), used)), (len(used), len(row)))
@@ -64,20 +64,28 @@ def of_estimator(adapter: SklearnAdapter, target: Target) -> Attribution:
 
     start, values = float(score(typical[None])[0]), np.zeros(len(row))
     values[used] = integrated(shares, target.score - start) if len(used) else 0
-    return _named(target, values, inputs[:1], names, "integrated gradients", start)
+    return _named(target, values, inputs[:1], names, INTEGRATED, start)
 
 
-def of_booster(predictor: BoosterPredictor, table: Table, target: Target) -> Attribution:
-    batch = transformed(predictor.estimator, table.take(target.rows))
-    shares = np.asarray(predictor.booster.contributions(batch), np.float64)[0]
-    is_pair = len(shares) == 2 and target.output.width == 1 and target.output.task == "classification"
-    shares = shares[1] - shares[0] if is_pair else shares[target.column + target.part]
-    names = _names(predictor.estimator, batch, target)
-    return _named(target, shares[:-1], batch, names, "the booster's own contributions", score=float(shares.sum()))
+def of_booster(adapter: ScoredModel, predictor: BoosterPredictor, target: Target) -> Attribution:
+    if not adapter.is_unchanged():
+        raise outdated()
+    booster = predictor.booster
+    batch = booster.in_own_order(transformed(predictor.estimator, adapter.table.take(target.rows)))
+    margins = np.ravel(booster.margins(batch)).astype(np.float64)
+    are_rivals = adapter.reading and adapter.reading.task == "classification" and not adapter.reading.separate
+    weights = (
+        np.array([-1, 1]) if are_rivals and len(margins) == 2 else np.eye(len(margins))[target.column + target.part]
+    )
+    *values, base = weights @ np.asarray(booster.contributions(batch), np.float64)[0]
+    names = _names(predictor.estimator, batch, target.column_names(adapter.table))
+    return _named(target, np.array(values), batch, names, "the booster's own contributions", base, weights @ margins)
 
 
 def _linear(target: Target, row: Any, typical: Array, names: Any) -> Attribution:
-    return _named(target, (dense(row)[0] - typical) * target.head[0], row, names, "the model's weights")
+    weights, bias = target.head
+    values = (dense(row)[0] - typical) * weights
+    return _named(target, values, row, names, "the model's weights", typical @ weights + bias)
 
 
 def _typical(rows: Any) -> Array:
@@ -88,27 +96,20 @@ def _typical(rows: Any) -> Array:
 
 
 def _named(
-    target: Target,
-    values: Array,
-    row: Any,
-    names: Any,
-    method: str,
-    start: float | None = None,
-    score: float | None = None,
+    target: Target, values: Array, row: Any, names: Any, method: str, base: float, score: float | None = None
 ) -> Attribution:
-    names = np.array([f"x{number}" for number in range(len(values))] if names is None else list(names), object)
+    names = np.array(numbered(len(values)) if names is None else list(names), object)
     if not sparse.issparse(row) or target.dataset.previews.kind != "text":
-        return target.result(values, names, method, start, score)
+        return target.result(values, names, method, base, score)
     used = np.union1d(row.tocsr().indices, np.flatnonzero(values))
-    return target.as_words(target.result(values[used], names[used], method, start, score))
+    return target.as_words(target.result(values[used], names[used], method, base, score))
 
 
-def _names(model: Any, batch: Any, target: Target) -> Any:
-    """Of the columns that the last step reads, where they have any."""
-    frame, steps = target.dataset.table.frame, final_step(model)[0]
+def _names(model: Any, batch: Any, given: list[Any] | None) -> Any:
+    """Of the columns that the last step reads, where they have any. `given` are those of the model's own input."""
     if hasattr(batch, "columns"):
-        return batch.columns
-    names = None if frame is None else np.array(frame.columns, object)
+        return nw.from_native(batch).columns
+    names, steps = None if given is None else np.array(given, object), final_step(model)[0]
     try:
         for step in steps:
             names = step.get_feature_names_out(None if hasattr(step, "feature_names_in_") else names)

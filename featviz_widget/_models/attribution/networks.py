@@ -1,122 +1,172 @@
 """Attribution to a network's pixels, tokens or columns."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..._arrays import Array, dense
+from ..._arrays import Array, dense, evenly
+from ..._data.picture_feeding import FedPictures
 from ..._data.previews import TextPreviews
-from ..._errors import InputError
 from ..network import Activation, Network
 from ..network_adapter import NetworkAdapter
 from ..scored import ScoredModel
-from .result import Attribution, Target, integrated, refusal
+from .network_rows import NetworkRow, Parts, parts_of
+from .result import INTEGRATED, SAMPLED, Attribution, Target, adds_up, integrated, numbered, outdated, refusal
+
+_TYPICAL_ROWS = 64
+_ORDERS = 32  # in which the columns are put in, each into another typical row
+_MOST_SAMPLED_COLUMNS = 256  # each takes a pass over that many rows
 
 
 def of_network(adapter: NetworkAdapter | ScoredModel, target: Target) -> Attribution:
-    network, table = _network_and_output(adapter)[0], adapter.table
-    batch = table.take(target.rows)
-    parts = (
-        dict(batch)
-        if isinstance(batch, Mapping)
-        else dict(enumerate(batch))
-        if isinstance(batch, tuple | list)
-        else {0: batch}
-    )
-    name = "input_ids" if "input_ids" in parts else max(parts, key=lambda name: np.size(dense(parts[name])))
-    row = dense(parts[name])[0]
-    if row.dtype.kind not in "biuf":
+    row = NetworkRow(adapter, target)
+    parts = row.parts
+    name = "input_ids" if "input_ids" in parts else max(parts, key=lambda name: parts[name].size)
+    main = parts[name][0]
+    if main.dtype.kind not in "biuf":
         raise refusal(adapter.model, "reads text itself, which has no gradient")
-
-    def repeated(rows: Array) -> Any:
-        each = {key: rows if key == name else np.repeat(dense(part), len(rows), 0) for key, part in parts.items()}
-        return (
-            each if isinstance(batch, Mapping) else tuple(each.values()) if isinstance(batch, tuple | list) else each[0]
-        )
-
-    with network.inference_mode():
-        if target.output.head and row.ndim > 1 and (found := _activation_map(network, batch, target, row)):
+    with row.running():
+        if target.output.head and main.ndim > 1 and (found := _activation_map(row, main)):
             return found
-        slopes = _differentiator(adapter, target, batch)
-        is_tokens = row.dtype.kind in "iu" and row.ndim == 1 and network.embeds_tokens
-        baseline = 0.0
-        if (
-            row.ndim == 1
-            and not is_tokens
-            and table.is_uniform
-            and len(parts) == 1
-            and not isinstance(batch, Mapping | tuple | list)
-        ):
-            baseline = dense(table.probe(64)).mean(axis=0)
-
-        def along(steps: Array) -> tuple[Array, Array]:
-            """The scores at those steps from the baseline, and their slopes times the whole way."""
-            if is_tokens:
-                return slopes(repeated(np.repeat(row[None], len(steps), 0)), name, steps)
-            points = baseline + np.multiply.outer(steps, row - np.float64(0) - baseline)
-            scores, gradients = slopes(repeated(points.astype(np.float32)), name, None)
-            return scores, gradients * (row - np.float64(0) - baseline)
-
-        start, end = map(float, along(np.array([0.0, 1.0]))[0])
-        if abs(end - target.score) > 0.05 * (1 + abs(target.score)):
-            raise InputError("The model no longer gives this row the score that is drawn. Call view.record().")
-        values = integrated(lambda steps: along(steps)[1], end - start)
-    method, previews = "integrated gradients", target.dataset.previews
-    if is_tokens:
-        return _words(target, target.result(values, row.tolist(), method, start), getattr(table, "tokenizer", None))
-    if row.ndim > 1 and previews.kind == "image":
-        return target.result(
-            values.sum(axis=_channel_axis(network, row)) if row.ndim == 3 else values, None, method, start
-        )
-    frame = target.dataset.table.frame
-    is_named = frame is not None and len(frame.columns) == values.size
-    return target.result(
-        values.ravel(),
-        frame.columns if frame is not None and is_named else [f"x{n}" for n in range(values.size)],
-        method,
-        start,
-    )
+        row.find_score()
+        if not row.is_drawn(row.scores(parts)[0]):
+            raise outdated()
+        if main.ndim > 1:
+            return _of_array(row, name)
+        if name == "input_ids":
+            return _of_tokens(row, name)
+        return _of_columns(row, name)
 
 
-def _network_and_output(adapter: NetworkAdapter | ScoredModel) -> tuple[Network, str]:
-    owner: Any = adapter.predictor if isinstance(adapter, ScoredModel) else adapter
-    return owner.network, owner.output
-
-
-def _differentiator(
-    adapter: NetworkAdapter | ScoredModel, target: Target, batch: Any
-) -> Callable[..., tuple[Array, Array]]:
-    """The score is read from the head's input, since probabilities saturate; with no head, from the output."""
-    network, output = _network_and_output(adapter)
-    split = adapter.current_split() if isinstance(adapter, NetworkAdapter) else None
-    if split and split.pooling == "mean":
-        key, (weights, bias) = split.key, target.head
-    else:
-        outputs = network.outputs(batch)[output].ravel()
-        key, weights, bias = None, np.eye(len(outputs))[target.column + target.part], 0.0
-        if len(outputs) == 2 and target.output.class_count == 2 and target.output.width == 1:
-            weights = min((weights, np.array([-1.0, 1.0])), key=lambda each: abs(outputs @ each - target.score))
-        if outputs.dtype.kind != "f" or abs(outputs @ weights - target.score) > 0.05 * (1 + abs(target.score)):
-            raise refusal(adapter.model, "has no linear head and gives no logits")
-
-    def slopes(rows: Any, name: Any, steps: Array | None) -> tuple[Array, Array]:
+def _of_columns(row: NetworkRow, name: Any) -> Attribution:
+    """By gradients where they explain the score. Indices and steps have none, so then by swapping values."""
+    are_tokens = _are_tokens(row, name)
+    can_sample = sum(part.size for part in row.parts.values()) <= _MOST_SAMPLED_COLUMNS and _typical(row) is not None
+    if are_tokens or not (row.network.embeds_tokens and can_sample):
         try:
-            scores, gradients = network.gradients(rows, name, steps, key, output, weights)
-        except (RuntimeError, LookupError, NotImplementedError) as error:
-            raise refusal(adapter.model, f"gives no gradient ({error})") from error
-        return scores + bias, gradients
+            found = _of_tokens(row, name) if are_tokens else _of_numbers(row)
+        except Exception:  # each framework has its own ways to say that there is no gradient
+            if not can_sample:
+                raise
+        else:
+            if adds_up(found) or not can_sample:
+                return found
+    return _sampled(row)
 
-    return slopes
+
+def _are_tokens(row: NetworkRow, name: Any) -> bool:
+    """Whether that part is a sequence for an embedding, and any other only its mask or its length."""
+    main, others = row.parts[name], [part for key, part in row.parts.items() if key != name]
+    masks = (part.shape == main.shape and np.isin(part, (0, 1)).all() for part in others)
+    lengths = (part.shape == (1,) and part.dtype.kind in "iu" and part[0] <= main.size for part in others)
+    is_sequence = row.network.embeds_tokens and main.dtype.kind in "iu" and main.size > 1
+    return is_sequence and all(map(max, masks, lengths))
+
+
+def _typical(row: NetworkRow) -> Parts | None:
+    """A spread of the rows that have this one's shape."""
+    drawn = np.flatnonzero(row.target.output.drawn)
+    for _, batch in row.table.groups_of(drawn[evenly(len(drawn), _TYPICAL_ROWS)]):
+        parts = parts_of(batch)
+        if all(parts[name].shape[1:] == part.shape[1:] for name, part in row.parts.items()):
+            return parts
+    return None
+
+
+def _of_tokens(row: NetworkRow, name: Any) -> Attribution:
+    def along(steps: Array) -> tuple[Array, Array]:
+        return row.gradients(row.repeated(len(steps)), name, steps)
+
+    values, base = _integral(along)
+    found = row.target.result(values, row.parts[name][0].tolist(), INTEGRATED, base)
+    return _words(row.target, found, getattr(row.table, "tokenizer", None))
+
+
+def _of_numbers(row: NetworkRow) -> Attribution:
+    """Every input together, from the mean row."""
+    typical = _typical(row) or {name: np.zeros_like(part) for name, part in row.parts.items()}
+    values, base = _from_baseline(row, {name: part.mean(axis=0) for name, part in typical.items()})
+    return row.target.result(values, _column_names(row), INTEGRATED, base)
+
+
+def _of_array(row: NetworkRow, name: Any) -> Attribution:
+    """A picture or a series, from zeros. Any other inputs keep their values."""
+    main = row.parts[name][0]
+    values, base = _from_baseline(row, {name: np.zeros(main.shape)})
+    if row.target.dataset.previews.kind != "image":
+        return row.target.result(values, numbered(values.size), INTEGRATED, base)
+    values = values.reshape(main.shape)
+    return _pixels(row, values.sum(_channel_axis(row.network, main)) if main.ndim == 3 else values, INTEGRATED, base)
+
+
+def _from_baseline(row: NetworkRow, baseline: Parts) -> tuple[Array, float]:
+    """Integrated gradients for the parts that have a baseline, flat and end to end; and the baseline's score."""
+    ways = {name: row.parts[name][0].astype(np.float64) - start for name, start in baseline.items()}
+
+    def along(steps: Array) -> tuple[Array, Array]:
+        points = row.repeated(len(steps))
+        for name, way in ways.items():
+            points[name] = (baseline[name] + np.multiply.outer(steps, way)).astype(np.float32)
+        shares = []
+        for name, way in ways.items():
+            scores, gradients = row.gradients(points, name)
+            shares.append((gradients * way).reshape(len(steps), -1))
+        return scores, np.hstack(shares)
+
+    return _integral(along)
+
+
+def _integral(along: Callable[[Array], tuple[Array, Array]]) -> tuple[Array, float]:
+    """`along` gives the scores at some steps from the baseline, and their slopes times the whole way."""
+    start, end = map(float, along(np.array([0.0, 1.0]))[0])
+    return integrated(lambda steps: along(steps)[1], end - start), start
+
+
+def _sampled(row: NetworkRow) -> Attribution:
+    """The row's values replace those of typical rows one at a time, in random orders. Each gets the change it makes."""
+    typical = _typical(row)
+    assert typical
+    columns = [(name, place) for name, part in row.parts.items() for place in np.ndindex(part.shape[1:])]
+    mixed = {name: part[np.resize(evenly(len(part), _ORDERS), _ORDERS)] for name, part in typical.items()}
+    orders = np.random.default_rng(0).permuted(np.tile(np.arange(len(columns)), (_ORDERS, 1)), axis=1)
+    values, scores = np.zeros(len(columns)), row.scores(mixed)
+    base = float(scores.mean())
+    for turn in orders.T:
+        for line, column in enumerate(turn):
+            name, place = columns[column]
+            mixed[name][line, *place] = row.parts[name][0, *place]
+        before, scores = scores, row.scores(mixed)
+        np.add.at(values, turn, (scores - before) / _ORDERS)
+    return row.target.result(values, _column_names(row), SAMPLED, base)
+
+
+def _column_names(row: NetworkRow) -> list[Any]:
+    """Of one input, the caller's columns. Of several, each input's name, with a place if it has several."""
+    if len(row.parts) == 1:
+        (part,), own = row.parts.values(), row.target.column_names(row.table)
+        return own if own and len(own) == part.size else numbered(part.size)
+    names, declared = [], dict(enumerate(row.network.signature.names))
+    for key, part in row.parts.items():
+        title = key if isinstance(key, str) else declared.get(key, f"input {key}")
+        names += [title] if part.size == 1 else [f"{title}[{place}]" for place in range(part.size)]
+    return names
+
+
+def _pixels(row: NetworkRow, values: Array, method: str, base: float) -> Attribution:
+    if isinstance(row.table, FedPictures) and values.ndim == 2:
+        values = row.table.upright(int(row.target.rows[0]), values)
+    return row.target.result(values, None, method, base)
 
 
 def _channel_axis(network: Network, row: Array) -> int:
     return 0 if row.shape[0] <= 4 and (network.images_channels_first or row.shape[2] > 4) else 2
 
 
-def _activation_map(network: Network, batch: Any, target: Target, row: Array) -> Attribution | None:
+def _activation_map(row: NetworkRow, picture: Array) -> Attribution | None:
     """Where the head reads a layer's average over space, each place's share of the score is exact."""
+    network, target = row.network, row.target
     features, maps = dense(target.output.features[target.rows])[0], []
 
     def keep(activation: Activation) -> None:
@@ -127,12 +177,12 @@ def _activation_map(network: Network, batch: Any, target: Target, row: Array) ->
                     maps.append(cells @ target.head[0] / (cells.size / len(features)))
 
     with network.watching_layers(keep):
-        network.outputs(batch)
-    if not maps or row.ndim > 3:
+        network.outputs(row.batch)
+    if not maps or picture.ndim > 3:
         return None
-    height, width = np.delete(row.shape, _channel_axis(network, row)) if row.ndim == 3 else row.shape
+    height, width = np.delete(picture.shape, _channel_axis(network, picture)) if picture.ndim == 3 else picture.shape
     values = _spreader(height, maps[-1].shape[0]) @ maps[-1] @ _spreader(width, maps[-1].shape[1]).T
-    return target.result(values, None, "the class activation map")
+    return _pixels(row, values, "the class activation map", target.head[1])
 
 
 def _spreader(pixels: int, cells: int) -> Array:

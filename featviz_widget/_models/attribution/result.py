@@ -12,12 +12,19 @@ import pandas as pd
 from ..._arrays import Array, Positions
 from ..._data.dataset import Dataset
 from ..._data.previews import TextPreviews
+from ..._data.table import Table
 from ..._errors import InputError
 from ..estimators import final_step
 from ..model_output import ModelOutput
 
 _STEPS = (32, 128)
 _CLOSE = 0.02  # of the distance from the baseline's score
+_MOST_GAP = 0.1  # of the sizes of the shares, for a method that is not exact
+_ROUNDING = 1e-3  # likewise, for one that is
+_BASE_ROUNDING = 1e-5  # of the base, which may be far larger than any share
+
+INTEGRATED = "integrated gradients"
+SAMPLED = "sampled Shapley values"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +43,7 @@ class Attribution:
         The class that the score is for, or the target.
     method : str
     gap : float
-        What integrated gradients leave unexplained, which is counted in `base`. 0 for an exact split.
+        What a method that is not exact leaves unexplained, which is counted in `base`. 0 for an exact split.
     kind : {"columns", "words", "pixels"}
     spans : list of (start, stop, value)
         For words, where each lies in the row's text, if that is known.
@@ -98,16 +105,19 @@ class Target:
             return float((self.output.features[self.rows] @ self.head[0])[0] + self.head[1])
         return float(self.output.scores[self.rows[0], self.column])
 
-    def result(
-        self, values: Array, names: Any, method: str, start: float | None = None, score: float | None = None
-    ) -> Attribution:
-        """`start` is the baseline's score, where the values only approach the difference from it."""
-        values, score = np.asarray(values, np.float64), self.score if score is None else score
-        base = score - float(values.sum())
-        found = Attribution(values, [], base, score, self.name, method, 0.0 if start is None else base - start)
+    def result(self, values: Array, names: Any, method: str, base: float, score: float | None = None) -> Attribution:
+        """`base` is the method's own. `score` is the model's own, where that is not the one drawn."""
+        values, score = np.asarray(values, np.float64), self.score if score is None else float(score)
+        gap = score - float(base) - float(values.sum())
+        found = Attribution(values, [], float(base) + gap, score, self.name, method, gap)
         if names is None:
             return replace(found, names=list(np.ndindex(values.shape)), kind="pixels")
         return replace(found, names=list(names))
+
+    def column_names(self, table: Table) -> list[Any] | None:
+        """The caller's, if the model is given their columns as they are. A transform may reorder them."""
+        frame = self.dataset.table.frame
+        return list(frame.columns) if frame is not None and table.is_uniform else None
 
     def as_words(self, found: Attribution) -> Attribution:
         """Each term's value is shared among the places where it occurs."""
@@ -119,6 +129,26 @@ class Target:
             places = [each.span() for each in re.finditer(rf"(?<!\w){pattern}(?!\w)", text, re.IGNORECASE)]
             spans += [(*place, value / len(places)) for place in places]
         return replace(found, kind="words", spans=spans)
+
+
+def adds_up(found: Attribution) -> bool:
+    """Whether the method's own base and its shares come to the model's score. Not if any of them is NaN."""
+    allowed = _MOST_GAP if found.method in (INTEGRATED, SAMPLED) else _ROUNDING
+    return bool(abs(found.gap) <= allowed * np.abs(found.values).sum() + _BASE_ROUNDING * (1 + abs(found.base)))
+
+
+def checked(found: Attribution, model: Any) -> Attribution:
+    """The one check that every attribution passes before it is shown."""
+    if len(found.names) != found.values.size:
+        raise refusal(model, f"gives {found.values.size} shares for {len(found.names)} inputs")
+    if not adds_up(found):
+        total = found.score - found.gap
+        raise refusal(model, f"scores this row {found.score:.4g}, but by {found.method} it comes to {total:.4g}")
+    return found if found.method in (INTEGRATED, SAMPLED) else replace(found, gap=0.0)
+
+
+def numbered(count: int) -> list[str]:
+    return [f"x{number}" for number in range(count)]
 
 
 def integrated(shares: Callable[[Array], Array], distance: float) -> Array:
@@ -133,9 +163,16 @@ def integrated(shares: Callable[[Array], Array], distance: float) -> Array:
     return values
 
 
-def refusal(model: Any, why: str = "has neither an exact split nor gradients") -> InputError:
+def refusal(model: Any, why: str, remedy: str = "") -> InputError:
     last = final_step(model)[1]
-    return InputError(
-        f"{getattr(last, '__name__', type(last).__name__)} {why}, so its prediction cannot be attributed. "
-        "Linear models, perceptrons, kernel machines, XGBoost, LightGBM, CatBoost, Keras and PyTorch can."
-    )
+    name = getattr(last, "__name__", type(last).__name__)
+    return InputError(f"{name} {why}, so its prediction cannot be attributed. {remedy}".strip())
+
+
+def no_method(model: Any) -> InputError:
+    others = "Linear models, perceptrons, kernel machines, XGBoost, LightGBM, CatBoost, Keras and PyTorch can."
+    return refusal(model, "has neither an exact split nor gradients", others)
+
+
+def outdated() -> InputError:
+    return InputError("The model no longer gives this row the score that is drawn. Call view.record().")
