@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from functools import wraps
+from importlib import import_module
 from typing import Any, Literal
 
-import numpy as np
-
 from .._files import PathLike
+from .ordering import after_the_others, calling_loop
 from .recorder import Recorder, with_bases
+from .weights import keras_weights
 
 Logs = Mapping[str, Any] | None
 
@@ -15,7 +16,7 @@ Logs = Mapping[str, Any] | None
 class KerasCallback:
     """Adds an epoch to a view as `fit` goes, with Keras's metrics. It never changes or stops training.
 
-    List it after `EarlyStopping`, so that it sees the weights that are put back.
+    Weights that replace the last epoch's, as `EarlyStopping` or an average may, are added as one more epoch.
 
     Parameters
     ----------
@@ -44,36 +45,46 @@ class KerasCallback:
     """
 
     model: Any
+    params: Any
 
     def __init__(
         self, view: Any, every: int = 1, unit: Literal["epoch", "batch"] = "epoch", *, save: PathLike | None = None
     ) -> None:
         super().__init__()
         self._recorder = Recorder(view, every, unit, save)
-        self._weights: list[Any] = []
+        self._batches = 0  # in this epoch so far
 
     @wraps(__init__)  # type: ignore[misc]
     def __new__(cls: Any, *args: Any, **kwargs: Any) -> Any:
         return super().__new__(with_bases(cls, "Callback", "keras.callbacks"))
 
     def on_train_begin(self, logs: Logs = None) -> None:
-        ours = set(map(id, self.model.variables))
-        self._recorder.begin(lambda shown: not ours.isdisjoint(map(id, getattr(shown, "variables", ()))))
+        self._recorder.begin(keras_weights(self.model))
+
+    def on_epoch_begin(self, epoch: int, logs: Logs = None) -> None:
+        self._batches = 0
 
     def on_train_batch_end(self, batch: int, logs: Logs = None) -> None:
-        if self._recorder.unit == "batch":
-            self._recorder.step(logs or {})
+        if self._recorder.unit != "batch":
+            return
+        count = getattr(self.model, "steps_per_execution", 1)  # it is called once for so many
+        if in_epoch := (self.params or {}).get("steps"):
+            count = max(1, min(count, in_epoch - self._batches))
+        self._batches += count
+        self._recorder.step(logs or {}, count)
 
     def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
+        logs = logs or {}
         if self._recorder.unit == "epoch":
-            self._recorder.step(logs or {})
+            self._recorder.step(logs)
         else:
-            self._recorder.note({name: value for name, value in (logs or {}).items() if name.startswith("val_")})
-        self._weights = self._last_weights()
+            self._recorder.note_validation({name: value for name, value in logs.items() if name.startswith("val_")})
+        self._recorder.remember_weights()
+        if epoch + 1 == (self.params or {}).get("epochs") or getattr(self.model, "stop_training", False):
+            self._recorder.catch_up()  # while these are still the weights
 
     def on_train_end(self, logs: Logs = None) -> None:
-        pairs = zip(self._weights, self._last_weights(), strict=False)
-        self._recorder.end(not all(np.array_equal(then, now, equal_nan=True) for then, now in pairs))
-
-    def _last_weights(self) -> list[Any]:
-        return [np.array(variable.numpy()) for variable in self.model.trainable_variables[-2:]]
+        self._recorder.end()
+        after_the_others(
+            calling_loop(self), import_module("keras.callbacks").Callback, "on_train_end", self._recorder.close
+        )

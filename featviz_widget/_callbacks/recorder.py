@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
@@ -13,6 +13,7 @@ import numpy as np
 
 from .._errors import InputError
 from .._files import PathLike, parse_target
+from .weights import Weights
 
 
 class Recorder:
@@ -28,49 +29,77 @@ class Recorder:
         self._every = int(every)
         self._target = None if save is None else parse_target(save)
         self._next_save, self._unsaved = 0.0, False
-        self.steps = 0  # since the last record
-        self._metrics: dict[str, Any] = {}
+        self._steps = 0  # since training began
+        self._pending = 0  # since the last record
+        self._metrics: dict[str, Any] = {}  # of the last step, until it is recorded
         self._warned: set[str] = set()
         self._refusal: str | None = None
-        self._is_main = True
+        self._weights: Weights | None = None  # only while this process is the main one of a training loop
+        self._fingerprint: list[bytes] | None = None  # of the weights when they were last looked at
 
-    def begin(self, is_same_model: Any, is_main: bool = True) -> None:
-        """`is_same_model` is asked about the view's model. Only the main process of several records."""
-        self._warned, self._is_main = set(), is_main
+    def begin(self, weights: Weights, is_main: bool = True) -> None:
+        """Only the main process of several records."""
+        self._warned, self._steps, self._metrics, self._fingerprint = set(), 0, {}, None
+        self._weights = weights if is_main else None
         with self._surviving("record", "The view cannot record"):
             other = "It shows another model than the one being fitted. Call explore() on this model."
-            self._refusal = None if is_same_model(self.view.model) else other
+            self._refusal = None if weights.are_shared_by(self.view.model) else other
 
-    def step(self, metrics: Mapping[str, Any]) -> None:
-        self.steps += 1
-        self._metrics |= metrics
-        if self.steps >= self._every:
+    def step(self, metrics: Mapping[str, Any], count: int = 1) -> None:
+        """`count` steps have ended. The metrics of a step that is not recorded are no other step's."""
+        is_due = (self._steps + count) // self._every > self._steps // self._every
+        self._steps, self._pending, self._metrics = self._steps + count, self._pending + count, dict(metrics)
+        if is_due:
             self._record()
 
     def note(self, metrics: Mapping[str, Any]) -> None:
-        """Metrics that come between steps, as validation does. They go with the step that has just ended."""
+        """Metrics that come between steps. They go with the step that has just ended."""
         self._metrics |= metrics
-        if metrics and not self.steps:
+        if metrics and not self._pending:
             self._record()
 
-    def end(self, has_changed: bool = False) -> None:
-        """`has_changed` says that the weights are no longer those of the last step, as after early stopping."""
-        if self.steps or has_changed:
-            self.steps = self.steps or 1
+    def note_validation(self, metrics: Mapping[str, Any]) -> None:
+        """Among batches a validation is rare, so the batch before it is always recorded."""
+        self.note(metrics)
+        if metrics and self.unit == "batch":
+            self.catch_up()
+
+    def catch_up(self) -> None:
+        """Record the last step, if `every` passed it over."""
+        if self._pending:
             self._record()
+
+    def remember_weights(self) -> None:
+        """Those of the last step, for `end` to compare with."""
+        if self._weights:
+            with self._surviving("record", "The weights could not be read"):
+                self._fingerprint = self._weights.fingerprint()
+
+    def end(self) -> None:
+        """Weights that are no longer the last step's, as after early stopping, are a step of their own."""
+        before = self._fingerprint
+        self.remember_weights()
+        if before is not None and self._fingerprint != before:
+            self._pending, self._metrics = self._pending + 1, {}
+        self.catch_up()
         with self._surviving("record", "The view could not be updated"):
             self.view.flush()
         self._save()
 
+    def close(self) -> None:
+        """`end`, for the last time: what is logged from now on is not about this training."""
+        self.end()
+        self._weights = None
+
     def _record(self) -> None:
-        if not self._is_main:
+        if not self._weights:
             return
         with self._surviving("record", f"The view could not record this {self.unit}"):
             if self._refusal:
                 raise InputError(self._refusal)
             numbers = {name: value for name, value in self._metrics.items() if np.shape(value) == ()}
-            self.view.record_steps(self.steps, numbers, self.unit)
-            self.steps, self._metrics, self._unsaved = 0, {}, True
+            self.view.record_steps(self._pending, numbers, self.unit)
+            self._pending, self._metrics, self._unsaved = 0, {}, True
         if time.monotonic() >= self._next_save:
             self._save()
 
@@ -107,8 +136,3 @@ def with_bases(cls: Any, name: str, *modules: str) -> Any:
     """The class as a framework's callback. The framework is imported only now, when one is made."""
     bases = [getattr(import_module(module), name) for module in modules]
     return cls if issubclass(cls, bases[0]) else type(cls.__name__, (cls, *bases), {})
-
-
-def shares_parameters(module: Any) -> Callable[[Any], bool]:
-    ours = set(map(id, module.parameters()))
-    return lambda shown: not ours.isdisjoint(map(id, getattr(shown, "parameters", tuple)()))
