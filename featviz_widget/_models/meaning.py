@@ -65,4 +65,6 @@ def has_separate_columns(y: RawLabels | None) -> bool:
 
 def has_fractions(y: RawLabels | None) -> bool:
     """Whether y is one target that no class could be, as for a model of its quantiles."""
-    return y is not None and y.values.ndim == 1 and y.values.dtype.kind == "f" and (y.values[~y.missing] % 1).any()
+    return (
+        y is not None and y.values.ndim == 1 and y.values.dtype.kind == "f" and bool((y.values[~y.missing] % 1).any())
+    )

@@ -49,7 +49,7 @@ class Predictor:
             return ["predict"]
         if self.task == "regression" and "predict" in methods:
             return ["predict"]
-        if decides_by_probability(model) and np.ndim(self.classes) == 1:
+        if decides_by_probability(model) and self.classes is not None:
             return ["predict_proba"]
         return [name for name in methods if name != "decision_function" or not _scores_pairs(model)]
 

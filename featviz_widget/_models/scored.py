@@ -87,7 +87,7 @@ class ScoredModel:
 
     def _keep(self, reading: Reading) -> None:
         """A model keeps its classes as it trains, though it may predict only some of them for a time."""
-        old, new = self.reading and self.reading.classes, reading.classes
+        old, new = self.reading.classes if self.reading else None, reading.classes
         if old is not None and new is not None and not np.array_equal(old, new):
             if reading.kind != "labels" or not np.isin(new, old).all():
                 raise InputError(f"The model's classes were {listed(old)}, but are now {listed(new)}.")
