@@ -22,7 +22,9 @@ def feedings(table: Table, transform: Any, signature: Signature | None) -> Itera
             f"transform must be a function, a tokenizer or a processor, not a {type(transform).__name__}."
         )
     if "transformers" in libraries(transform) and not isinstance(table, Pictures):
-        yield with_tokenizer(table, getattr(transform, "tokenizer", transform), signature and signature.most_tokens)
+        yield with_tokenizer(
+            table, getattr(transform, "tokenizer", transform), signature.most_tokens if signature else None
+        )
     elif isinstance(table, Pictures):
         yield from picture_feedings(table, transform, signature)
     elif transform is not None:

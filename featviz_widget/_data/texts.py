@@ -44,15 +44,19 @@ def texts_of(table: Table) -> tuple[list[Text], Mask]:
 def _of_frame(frame: nw.DataFrame[Any]) -> list[Any]:
     if set(PAIR) <= set(frame.columns):
         return frame.select(*PAIR).rows()
-    firsts = {name: next(iter(frame[name].drop_nulls().head(1).to_list()), None) for name in frame.columns}
-    names = [name for name, first in firsts.items() if _as_text(first) is not None]
+    columns = [each for each in frame.iter_columns() if _holds_text(each)]
+    names = [each.name for each in columns]
     if len(names) > 1:
         raise InputError(
             f"X has {len(names)} columns of text ({listed(names)}), and does not say which the model reads. In place "
             f"of X pass one, as X[{names[0]!r}], or a pair, as list(zip(X[{names[0]!r}], X[{names[1]!r}])), and pass "
             "the labels as y."
         )
-    return frame[names[0]].to_list() if names else []
+    return columns[0].to_list() if columns else []
+
+
+def _holds_text(column: nw.Series[Any]) -> bool:
+    return any(_as_text(first) is not None for first in column.drop_nulls().head(1).to_list())
 
 
 def _as_text(cell: Any) -> Text | None:

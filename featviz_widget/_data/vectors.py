@@ -9,14 +9,14 @@ from .._arrays import Array
 
 
 def vector_columns(frame: nw.DataFrame[Any]) -> list[Any]:
-    return [name for name in frame.columns if _holds_vectors(frame[name])]
+    return [column.name for column in frame.iter_columns() if _holds_vectors(column)]
 
 
 def stacked_vectors(source: Any) -> Array | None:
     """One array, with NaN for a row that has none. None for anything but one column of arrays of one shape."""
     column = nw.from_native(source, eager_only=True, allow_series=True, pass_through=True)
     if isinstance(column, nw.DataFrame) and len(column.columns) == 1:
-        column = column[column.columns[0]]
+        column = next(column.iter_columns())
     if isinstance(column, nw.Series):
         if not _holds_vectors(column):
             return None

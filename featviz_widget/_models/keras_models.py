@@ -77,7 +77,7 @@ class KerasNetwork(Network):
     def _predict_step(self, inputs: Any) -> Any:
         """What `predict` does with a batch. A bare layer has no such step, and JAX's takes other arguments."""
         if hasattr(self.model, "predict_step") and keras.backend.backend() != "jax":
-            return self.model.predict_step((inputs,))
+            return self.model.predict_step(keras.utils.pack_x_y_sample_weight(inputs))
         return self.model(inputs, training=False)
 
     def fast_pass(self, key: Hashable, output: str, example: Any) -> Tap | None:
@@ -192,7 +192,8 @@ class KerasNetwork(Network):
         name = name.lower().replace("_", "")
         is_keras_own = isinstance(loss, str) or getattr(loss, "__module__", "").startswith("keras")
         reads_probabilities = is_keras_own and task_of_loss(name) == "classification" and "hinge" not in name
-        return f"{name} of probabilities" if reads_probabilities and not getattr(loss, "from_logits", False) else name
+        settings = loss.get_config() if reads_probabilities and hasattr(loss, "get_config") else {}
+        return f"{name} of probabilities" if reads_probabilities and not settings.get("from_logits") else name
 
     def _layer_of(self, output: str) -> str | None:
         named = getattr(self.model, "output", None)

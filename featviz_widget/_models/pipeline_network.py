@@ -34,7 +34,7 @@ class PipelineNetwork(TorchNetwork):
     def __init__(self, pipeline: Any, reads_text: bool) -> None:
         super().__init__(pipeline.model)
         self._pipeline, self._reads_text, self._batch_size = pipeline, reads_text, pipeline._batch_size or 1
-        self._names = [name for _, name in sorted(self._config.id2label.items())]
+        self._names = [name for _, name in sorted(pipeline.model.config.id2label.items())]
         # Its own call fails on a text that has more tokens than the model has positions.
         has_own_length = {"truncation", "max_length"} & set(pipeline._preprocess_params)
         has_own_length = has_own_length or pipeline._preprocess_params.get("padding") == "max_length"
@@ -134,7 +134,7 @@ class PipelineNetwork(TorchNetwork):
     def _postprocessed(self, logits: Array, **options: Any) -> Any:
         from transformers.modeling_outputs import SequenceClassifierOutput
 
-        outputs = SequenceClassifierOutput(logits=torch.tensor(logits[None], dtype=torch.float32))  # type: ignore[arg-type]
+        outputs = SequenceClassifierOutput(logits=torch.tensor(logits[None], dtype=torch.float32))
         return self._pipeline.postprocess(outputs, **self._pipeline._postprocess_params | options)
 
     def _scores(self, logits: Array) -> Array:

@@ -81,7 +81,7 @@ def _short_cuts(network: Network, table: Table, size: int, ask: Ask, faster: Ask
     if table.batch_numbers is None:
         own_passes = table.count / (network.own_batch_rows or size)
     else:
-        own_passes = np.count_nonzero(np.diff(table.batch_numbers)) + 1
+        own_passes = int(np.count_nonzero(np.diff(table.batch_numbers))) + 1
     if own_passes < max(MANY_BATCHES, 4 * table.count / size):
         return
     if isinstance(table, Tokenized) and table.can_pad:

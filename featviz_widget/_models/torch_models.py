@@ -229,7 +229,9 @@ def _sole_input(batch: dict[Any, Any]) -> Any:
 def _most_tokens(model: Any) -> int | None:
     """How many positions a Hugging Face model has embeddings for. One with relative positions has no such limit."""
     limit = getattr(getattr(model, "config", None), "max_position_embeddings", None)
-    for name, module in model.named_modules() if isinstance(limit, int) else ():
+    if not isinstance(limit, int):
+        return None
+    for name, module in model.named_modules():
         is_of_positions = "position" in name.rpartition(".")[2] or name.endswith(("wpe", "positions_embed"))
         if is_of_positions and isinstance(module, torch.nn.Embedding):
             skipped = 0 if module.padding_idx is None else module.padding_idx + 1  # as in RoBERTa
