@@ -130,3 +130,107 @@ def test_a_keras_model_of_tokens_and_one_of_columns():
 def test_the_rest_are_refused_by_name(model):
     with pytest.raises(ValueError, match=f"{type(model).__name__} has neither"):
         fv.explore(model.fit(X, Y), X).attribute(0)
+
+
+def test_a_lightgbm_forest_averages_its_trees():
+    options = {"boosting_type": "rf", "subsample": 0.6, "subsample_freq": 1, "n_estimators": 9, "verbose": -1}
+    model = lightgbm.LGBMRegressor(**options).fit(X, X.c + 3)
+    adds_up(found := fv.explore(model, X).attribute(ROW), model.predict(X)[ROW])
+    assert found.base == pytest.approx(model.predict(X).mean(), abs=0.2)
+
+
+def test_catboost_names_the_columns_in_whatever_order_they_come():
+    rows = X.assign(town=np.where(X.a > 0, "Oslo", "Rome"))
+    model = catboost.CatBoostClassifier(9, cat_features=["town"], verbose=0, allow_writing_files=False).fit(rows, Y)
+    found = fv.explore(model, rows[[*"dcba", "town"]]).attribute(ROW)
+    adds_up(found, model.predict(rows, "RawFormulaVal")[ROW])
+    own = model.get_feature_importance(catboost.Pool(rows, cat_features=["town"]), "ShapValues")[ROW, :-1]
+    assert dict(zip(found.names, found.values, strict=True)) == pytest.approx(dict(zip(rows, own, strict=True)))
+
+
+@pytest.mark.parametrize("labels", ["cd", "bcd"])
+def test_each_of_a_boosters_labels_has_its_own_shares(labels):
+    y = (X[list(labels)] > 0).astype(int)
+    model = xgboost.XGBClassifier(n_estimators=9).fit(X, y)
+    for number, name in enumerate(labels):
+        found = fv.explore(model, X, y, output=number).attribute(ROW)
+        adds_up(found, model.predict(X, output_margin=True)[ROW, number])
+        assert found.to_frame().name[0] == name
+
+
+@pytest.mark.parametrize(
+    ("model", "y"),
+    [
+        (xgboost.XGBRegressor(n_estimators=3, multi_strategy="multi_output_tree"), X[["a", "b"]]),
+        (lightgbm.LGBMRegressor(n_estimators=3, linear_tree=True, verbose=-1), X.a),
+    ],
+    ids=["vector leaves", "linear trees"],
+)
+def test_a_booster_with_no_contributions_is_refused(model, y):
+    with pytest.raises(ValueError, match=f"^{type(model).__name__} .* cannot be attributed"):
+        fv.explore(model.fit(X, y), X).attribute(0)
+
+
+def test_a_booster_that_was_fitted_again_is_not_explained_as_drawn():
+    view = fv.explore(model := lightgbm.LGBMRegressor(n_estimators=3, verbose=-1).fit(X, X.a), X)
+    model.fit(X, X.b)
+    with pytest.raises(ValueError, match=r"Call view\.record"):
+        view.attribute(0)
+
+
+class WithCode(nn.Module):
+    """A sum of one term for each column, so that each one's share is known."""
+
+    def __init__(self):
+        super().__init__()
+        self.codes, self.head = nn.Embedding(5, 1), nn.Linear(3, 2)
+
+    def forward(self, code, numbers=None):
+        if numbers is None:
+            code, numbers = code[:, 0].long(), code[:, 1:]
+        return self.head(torch.cat([self.codes(code), numbers], 1))
+
+
+@pytest.mark.parametrize("is_one_table", [False, True])
+def test_a_categorys_code_has_its_share(is_one_table):
+    torch.manual_seed(0)
+    model, codes, numbers = WithCode().requires_grad_(False), torch.arange(32) % 5, torch.randn(32, 2)
+    found = fv.explore(model, torch.column_stack([codes, numbers]) if is_one_table else (codes, numbers)).attribute(3)
+    adds_up(found, model(codes, numbers)[3].diff(), 1e-4)
+    terms = torch.cat([model.codes(codes), numbers], 1) * model.head.weight.diff(dim=0)
+    assert_allclose(found.values, terms[3] - terms.mean(0), atol=1e-5)
+    assert found.names == (["x0", "x1", "x2"] if is_one_table else ["code", "numbers[0]", "numbers[1]"])
+
+
+def test_a_picture_whose_gradients_do_not_explain_its_score_is_refused():
+    class Rounding(nn.Module):
+        def forward(self, pixels):
+            return pixels.round()
+
+    torch.manual_seed(0)
+    view = fv.explore(nn.Sequential(Rounding(), nn.Flatten(), nn.Linear(16, 2)), torch.rand(8, 1, 4, 4))
+    with pytest.raises(ValueError, match="by integrated gradients it comes to"):
+        view.attribute(0)
+
+
+def test_inference_mode_changes_no_share():
+    model = nn.Sequential(nn.Linear(4, 5), nn.Tanh(), nn.Linear(5, 2))
+    view = fv.explore(model, X)
+    with torch.inference_mode():
+        found = view.attribute(1)
+    assert_allclose(found.values, view.attribute(1).values)
+
+
+def test_the_columns_that_a_transform_makes_do_not_take_the_frames_names():
+    model = nn.Sequential(nn.Linear(4, 2))
+    view = fv.explore(model, X, transform=lambda row: np.array([row[name] for name in "dcba"]))
+    assert view.attribute(0).names == ["x0", "x1", "x2", "x3"]
+
+
+def test_a_score_that_turns_sharply_is_still_explained():
+    model = nn.Sequential(nn.Linear(4, 1), nn.Tanh(), nn.Linear(1, 2)).requires_grad_(False)
+    model[0].weight[:], model[0].bias[:] = torch.tensor([[0.0, 0, 900, 0]]), -900
+    pictures = torch.tensor(X.to_numpy(np.float32)).reshape(-1, 1, 2, 2)
+    found = fv.explore(nn.Sequential(nn.Flatten(), model), pictures).attribute(ROW)
+    adds_up(found, model(pictures[ROW].ravel()).diff(), 0.02)
+    assert found.values[1, 0] == pytest.approx(2 * float(model[2].weight.diff(dim=0)), rel=0.02)

@@ -18,7 +18,8 @@ from ..scored import ScoredModel
 from ..sklearn_models.adapter import SklearnAdapter
 from ..sklearn_models.split import as_numbers
 from ..sklearn_models.unwrap import split_estimator
-from .result import INTEGRATED, Attribution, Target, integrated, no_method, numbered, outdated
+from .integration import integrated
+from .result import INTEGRATED, Attribution, Target, no_method, numbered, outdated
 
 _SMOOTH = (MLPClassifier, MLPRegressor, svm.SVC, svm.NuSVC, svm.SVR, svm.NuSVR, KernelRidge)
 
@@ -58,12 +59,15 @@ def of_estimator(adapter: SklearnAdapter, target: Target) -> Attribution:
     def score(rows: Array) -> Array:
         return head(sparse.csr_matrix(rows) if sparse.issparse(inputs) else rows) @ weights + bias
 
-    def shares(steps: Array) -> Array:
-        points = (typical + step * (row - typical) for step in steps)
-        return np.array([(score(point + nudges.toarray()) - score(point[None])) / 1e-4 for point in points])
+    def along(steps: Array) -> tuple[Array, Array]:
+        points = typical + np.outer(steps, row - typical)
+        scores = score(points)
+        nudged = np.array([score(point + nudges.toarray()) for point in points])
+        return scores, (nudged - scores[:, None]) / 1e-4
 
-    start, values = float(score(typical[None])[0]), np.zeros(len(row))
-    values[used] = integrated(shares, target.score - start) if len(used) else 0
+    values, start = np.zeros(len(row)), target.score
+    if len(used):
+        values[used], start = integrated(along)
     return _named(target, values, inputs[:1], names, INTEGRATED, start)
 
 

@@ -1,6 +1,5 @@
 """Attribution to a network's pixels, tokens or columns."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -12,8 +11,9 @@ from ..._data.previews import TextPreviews
 from ..network import Activation, Network
 from ..network_adapter import NetworkAdapter
 from ..scored import ScoredModel
+from .integration import integrated
 from .network_rows import NetworkRow, Parts, parts_of
-from .result import INTEGRATED, SAMPLED, Attribution, Target, adds_up, integrated, numbered, outdated, refusal
+from .result import INTEGRATED, SAMPLED, Attribution, Target, adds_up, numbered, outdated, refusal
 
 _TYPICAL_ROWS = 64
 _ORDERS = 32  # in which the columns are put in, each into another typical row
@@ -79,7 +79,7 @@ def _of_tokens(row: NetworkRow, name: Any) -> Attribution:
     def along(steps: Array) -> tuple[Array, Array]:
         return row.gradients(row.repeated(len(steps)), name, steps)
 
-    values, base = _integral(along)
+    values, base = integrated(along)
     found = row.target.result(values, row.parts[name][0].tolist(), INTEGRATED, base)
     return _words(row.target, found, getattr(row.table, "tokenizer", None))
 
@@ -115,13 +115,7 @@ def _from_baseline(row: NetworkRow, baseline: Parts) -> tuple[Array, float]:
             shares.append((gradients * way).reshape(len(steps), -1))
         return scores, np.hstack(shares)
 
-    return _integral(along)
-
-
-def _integral(along: Callable[[Array], tuple[Array, Array]]) -> tuple[Array, float]:
-    """`along` gives the scores at some steps from the baseline, and their slopes times the whole way."""
-    start, end = map(float, along(np.array([0.0, 1.0]))[0])
-    return integrated(lambda steps: along(steps)[1], end - start), start
+    return integrated(along)
 
 
 def _sampled(row: NetworkRow) -> Attribution:

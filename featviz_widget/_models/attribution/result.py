@@ -1,7 +1,6 @@
-"""An attribution, and the integral that several kinds of model share."""
+"""An attribution, and the check that it adds up."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from html import escape
 from typing import Any, Literal
@@ -17,8 +16,6 @@ from ..._errors import InputError
 from ..estimators import final_step
 from ..model_output import ModelOutput
 
-_STEPS = (32, 128)
-_CLOSE = 0.02  # of the distance from the baseline's score
 _MOST_GAP = 0.1  # of the sizes of the shares, for a method that is not exact
 _ROUNDING = 1e-3  # likewise, for one that is
 _BASE_ROUNDING = 1e-5  # of the base, which may be far larger than any share
@@ -149,18 +146,6 @@ def checked(found: Attribution, model: Any) -> Attribution:
 
 def numbered(count: int) -> list[str]:
     return [f"x{number}" for number in range(count)]
-
-
-def integrated(shares: Callable[[Array], Array], distance: float) -> Array:
-    """The integral from the baseline to the row of `shares`, which gives a line for each of some steps."""
-    for count in _STEPS:
-        steps, weights = np.polynomial.legendre.leggauss(count)
-        values = np.tensordot(
-            weights / 2, np.concatenate([shares(part) for part in np.split((steps + 1) / 2, count // 16)]), 1
-        )
-        if abs(values.sum() - distance) <= _CLOSE * abs(distance):
-            break
-    return values
 
 
 def refusal(model: Any, why: str, remedy: str = "") -> InputError:
