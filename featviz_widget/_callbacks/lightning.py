@@ -78,9 +78,16 @@ class LightningCallback:
             self._recorder.close()
 
     def _new_metrics(self, trainer: Any) -> dict[str, Any]:
-        """Lightning keeps the last value of every metric. One that was not logged again is the same object."""
+        """Lightning keeps the last value of every metric. One that was not logged again is the same tensor."""
         before, self._seen = self._seen, dict(trainer.callback_metrics)
-        return {name: value for name, value in self._seen.items() if value is not before.get(name)}
+        return {name: value for name, value in self._seen.items() if not _is_same(value, before.get(name))}
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    """Tensors by their memory, since Lightning detaches a value anew whenever it is read."""
+    if hasattr(one, "data_ptr") and hasattr(other, "data_ptr"):
+        return bool(one.data_ptr() == other.data_ptr())
+    return one is other
 
 
 def _checkpoint_class(trainer: Any) -> type:

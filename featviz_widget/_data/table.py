@@ -176,7 +176,7 @@ class Table:
         try:
             return read(np.arange(self.count))
         except (ValueError, OSError):
-            if (complete := self.complete()).all():
+            if (complete := self.complete()).all() or len(self.unreadable) == self.count:
                 raise
         if not complete.any():
             raise InputError("Every row of X holds NaN or infinity, so there is nothing to draw. Impute them first.")

@@ -19,7 +19,7 @@ def own_transform(model: Any) -> Any:
     if "timm" in libraries(model) and getattr(model, "pretrained_cfg", None):
         data = import_module("timm.data")
         return data.create_transform(**data.resolve_model_data_config(model))
-    if "transformers" in libraries(model) and getattr(model, "name_or_path", ""):
+    if "transformers" in libraries(model) and getattr(model, "name_or_path", None):
         processors = import_module("transformers").AutoImageProcessor
         try:
             return processors.from_pretrained(model.name_or_path, trust_remote_code=False)

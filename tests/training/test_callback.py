@@ -90,16 +90,45 @@ def test_an_interrupt_keeps_the_epochs_so_far():
     assert view.epochs == [0, 1, 2]
 
 
-def test_the_weights_that_early_stopping_restores_are_the_last_epoch(random):
+@pytest.mark.parametrize("order", [1, -1], ids=["after", "before"])
+def test_the_weights_that_early_stopping_restores_are_the_last_epoch(random, order):
     keras.utils.set_random_seed(0)
     rows, noise = random.standard_normal((120, 8)), random.integers(0, 2, 120)
     model = keras.Sequential([keras.Input((8,)), keras.layers.Dense(32, "relu"), keras.layers.Dense(1, "sigmoid")])
     model.compile(keras.optimizers.Adam(0.05), "bce")
     view = fv.explore(model, rows, noise)
     callbacks = [keras.callbacks.EarlyStopping(patience=3, restore_best_weights=True), fv.KerasCallback(view)]
-    history = model.fit(rows, noise, epochs=20, validation_split=0.3, verbose=0, callbacks=callbacks)
+    history = model.fit(rows, noise, epochs=20, validation_split=0.3, verbose=0, callbacks=callbacks[::order])
     assert view.epoch == len(history.epoch) + 1
     assert (view.predictions == (model.predict(rows, verbose=0)[:, 0] > 0.5)).all()
+
+
+def test_averaged_weights_follow_the_last_epoch_even_under_a_frozen_head():
+    model = network()
+    view = fv.explore(model, X, Y)
+    model.layers[-1].trainable = False
+    model.compile(keras.optimizers.Adam(0.05, use_ema=True, ema_momentum=0.9), "binary_crossentropy")
+    losses = fit(model, fv.KerasCallback(view, every=2)).history["loss"]
+    assert view.epochs == [0, 2, 3, 4]
+    assert view.metrics["loss"].dropna().to_dict() == pytest.approx({2: losses[1], 3: losses[2]})
+    assert_allclose(expit(view.coords[:, 0]), model.predict(X, verbose=0)[:, 0], atol=1e-5)
+
+
+def test_batches_are_counted_when_several_run_at_once():
+    model = network()
+    model.compile("adam", "binary_crossentropy", steps_per_execution=2)
+    view = fv.explore(model, X, Y)
+    fit(model, fv.KerasCallback(view, unit="batch"), epochs=2)
+    assert view.epochs == [0, 2, 3, 5, 6]
+    assert int(model.optimizer.iterations) == 6
+
+
+def test_a_validation_is_not_carried_to_a_later_epoch():
+    model = network()
+    view = fv.explore(model, X, Y)
+    callbacks = [fv.KerasCallback(view, every=3)]
+    model.fit(X, Y, epochs=3, verbose=0, validation_data=(X, Y), validation_freq=2, callbacks=callbacks)
+    assert "val_loss" not in view.metrics
 
 
 def test_the_callback_saves_as_it_goes_and_at_the_end(tmp_path):
@@ -121,9 +150,9 @@ def test_a_save_that_fails_warns_once_and_training_goes_on(tmp_path):
     assert (len(warned), view.epochs) == (1, [0, 1, 2, 3])
 
 
-@pytest.mark.parametrize(("every", "validated"), [(1, [3, 6, 9]), (2, [4, 6, 9])])
-def test_batches_keep_every_validation_and_the_dashboard_joins_them(every, validated):
-    model = network()
+@pytest.mark.parametrize("every", [1, 2])
+def test_batches_keep_every_validation_and_the_dashboard_joins_them(every):
+    model, validated = network(), [3, 6, 9]
     view = fv.explore(model, X, Y)
     board = fv.dashboard(view)
     callbacks = [fv.KerasCallback(view, every, "batch")]
