@@ -79,7 +79,7 @@ $(LOWEST)/stamp: pyproject.toml | $(VENV)/dev.stamp
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --no-deps pyproject.toml -o $(LOWEST)/floors.txt
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --constraints $(LOWEST)/floors.txt --editable . \
-		jupyterlab "jupyterlab-widgets<2" playwright polars pytest
+		jupyterlab "jupyterlab-widgets<2" hypothesis playwright polars pytest
 	touch $@
 
 node_modules/.package-lock.json: package-lock.json

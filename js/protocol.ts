@@ -83,8 +83,6 @@ export interface RowsMessage {
   squareSide: number | null;
   /** the rows from this one on came after the view was made */
   firstAdded: number | null;
-  /** 1 for those of them that are unlike any before */
-  unlike: Bytes | null;
   /** in a diff, the first model's predictions */
   before: Codes | Column | null;
 }
@@ -244,11 +242,9 @@ export interface Frame {
   /** the names along each categorical axis */
   levels: (string[] | null)[] | null;
   names: ClassNames | null;
-  /** rows unlike any lie beyond the others along it */
-  freeAxis: number | null;
 }
 
-export interface Arrival {
+export interface AddedRows {
   /** the first of these added rows. Any other message that ends before them is continued with them */
   start: number;
   count: number;
@@ -257,7 +253,6 @@ export interface Arrival {
   group: string | null;
   output: number;
   labels: Codes | Column;
-  unlike: Bytes | null;
   /** under the kernel's colouring, unless that is sent again for all the rows */
   colours: Codes | Column | null;
   /** of these rows, under the serial of the one that it continues */
@@ -265,9 +260,9 @@ export interface Arrival {
   previews: Previews | null;
 }
 
-export interface Arrivals {
+export interface AddedMessage {
   /** the latest alone: a page that has missed some asks for everything again */
-  arrivals: Arrival[];
+  batches: AddedRows[];
 }
 
 export interface ClassChange {

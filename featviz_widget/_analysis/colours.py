@@ -1,26 +1,27 @@
 """Turning a value for each row into something to colour by."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from .._arrays import Array, compact
 from .._data.labels import parse_labels
+from .._data.per_row import Each, PerRow
 from .._errors import InputError
 
 _MOST_CATEGORIES = 24
 
 
 @dataclass(frozen=True)
-class Colours:
+class Colours(PerRow):
     """A colouring. With neither values nor codes, the browser works it out from the frame."""
 
     key: str
     title: str
-    values: Array | None = None
+    values: Annotated[Array | None, Each()] = None
     names: list[str] | None = None
-    codes: Array | None = None  # -1 for none
+    codes: Annotated[Array | None, Each()] = None  # -1 for none
 
     @property
     def cells(self) -> Array | None:
@@ -35,14 +36,6 @@ class Colours:
         used = np.unique(self.codes[self.codes >= 0])
         codes = np.where(self.codes < 0, -1, np.searchsorted(used, self.codes))
         return replace(self, names=[self.names[code] for code in used], codes=codes)
-
-    def blank(self, count: int) -> "Colours":
-        """For that many rows with no value."""
-        return (
-            self
-            if self.cells is None
-            else self.with_cells(np.full(count, -1 if self.values is None else np.nan, self.cells.dtype))
-        )
 
 
 def by_values(key: str, title: str, values: Array) -> Colours:
@@ -64,7 +57,9 @@ def by_column(key: str, column: Any, count: int, title: str | None = None) -> Co
     codes = np.full(count, -1)
     codes[~given.missing] = recode[inverse]
     names = _names(distinct[common])
-    return Colours(key, title, names=names + ["other"] * (len(distinct) > len(common)), codes=codes)
+    if len(distinct) > len(common):
+        names.append("other")
+    return Colours(key, title, names=names, codes=codes)
 
 
 def on_scale_of(old: Colours, column: Array) -> Colours | None:

@@ -78,7 +78,7 @@ class Duplicates(Tabular):
 
 def duplicates(model_output: ModelOutput, dataset: Dataset, within: Positions | None = None) -> Duplicates:
     """By the rows themselves, since a model may well give different rows the same features."""
-    if dataset.stand_in:
+    if dataset.lacks_X:
         raise InputError("Duplicates need X, which the file did not hold. Save the view with a larger max_bytes.")
     rows = chosen_rows(model_output, within)
     check_reducible(rows, "Finding duplicates", "Pass within= with fewer, or make the view with sample=.")

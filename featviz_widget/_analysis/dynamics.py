@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 
 from .._arrays import Array, block_spans, frozen
 from .._data.dataset import Dataset
+from .._data.per_row import Each, PerRow
 from .._models.model_output import ModelOutput
 from .tabular import Tabular
 
@@ -46,14 +48,14 @@ class Dynamics(Tabular):
 
 
 @dataclass(frozen=True, eq=False)
-class RunningStatistics:
+class RunningStatistics(PerRow):
     """What `Dynamics` are read from. They are kept for every class, since a row's label can change at any time."""
 
-    seen: Array  # (N,) in how many epochs the row was drawn
-    margins: Array  # (N, K) each class's mean lead, a column for each score; or the mean margin of the given target
-    predicted: Array  # (N,) the class last predicted; -1 for none
-    since: Array  # (N,) the epoch since which it has been
-    losses: Array  # (N, classes) how often each class stopped being the prediction
+    seen: Annotated[Array, Each(0)]  # (N,) in how many epochs the row was drawn
+    margins: Annotated[Array, Each(0)]  # (N, K) each score's mean lead; or the given target's mean margin
+    predicted: Annotated[Array, Each()]  # (N,) the class last predicted; -1 for none
+    since: Annotated[Array, Each()]  # (N,) the epoch since which it has been
+    losses: Annotated[Array, Each(0)]  # (N, classes) how often each class stopped being the prediction
 
     @classmethod
     def empty(cls, count: int, like: ModelOutput) -> "RunningStatistics":
@@ -64,11 +66,6 @@ class RunningStatistics:
             np.full(count, np.nan, np.float32),
             np.zeros((count, like.class_count or 0), np.uint16),
         )
-
-    def extended(self, more: int, like: ModelOutput) -> "RunningStatistics":
-        """With that many rows that no epoch has seen."""
-        pairs = zip(vars(self).values(), vars(self.empty(more, like)).values(), strict=True)
-        return RunningStatistics(*map(np.concatenate, pairs))
 
     def after(self, epoch: int, output: ModelOutput, dataset: Dataset) -> "RunningStatistics":
         drawn = output.drawn & output.predicts

@@ -47,7 +47,7 @@ def fingerprints(table: Table, rows: Positions) -> tuple[Array, Array]:
 def column_points(dataset: Dataset, rows: Positions) -> Array | None:
     """The rows' points, if X is a table of ordinary columns with something in them to compare."""
     table = dataset.table.shown
-    if dataset.stand_in or sparse.issparse(table.source) or parse_previews(table).kind != "table":
+    if dataset.lacks_X or sparse.issparse(table.source) or parse_previews(table).kind != "table":
         return None
     points = fingerprints(table, rows)[1]
     return points if points.shape[1] else None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isqrt
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -17,9 +17,10 @@ from .matching import listed_names, match_classes, match_targets
 from .numbering import Numbering
 from .own_names import reconciled
 from .parsed import ParsedX
+from .per_row import Each, PerRow
 from .pictures import as_pictures
 from .previews import Previews, TablePreviews, parse_previews
-from .sampling import check_count, draw_sample, sampled_labels, sampled_table
+from .sampling import check_count, draw_sample
 from .sources import parse_targets
 from .table import Table, parse_table
 from .tasks import Labels
@@ -28,23 +29,22 @@ _REORDERED = "y has the index of X in another order, but is matched by position.
 
 
 @dataclass(frozen=True)
-class Dataset:
-    table: Table
-    y: Table | None
-    labels: Labels
-    held_out: Mask
+class Dataset(PerRow):
+    table: Annotated[Table, Each()]
+    y: Table | None  # as the caller gave it, for the rows that the view was made with. See `edited_y`
+    labels: Annotated[Labels, Each()]
+    held_out: Annotated[Mask, Each()]
     notes: tuple[str, ...]
-    numbering: Numbering
-    display: Table | None = None
+    numbering: Annotated[Numbering, Each()]
+    display: Annotated[Table | None, Each()] = None
     output: str = "output"  # its name, among a model's several
-    stand_in: bool = False  # loaded from a file that does not hold X, so `table` only previews it
-    extras: Table | None = None  # columns that came with X, and that the model does not read
-    whole_y: Table | None = None  # where the rows held are a sample
-    given: Labels | None = None  # the labels before any edit
-    dropped: Mask | None = None
+    lacks_X: bool = False  # loaded from a file that does not hold X, so `table` only previews it
+    extras: Annotated[Table | None, Each()] = None  # columns that came with X, and that the model does not read
+    whole_y: Table | None = None  # like `y`, of all the caller's rows, where those held are a sample
+    given: Annotated[Labels | None, Each()] = None  # the labels before any edit
+    dropped: Annotated[Mask | None, Each()] = None
     first_added: int | None = None  # the rows from this one on came after the view was made
-    unlike: Mask | None = None  # those of them that are unlike any before; None if there are none
-    confirmed: Mask | None = None  # the rows whose label the user has checked and kept
+    confirmed: Annotated[Mask | None, Each()] = None  # the rows whose label the user has checked and kept
 
     def changed(self, **changes: Any) -> "Dataset":
         """With other labels, and the previews that were already worked out."""
@@ -70,10 +70,6 @@ class Dataset:
     def has_split(self) -> bool:
         """Whether `test=` held rows out. Added rows count as held out, but say nothing about the others."""
         return bool(self.held_out[: self.first_added].any())
-
-    @property
-    def count(self) -> int:
-        return self.table.count
 
     @cached_property
     def previews(self) -> Previews:
@@ -115,16 +111,16 @@ class Dataset:
 
 
 @dataclass(frozen=True)
-class Inputs:
+class Inputs(PerRow):
     """The caller's arguments, checked against each other before the model is run."""
 
-    table: Table
+    table: Annotated[Table, Each()]
     y: RawLabels | None
-    held_out: Mask
-    display: Table | None
+    held_out: Annotated[Mask, Each()]
+    display: Annotated[Table | None, Each()]
     class_names: Any
     numbering: Numbering
-    extras: Table | None = None
+    extras: Annotated[Table | None, Each()] = None
     own_names: list[str] | None = None  # of the data set's classes
 
     def matched(self, class_count: int | None, classes: Array | None, predicted: Array) -> tuple[Dataset, list[str]]:
@@ -239,7 +235,6 @@ def parse_inputs(
     if any(is_reordered(table, given.table) for given in targets.values()):
         warn(_REORDERED)
     kept = draw_sample(size, next(iter(targets.values()), None), held_out)
-    table, numbering = sampled_table(table, kept), replace(numbering, sample=kept)
-    shown, extras = shown and sampled_table(shown, kept), extras and sampled_table(extras, kept)
-    inputs = Inputs(table, None, held_out[kept], shown, class_names, numbering, extras, source.class_names)
-    return inputs, {name: sampled_labels(given, kept) for name, given in targets.items()}
+    numbering = replace(numbering, sample=kept)
+    inputs = Inputs(table, None, held_out, shown, class_names, numbering, extras, source.class_names).take(kept)
+    return inputs, {name: replace(given.take(kept), whole=given.table.copied()) for name, given in targets.items()}

@@ -1,4 +1,4 @@
-"""Making more rows fit those that a view has, and putting them after those."""
+"""Tables of more rows, or of fewer: making new rows fit those that a view has, joining them, and taking a sample."""
 
 import weakref
 from dataclasses import replace
@@ -9,24 +9,36 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._arrays import Array, Features, dense, listed
+from .._arrays import Array, Features, Positions, dense, listed
 from .._errors import InputError
+from .._storage.blocks import set_apart
 from .._storage.stored import Stored
 from .pictures import Pictures
 from .table import MultiInput, Table
 
-_buffers: weakref.WeakValueDictionary[int, Array] = weakref.WeakValueDictionary()
+_buffers: weakref.WeakValueDictionary[tuple[int, int], Array] = weakref.WeakValueDictionary()
+"""By its id and the number of its rows that are in use."""
 
 
-def conformed(new: Table, like: Table, name: str) -> Table:
-    """With the columns, the order and the kind of container of `like`, or a `ValueError`."""
-    mismatch = ValueError(f"The view's {name} is {like.describe()}, but the new {name} is {new.describe()}.")
+def conformed(new: Table, like: Table, name: str, index: "pd.Index") -> Table:
+    """With the columns, the order and the kind of container of `like`. If that is pandas, it gets the `index`."""
+    table = _conformed(new, like, name)
+    if like.pandas_index is None:
+        return table
+    if isinstance(like.source, pd.DataFrame):
+        return replace(table, source=table.source.set_axis(index))
+    cells = table.source if isinstance(table.source, pd.Series) else pd.Series(list(table.source))
+    return replace(table, source=cells.set_axis(index).rename(like.source.name))
+
+
+def _conformed(new: Table, like: Table, name: str) -> Table:
+    mismatch = InputError(f"The view's {name} is {like.describe()}, but the new {name} is {new.describe()}.")
     if isinstance(like.source, Stored):
         raise InputError(f"The view's {name} stays in its file or cluster, so rows cannot be added. Use sample=.")
     if isinstance(like, MultiInput):
         if not isinstance(new, MultiInput) or set(new.source) != set(like.source):
             raise mismatch
-        parts = {key: conformed(new.source[key], part, f"{name}[{key!r}]") for key, part in like.source.items()}
+        parts = {key: _conformed(new.source[key], part, f"{name}[{key!r}]") for key, part in like.source.items()}
         return replace(like, source=parts, count=new.count, origin=None, batch_numbers=new.batch_numbers)
     if (frame := like.frame) is not None:
         return Table(_as_frame(new, frame, name, mismatch), new.count)
@@ -50,14 +62,19 @@ def conformed(new: Table, like: Table, name: str) -> Table:
     return new
 
 
-def _as_frame(new: Table, like: nw.DataFrame[Any], name: str, mismatch: ValueError) -> Any:
+def _as_frame(new: Table, like: nw.DataFrame[Any], name: str, mismatch: InputError) -> Any:
     if (frame := new.frame) is None:
         if isinstance(new, MultiInput) or np.shape(new.source)[1:] != (len(like.columns),):
             raise mismatch
         frame = nw.from_native(pd.DataFrame(dense(new.source, object), columns=like.columns).infer_objects())
-    lacking, extra = ([each for each in a.columns if each not in b.columns] for a, b in ((like, frame), (frame, like)))
+    lacking = [column for column in like.columns if column not in frame.columns]
+    extra = [column for column in frame.columns if column not in like.columns]
     if lacking or extra:
-        causes = [f"lacks the columns {listed(lacking)}"] * bool(lacking) + [f"also has {listed(extra)}"] * bool(extra)
+        causes = [
+            f"{cause} {listed(names)}"
+            for cause, names in (("lacks the columns", lacking), ("also has", extra))
+            if names
+        ]
         raise InputError(f"The new {name} {' and '.join(causes)}. It must have those of the view's.")
     frame = frame[:, [frame.columns.index(column) for column in like.columns]]
     for column, old in zip(frame.iter_columns(), like.schema.values(), strict=True):
@@ -76,7 +93,7 @@ def _as_frame(new: Table, like: nw.DataFrame[Any], name: str, mismatch: ValueErr
     return rows
 
 
-def blank(like: Table, count: int) -> Table:
+def blank_table(like: Table, count: int) -> Table:
     """Stands for rows that came without a display."""
     if (frame := like.frame) is not None:
         rows = frame.to_native()
@@ -92,12 +109,12 @@ def blank(like: Table, count: int) -> Table:
     )
 
 
-def joined(first: Table, others: list[Table]) -> Table:
+def joined_tables(first: Table, others: list[Table]) -> Table:
     """Of tables that conform."""
     count, sources = sum(each.count for each in (first, *others)), [each.source for each in (first, *others)]
     source: Any
     if isinstance(first, MultiInput):
-        source = {key: joined(part, [each.source[key] for each in others]) for key, part in first.source.items()}
+        source = {key: joined_tables(part, [each.source[key] for each in others]) for key, part in first.source.items()}
     elif first.is_numbers or sparse.issparse(first.source):
         source = appended(*sources)
     elif isinstance(first.source, pd.DataFrame):
@@ -112,8 +129,6 @@ def joined(first: Table, others: list[Table]) -> Table:
             source = cells
         else:
             source = np.fromiter(cells, object) if len(first.source.shape) == 1 else np.array(cells, object)
-        if isinstance(first.source, pd.Series):
-            source = pd.Series(source, name=first.source.name).infer_objects()
     table = replace(first, source=source, count=count, origin=None, batch_numbers=_batch_numbers([first, *others]))
     if isinstance(table, Pictures):
         starts = np.cumsum([0, first.count, *(each.count for each in others)])
@@ -146,18 +161,37 @@ def _joined_frames(frames: list[pd.DataFrame]) -> pd.DataFrame:
             levels = dtype.categories.append([each.cat.categories for each in columns]).unique()
             for frame, column in zip(frames, columns, strict=True):
                 frame.isetitem(number, column.cat.set_categories(levels, dtype.ordered))
-    is_numbered = frames[0].index.equals(pd.RangeIndex(len(frames[0])))
-    return pd.concat(frames, ignore_index=is_numbered)
+    return pd.concat(frames)
 
 
 def appended(first: Features, *others: Features) -> Features:
-    """An array is given room to grow, so that only the first addition copies it."""
+    """A matrix is given room to grow, so that only the first addition copies it."""
     if sparse.issparse(first):
         return sparse.vstack([first, *others], "csr")
     count, dtype = len(first) + sum(map(len, others)), np.result_type(first, *others)
-    buffer = _buffers.get(id(first.base))
-    if buffer is None or len(buffer) < count or buffer.dtype != dtype or buffer.shape[1:] != first.shape[1:]:
+    # The room after `first` is free only while nothing else has been appended to it.
+    buffer = _buffers.pop((id(first.base), len(first)), None)
+    if buffer is None or len(buffer) < count or buffer.dtype != dtype or not _begins(buffer, first):
         buffer = np.empty((count + count // 4, *first.shape[1:]), dtype)
-        buffer[: len(first)], _buffers[id(buffer)] = first, buffer
+        buffer[: len(first)] = first
     np.concatenate(others, out=buffer[len(first) : count])
+    _buffers[id(buffer), count] = buffer
     return buffer[:count]
+
+
+def _begins(buffer: Array, part: Array) -> bool:
+    return part.__array_interface__ == buffer[: len(part)].__array_interface__
+
+
+def sampled_table(table: Table, positions: Positions) -> Table:
+    """Our own copy of those rows."""
+    if origin := table.origin:
+        table = replace(table, origin=lambda rows: origin(positions[rows]))
+    if table.batch_numbers is not None:
+        table = replace(table, batch_numbers=table.batch_numbers[positions])
+    if isinstance(table, MultiInput):
+        parts = {name: sampled_table(part, positions) for name, part in table.source.items()}
+        return replace(table, source=parts, count=len(positions))
+    if table.is_numbers:
+        return replace(table, source=set_apart(table.source, positions), count=len(positions))
+    return replace(table, source=table.take(positions), count=len(positions)).copied()

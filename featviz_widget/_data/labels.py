@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from .._arrays import Array, Mask
 from .._errors import InputError
 from .._storage.stored import Stored
+from .per_row import Each, PerRow
 from .table import Table, parse_table
 
 _WIDEST = 32  # characters. In an array of strings, every row takes as much room as the longest
@@ -18,12 +19,12 @@ NO_LABEL = (-1, -100, -999, -9999)
 
 
 @dataclass(frozen=True)
-class RawLabels:
+class RawLabels(PerRow):
     """y as the caller gave it, before the model says what it means."""
 
-    table: Table
-    values: Array  # (N,) or (N, K); arbitrary where missing
-    missing: Mask
+    table: Annotated[Table, Each()]
+    values: Annotated[Array, Each()]  # (N,) or (N, K); arbitrary where missing
+    missing: Annotated[Mask, Each(True)]
     name: str | None
     categories: list[Any] | None
     is_sets: bool = False  # each row gave its labels' numbers; `values` has a column for each, up to the highest

@@ -1,25 +1,41 @@
 """Between positions in the caller's data and the rows that a view holds, which may be a sample."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 
 from .._arrays import Array, Positions, counted, frozen
 from .._errors import InputError
 from .._warn import warn
+from .per_row import Each, PerRow
 from .positions import parse_positions, refuse_index_labels
 
 
 @dataclass(frozen=True, eq=False)
-class Numbering:
+class Numbering(PerRow):
     """Public members speak of positions. Everything behind them, and the page, numbers the rows held."""
 
     total: int  # the caller's rows
-    sample: Positions | None = None  # the sorted positions of those held; None for all
-    index: Any = None  # the pandas index of the caller's rows, if they have one
-    sample_index: Any = None  # that of the held rows alone, which is all that a sample's run file has
+    sample: Annotated[Positions | None, Each()] = None  # the sorted positions of those held; None for all
+    index: Annotated[Any, Each()] = None  # the pandas index of the caller's rows, if they have one
+    sample_index: Annotated[Any, Each()] = (
+        None  # that of the held rows alone, which is all that a sample's run file has
+    )
+
+    @property
+    def count(self) -> int:
+        """How many rows are held."""
+        return self.total if self.first_chunks().sample is None else super().count
+
+    def append(self, more: "Self | int", **changes: Any) -> Self:
+        """Rows that are added are all held, and follow the caller's."""
+        assert not isinstance(more, int)
+        return super().append(more, total=self.total + more.total, **changes)
+
+    def require_count(self, count: int) -> None:
+        PerRow.require_count(replace(self, index=None), count)  # which is of the caller's rows
 
     @property
     def held_index(self) -> Any:

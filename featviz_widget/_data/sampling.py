@@ -1,6 +1,5 @@
 """The limit on rows, and the stratified sample that gets under it."""
 
-from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -9,9 +8,7 @@ import pandas as pd
 
 from .._arrays import Array, Mask, Positions, frozen
 from .._errors import InputError
-from .._storage.blocks import set_apart
 from .labels import RawLabels
-from .table import MultiInput, Table
 
 MOST_ROWS = 10_000_000
 _VALUE_STRATA = 20
@@ -76,26 +73,3 @@ def _strata(values: Array, missing: Mask, size: int) -> Array:
         edges = np.quantile(known[:: max(1, len(known) // 100_000)], np.arange(1, _VALUE_STRATA) / _VALUE_STRATA)
         codes = np.searchsorted(edges, values)
     return np.where(missing, 0, codes + 1).astype(np.int32)
-
-
-def sampled_table(table: Table, positions: Positions) -> Table:
-    if origin := table.origin:
-        table = replace(table, origin=lambda rows: origin(positions[rows]))
-    if table.batch_numbers is not None:
-        table = replace(table, batch_numbers=table.batch_numbers[positions])
-    if isinstance(table, MultiInput):
-        parts = {name: sampled_table(part, positions) for name, part in table.source.items()}
-        return replace(table, source=parts, count=len(positions))
-    if table.is_numbers:
-        return replace(table, source=set_apart(table.source, positions), count=len(positions))
-    return replace(table, source=table.take(positions), count=len(positions)).copied()
-
-
-def sampled_labels(y: RawLabels, positions: Positions) -> RawLabels:
-    return replace(
-        y,
-        table=sampled_table(y.table, positions),
-        values=y.values[positions],
-        missing=y.missing[positions],
-        whole=y.table.copied(),
-    )

@@ -1,22 +1,23 @@
 """Classification and regression. Each answers for itself what a prediction means, and how wrong it is."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal, TypeAlias
+from typing import Annotated, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
 from .._arrays import Array, Mask, Positions, block_spans
+from .per_row import Each, PerRow
 
 Task = Literal["classification", "regression"]
 
 
 @dataclass(frozen=True)
-class Classes:
+class Classes(PerRow):
     """A classifier's classes, in the order of its outputs, and each row's class. A prediction is a class code."""
 
     values: Array
     names: tuple[str, ...]
-    codes: Array  # (N,) int32; -1 without a label that the model knows
+    codes: Annotated[Array, Each()]  # (N,) int32; -1 without a label that the model knows
     task: ClassVar[Literal["classification"]] = "classification"
     missing: ClassVar[float] = -1
 
@@ -73,10 +74,10 @@ class Classes:
 
 
 @dataclass(frozen=True)
-class Targets:
+class Targets(PerRow):
     """A regressor's target for each row. A prediction is a value."""
 
-    values: Array  # (N,) float64; NaN without one
+    values: Annotated[Array, Each()]  # (N,) float64; NaN without one
     name: str
     names: ClassVar[tuple[str, ...]] = ()
     task: ClassVar[Literal["regression"]] = "regression"

@@ -11,7 +11,7 @@ from .._data.labels import RawLabels
 from .._data.table import MultiInput, Table, parse_table
 from .._errors import InputError
 from .._layouts.boundary.codes import with_codes
-from .._layouts.boundary.layout import LiveBoundary
+from .._layouts.boundary.layout import LiveBoundary, PlaneOptions
 from .._layouts.boundary.planes import build_plane, chosen_plane
 from .._layouts.boundary.surface import Grid, Surface
 from .._models import open_model
@@ -20,6 +20,7 @@ from .._models.failures import first_accepted
 from .._models.feeder import Feeder
 from .._models.model_output import ModelOutput
 from .._session.session import Session
+from .._session.sources import BoundarySource
 from .._warn import warn
 from .sessions import Options, new_session
 
@@ -63,9 +64,8 @@ def boundary_session(
     box, output = first_accepted(model, family, problem.table, [feed(problem.table)], run)
     dataset, problems = inputs.matched(output.class_count, box.classes, output.predicted)
     layout = LiveBoundary(Surface(box, columns if fixed else with_codes(columns, box), training, grid, fixed))
-    session = new_session(
-        [dataset], problems, [output], [box], options, {"plane": layout}, feeder, plane=plane, through=through
-    )
+    source = BoundarySource(feeder, layout)
+    session = new_session(source, [dataset], problems, [output], options, PlaneOptions(plane, through))
     for note in session.state.frame.notes:
         warn(note)
     return session

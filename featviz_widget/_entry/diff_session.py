@@ -10,12 +10,11 @@ from .._data.dataset import Dataset
 from .._data.names import parse_output
 from .._data.previews import parse_previews
 from .._errors import InputError, InputTypeError
-from .._layouts import LAYOUTS
-from .._layouts.diff import DiffLayout
 from .._models import open_model
 from .._models.feeder import Feeder
 from .._models.model_output import ModelOutput, cut_at
 from .._session.session import Session
+from .._session.sources import DiffSource
 from .._session.state import State
 from .sessions import Evaluated, Options, evaluated, new_session
 
@@ -33,9 +32,9 @@ def diff_session(before: Any, after: Any, X: Any, y: Any, options: Options) -> S
         dataset = replace(dataset, labels=dataset.labels.with_cells(cells), y=old.y)
     dataset = _held_out_by_both(old, dataset, options.test if isinstance(after, Session) else None)
     moments = _moment(before, "before"), _moment(after, "after")
-    layouts = {"diff": DiffLayout(_reordered(first.outputs[0], order), moments), **LAYOUTS}
+    source = DiffSource(_reordered(first.outputs[0], order), moments, second.adapters)
     options = replace(options, mode="diff", output=None)
-    session = new_session([dataset], first.problems + second.problems, [output], second.adapters, options, layouts)
+    session = new_session(source, [dataset], first.problems + second.problems, [output], options)
     session.apply(State.regrouped)
     return session
 
@@ -66,9 +65,8 @@ def _moment(given: Any, side: str) -> str:
 def _is_of_features(state: State) -> bool:
     """Whether X is a model's features or embeddings. A linear model's are its inputs, and a file does not say."""
     features = state.model_output.features
-    return not state.source.adapters and getattr(state.dataset.table.source, "shape", ()) == getattr(
-        features, "shape", None
-    )
+    has_their_shape = getattr(state.dataset.table.source, "shape", ()) == getattr(features, "shape", None)
+    return has_their_shape and not state.source.adapters
 
 
 def _side(given: Any, X: Any, y: Any, options: Options) -> Evaluated:
@@ -106,7 +104,7 @@ def _require_same_rows(first: Dataset, second: Dataset, are_features: bool) -> N
     truths = [each.labels.truth(np.flatnonzero(labelled)) for each in (first, second)]
     is_comparable = labelled.any() and np.isin(truths[0][:100], truths[1]).any()
     agree = np.mean(truths[0] == truths[1]) if is_comparable else None
-    if not (first.stand_in or second.stand_in or are_features):
+    if not (first.lacks_X or second.lacks_X or are_features):
         one, other = (parse_previews(table).describe(rows) for table in tables)
         if one["kind"] == other["kind"] and _differ(one, other):
             raise InputError(f"The two have different values in X. {remedy}")

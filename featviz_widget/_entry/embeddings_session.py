@@ -18,6 +18,7 @@ from .._models.arrays import parse_features
 from .._models.embeddings import held_features
 from .._models.model_output import ModelOutput
 from .._session.session import Session
+from .._session.sources import FeaturesSource, Source
 from .._storage.blocks import collected
 from .sessions import Options, new_session
 
@@ -44,9 +45,8 @@ def embeddings_session(embeddings: Any, y: Any, probabilities: Any, coords: Any,
     if not output.drawn.any():
         raise InputError("Every row holds NaN or infinity, so there is nothing to draw.")
     options = replace(options, mode=options.mode or "map")
-    return new_session(
-        [dataset], problems + undrawn_notes(output.drawn), [output], [], options, layouts, None, probabilities is None
-    )
+    source = FeaturesSource(layouts) if probabilities is None else Source(layouts)
+    return new_session(source, [dataset], problems + undrawn_notes(output.drawn), [output], options)
 
 
 def _parse_probabilities(values: Any, numbering: Numbering) -> Array:

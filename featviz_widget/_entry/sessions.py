@@ -11,9 +11,11 @@ from .._data.parsed import ParsedX
 from .._data.table import Table, parse_table
 from .._data.tasks import Task
 from .._errors import InputError
-from .._layouts import LAYOUTS, check_dims, check_mode, default_mode
+from .._layouts import check_dims, check_mode, default_mode
+from .._layouts.boundary.layout import PlaneOptions
 from .._layouts.frame import undrawn_notes
-from .._layouts.layout import Layout, LayoutKey
+from .._layouts.layout import LayoutKey
+from .._layouts.pair import PairOptions
 from .._models import open_model
 from .._models.arrays import linear_output, parse_features
 from .._models.family import Adapter, Branch, Problem
@@ -23,7 +25,8 @@ from .._models.model_output import ModelOutput
 from .._projection.axes import AxesRule, check_rule
 from .._session.commands import with_embedding
 from .._session.session import Session
-from .._session.state import Source, State, ViewState
+from .._session.sources import FeaturesSource, ModelSource, Source
+from .._session.state import State, ViewState
 from .._session.timeline import HISTORY_BYTES, Epoch, Timeline
 from .._warn import warn
 
@@ -75,7 +78,7 @@ def model_session(model: Any, X: Any, y: Any, options: Options) -> Session:
     found = evaluated(feeder, X, y, options)
     if len(found.datasets) == 1 and found.datasets[0].output != "output":
         options = replace(options, output=None)  # it chose that branch
-    return new_session(*found, options, feeder=feeder)
+    return new_session(ModelSource(feeder, found.adapters), found.datasets, found.problems, found.outputs, options)
 
 
 def evaluated(feeder: Feeder, X: Any, y: Any, options: Options) -> Evaluated:
@@ -103,9 +106,8 @@ def evaluated(feeder: Feeder, X: Any, y: Any, options: Options) -> Evaluated:
 def features_session(features: Any, weights: Any, bias: Any, y: Any, link: LinkFunction, options: Options) -> Session:
     inputs, problem = options.parse(ParsedX(parse_table(features, "features"), y))
     output = linear_output(parse_features(inputs.table.source), weights, bias, link)
-    return new_session(
-        *_datasets(replace(inputs, y=problem.y), output, None, "output"), [output], [], options, takes_features=True
-    )
+    datasets, problems = _datasets(replace(inputs, y=problem.y), output, None, "output")
+    return new_session(FeaturesSource(), datasets, problems, [output], options)
 
 
 def _names_for(output: str, class_names: Any) -> Any:
@@ -128,28 +130,25 @@ def _datasets(inputs: Inputs, output: ModelOutput, classes: Any, name: str) -> t
 
 
 def new_session(
+    source: Source,
     datasets: list[Dataset],
     problems: list[str],
     outputs: list[ModelOutput],
-    adapters: list[Adapter],
     options: Options,
-    layouts: Mapping[str, Layout] = LAYOUTS,
-    feeder: Feeder | None = None,
-    takes_features: bool = False,
-    **key_fields: Any,
+    plane: PlaneOptions | None = None,
 ) -> Session:
     for problem in dict.fromkeys(problems):
         warn(problem)
-    source = Source(
-        datasets, adapters, layouts, options.axes, options.history_bytes, int(options.height), feeder, takes_features
-    )
-    key = LayoutKey(output=parse_output(options.output or 0, [dataset.output for dataset in datasets]), **key_fields)
-    state = State(datasets[0].numbering, source, Timeline((), outputs), ViewState(key, int(options.dims)))
+    key = LayoutKey(output=parse_output(options.output or 0, [dataset.output for dataset in datasets]))
+    view, layouts = ViewState(replace(key, options=plane) if plane else key, int(options.dims)), source.layouts
+    settings = options.axes, options.history_bytes, int(options.height)
+    state = State(datasets[0].numbering, source, datasets, Timeline((), outputs), view, *settings)
     state = with_embedding(state, options.embedding)
     implied = "pair" if options.pair is not None else "map" if state.space else None
     mode = options.mode or implied or default_mode(layouts, state.model_output, state.dims)
     check_mode(layouts, mode, state.model_output, state.dims)
-    is_named = layouts[mode].has_pair and options.pair is not None
-    key = state.key_for(mode, parse_pair(options.pair, state.dataset.labels) if is_named else None)
-    state = state.with_view(key=key, last_pair=key.pair)
+    if options.pair is not None and layouts[mode].options_type is PairOptions:
+        state = state.with_view(last_pair=parse_pair(options.pair, state.dataset.labels))
+    key = state.key_for(mode)
+    state = state.with_view(key=key, last_pair=key.options_as(PairOptions).pair)
     return Session(replace(state, timeline=Timeline((Epoch(0, {}, {key: state.draw(key)}),), outputs)))

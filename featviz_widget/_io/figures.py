@@ -62,7 +62,9 @@ def still_picture(sessions: Iterable[tuple[Any, Session]]) -> dict[str, str]:
     try:
         # A zoomed boundary needs a new mesh from the model, and there is no telling how long that takes.
         states = [(str(name), session.state) for name, session in sessions if not session.closed]
-        states = [(name, state.with_view(limits=None) if state.boundary else state) for name, state in states]
+        states = [
+            (name, state.with_view(limits=None) if state.source.plots_columns else state) for name, state in states
+        ]
         scenes = [(name, build_scenes(state, [state.epoch], MOST_ROWS)[0]) for name, state in states]
         return {"image/png": base64.b64encode(snapshot(scenes)).decode()} if scenes else {}
     except Exception as error:  # an error here would keep the widget itself from being shown

@@ -4,12 +4,16 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from .._arrays import frozen
 from .._errors import InputError
 from .._files import replacing
 from .._session.state import State
 from .._warn import warn
 from .archive import DAMAGE, damaged, read_archive, write_archive
 from .runs import Budget, restore_run, store_run
+from .stored_frames import require_rows
 from .stored_view import restore_view, store_view
 from .version_1 import upgrade
 
@@ -54,6 +58,9 @@ def load_run(path: Path, max_bytes: float) -> State:
         if document["version"] == 1:
             upgrade(document)
         state = restore_view(restore_run(document), document["view"])
+        if (unlike := document.get("unlike")) is not None:  # an older release's mask of strange added rows
+            require_rows(state.dataset.count, unlike)
+            state = state.with_view(groups={"unlike any": frozen(np.flatnonzero(unlike)), **state.view.groups})
         _ = state.frame, state.dataset.previews, state.layout_name  # what a view reads first
     except DAMAGE as error:
         raise damaged(path, error) from error

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._arrays import Positions
 from .._data.dataset import Dataset
+from .._data.edited_y import given_y
 from .._data.numbering import Numbering
 from .._data.pictures import Pictures
 from .._data.table import Table
@@ -14,15 +15,14 @@ from .._data.tasks import Classes, Labels, Targets
 from .._errors import InputError
 from .._layouts import LAYOUTS
 from .._layouts.boundary.layout import Boundary
-from .._layouts.diff import DiffLayout
-from .._layouts.layout import Layout
 from .._layouts.map import MapLayout
 from .._models.embeddings import Embedding
 from .._models.head import Head
 from .._models.model_output import ModelOutput
 from .._projection.axes import check_rule
-from .._session.state import Source, State, ViewState
-from .._session.timeline import Epoch, Timeline
+from .._session.sources import DiffSource, SavedBoundarySource, Source
+from .._session.state import State, ViewState
+from .._session.timeline import Timeline
 from .containers import SPARSE_TYPES, restore_container, store_container
 from .stored_dynamics import restore_statistics, store_dynamics
 from .stored_frames import require_rows, restore_epoch, restore_layout, store_epoch, store_layout
@@ -65,7 +65,7 @@ class _StandIn(Table):
 
 
 def store_run(state: State, budget: Budget) -> dict[str, Any]:
-    dataset, timeline = state.dataset, state.timeline
+    dataset, timeline, source = state.dataset, state.timeline, state.source
     previews = dataset.previews
     has_previews = budget.spend(previews.size())
     features = [
@@ -75,8 +75,8 @@ def store_run(state: State, budget: Budget) -> dict[str, Any]:
     space, embedded = state.space, None
     if space and space.features is not None and not (embedded := budget.keep(space.features, nbytes(space.features))):
         budget.left_out.append("the embedding")
-    rows = None if dataset.stand_in else budget.keep(as_given(dataset.table), size := stored_size(dataset.table))
-    if not dataset.stand_in and size == np.inf:
+    rows = None if dataset.lacks_X else budget.keep(as_given(dataset.table), size := stored_size(dataset.table))
+    if not dataset.lacks_X and size == np.inf:
         budget.losses.add("X is left out, being several inputs or images that are not arrays")
     given_as = getattr(dataset.table.restore, "__name__", None)
     extras = dataset.extras and budget.keep(dataset.extras.source, stored_size(dataset.extras))
@@ -104,10 +104,9 @@ def store_run(state: State, budget: Budget) -> dict[str, Any]:
         "extras": extras,
         "dropped": dataset.dropped,
         "first_added": dataset.first_added,
-        "unlike": dataset.unlike,
-        "before": state.before and _store_model_output(state.before, None),
-        "moments": getattr(state.source.layouts.get("diff"), "moments", None),
-        "outputs": [_store_output(each, budget) for each in state.source.datasets],
+        "before": _store_model_output(source.before, None) if isinstance(source, DiffSource) else None,
+        "moments": source.moments if isinstance(source, DiffSource) else None,
+        "outputs": [_store_output(each, y, budget) for each, y in zip(state.datasets, _ys(state), strict=True)],
         "readings": [
             _store_model_output(model_output, kept)
             for kept, model_output in zip(features, timeline.model_outputs, strict=True)
@@ -116,8 +115,8 @@ def store_run(state: State, budget: Budget) -> dict[str, Any]:
         "coords": getattr(state.source.layouts.get("map"), "coords", None),
         "read_at": timeline.evaluated_at,
         "layout": store_layout(state.view.key),
-        "axes": state.source.axes,
-        "history_bytes": state.source.history_bytes,
+        "axes": state.axes,
+        "history_bytes": state.history_bytes,
         "unit": timeline.unit,
         "metrics": [[number, list(values.items())] for number, values in timeline.metrics.items()],
         "epochs": list(map(store_epoch, timeline.epochs)),
@@ -146,22 +145,27 @@ def _store_model_output(model_output: ModelOutput, features: dict[str, Any] | No
     }
 
 
-def _store_output(dataset: Dataset, budget: Budget) -> dict[str, Any]:
+def _ys(state: State) -> list[Table | None]:
+    """The outputs of one head are the columns of one y, which is stored once."""
+    if len(state.timeline.model_outputs) == 1:
+        return [given_y(state.datasets, 0)] * len(state.datasets)
+    return [given_y(state.datasets, number) for number in range(len(state.datasets))]
+
+
+def _store_output(dataset: Dataset, y: Table | None, budget: Budget) -> dict[str, Any]:
     labels = dataset.labels
     if labels.task == "classification":
         values = store_container(labels.values, budget.losses)
         stored = {"kind": "classes", "values": values, "names": labels.names, "codes": labels.codes}
     else:
         stored = {"kind": "targets", "values": labels.values, "name": labels.name}
-    y = dataset.y and budget.keep(as_given(dataset.y), 0)
+    kept_y = y and budget.keep(as_given(y), 0)
     given = dataset.given and dataset.given.cells
-    return {"name": dataset.output, "notes": dataset.notes, "labels": stored, "y": y, "given": given}
+    return {"name": dataset.output, "notes": dataset.notes, "labels": stored, "y": kept_y, "given": given}
 
 
 def restore_run(stored: dict[str, Any]) -> State:
     count = stored["count"]
-    require_rows(count, stored["held_out"], stored["sample"], stored.get("dropped"), stored.get("unlike"))
-    require_rows(count, *(output.get("given") for output in stored["outputs"]))
     table = _restore_table(stored["X"], count, SPARSE_TYPES.get(stored["sparse_type"]))
     display = _restore_table(stored["display"], count)
     if not (shown := table or display):
@@ -179,13 +183,12 @@ def restore_run(stored: dict[str, Any]) -> State:
         indexes = (each.pandas_index for each in (table, display, *ys) if each)
         index = next((each for each in indexes if each is not None), None)
     sample_index = stored.get("sample_index") and restore_container(stored["sample_index"])
-    require_rows(count, sample_index)
     numbering = Numbering(stored["total"], stored["sample"], index, sample_index)
     datasets = [
         Dataset(
             shown,
             y,
-            labels := _restore_labels(output["labels"], count),
+            labels := _restore_labels(output["labels"]),
             stored["held_out"],
             tuple(output["notes"]),
             numbering,
@@ -197,40 +200,42 @@ def restore_run(stored: dict[str, Any]) -> State:
             None if output.get("given") is None else labels.with_cells(output["given"]),
             stored.get("dropped"),
             stored.get("first_added"),
-            stored.get("unlike"),
         )
         for output, y in zip(stored["outputs"], ys, strict=True)
     ]
+    for dataset in datasets:
+        dataset.require_count(count)
+    source = _restore_source(stored)
     metrics = {number: dict(values) for number, values in stored["metrics"]}
-    epochs = tuple(restore_epoch(epoch, metrics, count) for epoch in stored["epochs"])
+    epochs = tuple(restore_epoch(epoch, metrics, count, source.layouts) for epoch in stored["epochs"])
     outputs = [_restore_model_output(output, count) for output in stored["readings"]]
     timeline = Timeline(epochs, outputs, stored["read_at"], stored["unit"], None, [*metrics.items()], len(metrics))
     if stored["dynamics"]:
         together = zip(stored["dynamics"], timeline.parts, datasets, strict=True)
         timeline = replace(timeline, statistics=[restore_statistics(*each) for each in together])
-    key, view = restore_layout(stored["layout"]), stored["view"]
-    layouts: dict[str, Layout] = {**LAYOUTS, "map": MapLayout(stored.get("coords"))}
     space = None
-    if before := stored.get("before"):
-        moments = stored.get("moments") or ("before", "after")
-        layouts = {"diff": DiffLayout(_restore_model_output(before, count), moments), **layouts}
     if embedding := stored.get("embedding"):
         features = embedding["features"] and restore_container(embedding["features"])
-        require_rows(count, features)
         space = Embedding(embedding["name"], embedding["name"] if embedding["is_layer"] else features, features)
-    if any(frame.levels for epoch in epochs for frame in epoch.frames.values()):
-        named = zip(key.plane or (), restore_container(view["plane"]) if view["plane"] else (), strict=False)
-        layouts = {"plane": Boundary(_column_names(epochs) | dict(named))}
+        space.require_count(count)
     check_rule(stored["axes"])
-    source = Source(datasets, [], layouts, stored["axes"], stored["history_bytes"], int(view["height"]))
-    return State(numbering, source, timeline, ViewState(key), space=space)
+    view = ViewState(restore_layout(stored["layout"], source.layouts))
+    settings = stored["axes"], stored["history_bytes"], int(stored["view"]["height"])
+    return State(numbering, source, datasets, timeline, view, *settings, space=space)
 
 
-def _column_names(epochs: tuple[Epoch, ...]) -> dict[int, Any]:
-    """Of the planes that a boundary was drawn on, from the titles of their axes."""
-    frames = (each for epoch in epochs for each in epoch.frames.items())
-    titled = [pair for key, frame in frames for pair in zip(key.plane or (), frame.titles, strict=False)]
-    return {number: number if title == f"column {number}" else title for number, title in reversed(titled)}
+def _restore_source(stored: dict[str, Any]) -> Source:
+    if before := stored.get("before"):
+        return DiffSource(_restore_model_output(before, stored["count"]), stored.get("moments") or ("before", "after"))
+    frames = [frame for epoch in stored["epochs"] for frame in epoch["frames"]]
+    if not any(frame["slice"] and frame["slice"]["levels"] for frame in frames):
+        return Source({**LAYOUTS, "map": MapLayout(stored.get("coords"))})
+    # A boundary knows the columns that it was drawn on, from the titles of its axes.
+    titled = [pair for frame in frames for pair in zip(frame["layout"]["plane"] or (), frame["titles"], strict=False)]
+    names = {number: number if title == f"column {number}" else title for number, title in reversed(titled)}
+    if shown := stored["view"]["plane"]:
+        names |= zip(stored["layout"]["plane"], restore_container(shown), strict=True)
+    return SavedBoundarySource(Boundary(names))
 
 
 def _restore_table(stored: dict[str, Any] | None, count: int, given_as: Any = None) -> Table | None:
@@ -239,21 +244,20 @@ def _restore_table(stored: dict[str, Any] | None, count: int, given_as: Any = No
     return None if source is None else Table(source, count, given_as)
 
 
-def _restore_labels(stored: dict[str, Any], count: int) -> Labels:
+def _restore_labels(stored: dict[str, Any]) -> Labels:
     if stored["kind"] == "classes":
-        require_rows(count, stored["codes"])
         return Classes(restore_container(stored["values"]), tuple(stored["names"]), stored["codes"])
-    require_rows(count, stored["values"])
     return Targets(stored["values"], stored["name"])
 
 
 def _restore_model_output(stored: dict[str, Any], count: int) -> ModelOutput:
     features = stored["features"] and restore_container(stored["features"])
-    require_rows(count, features, stored["scores"], stored["own"], stored.get("probabilities"))
     head = Head(stored["weights"], stored["bias"], stored["link"], stored["task"], stored["note"])
     if len(head.weights):
         output = ModelOutput.of(features, head, stored["scores"])
     else:
         separate = stored.get("separate", False)
         output = ModelOutput(features, stored["scores"], head.link, head.task, None, stored["own"], separate, head.note)
-    return replace(output, probabilities=stored.get("probabilities"))
+    output = replace(output, probabilities=stored.get("probabilities"))
+    output.require_count(count)
+    return output

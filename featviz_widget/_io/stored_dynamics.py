@@ -1,6 +1,6 @@
 """How each row fared in training, as a line of a run file's `dynamics`, and back."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ def store_dynamics(dynamics: Dynamics, statistics: RunningStatistics) -> dict[st
         "learned_at": dynamics.learned_at,
         "forgotten": dynamics.forgotten,
         "seen": dynamics._seen,
-        "by_class": vars(statistics),
+        "by_class": {each.name: getattr(statistics, each.name) for each in fields(statistics)},
     }
 
 

@@ -1,11 +1,13 @@
 """The epochs of a run as arrays and JSON, and back."""
 
+from collections.abc import Mapping
+from dataclasses import asdict, fields
 from typing import Any
 
 from .._errors import InputError
 from .._layouts.backgrounds import Background, Blank, Cells, Lanes, Mesh, Regions, Values
 from .._layouts.frame import ClassNames, Frame, Tag
-from .._layouts.layout import LayoutKey
+from .._layouts.layout import Layout, LayoutKey
 from .._session.timeline import Epoch
 
 
@@ -15,16 +17,7 @@ def store_epoch(epoch: Epoch) -> dict[str, Any]:
 
 
 def store_layout(layout: LayoutKey) -> dict[str, Any]:
-    return {
-        "mode": layout.mode,
-        "pair": layout.pair,
-        "output": layout.output,
-        "plane": layout.plane,
-        "through": layout.through,
-        "embedding": layout.embedding,
-        "regions": layout.regions,
-        "threshold": layout.threshold,
-    }
+    return {"mode": layout.mode, "output": layout.output, **asdict(layout.options)}
 
 
 def _store_frame(frame: Frame) -> dict[str, Any]:
@@ -45,7 +38,6 @@ def _store_frame(frame: Frame) -> dict[str, Any]:
         "names": names and {"classes": names.classes, "x": names.x, "y": names.y},
         "fidelity": frame.fidelity and [*frame.fidelity.items()],
         "depth_step": frame.depth_step,
-        "free_axis": frame.free_axis,
     }
 
 
@@ -66,30 +58,24 @@ def _store_background(shown: Background) -> dict[str, Any]:
             return {"kind": kind}
 
 
-def restore_epoch(stored: dict[str, Any], metrics: dict[int, dict[str, float]], count: int) -> Epoch:
-    frames = {restore_layout(frame["layout"]): _restore_frame(frame, count) for frame in stored["frames"]}
+def restore_epoch(
+    stored: dict[str, Any], metrics: dict[int, dict[str, float]], count: int, layouts: Mapping[str, Layout]
+) -> Epoch:
+    frames = {restore_layout(frame["layout"], layouts): _restore_frame(frame, count) for frame in stored["frames"]}
     blank = stored["blank"] and _restore_frame(stored["blank"], count)
     return Epoch(stored["number"], metrics[stored["number"]], frames, blank)
 
 
-def restore_layout(stored: dict[str, Any]) -> LayoutKey:
-    pair, plane = (stored[name] and tuple(stored[name]) for name in ("pair", "plane"))
-    return LayoutKey(
-        stored["mode"],
-        pair,
-        stored["output"],
-        plane,
-        stored["through"],
-        stored.get("embedding"),
-        stored.get("regions", False),
-        stored.get("threshold"),
-    )
+def restore_layout(stored: dict[str, Any], layouts: Mapping[str, Layout]) -> LayoutKey:
+    kind = layouts[stored["mode"]].options_type
+    given = {each.name: stored[each.name] for each in fields(kind) if each.name in stored}
+    options = {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
+    return LayoutKey(stored["mode"], stored["output"], kind(**options))
 
 
 def _restore_frame(stored: dict[str, Any], count: int) -> Frame:
-    require_rows(count, *stored["columns"], stored["predicted"], stored["confidence"], stored["margins"])
     cut, names, fidelity = stored["slice"], stored.get("names"), stored.get("fidelity")
-    return Frame(
+    frame = Frame(
         columns=tuple(stored["columns"]),
         predicted=stored["predicted"],
         confidence=stored["confidence"],
@@ -107,8 +93,9 @@ def _restore_frame(stored: dict[str, Any], count: int) -> Frame:
         names=names and ClassNames(names["classes"], names["x"], names["y"]),
         fidelity=fidelity and dict(fidelity),
         depth_step=stored["depth_step"],
-        free_axis=stored.get("free_axis"),
     )
+    frame.require_count(count)
+    return frame
 
 
 def _restore_background(stored: dict[str, Any]) -> Background:

@@ -16,7 +16,7 @@ def store_history(state: State) -> dict[str, Any]:
     return {
         "edits": [_store_edit(each) for each in state.edits],
         "undone": [_store_edit(each) for each in state.undone],
-        "confirmed": [dataset.confirmed for dataset in state.source.datasets],
+        "confirmed": [dataset.confirmed for dataset in state.datasets],
         "review": review and vars(review),
     }
 
@@ -34,13 +34,13 @@ def _store_edit(edit: Edit) -> dict[str, Any]:
 
 
 def restore_history(state: State, stored: dict[str, Any]) -> State:
-    datasets, count = state.source.datasets, state.dataset.count
+    datasets, count = state.datasets, state.dataset.count
     masks = stored.get("confirmed") or [None] * len(datasets)
     require_rows(count, *masks)
     datasets = [dataset.changed(confirmed=mask) for dataset, mask in zip(datasets, masks, strict=True)]
     return replace(
         state,
-        source=replace(state.source, datasets=datasets),
+        datasets=datasets,
         edits=tuple(map(_restore_edit, stored.get("edits", ()))),
         undone=tuple(map(_restore_edit, stored.get("undone", ()))),
         review=_restore_review(stored["review"], count) if stored.get("review") else None,

@@ -30,7 +30,7 @@ def store_view(state: State, losses: set[str]) -> dict[str, Any]:
     found, spots, copies = map(state.results.get, ("cluster", "weak_spots", "duplicates"))
     return {
         "dims": view.dims,
-        "height": state.source.height,
+        "height": state.height,
         "epoch": view.epoch,
         "limits": view.limits,
         "camera": view.camera,

@@ -39,12 +39,12 @@ def shown_previews(previews: Previews, dataset: Dataset) -> Previews:
 
 def shown_colours(colours: Colours, kept: Mask, has_cells: bool) -> Colours:
     """None for the rows that were dropped. In a page without cells, no more than the colour itself tells."""
+    colours = colours.only(kept)
     if colours.values is not None:
-        values = np.where(kept, colours.values, colours.values.dtype.type("nan"))
-        return colours.with_cells(values if has_cells else _in_bands(values))
+        return colours if has_cells else colours.with_cells(_in_bands(colours.values))
     if colours.codes is None or colours.names is None:
         return colours
-    codes, names = np.where(kept, colours.codes, -1), colours.names
+    codes, names = colours.codes, colours.names
     if not has_cells and colours.key.startswith(("column:", "custom")):
         names = names if "other" in names else [*names, "other"]
         is_rare = np.bincount(codes + 1)[codes + 1] < _FEWEST_IN_CATEGORY
@@ -55,22 +55,14 @@ def shown_colours(colours: Colours, kept: Mask, has_cells: bool) -> Colours:
 def shown_frame(frame: Frame, state: State, has_cells: bool) -> Frame:
     """With no place for a row that was dropped. A held-out one keeps its prediction, for the score as given."""
     dataset, columns = state.dataset, list(frame.columns)
-    if state.boundary and not has_cells:  # its coordinates are the rows' own cells
+    if state.source.plots_columns and not has_cells:  # its coordinates are the rows' own cells
         columns = list(map(_in_pixels, columns, frame.bounds, state.view.limits or frame.bounds))
     if dataset.dropped is None:
         return frame.amended(columns=tuple(columns))
-    kept, scored = dataset.kept, dataset.kept | dataset.held_out
-    placed = [scored if frame.first_axis_is_score else kept, kept, kept]
-    return frame.amended(
-        columns=tuple(_only(column, rows, np.nan) for column, rows in zip(columns, placed, strict=False)),
-        predicted=_only(frame.predicted, scored, dataset.labels.missing),
-        confidence=None if frame.confidence is None else _only(frame.confidence, kept, np.nan),
-        unmatched=None if frame.unmatched is None else frame.unmatched & kept,
-    )
-
-
-def _only(values: Array, rows: Mask, blank: float) -> Array:
-    return np.where(rows, values, values.dtype.type(blank))
+    frame = frame.amended(columns=tuple(columns))
+    kept, scored = frame.only(dataset.kept), frame.only(dataset.kept | dataset.held_out)
+    first_axis = (scored if frame.first_axis_is_score else kept).columns[0]
+    return kept.amended(columns=(first_axis, *kept.columns[1:]), predicted=scored.predicted)
 
 
 def _in_bands(values: Array) -> Array:

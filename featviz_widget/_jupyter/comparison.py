@@ -12,13 +12,14 @@ from .._errors import InputError
 from .._files import PathLike, parse_target
 from .._io.figures import make_grid, still_picture
 from .._io.page import save_page
+from .._protocol.connection import TRAITS
 from .._protocol.messages import describe_comparison
 from .._protocol.schema import ComparisonMessage
 from .._protocol.wire import pack
 from .._session.link import Link, disagreements, link_selections
 from .._session.session import Change
 from .._session.shared_edits import SharedEdits
-from .channel import TRAITS, Bundled
+from .channel import Bundled
 from .setting import Checked, setting
 from .subshell import listen_on_subshells
 from .view import FeatureView
@@ -54,7 +55,7 @@ class Comparison(Checked, Bundled):
         self._mirrors = [traitlets.dlink(of, (self, name)) for name, of in wires.items()]
         for number, view in self._numbered():
             view._relays.append(partial(self._relay, number))
-            view._frame_listeners.append(self._count)
+            view._connection.frame_listeners.append(self._count)
             view._session.listeners.append(self._follow)
         self.on_msg(self._receive)
         listen_on_subshells(self)
@@ -86,7 +87,7 @@ class Comparison(Checked, Bundled):
         return self._session.state.limits
 
     @setting
-    def plane(self) -> tuple[Any, Any] | None:
+    def plane(self) -> tuple[Any, ...] | None:
         """As in `FeatureView`. If one of the views cannot move to it, none does."""
         return self._session.state.plane
 

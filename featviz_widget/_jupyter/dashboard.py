@@ -158,7 +158,7 @@ class Dashboard(widgets.VBox):
         self._view, self._session = view, (session := view._session)
         self._curves = _OverEpochs(session, [_ACCENT, _SECOND], "", "top-right")
         self._margins = _OverEpochs(session, [_GREY, _ACCENT], "mean margin", "top-left")
-        self._histogram = _Histogram(session, view._is_overtaken)
+        self._histogram = _Histogram(session, view._connection.is_brush_overtaken)
         self._scored_at = self._session.state.basis
         self._means: dict[int, list[float]] = {}  # by epoch
         self._means_of: tuple[Any, Any] = None, None  # the selection and the basis that those hold for
@@ -174,7 +174,7 @@ class Dashboard(widgets.VBox):
         columns = [widgets.VBox(part, layout={"flex": "1 1 260px", "overflow": "hidden"}) for part in parts]
         super().__init__([view, widgets.HBox(columns, layout={"flex_flow": "row wrap"})])
 
-        view._frame_listeners.append(self._recorded)
+        view._connection.frame_listeners.append(self._recorded)
         session.listeners.append(self._changed)
         self._metric.observe(self._plot_metric, "value")
         self._score.observe(self._plot_score, "value")
@@ -184,7 +184,7 @@ class Dashboard(widgets.VBox):
         """Remove the charts. The view stays."""
         with suppress(ValueError):  # the view was closed first
             self._session.listeners.remove(self._changed)
-            self._view._frame_listeners.remove(self._recorded)
+            self._view._connection.frame_listeners.remove(self._recorded)
         super().close()
 
     def _repr_mimebundle_(self, **options: Any) -> Any:

@@ -1,7 +1,7 @@
 """The view that users hold. Each member is a docstring and a line that calls the session."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import pandas as pd
 
@@ -25,12 +25,14 @@ from .._io.pictures.palette import palette_by_label
 from .._io.run_file import SAVED_BYTES, save_run
 from .._layouts.camera import Camera
 from .._models.attribution import Attribution
+from .._session.adding import add
 from .._session.edits import confirm, confirmed_rows, drop, edit_table, redo, relabel, undo
 from .._session.groups import Groups
 from .._session.questions import attribution, changes_of, drift_of, dynamics_of, everything, query, report_of, search
 from .._session.recording import record, record_any
 from .._session.selected import Selected
 from .._session.session import Session
+from .._session.state import AddedRows
 from .channel import Channel
 from .setting import Checked, setting
 
@@ -127,7 +129,7 @@ class FeatureView(Checked, Channel):
     @property
     def outputs(self) -> list[str]:
         """The names of a multi-label or multi-output model's outputs; for any other model, one name."""
-        return [dataset.output for dataset in self._session.state.source.datasets]
+        return [dataset.output for dataset in self._session.state.datasets]
 
     @setting
     def output(self) -> int:
@@ -188,7 +190,7 @@ class FeatureView(Checked, Channel):
     # A decision boundary
 
     @setting
-    def plane(self) -> tuple[Any, Any] | None:
+    def plane(self) -> tuple[Any, ...] | None:
         """The two columns of X on a decision boundary's axes; `None` for the first two principal components."""
         return self._session.state.plane
 
@@ -459,7 +461,7 @@ class FeatureView(Checked, Channel):
     @property
     def labels(self) -> Any:
         """The labels as edited, in the kind of container that y came in."""
-        return edited_y(self._session.state.source.datasets, self._session.state.output)
+        return edited_y(self._session.state.datasets, self._session.state.output)
 
     @property
     def kept(self) -> Array:
@@ -488,7 +490,6 @@ class FeatureView(Checked, Channel):
         """Run the model on new rows, and place them in the picture as it stands. They count as held out.
 
         It works in every mode and on a decision boundary, but not in a diff, a linked view or a loaded file.
-        A row unlike anything seen gets a box. Where an axis decides no prediction, it goes beyond the others on it.
 
         Parameters
         ----------
@@ -502,7 +503,7 @@ class FeatureView(Checked, Channel):
         array of int
             Their positions, which follow those of the rows before.
         """
-        return self._session.add(X, y, display, name)
+        return cast(AddedRows, self._session.apply(add, X, y, display, name).after.added).positions
 
     def drift(self, rows: Any = None) -> Drift:
         """Whether some rows differ from the others. `explain(rows)` says how.

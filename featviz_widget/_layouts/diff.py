@@ -8,7 +8,6 @@ import numpy as np
 from .._arrays import Array, Mask, Positions
 from .._data.dataset import Dataset
 from .._data.tasks import Labels
-from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .backgrounds import Blank
 from .drawing import Drawing
@@ -33,9 +32,6 @@ class DiffLayout(Layout):
 
     def relabelled(self, request: Request, frame: Frame, rows: Positions) -> Frame:
         return self.draw(request)
-
-    def place(self, request: Request, first: ModelOutput) -> Frame:
-        raise InputError("A view of two models cannot take new rows. Call diff() on all of them.")
 
     def draw(self, request: Request) -> Frame:
         before, after, labels = self.before, request.model_output, request.dataset.labels

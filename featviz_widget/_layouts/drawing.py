@@ -1,18 +1,16 @@
 """From where a layout puts the rows to a whole frame."""
 
 from dataclasses import dataclass, field
-from typing import cast
 
 import numpy as np
 
-from .._arrays import Array, Mask, compact, extent, frozen
+from .._arrays import Array, compact, extent, frozen
 from .backgrounds import Background, Regions
 from .frame import MANY_ROWS, Frame, Interval, frame_scores, undrawn_notes
 from .layout import Request
 
 _PADDING = 0.05
 _HEADROOM = 0.15  # more padding, on an axis that training has just outgrown
-_APART = 0.12  # of the other rows' range: how far beyond them a row unlike any is put
 _LEAST_FILL = 0.5  # an axis keeps its range while the rows fill this much of it
 
 
@@ -27,14 +25,10 @@ class Drawing:
     notes: list[str] = field(default_factory=list)
     ranges: dict[int, Interval] = field(default_factory=dict)  # of the axes that are not fitted to the rows
     first_axis_is_score: bool = False  # so the frame needs no margins or confidences beside it
-    free_axis: int | None = None  # the first that decides no prediction
 
     def frame(self, request: Request) -> Frame:
         output, dataset, previous = request.model_output, request.dataset, request.previous
-        placed, free = list(self.columns), self.free_axis
-        if dataset.unlike is not None and free is not None:
-            placed[free] = _set_apart(placed[free], request, free)
-        columns, step = tuple(map(compact, placed)), None
+        columns, step = tuple(map(compact, self.columns)), None
         # With four classes, the third axis takes part in the prediction.
         decides = isinstance(self.background, Regions) and any(slopes[2] for slopes in self.background.slopes)
         if dataset.count > MANY_ROWS and len(columns) == 3 and not decides and (step := _depth_step(columns[2])):
@@ -57,21 +51,8 @@ class Drawing:
             scores=frame_scores(output.predicted, dataset),
             notes=(*undrawn_notes(output.drawn | dataset.unreadable), *self.notes),
             depth_step=step,
-            free_axis=free,
             fitted=request.fitted,
         )
-
-
-def _set_apart(column: Array, request: Request, axis: int) -> Array:
-    """With the rows that are unlike any on a line above the others, unless they lie beyond them already."""
-    unlike = cast(Mask, request.dataset.unlike)
-    if "crowd" not in request.fitted:  # once, or each addition would go beyond the last
-        before = request.previous.bounds[axis] if request.is_more and request.previous else ()
-        others = np.r_[column[~unlike], before]
-        request.fitted["crowd"] = extent(others)
-    low, high = request.fitted["crowd"]
-    room = _APART * (high - low) or 1.0
-    return np.where(unlike & (column > low - room) & (column < high + room), high + room, column)
 
 
 def _depth_step(column: Array) -> float | None:

@@ -1,8 +1,8 @@
 """A frame: all that is drawn for the model at one moment."""
 
+import itertools
 from dataclasses import dataclass, field, replace
-from itertools import count
-from typing import Any, TypeAlias
+from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
 from scipy import special
@@ -10,6 +10,7 @@ from scipy import special
 from .._arrays import Array, Mask, counted, frozen
 from .._data.dataset import Dataset
 from .._data.judging import judges
+from .._data.per_row import Each, PerRow
 from .._data.tasks import Labels
 from .backgrounds import Background, Blank
 
@@ -18,7 +19,9 @@ Interval: TypeAlias = tuple[float, float]
 MANY_ROWS = 5000
 """Past this, what matters least is sent to the page in two bytes a row."""
 
-_serials = count()
+LACKS_ADDED = "The rows that were added later are not drawn here."
+
+_serials = itertools.count()
 
 
 @dataclass(frozen=True)
@@ -39,11 +42,11 @@ class ClassNames:
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
-    columns: tuple[Array, ...]  # one for each axis, two or three; NaN for a row that is not drawn
-    predicted: Array  # class codes, -1 where there is none; or values
-    confidence: Array | None  # of the predicted class; None where the first axis tells
-    margins: Array | None  # likewise
+class Frame(PerRow):
+    columns: Annotated[tuple[Array, ...], Each()]  # one for each axis, two or three; NaN for a row that is not drawn
+    predicted: Annotated[Array, Each()]  # class codes, -1 where there is none; or values
+    confidence: Annotated[Array | None, Each()]  # of the predicted class; None where the first axis tells
+    margins: Annotated[Array | None, Each()]  # likewise
     background: Background
     bounds: tuple[Interval, ...]  # what fits the rows, padded, on each axis
     titles: tuple[str, ...]
@@ -52,18 +55,30 @@ class Frame:
     scores: dict[str, float]  # accuracy or R², by the rows that it is measured on
     notes: tuple[str, ...]
     tag: Tag | None = None
-    unmatched: Mask | None = None  # the rows whose own prediction is not the one behind them
+    unmatched: Annotated[Mask | None, Each()] = None  # the rows whose own prediction is not the one behind them
     levels: list[list[str] | None] | None = None  # for each axis that is categorical, the names along it
     names: ClassNames | None = None
     fidelity: dict[str, float] | None = None  # where the layout measured it
     depth_step: float | None = None  # the third column is a multiple of this, within 16 bits
-    free_axis: int | None = None  # it decides no prediction, and rows unlike any lie beyond the others along it
     fitted: dict[Any, Any] | None = None  # what places more rows in it; kept for the newest epoch, and never saved
     serial: int = field(default_factory=lambda: next(_serials), init=False)
 
     def amended(self, **changes: Any) -> "Frame":
         """With changes that the page makes for itself, so under the same serial."""
-        frame = replace(self, **changes)
+        return self._with(**changes)
+
+    def continued(self, more: "Frame | int") -> "Frame":
+        """With added rows, or with that many that it cannot place. js/state/added.ts does the same.
+
+        The frame of the rows that came last says what holds for all of them.
+        """
+        if isinstance(more, int):
+            return self.append(more, notes=self.notes if LACKS_ADDED in self.notes else (*self.notes, LACKS_ADDED))
+        shared = ("background", "bounds", "caption", "notes", "tag", "fitted", "depth_step")
+        return self.append(more, **{name: getattr(more, name) for name in shared})
+
+    def _with(self, **changes: Any) -> Self:
+        frame = super()._with(**changes)
         object.__setattr__(frame, "serial", self.serial)
         return frame
 
@@ -122,8 +137,9 @@ def diverged_frame(previous: Frame) -> Frame:
 
 
 def undrawn_notes(drawn: Mask) -> list[str]:
-    count = len(drawn) - int(drawn.sum())
-    return [f"{counted(count, 'row')} with NaN or infinity {'is' if count == 1 else 'are'} not drawn."] * (count > 0)
+    if not (count := len(drawn) - int(drawn.sum())):
+        return []
+    return [f"{counted(count, 'row')} with NaN or infinity {'is' if count == 1 else 'are'} not drawn."]
 
 
 def frame_scores(predicted: Array, dataset: Dataset) -> dict[str, float]:

@@ -17,7 +17,7 @@ from .layout import Layout, Request
 from .residuals import Residuals, percent, total_variance
 
 _REACH = 0.4  # of a row from the middle of its lane, in lanes
-_EDGE = 0.48  # which no added row passes, and where one that is unlike any goes
+_EDGE = 0.48  # which no added row passes
 _FEW = 30  # classes, whose names all fit. Each then keeps its lane, even an empty one; of more, only those that occur
 
 
@@ -65,8 +65,6 @@ class LanesLayout(Layout):
                 held, total = held + len(rows) * coords[0].var(), total + len(rows) * total_variance(features)
             reach: Any = request.fitted.setdefault(("reach", lane), np.abs(coords).max(axis=1, keepdims=True))
             others[:, rows] = (coords * (_REACH / np.where(reach > 0, reach, 1))).clip(-_EDGE, _EDGE) - [[lane], [0]]
-            if (unlike := request.dataset.unlike) is not None:
-                others[0, rows[unlike[rows]]] = _EDGE - lane
         whose = "label" if labels.known.any() else "prediction"
         across = f"margin of the {whose} ({axes.unit}s)"
         titles = [f"← wrong   ·   {across}   ·   right →" if whose == "label" else across, whose, axes.titles(2)[1]]
@@ -77,4 +75,4 @@ class LanesLayout(Layout):
         columns, lanes = [output.margins(labels), *others], {1: (0.5 - len(classes), 0.5)}
         background = Lanes(classes.tolist())
         drawing = Drawing(columns, background, titles, caption, {0: (0,)}, notes=notes, ranges=lanes)
-        return replace(drawing.frame(request), free_axis=1)
+        return drawing.frame(request)

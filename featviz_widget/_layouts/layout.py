@@ -1,7 +1,8 @@
 """What a layout provides, and what it is asked for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from .._arrays import Array, Positions
 from .._data.dataset import Dataset
@@ -14,17 +15,39 @@ from .frame import Frame
 
 
 @dataclass(frozen=True)
+class Options:
+    """What a layout's picture depends on, beside the model's output. A layout that has any subclasses this."""
+
+
+_Options = TypeVar("_Options", bound=Options)
+
+
+@dataclass(frozen=True)
 class LayoutKey:
     """Which picture of a model is drawn. An epoch holds its frames by this."""
 
     mode: str = "plane"
-    pair: tuple[int, int] | None = None  # class codes, in the modes that have a pair
     output: int = 0
-    plane: tuple[int, int] | None = None  # of a boundary: two columns, or None for principal components
-    through: int | None = None  # of a boundary: the row that its plane holds
-    embedding: str | None = None  # of a map: its space's name, or None for the head's features
-    regions: bool = False  # of a map
-    threshold: float | None = None  # of a map's regions
+    options: Options = Options()
+
+    def options_as(self, kind: type[_Options]) -> _Options:
+        """Its options if they are of that kind, and else that kind's defaults."""
+        return self.options if isinstance(self.options, kind) else kind()
+
+
+class Choices(Protocol):
+    """What the user has chosen, from which a layout takes its options."""
+
+    @property
+    def key(self) -> LayoutKey: ...
+    @property
+    def pair_codes(self) -> tuple[int, int] | None: ...
+    @property
+    def space_name(self) -> str | None: ...
+    @property
+    def regions(self) -> bool: ...
+    @property
+    def threshold(self) -> float | None: ...
 
 
 @dataclass(frozen=True)
@@ -46,12 +69,15 @@ class Layout(Protocol):
     """What `view.mode` calls it."""
     hint: str
     """The tooltip of its button."""
-    has_pair: bool = False
+    options_type: type[Options] = Options
     is_map: bool = False
     """Whether it is flat and drawn from `view.embedding`, whose features the request then holds."""
 
     def draw(self, request: Request) -> Frame:
         """Place the rows, such that the background behind each is the model's own decision."""
+
+    def options_for(self, choices: Choices) -> Options:
+        return Options()
 
     def refusal(self, model_output: ModelOutput, dims: int) -> str | None:
         """Why it cannot draw this model in that many dimensions, if it cannot."""
@@ -63,12 +89,10 @@ class Layout(Protocol):
 
     def describe(self, key: LayoutKey, labels: Labels) -> str:
         """It in a few words, for a message."""
-        if key.pair:
-            return f"{self.mode} mode for {labels.names[key.pair[0]]} and {labels.names[key.pair[1]]}"
         return f"{self.mode} mode"
 
-    def place(self, request: Request, first: ModelOutput) -> Frame:
-        """A frame of more rows, for the picture that was drawn from `first`. Its background may have grown."""
+    def place(self, request: Request, first: Callable[[], ModelOutput]) -> Frame:
+        """A frame of more rows, for the picture that was drawn from `first()`. Its background may have grown."""
         return self.draw(request)
 
     def relabelled(self, request: Request, frame: Frame, rows: Positions) -> Frame:

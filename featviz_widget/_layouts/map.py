@@ -1,6 +1,7 @@
 """Every class in one picture: rows lie beside their neighbours, and each inside the region of its prediction."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -14,12 +15,19 @@ from .._projection.neighbour_map import fit_map, map_fidelity
 from .backgrounds import Blank, Cells
 from .drawing import Drawing
 from .frame import ClassNames, Frame, Tag
-from .layout import Layout, LayoutKey, Request
+from .layout import Choices, Layout, LayoutKey, Options, Request
 from .placing import Placer
 from .threshold import threshold_tag
 
 _NAMED_FROM = 20_000  # rows
 _CROWD = 15  # rows round a name
+
+
+@dataclass(frozen=True)
+class MapOptions(Options):
+    embedding: str | None = None  # its space's name, or None for the head's features
+    regions: bool = False
+    threshold: float | None = None  # of its regions
 
 
 class MapLayout(Layout):
@@ -28,34 +36,39 @@ class MapLayout(Layout):
     mode = "map"
     hint = "Every class in one picture, with similar rows together"
     is_map = True
+    options_type = MapOptions
 
     def __init__(self, coords: Array | None = None) -> None:
         self.coords = coords
+
+    def options_for(self, choices: Choices) -> Options:
+        return MapOptions(choices.space_name, choices.regions, choices.threshold)
 
     def refusal(self, model_output: ModelOutput, dims: int) -> str | None:
         return "The map is flat, so it has no 3D view." if dims == 3 else None
 
     def describe(self, key: LayoutKey, labels: Labels) -> str:
-        return f"the map of {key.embedding}" if key.embedding else "this map"
+        embedding = key.options_as(MapOptions).embedding
+        return f"the map of {embedding}" if embedding else "this map"
 
-    def place(self, request: Request, first: ModelOutput) -> Frame:
+    def place(self, request: Request, first: Callable[[], ModelOutput]) -> Frame:
         output, old = request.model_output, cast(Frame, request.previous)
         if self.coords is not None:
             raise InputError("The map shows your own coords, so it cannot place new rows. Make a new view of them all.")
         cells = old.background if isinstance(old.background, Cells) else None
         if "placer" not in request.fitted:
-            request.fitted["placer"] = Placer(first, old.coords(2), cells)
-        coords, cells = request.fitted["placer"].place(output, cells, request.dataset.unlike)
+            request.fitted["placer"] = Placer(first(), old.coords(2), cells)
+        coords, cells = request.fitted["placer"].place(output, cells)
         frame = Drawing(list(coords.T), cells or old.background, ["", ""], "").frame(request)
         return replace(frame, columns=tuple(map(narrowed, coords.T)))
 
     def draw(self, request: Request) -> Frame:
-        output, labels, key = request.model_output.with_features(), request.dataset.labels, request.key
-        cells = None
+        output, labels = request.model_output.with_features(), request.dataset.labels
+        options, cells = request.key.options_as(MapOptions), None
         if self.coords is None:
             earlier = request.previous or request.shown
             guides: tuple[Array | None, Array | None] = None, None
-            if key.regions:
+            if options.regions:
                 guides = output.predicted, class_margins(output.scores, np.maximum(output.predicted, 0))[0]
             start, ties = (earlier.coords(2), (earlier.fitted or {}).get("ties")) if earlier else (None, None)
             found = fit_map(output.features, output.drawn, *guides, start, ties)
@@ -66,7 +79,7 @@ class MapLayout(Layout):
             coords = np.where(output.drawn[:, None], self.coords, np.nan)
             fidelity = map_fidelity(output.features, output.drawn, coords) | {"moved": 0.0}
         kept = f"trust {fidelity['trustworthiness']:.2f} · recall {fidelity['recall']:.0%}"
-        space = counted(output.features.shape[1], "feature") + (f" of {key.embedding}" if key.embedding else "")
+        space = counted(output.features.shape[1], "feature") + (f" of {options.embedding}" if options.embedding else "")
         if cells:
             caption = "Every point lies in its predicted class's region. Distances and empty places are not exact."
         else:
@@ -77,13 +90,13 @@ class MapLayout(Layout):
             cells or Blank("plain"),
             [title, ""],
             caption,
-            notes=[output.note] * bool(output.note and not output.head),
+            notes=[output.note] if output.note and not output.head else [],
         ).frame(request)
         tag = Tag(f"{'Exact regions' if cells else 'Approximate'} · {kept}", bool(cells))
         return replace(
             frame,
             columns=tuple(map(narrowed, coords.T)),
-            tag=tag if key.threshold is None else threshold_tag(key.threshold),
+            tag=tag if options.threshold is None else threshold_tag(options.threshold),
             names=_class_names(coords, output, labels, cells),
             fidelity=fidelity,
         )

@@ -1,29 +1,56 @@
 """The paper's view of two classes' rows, with the difference of their weights as the head."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from .._arrays import Positions
-from .._data.tasks import Classes, class_margins
+from .._data.tasks import Classes, Labels, class_margins
 from .._models.model_output import ModelOutput
 from .backgrounds import either_side
 from .drawing import Drawing
 from .frame import Frame
-from .layout import Layout, Request
+from .layout import Choices, Layout, LayoutKey, Options, Request
 from .residuals import Residuals
 
 
-class PairLayout(Layout):
+@dataclass(frozen=True)
+class PairOptions(Options):
+    pair: tuple[int, int] | None = None  # class codes
+
+    @property
+    def classes(self) -> tuple[int, int]:
+        return self.pair or (0, 1)
+
+
+class TwoClassLayout(Layout):
+    """A layout that is about two chosen classes."""
+
+    options_type = PairOptions
+
+    def options_for(self, choices: Choices) -> Options:
+        return PairOptions(choices.pair_codes)
+
+    def describe(self, key: LayoutKey, labels: Labels) -> str:
+        first, second = key.options_as(PairOptions).classes
+        return f"{self.mode} mode for {labels.names[first]} and {labels.names[second]}"
+
+
+class PairLayout(TwoClassLayout):
     mode = "pair"
     hint = "The rows of two classes"
-    has_pair = True
 
     def relabelled(self, request: Request, frame: Frame, rows: Positions) -> Frame:
-        is_inside = np.isin(request.dataset.labels.cells[rows], request.key.pair or ())
+        is_inside = np.isin(request.dataset.labels.cells[rows], request.key.options_as(PairOptions).classes)
         stays = np.array_equal(is_inside, frame.drawn[rows]) or not self.can_draw(request.model_output)
         return frame if stays else self.draw(request)
 
     def draw(self, request: Request) -> Frame:
-        output, axes, (first, second) = request.model_output, Residuals(request), request.key.pair or (0, 1)
+        output, axes, (first, second) = (
+            request.model_output,
+            Residuals(request),
+            request.key.options_as(PairOptions).classes,
+        )
         rows = output.drawn & np.isin(axes.classes.own(output.predicted), (first, second))
         across = np.where(rows, output.scores[:, second] - output.scores[:, first], np.nan)
         weights = axes.weights[:, [first, second]]
@@ -39,7 +66,6 @@ class PairLayout(Layout):
             {0: (0,)},
             f"probability of {b}, given that it is {a} or {b}" if axes.is_logit else None,
             notes if rows.any() else [f"No row is {a} or {b}."],
-            free_axis=1,
         ).frame(request)
 
 

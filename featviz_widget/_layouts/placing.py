@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from sklearn.utils.extmath import row_norms
 
-from .._arrays import Array, Features, Mask, Positions, evenly, stacked
+from .._arrays import Array, Features, Positions, evenly, stacked
 from .._models.model_output import ModelOutput
 from .._projection.search import nearest
 from .._projection.space import measure, sample
@@ -14,11 +14,11 @@ from .backgrounds import Cells
 
 _POOL = 20_000  # of the map's rows, among which neighbours are sought
 _NEIGHBOURS = 5
-_ROOM = 0.06  # of the map's size: how far from every point a row unlike any is put
+_ROOM = 0.06  # of the map's size: how far from every point a far row is put
 
 
 class Placer:
-    """A row goes among its neighbours of the same prediction. One that is far or unlike any goes to an empty place."""
+    """A row goes among its neighbours of the same prediction. One that is far from them all goes to an empty place."""
 
     def __init__(self, first: ModelOutput, coords: Array, cells: Cells | None) -> None:
         drawn = np.flatnonzero(first.drawn & np.isfinite(coords[:, 0]))
@@ -36,7 +36,7 @@ class Placer:
         self._grid = np.stack(np.meshgrid(*(np.linspace(*each, 80) for each in ends)), 2).reshape(-1, 2)
         self._room = KDTree(coords[drawn[evenly(len(drawn), 200_000)]]).query(self._grid)[0] / self._size
 
-    def place(self, output: ModelOutput, cells: Cells | None, unlike: Mask | None) -> tuple[Array, Cells | None]:
+    def place(self, output: ModelOutput, cells: Cells | None) -> tuple[Array, Cells | None]:
         coords, first = np.full((len(output.drawn), 2), np.nan, np.float32), len(self._classes)
         classes = output.predicted if cells else np.zeros(len(coords), np.int8)
         features: Features = stacked([self._features, output.features])
@@ -50,7 +50,7 @@ class Placer:
             distances, found = nearest(space, first + rows, np.resize(pool, max(2, len(pool))), _NEIGHBOURS)
             anchors = self._places[found[:, 0]]
             is_long = row_norms(output.features[rows].astype(np.float64)) > self._longest
-            is_far = (distances[:, 0] > self._far) | is_long | (unlike is not None and unlike[rows])
+            is_far = (distances[:, 0] > self._far) | is_long
             places = self._among(distances, found)
             if is_far.any():
                 anchors[is_far] = self._apart(anchors[is_far], cells, int(code))

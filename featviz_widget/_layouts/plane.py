@@ -48,7 +48,7 @@ def _one_score(request: Request) -> Drawing:
     if labels.task == "regression":
         titles = [f"predicted {labels.name}", *axes.titles(2)]
         caption = caption.format("output")
-        return Drawing(columns, Values(), titles, caption, notes=notes, first_axis_is_score=True, free_axis=1)
+        return Drawing(columns, Values(), titles, caption, notes=notes, first_axis_is_score=True)
     odds = f"probability of {labels.names[1]}" if axes.is_logit else None
     titles, sides = [axes.between(0, 1), *axes.titles(2)], either_side(0, 1, axes.is_logit)
     return Drawing(
@@ -60,7 +60,6 @@ def _one_score(request: Request) -> Drawing:
         odds,
         notes,
         first_axis_is_score=output.link != "probability" and output.probabilities is None,
-        free_axis=1,
     )
 
 
@@ -79,4 +78,4 @@ def _few_classes(request: Request) -> Drawing:
     held = {"in 2D": [], "in 3D": columns[2:]} if len(names) == 3 else {"in 3D": []}
     notes = axes.notes(output.drawn, axes.weights, held)
     anchors: dict[int, tuple[float, ...]] = dict.fromkeys(range(len(names) - 1), (0,))
-    return Drawing(columns, regions, titles, caption, anchors, notes=notes, free_axis=2 if len(names) == 3 else None)
+    return Drawing(columns, regions, titles, caption, anchors, notes=notes)

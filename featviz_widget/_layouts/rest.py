@@ -5,17 +5,21 @@ import numpy as np
 from .backgrounds import ANOTHER, Regions
 from .drawing import Drawing
 from .frame import Frame
-from .layout import Layout, Request
+from .layout import Request
+from .pair import PairOptions, TwoClassLayout
 from .residuals import Residuals
 
 
-class RestLayout(Layout):
+class RestLayout(TwoClassLayout):
     mode = "rest"
     hint = "Two classes against all the others"
-    has_pair = True
 
     def draw(self, request: Request) -> Frame:
-        output, axes, (first, second) = request.model_output, Residuals(request), request.key.pair or (0, 1)
+        output, axes, (first, second) = (
+            request.model_output,
+            Residuals(request),
+            request.key.options_as(PairOptions).classes,
+        )
         a, b = output.scores[:, first], output.scores[:, second]
         is_other = ~np.isin(np.arange(output.width), [first, second])
         best = output.scores.max(axis=1, where=is_other, initial=-np.inf)
@@ -27,4 +31,4 @@ class RestLayout(Layout):
         caption = f"All rows. The regions are exactly where the model predicts {names} or (grey) another class."
         # The second axis is piecewise linear, so it is no direction with a variance of its own.
         notes = axes.notes(output.drawn, weights, {"on its first axis": []})
-        return Drawing(columns, regions, titles, caption, {0: (0,), 1: (0,)}, notes=notes, free_axis=2).frame(request)
+        return Drawing(columns, regions, titles, caption, {0: (0,), 1: (0,)}, notes=notes).frame(request)

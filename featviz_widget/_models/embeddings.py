@@ -3,15 +3,16 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, Protocol
+from typing import Annotated, Any, Protocol
 
 import numpy as np
 from scipy import sparse
 
 from .._arrays import Features, Mask, dense, evenly, finite_rows, listed, spans, stacked
 from .._data.dataset import Dataset
+from .._data.joining import sampled_table
 from .._data.numbering import Numbering
-from .._data.sampling import sampled_table
+from .._data.per_row import Each, PerRow
 from .._data.table import Table, parse_table
 from .._data.tensors import to_array
 from .._errors import InputError
@@ -36,10 +37,10 @@ class Layers(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Embedding:
+class Embedding(PerRow):
     name: str
     choice: Any  # what `view.embedding` gives
-    features: Features  # None in a view whose run file had no room for them
+    features: Annotated[Features, Each()]  # None in a view whose run file had no room for them
     compute: Callable[[], Features] | None = None  # anew, as the model trains
 
     @cached_property
@@ -48,14 +49,6 @@ class Embedding:
 
     def refreshed(self) -> "Embedding":
         return replace(self, features=self.compute()) if self.compute else self
-
-    def computer(self, layers: Layers | None, dataset: Dataset) -> Callable[[], Features]:
-        """What computes it for other rows."""
-        if isinstance(self.choice, str) and layers:
-            return partial(layers.features, self.choice)
-        if not callable(self.choice):
-            raise InputError("The view's embedding is an array, which has no lines for new rows. Set it to None first.")
-        return partial(_from_function, self.choice, dataset)
 
     def is_like(self, features: Features) -> bool:
         """Whether it is those features under another name, as the layer before the head is."""
@@ -84,6 +77,15 @@ def parse_embedding(choice: Any, own_name: str, layers: Layers | None, dataset: 
     return Embedding(choice if isinstance(choice, str) else own_name, choice, compute(), compute)
 
 
+def embedder(choice: Any, layers: Layers | None, dataset: Dataset) -> Callable[[], Features]:
+    """What computes a view's embedding for other rows, or from another model."""
+    if isinstance(choice, str) and layers:
+        return partial(layers.features, choice)
+    if not callable(choice):
+        raise InputError("The view's embedding is an array, which has no lines for new rows. Set it to None first.")
+    return partial(_from_function, choice, dataset)
+
+
 def held_features(values: Any, numbering: Numbering, name: str) -> Features:
     """Our own copy of the held rows of an array with a line for each of the caller's rows."""
     table = parse_table(values, name)
@@ -96,7 +98,7 @@ def held_features(values: Any, numbering: Numbering, name: str) -> Features:
 
 
 def _from_function(function: Callable[[Any], Any], dataset: Dataset) -> Features:
-    if dataset.stand_in:
+    if dataset.lacks_X:
         raise InputError("The file that this view was loaded from does not hold X. Pass the embedding as an array.")
     parts = []
     for span in spans(dataset.count, _BATCH_ROWS, "Computing the embedding"):

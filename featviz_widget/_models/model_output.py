@@ -2,28 +2,29 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from scipy import sparse, special
 
 from .._arrays import Array, Features, Mask, block_spans, compact
+from .._data.per_row import Each, PerRow
 from .._data.tasks import Labels, Task
 from .._errors import InputError
 from .head import Head, LinkFunction, decide
 
 
 @dataclass(frozen=True, eq=False)
-class ModelOutput:
-    features: Features  # None in a view whose run file had no room for them
-    scores: Array  # (N, K): logits, or a regressor's values. NaN for a row that cannot be drawn
+class ModelOutput(PerRow):
+    features: Annotated[Features, Each()]  # None in a view whose run file had no room for them
+    scores: Annotated[Array, Each()]  # (N, K): logits, or a regressor's values. NaN for a row that cannot be drawn
     link: LinkFunction | Literal["probability"]  # with the last, the scores are probabilities or two's difference
     task: Task
     head: Head | None = None  # verified to give the scores from the features
-    decisions: Array | None = None  # a black box's class codes, which need not follow its scores; or none at all
+    decisions: Annotated[Array | None, Each()] = None  # class codes that need not follow the scores; or none at all
     separate: bool = False  # each score is a prediction of its own, and not one class among rivals
     note: str = ""  # what the scores or the features are, where the axis titles would not say enough
-    probabilities: Array | None = None  # (N, classes): the model's own, where the link does not give them
+    probabilities: Annotated[Array | None, Each()] = None  # the model's own, where the link does not give them
     _margins: dict[int, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -53,9 +54,9 @@ class ModelOutput:
         scores = self.scores if finite.all() else np.where(finite[:, None], self.scores, np.nan)
         return replace(self, features=features, scores=scores, head=None, note="")
 
-    def only(self, rows: Mask) -> "ModelOutput":
+    def drawing_only(self, rows: Mask) -> "ModelOutput":
         """With the other rows not drawn."""
-        return replace(self, scores=np.where(rows[:, None], self.scores, np.nan))
+        return self.only(rows, "scores")
 
     @property
     def threshold_scale(self) -> Literal["logit", "difference"] | None:
@@ -63,8 +64,10 @@ class ModelOutput:
         is_binary = self.class_count == 2 and self.width == 1 and self.predicts
         return {"sigmoid": "logit", "probability": "difference"}.get(self.link) if is_binary else None  # type: ignore[return-value]
 
-    def cut(self, threshold: float) -> "ModelOutput":
-        """Deciding for the second class from that probability up."""
+    def cut(self, threshold: float | None) -> "ModelOutput":
+        """Deciding for the second class from that probability up; with None, as the model does."""
+        if threshold is None:
+            return self
         scores = compact(self.scores[:, 0])
         return replace(self, decisions=scores >= scores.dtype.type(cut_at(threshold, self.threshold_scale)))
 

@@ -61,7 +61,7 @@ def describe_history(state: State, heard: Mapping[str, int], live: bool = True) 
 
 
 def _describe_step(state: State, edit: Edit) -> schema.Step:
-    labels, change = state.source.datasets[edit.output].labels, None
+    labels, change = state.datasets[edit.output].labels, None
 
     def decision(decisions: Decisions) -> schema.Decision:
         value = _for_page(decisions.values, labels)[0]
@@ -82,7 +82,7 @@ def _describe_step(state: State, edit: Edit) -> schema.Step:
 def describe_review(state: State) -> schema.ReviewMessage:
     if (review := state.review) is None:
         return {"review": None}
-    labels = state.source.datasets[review.output].labels
+    labels = state.datasets[review.output].labels
     described: schema.Review = {
         "id": review.id,
         "output": review.output,
@@ -109,7 +109,7 @@ def take_action(state: State, action: dict[str, Any], rows: Positions, numbers: 
     is_its_review = state.review is not None and state.review.id == action.get("review")
     match action["kind"]:
         case "edit":
-            labels = state.source.datasets[action["output"]].labels
+            labels = state.datasets[action["output"]].labels
             values = _from_page(numbers, labels) if len(numbers) else None
             made = edits.new_edit(
                 state, action["output"], frozen(rows), values, action.get("dropped"), action.get("confirmed")
@@ -137,7 +137,7 @@ def _showing(state: State, stack: tuple[Edit, ...], action: dict[str, Any]) -> S
 
 def _review(state: State, action: dict[str, Any], numbers: Array) -> Review:
     """The numbers are the rows in order, and then their proposals, if they have any."""
-    dataset, count = state.source.datasets[action["output"]], action["count"]
+    dataset, count = state.datasets[action["output"]], action["count"]
     rows = numbers[:count].astype(np.int64)
     parse_positions(rows, dataset.count, "The review")
     proposals = _from_page(numbers[count:], dataset.labels) if len(numbers) > count else None

@@ -12,12 +12,14 @@ from .._data.dataset import Dataset
 from .._data.previews import PREVIEW_BUDGET
 from .._data.tasks import Labels
 from .._layouts.backgrounds import Background, Cells, Lanes, Mesh, Regions, Values
+from .._layouts.boundary.layout import PlaneOptions
 from .._layouts.frame import MANY_ROWS, Frame
-from .._session.arrival import Arrival
+from .._layouts.map import MapOptions
+from .._layouts.pair import PairOptions
 from .._session.findings import colour_choices
 from .._session.link import can_disagree, disagreements
 from .._session.questions import changes_of
-from .._session.state import State
+from .._session.state import AddedRows, State
 from .._session.timeline import Epoch
 from . import schema
 from .history import describe_edits, describe_history, describe_review
@@ -34,26 +36,26 @@ def describe_previews(dataset: Dataset, rows: Positions) -> schema.Previews:
 def describe_rows(state: State, every: schema.Previews | None = None) -> schema.RowsMessage:
     """Unless `every` row's preview is given, they are sent only if they fit the budget."""
     dataset, sample, total = state.dataset, state.numbering.sample, state.numbering.total
-    columns, principal = state.boundary.choices() if state.boundary else ({}, False)
+    columns, principal = state.source.plane_choices()
+    before = state.source.earlier_predictions()
     planes: schema.Planes = {"columns": list(islice(columns.items(), _MOST_PLANE_COLUMNS)), "principal": principal}
     if every is None and dataset.previews.size() <= PREVIEW_BUDGET:
         every = describe_previews(dataset, np.arange(dataset.count))
     return {
         "count": dataset.count,
         "positions": None if sample is None else sample.astype(np.uint32 if total < 1 << 32 else np.float64),
-        "height": state.source.height,
+        "height": state.height,
         "heldOut": dataset.held_out if dataset.held_out.any() else None,
         "notes": dataset.notes,
-        "outputs": [each.output for each in state.source.datasets],
-        "boundary": state.boundary is not None,
+        "outputs": [each.output for each in state.datasets],
+        "boundary": state.source.plots_columns,
         "planes": planes if len(columns) > 1 else None,
-        "redraws": bool(state.boundary and state.source.adapters),
+        "redraws": state.source.can_redraw,
         "previewKind": every["kind"] if every else dataset.previews.kind,
         "previews": every,
         "squareSide": dataset.square_side,
         "firstAdded": dataset.first_added,
-        "unlike": dataset.unlike,
-        "before": _cells(state.before.predicted, dataset.labels) if state.before else None,
+        "before": None if before is None else _cells(before, dataset.labels),
     }
 
 
@@ -65,31 +67,31 @@ def _colour_cells(colours: Colours) -> Array | None:
     return colours.values if colours.codes is None else small_codes(colours.codes, len(colours.names or ()))
 
 
-def describe_arrival(state: State, arrival: Arrival) -> schema.Arrival:
-    """`state` is the one that lacks those rows."""
-    dataset, key = arrival.datasets[state.output], state.view.key
+def describe_added(state: State, added: AddedRows, preview_kind: str) -> schema.AddedRows:
+    """Those rows alone, for a page that has the others, with previews of that kind."""
+    dataset, key = added.datasets[state.output], state.view.key
     frame = None
-    if key in arrival.frames:
-        frame = describe_frame(arrival.frames[key], dataset, 3)
+    if key in added.frames:
+        frame = describe_frame(added.frames[key], dataset, 3)
         frame["serial"] = page_serial(state.frames[state.timeline.evaluated_at], state.dims)
-    is_alike = dataset.previews.kind == state.dataset.previews.kind
-    is_small = dataset.previews.size() * (arrival.start / dataset.count + 1) <= PREVIEW_BUDGET
+    is_alike = dataset.previews.kind == preview_kind
+    is_small = dataset.previews.size() * (added.start / dataset.count + 1) <= PREVIEW_BUDGET
     return {
-        "start": arrival.start,
+        "start": added.start,
         "count": dataset.count,
-        "position": int(arrival.positions[0]),
-        "group": arrival.name,
+        "position": int(added.positions[0]),
+        "group": added.group,
         "output": state.output,
         "labels": _cells(dataset.labels.cells, dataset.labels),
-        "unlike": dataset.unlike,
-        "colours": _colour_cells(arrival.colours) if arrival.colours else None,
+        "colours": _colour_cells(added.colours) if added.colours else None,
         "frame": frame,
         "previews": describe_previews(dataset, np.arange(dataset.count)) if is_alike and is_small else None,
     }
 
 
 def describe_changes(state: State) -> schema.ChangesMessage:
-    if not state.before or not (state.dataset.labels.known & state.dataset.kept & state.frame.drawn).any():
+    is_diff = state.source.earlier_predictions() is not None
+    if not is_diff or not (state.dataset.labels.known & state.dataset.kept & state.frame.drawn).any():
         return {"changes": None}
     found = changes_of(state)
     lines = found.to_frame()[["class", "before", "after"]].itertuples(index=False)
@@ -136,7 +138,7 @@ def describe_labels(state: State) -> schema.Labels:
 
 def sends_depth(frame: Frame, dims: int) -> bool:
     """A large frame has 12 bytes a row in 2D. With three classes or more, its predictions take the third axis's."""
-    return dims == 3 or frame.margins is None or len(frame.predicted) <= MANY_ROWS
+    return dims == 3 or frame.count <= MANY_ROWS or frame.first_chunks().margins is None
 
 
 def page_serial(frame: Frame, dims: int) -> int:
@@ -193,7 +195,6 @@ def describe_frame(frame: Frame, dataset: Dataset, dims: int) -> schema.Frame:
         "unmatched": frame.unmatched,
         "levels": frame.levels,
         "names": {"classes": names.classes, "x": names.x, "y": names.y} if names else None,
-        "freeAxis": frame.free_axis,
         "scores": list(frame.scores.items()),
     }
 
@@ -209,16 +210,16 @@ def _describe_layout(state: State) -> schema.Layout:
         "mode": key.mode,
         "name": state.layout_name,
         "modes": modes,
-        "pair": key.pair,
+        "pair": key.options_as(PairOptions).pair,
         "output": key.output,
-        "plane": key.plane,
-        "through": key.through,
+        "plane": key.options_as(PlaneOptions).plane,
+        "through": key.options_as(PlaneOptions).through,
         "isMap": state.layout.is_map,
         "embedding": state.space_name,
-        "regions": key.regions if state.can_have_regions else None,
+        "regions": key.options_as(MapOptions).regions if state.can_have_regions else None,
         "predicts": output.predicts,
         "thresholdScale": state.threshold_scale,
-        "attributes": state.adapter is not None and state.boundary is None,
+        "attributes": state.source.can_attribute,
     }
 
 
@@ -284,7 +285,7 @@ def describe_all(state: State, rows: schema.RowsMessage, newest: schema.FrameMes
     stamp = ["kernel", 0]
     return {
         "rows": rows,
-        "arrivals": schema.Arrivals(arrivals=[]),
+        "added": schema.AddedMessage(batches=[]),
         "labels": describe_labels(state),
         "edits": describe_edits(state),
         "history": describe_history(state, {}, live),

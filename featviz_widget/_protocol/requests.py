@@ -120,11 +120,11 @@ def _lay_out(state: State, asked: dict[str, Any]) -> State:
     if "epoch" in asked:
         return show_as_recorded(state, asked["epoch"])
     if (layout := state.source.layouts.get(asked.get("mode", ""))) and layout.refusal(state.model_output, state.dims):
-        state = state.with_view(dims=5 - state.dims)
+        state = state.with_view(dims=3 if state.dims == 2 else 2)
     if asked.get("pair"):
         return set_mode(state, asked["mode"], tuple(asked["pair"]))
-    if asked.get("plane") and state.boundary:
-        asked["plane"] = [state.boundary.names[number] for number in asked["plane"]]
+    if asked.get("plane"):
+        asked["plane"] = state.source.column_names(asked["plane"])
     if asked.get("through") is not None:
         asked["through"] = state.numbering.position(asked["through"])
     for name in ("dims", "mode", "output", "embedding", "regions", "plane", "through"):

@@ -73,7 +73,6 @@ class RowsMessage(TypedDict):
     previews: Previews | None  # of every row, when they fit the budget
     squareSide: int | None  # the rows could be shown as pictures of this size
     firstAdded: int | None  # the rows from this one on came after the view was made
-    unlike: Bytes | None  # 1 for those of them that are unlike any before
     before: Codes | Column | None  # in a diff, the first model's predictions
 
 
@@ -206,24 +205,22 @@ class Frame(TypedDict):
     unmatched: Bytes | None  # 1 where a row's prediction is not the one behind it
     levels: list[list[str] | None] | None  # the names along each categorical axis
     names: ClassNames | None
-    freeAxis: int | None  # rows unlike any lie beyond the others along it
 
 
-class Arrival(TypedDict):
+class AddedRows(TypedDict):
     start: int  # the first of these added rows. Any other message that ends before them is continued with them
     count: int
     position: int  # that row's, in the full data
     group: str | None
     output: int
     labels: Codes | Column
-    unlike: Bytes | None
     colours: Codes | Column | None  # under the kernel's colouring, unless that is sent again for all the rows
     frame: Frame | None  # of these rows, under the serial of the one that it continues
     previews: Previews | None
 
 
-class Arrivals(TypedDict):
-    arrivals: list[Arrival]  # the latest alone: a page that has missed some asks for everything again
+class AddedMessage(TypedDict):
+    batches: list[AddedRows]  # the latest alone: a page that has missed some asks for everything again
 
 
 class ClassChange(TypedDict):

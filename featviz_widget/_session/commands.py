@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 from numbers import Real
 from typing import Any
 
@@ -12,9 +12,11 @@ from .._data.names import parse_classes, parse_output, parse_pair
 from .._data.table import Table
 from .._errors import InputError
 from .._layouts import check_dims, check_mode, default_mode
-from .._layouts.boundary.layout import IMMOVABLE, Boundary
+from .._layouts.boundary.layout import PlaneOptions
 from .._layouts.camera import DEFAULT_CAMERA, parse_camera
 from .._layouts.layout import LayoutKey
+from .._layouts.map import MapOptions
+from .._layouts.pair import PairOptions
 from .._models.embeddings import parse_embedding
 from .findings import colour_by
 from .state import State
@@ -38,9 +40,9 @@ def lay_out(state: State, key: LayoutKey) -> State:
     pinned = state.view.epoch
     if any(epoch.number == pinned and not epoch.frame(key) for epoch in epochs):
         raise InputError(_why_not_drawn(state, key))
-    held = thinned(tuple(epochs), state.source.history_bytes, {timeline.evaluated_at, pinned})
+    held = thinned(tuple(epochs), state.history_bytes, {timeline.evaluated_at, pinned})
     state = replace(state, timeline=replace(timeline, epochs=held))
-    return state.with_view(key=key, limits=None, last_pair=key.pair or state.view.last_pair)
+    return state.with_view(key=key, limits=None, last_pair=key.options_as(PairOptions).pair or state.view.last_pair)
 
 
 def _draw_earlier(state: State, key: LayoutKey, epochs: list[Epoch], newest: int) -> None:
@@ -58,9 +60,9 @@ def _draw_earlier(state: State, key: LayoutKey, epochs: list[Epoch], newest: int
 def _why_not_drawn(state: State, key: LayoutKey) -> str:
     unit, name = (
         state.timeline.unit,
-        state.source.layouts[key.mode].describe(key, state.source.datasets[key.output].labels),
+        state.source.layouts[key.mode].describe(key, state.datasets[key.output].labels),
     )
-    if state.boundary:
+    if not state.source.keeps_outputs:
         name, reason = "another plane", "that needs the model as it was then"
     elif state.timeline.epoch(state.epoch).outputs:
         reason = "a layer is read from the model as it is now"
@@ -73,7 +75,7 @@ def _why_not_drawn(state: State, key: LayoutKey) -> str:
 
 
 def select(state: State, rows: Any) -> State:
-    _ = state.source.datasets  # unless the view is closed
+    _ = state.dataset  # unless the view is closed
     return state.with_view(selection=frozen(state.numbering.from_caller_rows(rows, "selection")))
 
 
@@ -85,22 +87,26 @@ def set_dims(state: State, dims: Any) -> State:
         mode = default_mode(layouts, state.model_output, dims)
     check_mode(layouts, mode, state.model_output, dims)
     limits = state.view.limits if dims == state.dims else None
-    return lay_out(state.with_view(dims=int(dims), limits=limits), replace(state.view.key, mode=mode))
+    return lay_out(
+        state.with_view(dims=int(dims), limits=limits), state.view.key if mode == state.mode else state.key_for(mode)
+    )
 
 
 def set_mode(state: State, mode: Any, pair: tuple[int, int] | None = None) -> State:
     state = state.with_view(dims=2) if mode == "map" else state
     check_mode(state.source.layouts, mode, state.model_output, state.dims)
-    return lay_out(state, state.key_for(mode, pair)).with_view(mode_chosen=True)
+    return lay_out(state, state.with_view(last_pair=pair or state.view.last_pair).key_for(mode)).with_view(
+        mode_chosen=True
+    )
 
 
 def set_pair(state: State, pair: Any) -> State:
     check_mode(state.source.layouts, "pair", state.model_output, state.dims)
-    return lay_out(state, state.key_for("pair", parse_pair(pair, state.dataset.labels)))
+    return lay_out(state, state.with_view(last_pair=parse_pair(pair, state.dataset.labels)).key_for("pair"))
 
 
 def set_output(state: State, output: Any) -> State:
-    number = parse_output(output, [dataset.output for dataset in state.source.datasets])
+    number = parse_output(output, [dataset.output for dataset in state.datasets])
     if number == state.output:
         return state
     state = state.with_view(last_pair=None, hidden=(), threshold=None, palette={})
@@ -113,9 +119,10 @@ def with_embedding(state: State, choice: Any) -> State:
     if choice is None:
         return replace(state, space=None)
     # Frames and findings go by the name, so each array or function has a new one.
-    taken = {key.embedding for epoch in state.timeline.epochs for key in epoch.frames} | {state.space_name}
+    keys = (key for epoch in state.timeline.epochs for key in epoch.frames)
+    taken = {key.options_as(MapOptions).embedding for key in keys} | {state.space_name}
     taken |= {finding.basis[2] for finding in state.findings.values()}
-    names = (f"your embedding{f' {number}' * (number > 1)}" for number in count(1))
+    names = chain(["your embedding"], (f"your embedding {number}" for number in count(2)))
     space = parse_embedding(choice, next(name for name in names if name not in taken), state.layers, state.dataset)
     if not (space.finite & state.model_output.drawn).any():
         raise InputError("Every row of the embedding holds NaN or infinity, so there is nothing to draw.")
@@ -126,25 +133,27 @@ def set_embedding(state: State, choice: Any) -> State:
     if isinstance(choice, str) and choice == state.space_name:
         return state
     state = with_embedding(state, choice)
-    return lay_out(state, state.key_for(state.mode, state.view.key.pair))
+    return lay_out(state, state.key_for(state.mode))
 
 
 def set_regions(state: State, regions: Any) -> State:
     if regions and not state.can_have_regions:
         raise InputError("Regions need a map of our own making, and a classifier's prediction for each row.")
     state = state.with_view(regions=None if regions is None else bool(regions))
-    return lay_out(state, state.key_for(state.mode, state.view.key.pair))
+    return lay_out(state, state.key_for(state.mode))
 
 
 def set_epoch(state: State, number: Any) -> State:
     held = [epoch.number for epoch in state.timeline.epochs]
     if number is not None and number not in held:
-        thinned_out = " It was dropped to keep the history within its budget." * (number in state.timeline.metrics)
+        thinned_out = (
+            " It was dropped to keep the history within its budget." if number in state.timeline.metrics else ""
+        )
         raise InputError(f"There is no epoch {number!r}: the view holds {listed(held, 12)}.{thinned_out}")
     if number is not None and number not in state.frames:
         raise InputError(
             f"Epoch {number} was not recorded in {state.layout_name}, and its features are not kept. "
-            f"Go back to the {'plane' if state.boundary else 'mode'} that it was recorded in."
+            f"Go back to the {'plane' if state.source.plots_columns else 'mode'} that it was recorded in."
         )
     return state.with_view(epoch=None if number is None or number == held[-1] else int(number))
 
@@ -157,34 +166,31 @@ def show_nearest(state: State, number: float | None) -> State:
 def show_as_recorded(state: State, number: int) -> State:
     epoch = min(state.timeline.epochs, key=lambda epoch: abs(epoch.number - number))
     key = next(iter(epoch.frames), state.view.key)
-    if state.boundary:
-        state.boundary.require_movable()
+    state.source.require_current()
     state = set_output(state.with_view(epoch=None), key.output)
-    if state.source.layouts[key.mode].is_map:
-        if key.embedding != state.space_name:
-            state = with_embedding(state, key.embedding)
-        state = state.with_view(threshold=key.threshold)
-        state = state if state.regions == key.regions else state.with_view(regions=key.regions)
+    if isinstance(options := key.options, MapOptions):
+        if options.embedding != state.space_name:
+            state = with_embedding(state, options.embedding)
+        state = state.with_view(threshold=options.threshold)
+        state = state if state.regions == options.regions else state.with_view(regions=options.regions)
     if state.source.layouts[key.mode].refusal(state.model_output, state.dims):
-        state = state.with_view(dims=5 - state.dims)
+        state = state.with_view(dims=3 if state.dims == 2 else 2)
     return set_epoch(lay_out(state, key), epoch.number)
 
 
-def _movable(state: State) -> Boundary:
-    if not state.boundary:
-        raise InputError(IMMOVABLE)
-    state.boundary.require_movable()
-    return state.boundary
-
-
 def set_plane(state: State, plane: Any) -> State:
-    return lay_out(state, replace(state.view.key, plane=_movable(state).parse_plane(plane)))
+    state.source.require_movable()
+    return lay_out(state, _on_plane(state.key, plane=state.source.parse_plane(plane)))
 
 
 def set_through(state: State, row: Any) -> State:
-    _movable(state)
-    key = replace(state.view.key, through=state.numbering.optional_row(row, "through"))
+    state.source.require_movable()
+    key = _on_plane(state.key, through=state.numbering.optional_row(row, "through"))
     return lay_out(state, key).with_view(limits=state.view.limits)
+
+
+def _on_plane(key: LayoutKey, **changes: Any) -> LayoutKey:
+    return replace(key, options=replace(key.options_as(PlaneOptions), **changes))
 
 
 def set_threshold(state: State, value: Any) -> State:
@@ -195,7 +201,7 @@ def set_threshold(state: State, value: Any) -> State:
             "A threshold needs a view from explore() of two classes, and a model that gives probabilities."
         )
     state = state.with_view(threshold=None if value is None else float(value))
-    return lay_out(state, state.key_for(state.mode, state.view.key.pair))
+    return lay_out(state, state.key_for(state.mode))
 
 
 def set_palette(state: State, palette: Any) -> State:
@@ -216,12 +222,12 @@ def show_as_pictures(state: State) -> State:
     if not (side := dataset.square_side):
         raise InputError("The rows are not images. Pass display= with an image for each row.")
     shown = Table(dataset.table.to_numpy().reshape(-1, side, side), dataset.count)
-    datasets = [replace(each, display=shown) for each in state.source.datasets]
-    return replace(state, source=replace(state.source, datasets=datasets))
+    datasets = [replace(each, display=shown) for each in state.datasets]
+    return replace(state, datasets=datasets)
 
 
 def set_fade(state: State, fade: Any) -> State:
-    if fade and not state.boundary:
+    if fade and not state.source.plots_columns:
         raise InputError("Only a decision boundary fades. Make one with decision_boundary().")
     return state.with_view(fade=bool(fade))
 

@@ -73,7 +73,7 @@ def edit(state: State, rows: Positions, values: Any = None, dropped: Any = None,
 
 def new_edit(state: State, output: int, rows: Positions, values: Any, dropped: Any, confirmed: Any) -> Edit:
     """Each of the last three is one value for all the rows, one for each, or None to leave them as they are."""
-    was = decisions_of(state.source.datasets[output], rows)
+    was = decisions_of(state.datasets[output], rows)
     if values is not None and confirmed is None:
         confirmed = False  # it was the old label that was confirmed
     now = (
@@ -117,7 +117,7 @@ def _turned(state: State, made: Edit, place: int) -> State:
 
 def applied(state: State, made: Edit, wanted: Decisions) -> State:
     """The edit's rows with those decisions. The history is left as it is."""
-    datasets, rows = list(state.source.datasets), made.rows
+    datasets, rows = list(state.datasets), made.rows
     dataset = datasets[made.output]
     held = decisions_of(dataset, rows)
     relabels = not np.array_equal(held.values, wanted.values, equal_nan=True)
@@ -132,7 +132,7 @@ def applied(state: State, made: Edit, wanted: Decisions) -> State:
     if drops:  # from every output
         dropped = _with_flags(dataset.dropped, dataset.count, rows, wanted.dropped)
         datasets = [each.changed(dropped=dropped) for each in datasets]
-    state = replace(state, source=replace(state.source, datasets=datasets))
+    state = replace(state, datasets=datasets)
     if relabels or drops:
         state = replace(state, revision=state.revision + 1).regrouped()
     return _with_rows_moved(state, made) if relabels else state
@@ -146,13 +146,13 @@ def _with_flags(mask: Mask | None, count: int, rows: Positions, flags: Mask) -> 
 
 def _with_rows_moved(state: State, made: Edit) -> State:
     """In the layouts that place a row by its label. An older epoch has no scores to do that with, and stays true."""
-    timeline, dataset = state.timeline, state.source.datasets[made.output]
+    timeline, dataset = state.timeline, state.datasets[made.output]
     epochs, output = list(timeline.epochs), timeline.parts[made.output]
     epoch = epochs[place := [each.number for each in epochs].index(timeline.evaluated_at)]
     frames = dict(epoch.frames)
     for key, frame in epoch.frames.items():
         if key.output == made.output:
-            request = Request(output, dataset, key, state.source.axes, frame)
+            request = Request(output, dataset, key, state.axes, frame)
             frames[key] = state.source.layouts[key.mode].relabelled(request, frame, made.rows)
     if all(frames[key] is frame for key, frame in epoch.frames.items()):
         return state

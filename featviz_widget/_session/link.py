@@ -35,10 +35,12 @@ class Link:
         return [session for session in self._sessions if not session.closed]
 
     def _guard(self, change: Change) -> None:
-        """One plane for all, or none changes."""
+        """They keep the same rows; and one plane for all, or none changes."""
+        if change.before.dataset.count != change.after.dataset.count:
+            raise InputError("Linked views must keep the same rows. Unlink this one before adding rows to it.")
         if "plane" in self._names and change.before.view.key != change.after.view.key and not self._following:
-            for boundary in filter(None, (session.state.boundary for session in self._open())):
-                boundary.require_movable()
+            for session in self._open():
+                session.state.source.require_movable()
 
     def _follow(self, change: Change) -> None:
         if self._following:

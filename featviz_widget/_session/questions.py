@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._analysis.changes import Changes, changes
+from .._analysis.changes import Changes
 from .._analysis.drift import Drift, drift
 from .._analysis.dynamics import Dynamics
 from .._analysis.query import Query, has_text
@@ -61,7 +61,7 @@ def name_choice(state: State, rows: Any) -> str:
 def outcomes(state: State) -> dict[str, Callable[[], Any]]:
     """What the view knows of each row, at the epoch shown."""
     dataset, labels, frame = state.dataset, state.dataset.labels, state.frame
-    rows, first, before = np.arange(dataset.count), dataset.first_added, state.before
+    rows, first, before = np.arange(dataset.count), dataset.first_added, state.source.earlier_predictions()
     known: dict[str, Callable[[], Any]] = {
         "label": lambda: labels.truth(rows),
         "prediction": lambda: labels.decode(frame.predicted),
@@ -73,8 +73,8 @@ def outcomes(state: State) -> dict[str, Callable[[], Any]]:
     }
     if first:
         known["added"] = lambda: rows >= first
-    if before:
-        known["before"] = lambda: labels.decode(before.predicted)
+    if before is not None:
+        known["before"] = lambda: labels.decode(before)
     return known
 
 
@@ -147,7 +147,7 @@ def attribution(state: State, row: int) -> Attribution:
 def report_of(state: State, within: Any) -> Report:
     if within is None:
         return scoped(state, report(state.frame.predicted, state.dataset, None, None), epoch=state.epoch)
-    as_given = replace(state, source=replace(state.source, datasets=[each.as_given for each in state.source.datasets]))
+    as_given = replace(state, datasets=[each.as_given for each in state.datasets])
     found = report(
         state.frame.predicted, state.dataset, *(held_rows(each, within, "within") for each in (state, as_given))
     )
@@ -168,9 +168,7 @@ def drift_of(state: State, rows: Any) -> Drift:
 
 
 def changes_of(state: State) -> Changes:
-    if not state.before:
-        raise InputError("This view shows one model. Make one of two with diff(before, after, X, y).")
-    return scoped(state, changes(state.before, state.model_output, state.dataset))
+    return scoped(state, state.source.changes(state.model_output, state.dataset))
 
 
 def dynamics_of(state: State) -> Dynamics:

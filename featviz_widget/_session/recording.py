@@ -82,14 +82,14 @@ def record(
         timeline, space = state.timeline, state.space
         epoch = Epoch(number, values, {}, newest.blank or diverged_frame(state.frames[max(state.frames)]))
     else:
-        together = zip(statistics, timeline.parts, state.source.datasets, strict=True)
+        together = zip(statistics, timeline.parts, state.datasets, strict=True)
         statistics = [before.after(number, part, dataset) for before, part, dataset in together]
     if epoch.frames and newest.number == state.timeline.evaluated_at:
         frames = {key: frame.amended(fitted=None) for key, frame in newest.frames.items()}  # it takes no more rows
         layer = state.space if state.space and state.space.compute else None
         newest = replace(newest, frames=frames, outputs=state.timeline.model_outputs, space=layer)
-        newest = newest.without_outputs() if state.boundary else newest  # a plane needs the model itself
-    epochs = thinned((*older, newest, epoch), state.source.history_bytes, {timeline.evaluated_at, state.view.epoch})
+        newest = newest if state.source.keeps_outputs else newest.without_outputs()
+    epochs = thinned((*older, newest, epoch), state.history_bytes, {timeline.evaluated_at, state.view.epoch})
     timeline = replace(timeline, statistics=statistics, unit=unit).with_epochs(epochs)
     return replace(state, space=space, timeline=timeline).regrouped()
 
@@ -104,9 +104,8 @@ def _evaluate(state: State, arrays: tuple[Any, ...]) -> list[ModelOutput]:
             raise InputError("This view can only be recorded from its model. Call record() with metrics alone.")
         else:
             outputs = [updated_output(before[0], features, *arrays[1:])]
-    elif not (outputs := [adapter.evaluate() for adapter in state.source.adapters]):
-        raise InputError("This view has no model to read. Pass record() the new features, weights and bias.")
-    return outputs
+        return outputs
+    return state.source.evaluate()
 
 
 def _checked(before: list[ModelOutput], outputs: list[ModelOutput]) -> list[ModelOutput]:

@@ -1,16 +1,18 @@
 """Putting a newly trained model in the place of the view's."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from .._data.table import Table
 from .._errors import InputError
 from .._models import open_model
-from .._models.family import Adapter, Branch
+from .._models.embeddings import embedder
+from .._models.family import Adapter, Branch, Problem
 from .._models.feeder import Feeder
 from .._models.model_output import ModelOutput
+from .sources import ModelSource
 from .state import State
 
 _REMEDY = "Make a new view, or compare the two with diff()."
@@ -18,9 +20,8 @@ _REMEDY = "Make a new view, or compare the two with diff()."
 
 def with_model(state: State, model: Any) -> tuple[State, list[ModelOutput]]:
     """The state that reads that model, and what the model gives, which is not yet recorded."""
-    old = state.source.feeder
-    if not old or not (problem := old.problem) or state.before or state.boundary:
-        raise InputError(f"Only a view from explore() can record another model. {_REMEDY}")
+    old = state.source.feeder_to_replace()
+    problem = cast(Problem, old.problem)
     if type(model) is not type(old.model):
         raise InputError(
             f"The view shows a {type(old.model).__name__}, and this is a {type(model).__name__}. {_REMEDY}"
@@ -35,12 +36,12 @@ def with_model(state: State, model: Any) -> tuple[State, list[ModelOutput]]:
         return [branch.adapter for branch in branches], outputs
 
     adapters, outputs = feeder.run(state.dataset.table, run)
-    state = replace(state, source=replace(state.source, adapters=adapters, feeder=feeder))
+    state = replace(state, source=ModelSource(feeder, adapters))
     if not (space := state.space) or not isinstance(space.choice, str):
         return state, outputs
     if not state.layers or space.choice not in state.layers.named():
         raise InputError(f"The new model has no layer {space.choice!r}. Set view.embedding = None first.")
-    return replace(state, space=replace(space, compute=space.computer(state.layers, state.dataset))), outputs
+    return replace(state, space=replace(space, compute=embedder(space.choice, state.layers, state.dataset))), outputs
 
 
 def _checked_output(state: State, number: int, branch: Branch) -> ModelOutput:

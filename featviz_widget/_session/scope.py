@@ -20,7 +20,7 @@ def scoped(
         parts.append(f"after edits to {edited:,} of the held-out rows")
     if numbering.sample is not None:
         parts.append(f"in a sample of {len(numbering.sample):,} of {numbering.total:,}")
-    if len(state.source.datasets) > 1:
+    if len(state.datasets) > 1:
         parts.append(f"for the output {state.dataset.output!r}")
     if len(timeline.epochs) > 1:
         parts.append(f"at {timeline.unit} {timeline.evaluated_at if epoch is None else epoch}")

@@ -7,6 +7,7 @@ from scipy import special
 
 from .._analysis.tabular import Tabular
 from .._arrays import Array, Positions, counted
+from .._data.edited_y import given_y
 from .._errors import InputError
 from .state import State
 
@@ -25,7 +26,7 @@ class Selected(Tabular):
     @property
     def X(self) -> Any:
         """Those rows of X, in the kind of container that was given."""
-        if self._dataset.stand_in:
+        if self._dataset.lacks_X:
             raise InputError("The file that this view was loaded from does not hold X. Index your own with .indices.")
         return self._dataset.table.give(self._rows)
 
@@ -38,7 +39,8 @@ class Selected(Tabular):
     @property
     def y(self) -> Any:
         """Those rows of y as it was given, before any edit; or None without y."""
-        return self._dataset.y and self._dataset.y.give(self._rows)
+        y = given_y(self._state.datasets, self._state.output)
+        return y and y.give(self._rows)
 
     @property
     def index(self) -> Any:
@@ -79,8 +81,8 @@ class Selected(Tabular):
             "prediction": self.predictions,
             "probability": frame.probability(self._rows),
         }
-        if before := self._state.before:
-            columns["before"] = self._dataset.labels.decode(before.predicted[self._rows])
+        if (before := self._state.source.earlier_predictions()) is not None:
+            columns["before"] = self._dataset.labels.decode(before[self._rows])
         columns |= dict(zip("xyz", self.coords.T, strict=False))
         return pd.DataFrame(columns | ({frame.odds: special.expit(columns["x"])} if frame.odds else {}))
 

@@ -12,11 +12,8 @@ from .._analysis.explain import Explanation
 from .._analysis.ranking import Ranking
 from .._analysis.renumbered import in_caller_rows
 from .._arrays import Positions
-from .._errors import InputError
-from .arrival import Arrival, arrive
 from .commands import SETTERS
 from .findings import analyse, explanation, recoloured
-from .merging import merged
 from .questions import about, held_rows, name_choice
 from .state import State
 
@@ -38,42 +35,19 @@ class Session:
     """A command is a function from a state to the next. An error or an interrupt in one leaves the state as it was."""
 
     def __init__(self, state: State) -> None:
-        self._state, self._arrivals = state, list[Arrival]()
+        self.state = state
         self.lock = threading.RLock()  # training threads and some kernels' handlers give commands too
         self.guards: list[Callable[[Change], None]] = []  # may refuse a change, by raising
         self.listeners: list[Callable[[Change], None]] = []
         self.linked: list[Session] = []  # the others that share its selection
         self.overtakers: dict[str, int] = {}  # by page, its selection that came ahead of messages that still wait
-        self.greeters: list[Callable[[State, Arrival], None]] = []  # told of new rows, with the state that lacks them
-        self.mergers: list[Callable[[Change], None]] = []  # told when the state takes those rows in
-
-    @property
-    def state(self) -> State:
-        if self._arrivals:
-            with self.lock:
-                if self._arrivals:
-                    change = Change(self._state, merged(self._state, self._arrivals))
-                    self._state, self._arrivals = change.after, []
-                    for merger in self.mergers:
-                        merger(change)
-        return self._state
-
-    def add(self, X: Any, y: Any, display: Any, name: str | None) -> Positions:
-        with self.lock:
-            if self.guards:
-                raise InputError("Linked views must keep the same rows. Unlink this one before adding rows to it.")
-            arrival = arrive(self._state, self._arrivals[-1] if self._arrivals else None, X, y, display, name)
-            self._arrivals.append(arrival)
-            for greeter in self.greeters:
-                greeter(self._state, arrival)
-        return arrival.positions
 
     def apply(self, command: Callable[..., State], *arguments: Any) -> Change:
         with self.lock:
             change = Change(self.state, recoloured(self.state, command(self.state, *arguments)))
             for guard in self.guards:
                 guard(change)
-            self._state = change.after
+            self.state = change.after
         for listener in self.listeners.copy():
             listener(change)
         return change
@@ -102,16 +76,19 @@ class Session:
 
     @property
     def closed(self) -> bool:
-        return isinstance(self._state.source, _Closed)
+        return isinstance(self.state.source, _Closed)
 
     def close(self) -> None:
         """Free the rows, the features and the frames. The selection and the groups can still be read."""
         with self.lock:
             gone = cast(Any, _Closed())
-            self._state = replace(self.state, source=gone, timeline=gone, findings={}, space=None, edits=(), undone=())
-            self.guards, self.listeners, self.greeters, self.mergers, self.linked = [], [], [], [], []
+            freed = {"source": gone, "datasets": gone, "timeline": gone, "space": None, "added": None}
+            self.state = replace(self.state, **freed, findings={}, edits=(), undone=())
+            self.guards, self.listeners, self.linked = [], [], []
 
 
 class _Closed:
-    def __getattr__(self, name: str) -> Any:
+    def _refuse(self, *_: Any) -> Any:
         raise RuntimeError("This view is closed. Make a new one with explore().")
+
+    __getattr__ = __getitem__ = __iter__ = _refuse

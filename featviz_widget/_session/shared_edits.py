@@ -75,11 +75,11 @@ def _followed(state: State, leader: State, step: Edit, shares_labels: bool) -> S
         return undo(state)
     if state.undone and state.undone[-1].id == step.id:
         return redo(state)
-    dataset = leader.source.datasets[step.output]
+    dataset = leader.datasets[step.output]
     wanted, values, confirmed = decisions_of(dataset, step.rows), None, None
-    output = step.output if len(state.source.datasets) == len(leader.source.datasets) > 1 else state.output
+    output = step.output if len(state.datasets) == len(leader.datasets) > 1 else state.output
     if shares_labels and (output == step.output or step.output == leader.output):
-        values = _translated(wanted.values, dataset.labels, state.source.datasets[output].labels)
+        values = _translated(wanted.values, dataset.labels, state.datasets[output].labels)
         confirmed = wanted.confirmed
     elif np.array_equal(step.was.dropped, step.now.dropped):
         return state

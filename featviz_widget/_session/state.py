@@ -7,48 +7,46 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from .._analysis.changes import changed_groups
 from .._analysis.colours import Colours, by_values
 from .._analysis.dynamics import Dynamics, RunningStatistics
-from .._arrays import Array, Positions, finite_rows, frozen
+from .._arrays import Array, Features, Positions, finite_rows, frozen
 from .._data.dataset import Dataset
 from .._data.limits import Limits, parse_coords
 from .._data.numbering import Numbering
 from .._errors import InputError
 from .._layouts.backgrounds import Blank, Mesh
-from .._layouts.boundary.layout import Boundary
+from .._layouts.boundary.layout import PlaneOptions
 from .._layouts.camera import DEFAULT_CAMERA, WINDOW, Camera, seen_from
-from .._layouts.diff import DiffLayout
-from .._layouts.frame import Frame, frame_scores
+from .._layouts.frame import LACKS_ADDED, Frame, frame_scores, undrawn_notes
 from .._layouts.layout import Layout, LayoutKey, Request
-from .._layouts.map import MapLayout
+from .._layouts.map import MapLayout, MapOptions
 from .._layouts.pair import most_confused
 from .._layouts.threshold import thresholded
 from .._models.embeddings import Embedding, Layers
 from .._models.family import Adapter
-from .._models.feeder import Feeder
 from .._models.head import DivergedError
 from .._models.model_output import ModelOutput
 from .._projection.axes import AxesRule
 from .._projection.neighbour_map import map_fidelity
 from .history import Edit, Review
+from .sources import Source
 from .timeline import Epoch, Timeline
 
 DYNAMICS = {"mean_margin": "mean margin", "learned_at": "when learned", "forgotten": "times forgotten"}
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
-    """What a view was made from."""
+class AddedRows:
+    """The labels, predictions, coordinates and colours of the rows of one call to `add`."""
 
-    datasets: list[Dataset]  # one for each output that can be chosen
-    adapters: list[Adapter]  # none, without a model
-    layouts: Mapping[str, Layout]
-    axes: AxesRule
-    history_bytes: int
-    height: int
-    feeder: Feeder | None = None  # for rows that are added
-    takes_features: bool = False  # or X is the features themselves
+    start: int  # the first of them, among the rows held
+    positions: Positions  # among the caller's
+    group: str | None
+    datasets: list[Dataset]
+    outputs: list[ModelOutput]
+    embedded: Features
+    frames: dict[LayoutKey, Frame]  # of the epoch last evaluated
+    colours: Colours | None  # None if all the rows had to be coloured afresh
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,37 +82,41 @@ class Finding:
 class State:
     numbering: Numbering
     source: Source
+    datasets: list[Dataset]  # one for each output that can be chosen
     timeline: Timeline
     view: ViewState
+    axes: AxesRule
+    history_bytes: int
+    height: int
     findings: Mapping[str, Finding] = field(default_factory=dict)  # the latest of each analysis
     space: Embedding | None = None  # None is the head's features
     edits: tuple[Edit, ...] = ()
     undone: tuple[Edit, ...] = ()
     review: Review | None = None
     revision: int = 0  # how often the labels or the rows have changed
+    added: AddedRows | None = None  # the latest, which alone need to be sent to a page
 
     def with_view(self, **changes: Any) -> Self:
         return replace(self, view=replace(self.view, **changes))
 
     @property
     def dataset(self) -> Dataset:
-        return self.source.datasets[self.output]
+        return self.datasets[self.output]
 
     @cached_property
     def model_output(self) -> ModelOutput:
         """With the decisions of the user's threshold, if there is one."""
-        own = self.timeline.parts[self.output]
-        return own if self.threshold is None else own.cut(self.threshold)
+        return self.timeline.parts[self.output].cut(self.threshold)
 
     @property
     def threshold_scale(self) -> str | None:
-        return None if self.boundary or self.before else self.timeline.parts[self.output].threshold_scale
+        return self.timeline.parts[self.output].threshold_scale if self.source.allows_threshold else None
 
     @property
     def analysed(self) -> ModelOutput:
         """What the analyses read. A row that was dropped is not drawn in it."""
         output = self.embedded
-        return output if self.dataset.dropped is None else output.only(self.dataset.kept)
+        return output if self.dataset.dropped is None else output.drawing_only(self.dataset.kept)
 
     @cached_property
     def embedded(self) -> ModelOutput:
@@ -146,12 +148,13 @@ class State:
         is_ours = isinstance(layout, MapLayout) and layout.coords is None
         return is_ours and self.model_output.predicts and self.model_output.task == "classification"
 
-    def key_for(self, mode: str, pair: tuple[int, int] | None = None) -> LayoutKey:
-        layout, key = self.source.layouts[mode], self.view.key
-        embedding = self.space_name if layout.is_map else None
-        pair = (pair or self.pair_codes) if layout.has_pair else None
-        regions, threshold = layout.is_map and self.regions, self.threshold if layout.is_map else None
-        return replace(key, mode=mode, pair=pair, embedding=embedding, regions=regions, threshold=threshold)
+    @property
+    def key(self) -> LayoutKey:
+        return self.view.key
+
+    def key_for(self, mode: str) -> LayoutKey:
+        """Of that layout, under what the user has chosen."""
+        return LayoutKey(mode, self.output, self.source.layouts[mode].options_for(self))
 
     @property
     def layout(self) -> Layout:
@@ -161,23 +164,10 @@ class State:
     def layout_name(self) -> str:
         return self.layout.describe(self.view.key, self.dataset.labels)
 
-    @property
-    def boundary(self) -> Boundary | None:
-        return self.layout if isinstance(self.layout, Boundary) else None
-
-    @property
-    def before(self) -> ModelOutput | None:
-        """The first of two models that are compared."""
-        layout = self.source.layouts.get("diff")
-        return layout.before if isinstance(layout, DiffLayout) else None
-
     def regrouped(self) -> Self:
-        """With the groups of a diff brought up to date."""
-        if not self.before:
-            return self
-        return self.with_view(
-            groups={**self.view.groups, **changed_groups(self.before, self.model_output, self.dataset)}
-        )
+        """With the groups that its source keeps brought up to date."""
+        own = self.source.groups(self.model_output, self.dataset)
+        return self.with_view(groups={**self.view.groups, **own}) if own else self
 
     @cached_property
     def frames(self) -> dict[int, Frame]:
@@ -204,17 +194,21 @@ class State:
 
     def draw_earlier(self, key: LayoutKey, epoch: Epoch, later: Frame) -> Frame:
         """An epoch that has `earlier_output`, so that it leads to the frame after it."""
-        output = cast(ModelOutput, self.earlier_output(key, epoch))
-        output = output if key.threshold is None else output.cut(key.threshold)
-        request = Request(output, self.source.datasets[key.output], key, self.source.axes, later)
-        return replace(self.source.layouts[key.mode].draw(request), fitted=None)
+        output = cast(ModelOutput, self.earlier_output(key, epoch)).cut(key.options_as(MapOptions).threshold)
+        dataset = self.datasets[key.output]
+        frame = self.source.layouts[key.mode].draw(Request(output, dataset, key, self.axes, later))
+        if any(LACKS_ADDED in each.notes for each in epoch.frames.values()):
+            about_undrawn = undrawn_notes(output.drawn | dataset.unreadable)
+            frame = replace(frame, notes=(*(note for note in frame.notes if note not in about_undrawn), LACKS_ADDED))
+        return replace(frame, fitted=None)
 
     def earlier_output(self, key: LayoutKey, epoch: Epoch) -> ModelOutput | None:
         """An older epoch's output with the features that this layout needs, if they are kept."""
         output = self.timeline.part_at(epoch, key.output) if epoch.outputs else None
-        if output is None or key.embedding is None or not (space := self.space):
+        embedding = key.options_as(MapOptions).embedding
+        if output is None or embedding is None or not (space := self.space):
             return output
-        if epoch.space and epoch.space.name == key.embedding:
+        if epoch.space and epoch.space.name == embedding:
             return epoch.space.beside(output)
         if not space.compute:  # an array, which training does not change
             return space.beside(output)
@@ -232,17 +226,23 @@ class State:
                 f"The view shows {self.timeline.unit} {self.epoch}, but {reason}. "
                 "Set view.epoch to another, or to None for the newest."
             )
-        return own if self.threshold is None else own.cut(self.threshold)
+        return own.cut(self.threshold)
+
+    def output_for(self, key: LayoutKey) -> ModelOutput:
+        """The newest, as that layout reads it."""
+        options = key.options_as(MapOptions)
+        output = self.timeline.parts[key.output].cut(options.threshold)
+        return self.space.beside(output) if self.space and options.embedding else output
 
     def draw(self, key: LayoutKey) -> Frame:
         epochs: tuple[Epoch, ...] = self.timeline.epochs
         previous = next((epoch.frames[key] for epoch in reversed(epochs) if key in epoch.frames), None)
-        layout, state = self.source.layouts[key.mode], self.with_view(key=key)
         shown = self.frames[self.epoch] if self.frames and self.mode == key.mode else None
-        output = state.embedded if layout.is_map else self.timeline.parts[key.output]
+        output = self.output_for(key)
         if not output.drawn.any():
             raise DivergedError("Every row of the embedding holds NaN or infinity, so there is nothing to draw.")
-        return layout.draw(Request(output, state.dataset, key, self.source.axes, previous, shown))
+        request = Request(output, self.datasets[key.output], key, self.axes, previous, shown)
+        return self.source.layouts[key.mode].draw(request)
 
     def detail(self, window: Limits) -> Mesh | None:
         """The background of the frame shown over another window, if its model is still there to ask."""
@@ -263,14 +263,14 @@ class State:
         # Not before they are needed: most views never record an epoch.
         return self.timeline.statistics or [
             RunningStatistics.empty(dataset.count, part).after(0, part, dataset)
-            for part, dataset in zip(self.timeline.parts, self.source.datasets, strict=True)
+            for part, dataset in zip(self.timeline.parts, self.datasets, strict=True)
         ]
 
     @cached_property
     def dynamics(self) -> list[Dynamics]:
         """For each output."""
         timeline, found = self.timeline, []
-        for output, (statistics, dataset) in enumerate(zip(self.statistics, self.source.datasets, strict=True)):
+        for output, (statistics, dataset) in enumerate(zip(self.statistics, self.datasets, strict=True)):
             held = (part for epoch in timeline.epochs if (part := timeline.part_at(epoch, output)))
             found.append(statistics.of(dataset, held))
         return found
@@ -355,13 +355,14 @@ class State:
         return codes and tuple(self.dataset.labels.decode(np.array(codes)).tolist())
 
     @property
-    def plane(self) -> tuple[Any, Any] | None:
-        chosen, boundary = self.view.key.plane, self.boundary
-        return (boundary.names[chosen[0]], boundary.names[chosen[1]]) if chosen and boundary else None
+    def plane(self) -> tuple[Any, ...] | None:
+        chosen = self.key.options_as(PlaneOptions).plane
+        return chosen and self.source.column_names(chosen)
 
     @property
     def through(self) -> int | None:
-        return None if (row := self.view.key.through) is None else self.numbering.position(row)
+        row = self.key.options_as(PlaneOptions).through
+        return None if row is None else self.numbering.position(row)
 
     @property
     def palette(self) -> dict[Any, str]:

@@ -29,7 +29,7 @@ const DIAMOND = 1.3;
 
 /** A shape, or with an `inner` radius its outline. */
 function stampShape(
-  shape: "disc" | "diamond" | "box",
+  shape: "disc" | "diamond",
   image: Pixels,
   x: number,
   y: number,
@@ -41,7 +41,7 @@ function stampShape(
   const { width, height, data } = image;
   const [red, green, blue] = [colour >> 16, (colour >> 8) & 255, colour & 255];
   const reach = outer + 0.5;
-  const [isDiamond, isBox] = [shape === "diamond", shape === "box"];
+  const isDiamond = shape === "diamond";
   const half = isDiamond ? outer * DIAMOND : outer;
   const [left, right] = [Math.max(0, Math.floor(x - half)), Math.min(width - 1, Math.floor(x + half))];
   const bottom = Math.min(height - 1, Math.floor(y + half));
@@ -49,23 +49,23 @@ function stampShape(
     const dy = Math.abs(row + 0.5 - y);
     for (let column = left; column <= right; column++) {
       const dx = Math.abs(column + 0.5 - x);
-      const distance = isDiamond ? (dx + dy) / DIAMOND : isBox ? Math.max(dx, dy) : Math.sqrt(dx * dx + dy * dy);
+      const distance = isDiamond ? (dx + dy) / DIAMOND : Math.sqrt(dx * dx + dy * dy);
       const cover = Math.min(1, reach - distance, inner ? distance - inner + 0.5 : 1);
       if (cover > 0) blend(data, (row * width + column) * 4, red, green, blue, cover * alpha);
     }
   }
 }
 
-const [disc, diamond, box] = (["disc", "diamond", "box"] as const).map((shape) => stampShape.bind(null, shape));
+const [disc, diamond] = (["disc", "diamond"] as const).map((shape) => stampShape.bind(null, shape));
 
 /** In CSS pixels, smaller as the plot gets crowded. */
 export function radiusFor(count: number, { width, height }: Scene): number {
   return Math.max(1.5, Math.min(4, 1.05 * ((width * height) / Math.max(count, 1)) ** 0.185));
 }
 
-/** Draw these rows: dimmed first, mistakes and boxes last, and else by depth or shuffled, so that no class buries another. */
+/** Draw these rows: dimmed first, mistakes last, and else by depth or shuffled, so that no class buries another. */
 export function drawDiscs(image: Pixels, scene: Scene, rows: Uint32Array, radius: number, rings: boolean): void {
-  const { selected, wrong, heldOut, hollow, unlike, theme, box3d } = scene;
+  const { selected, wrong, heldOut, hollow, theme, box3d } = scene;
   const [xs, ys, zs] = scene.columns;
   /** From 0 at the back to 1 at the front. */
   const depthOf = (row: number) =>
@@ -76,7 +76,7 @@ export function drawDiscs(image: Pixels, scene: Scene, rows: Uint32Array, radius
   const [gap, band] = [Math.min(1.3, radius * 0.38) * sx, Math.min(1.5, 0.5 + radius * 0.28) * sx];
 
   const order = Float64Array.from(rows, (row) => {
-    const layer = (unlike?.[row] ? 4 : 0) + (selected?.[row] ? 2 : 0) + (box3d ? 0 : (wrong?.[row] ?? 0));
+    const layer = (selected?.[row] ? 2 : 0) + (box3d ? 0 : (wrong?.[row] ?? 0));
     const rank = box3d ? Math.floor(depthOf(row) * 65535) : Math.imul(row, 0x9e3779b1) >>> 16;
     return (layer * 65536 + rank) * 2 ** 32 + row;
   }).sort();
@@ -90,11 +90,6 @@ export function drawDiscs(image: Pixels, scene: Scene, rows: Uint32Array, radius
     const near = depthOf(row);
     const r = radius * sx * (box3d ? 0.65 + 0.55 * near : 1);
     const fill = mix(fills[scene.fill.codes[row]], theme.paper, Math.max(0, 0.75 - near) * 0.7);
-    if (unlike?.[row]) {
-      const side = Math.round(DIAMOND * (r + gap + band));
-      if (!dimmed) box(image, x, y, 0, side + 2.5 * sx, theme.paper, 0.6);
-      box(image, x, y, side, side + 1.5 * sx, theme.ink, dimmed ? DIMMED : 1);
-    }
     if (hollow?.[row] || (rings && (wrong?.[row] || heldOut?.[row]))) {
       if (!dimmed) stamp(image, x, y, 0, r + gap, theme.paper, 0.85);
       stamp(image, x, y, r + gap, r + gap + band, predictions[scene.prediction.codes[row]], dimmed ? DIMMED : 1);

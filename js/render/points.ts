@@ -52,10 +52,9 @@ export class PointRenderer {
     const wrong = new BoundedRowList(MOST_MARKS / stride, [scene.wrong]);
     const third = new BoundedRowList(MOST_DISCS / stride, [scene.hollow]);
     const chosen = new BoundedRowList(MOST_MARKS / stride, [scene.selected]);
-    const boxed = new BoundedRowList(MOST_DISCS / stride, [scene.unlike]);
     const add = scene.columns[0].length > MOST_DISCS ? this.densityFor(scene).begin(scene, null) : null;
     for (const block of onScreen(scene, stride)) {
-      for (const list of [all, ringed, wrong, third, chosen, boxed]) list.add(block);
+      for (const list of [all, ringed, wrong, third, chosen]) list.add(block);
       add?.(block);
       yield;
     }
@@ -79,10 +78,9 @@ export class PointRenderer {
     }
     // Rows that contradict the background are marked even when the other rings are too many.
     const picked = marked ?? third.rows;
-    const discs = picked?.length || chosen.rows?.length || boxed.rows?.length ? blank(scene, scene.pixelRatio) : null;
+    const discs = picked?.length || chosen.rows?.length ? blank(scene, scene.pixelRatio) : null;
     if (discs && picked) drawDiscs(discs, marking, picked, 1.4, true);
     if (discs && chosen.rows) drawDiscs(discs, marking, chosen.rows, chosen.rows.length > 200 ? 1.6 : 3, !!marked);
-    if (discs && boxed.rows) drawDiscs(discs, marking, boxed.rows, boxed.rows.length > 200 ? 1.6 : 3, !!marked);
     return { density: shaded, discs, ringsOmitted: !ringed.rows };
   }
 

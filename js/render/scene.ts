@@ -20,8 +20,6 @@ export interface Scene extends Placement {
   heldOut: Uint8Array | null;
   /** Rows from this one on were added, and are diamonds. */
   firstAdded: number | null;
-  /** Those of them that are unlike any before, which have a box and lie on top. */
-  unlike: Uint8Array | null;
   /** In a diff: the lines between its parts, and whether some parts are better than others. */
   diff: { diagonal: boolean; judged: boolean } | null;
   selected: Uint8Array | null;

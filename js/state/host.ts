@@ -2,7 +2,7 @@ import type { ReadonlySignal } from "@preact/signals";
 
 export type TraitName =
   | "rows"
-  | "arrivals"
+  | "added"
   | "labels"
   | "edits"
   | "history"

@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import type { Arrival, Previews } from "../protocol";
+import type { AddedRows, Previews } from "../protocol";
 import type { Kernel } from "./kernel";
 import type { Rows } from "./rows";
 
@@ -19,14 +19,14 @@ export class PreviewCache {
   constructor(
     private readonly rows: Rows,
     private readonly kernel: Kernel,
-    private readonly arrivalOf: (row: number) => Arrival | undefined,
+    private readonly batchOf: (row: number) => AddedRows | undefined,
   ) {}
 
   /** Null until it arrives. A component that calls this is drawn again then. */
   get(row: number): PreviewRef | null {
-    const arrival = this.arrivalOf(row);
-    if (arrival?.previews?.kind === this.rows.previewKind) return [arrival.previews, row - arrival.start];
-    if (this.rows.previews && !arrival) return [this.rows.previews, row];
+    const batch = this.batchOf(row);
+    if (batch?.previews?.kind === this.rows.previewKind) return [batch.previews, row - batch.start];
+    if (this.rows.previews && !batch) return [this.rows.previews, row];
     this.version.value;
     if (!this.fetched.has(row)) {
       this.wanted.add(row);

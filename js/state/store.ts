@@ -3,7 +3,7 @@
 import { batch, computed, type ReadonlySignal, type Signal, signal } from "@preact/signals";
 import { DEFAULT_CAMERA, WINDOW } from "../geometry/camera";
 import type {
-  Arrivals,
+  AddedMessage,
   ChangesMessage,
   ColoursMessage,
   EncodedRows,
@@ -14,7 +14,7 @@ import type {
   Settings,
 } from "../protocol";
 import { decodeRows, encodeRows } from "../wire";
-import { createArrivals } from "./arrivals";
+import { createAdded } from "./added";
 import { byConfidence, byError, byLabel, byPrediction, fromKernel, uniform } from "./colouring";
 import { partsOf } from "./diff";
 import { createEdits } from "./edits";
@@ -68,10 +68,10 @@ function traitSignal<T>(host: Host, trait: TraitName): Signal<T> {
 export function createStore(host: Host) {
   const kernel: Kernel = new Kernel(host, () => rows.count);
   const firstRows = traitSignal<RowsMessage>(host, "rows");
-  const arrivals = createArrivals(firstRows, traitSignal<Arrivals>(host, "arrivals"), () => kernel.ask("resend"));
+  const added = createAdded(firstRows, traitSignal<AddedMessage>(host, "added"), () => kernel.ask("resend"));
   const rows = following<Rows>({
     ...Object.fromEntries(
-      Object.keys(firstRows.value).map((key) => [key, computed(() => arrivals.rows.value[key as keyof RowsMessage])]),
+      Object.keys(firstRows.value).map((key) => [key, computed(() => added.rows.value[key as keyof RowsMessage])]),
     ),
     labels: computed(() => edits.labels.value),
     palette: computed(() => new Map(settings.palette.value)),
@@ -82,7 +82,7 @@ export function createStore(host: Host) {
   const changes = traitSignal<ChangesMessage>(host, "changes");
   const output = computed(() => frameMessage.value.layout.output);
   const sentLabels = traitSignal<Rows["labels"]>(host, "labels");
-  const given = computed(() => arrivals.labels(sentLabels.value, output.value));
+  const given = computed(() => added.labels(sentLabels.value, output.value));
   const edits = createEdits(kernel, host.author, {
     given,
     output,
@@ -128,7 +128,7 @@ export function createStore(host: Host) {
   );
 
   const timeline = createTimeline(host, kernel, frameMessage, settings.epoch, (frame) =>
-    arrivals.frame(frame, sentLabels.value.kind === "classes" ? sentLabels.value.names.length : Number.NaN),
+    added.frame(frame, sentLabels.value.kind === "classes" ? sentLabels.value.names.length : Number.NaN),
   );
   const frame = computed(() =>
     thresholded(timeline.frame.value, settings.threshold.value, frameMessage.value.layout.thresholdScale),
@@ -162,7 +162,7 @@ export function createStore(host: Host) {
   const judged = computed(() => withoutDropped(predicted.value, edits.dropped.value, classCount()));
   const wrong = computed(() => misclassified(rows, judged.value));
   const classes = computed(() => label.value ?? prediction.value);
-  const sent = computed(() => fromKernel(arrivals.colours(colours.value.current)));
+  const sent = computed(() => fromKernel(added.colours(colours.value.current)));
   /** Null while the kernel has yet to send what was chosen. */
   const chosen = computed(() => {
     const key = settings.color_by.value;
@@ -176,7 +176,7 @@ export function createStore(host: Host) {
   // What was fetched is of no use once the rows are shown as pictures.
   const shownRows = computed(() => {
     rows.previewKind;
-    return { previews: new PreviewCache(rows, kernel, arrivals.of), whole: new WholeRows(kernel) };
+    return { previews: new PreviewCache(rows, kernel, added.of), whole: new WholeRows(kernel) };
   });
 
   const select = (picked: Uint32Array, how: Combine = "replace") => {
@@ -232,11 +232,6 @@ export function createStore(host: Host) {
       pendingLayouts.value--;
     },
     unmatched: computed(() => unmatched(frame.value)),
-    /** Those of the frame's rows that are unlike any that the view was made with. */
-    unlike: computed(() => {
-      const [across] = frame.value.columns;
-      return rows.unlike ? toPositions(rows.unlike).filter((row) => !Number.isNaN(across[row])) : NO_ROWS;
-    }),
     fade: settings.fade,
     zoomMesh: createZoomMesh(kernel, frame, redraws, settings.limits),
     predicted,
@@ -267,7 +262,7 @@ export function createStore(host: Host) {
     colourBy: settings.color_by,
     colourChoices: computed(() => colours.value.choices),
     thumbnails: settings.thumbnails,
-    groups: computed(() => arrivals.groups(groups.value)),
+    groups: computed(() => added.groups(groups.value)),
     kernel,
     get previews() {
       return shownRows.value.previews;

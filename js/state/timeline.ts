@@ -14,7 +14,7 @@ export function createTimeline(
   kernel: Kernel,
   frameMessage: ReadonlySignal<FrameMessage>,
   pinned: Synced<number | null>,
-  withArrivals: (frame: Frame) => Frame,
+  withAdded: (frame: Frame) => Frame,
 ) {
   const frames = new Map<number, Frame>();
   const arrived = signal(0);
@@ -97,7 +97,7 @@ export function createTimeline(
     available,
     index,
     shown,
-    frame: computed(() => withArrivals(held.value)),
+    frame: computed(() => withAdded(held.value)),
     waiting: computed(() => shown.value !== wanted.value),
     following: computed(() => pinned.value === null),
     /** The frames before the one shown, oldest first. */

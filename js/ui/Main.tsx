@@ -2,7 +2,7 @@ import { COMMAND_KEY } from "./keyboard";
 import { SliceThrough } from "./Planes";
 import { Plot } from "./Plot";
 import { Progress } from "./panel/question";
-import { Tag, unlikeNotes } from "./Status";
+import { Tag } from "./Status";
 import { Timeline } from "./Timeline";
 import type { View, ViewProps } from "./view";
 
@@ -46,7 +46,7 @@ function Notes({ view, peers = [view] }: ViewProps & { peers?: View[] }) {
         {view.store.dims.value === 3 &&
           ` In 3D the translucent planes are the boundaries; ${COMMAND_KEY}-drag turns the box.`}
       </p>
-      {[...view.store.rows.notes, ...notes, ...unlikeNotes(view.store)].map((note) => (
+      {[...view.store.rows.notes, ...notes].map((note) => (
         <p key={note} class="featviz-note">
           {note}
         </p>

@@ -32,13 +32,6 @@ export function Tag({ view: { store } }: ViewProps) {
   );
 }
 
-/** None, if no row is unlike those seen. featviz_widget/_io/pictures/scene.py says the same. */
-export function unlikeNotes(store: Store): string[] {
-  const [count, axis] = [store.unlike.value.length, store.frame.value.freeAxis];
-  const moved = (axis ?? 3) < store.dims.value ? ", drawn beyond the others on an axis that decides no prediction" : "";
-  return count ? [`Boxed: ${formatCount(count)} new row${count > 1 ? "s" : ""} unlike anything seen${moved}.`] : [];
-}
-
 export function formatScore(name: string, value: number): string {
   return name.includes("R²") ? (value ?? Number.NEGATIVE_INFINITY).toFixed(3).replace("-", "−") : formatShare(value);
 }

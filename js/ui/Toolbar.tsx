@@ -9,7 +9,7 @@ import { Dimensions, Layouts } from "./Layouts";
 import { MenuItem, More } from "./More";
 import { Planes } from "./Planes";
 import { renderPng } from "./png";
-import { caveatOf, formatScore, tagOf, unlikeNotes } from "./Status";
+import { caveatOf, formatScore, tagOf } from "./Status";
 import type { Tool, ViewProps } from "./view";
 
 const TOOLS: [tool: Tool, name: string, hint: string, icon: string][] = [
@@ -63,7 +63,6 @@ export function Toolbar({ view }: ViewProps) {
         ? [`A hollow point is ${rows.boundary ? "off the slice" : "of a third class"}.`]
         : []),
       ...(rows.firstAdded ? ["A diamond marks a row that was added."] : []),
-      ...unlikeNotes(store),
       ...(store.layout.value.isMap ? [`${titles[0]} · ${tag.text}`, caption] : []),
       ...(tag.exact || store.layout.value.isMap ? [] : [`${tag.text}. ${caption}`]),
       ...(rows.positions ? [`A sample of ${formatCount(rows.count)} rows.`] : []),

@@ -24,7 +24,6 @@ export function Tooltip({ view }: ViewProps) {
       {view.store.rows.heldOut?.[row] ? (
         <span class="featviz-tag">{row >= (view.store.rows.firstAdded ?? row + 1) ? "added" : "held out"}</span>
       ) : null}
-      {view.store.rows.unlike?.[row] ? <span class="featviz-tag">unlike any</span> : null}
       {view.store.wrong.value?.[row] ? <span class="featviz-tag featviz-bad">misclassified</span> : null}
       {view.store.edits.dropped.value?.[row] ? <span class="featviz-tag">dropped</span> : null}
       <Fields fields={fieldsOf(view.store, row)} />

@@ -82,7 +82,6 @@ export function createView(store: Store, shared: Shared) {
       wrong: store.wrong.value,
       heldOut: store.rows.heldOut,
       firstAdded: store.rows.firstAdded,
-      unlike: store.rows.unlike,
       diff: store.parts.value && { diagonal: !store.classCount, judged: !!store.label },
       selected: store.selected.value,
     };

@@ -119,25 +119,6 @@ def test_an_offline_comparison_has_one_selection_and_one_palette(open_page, rand
     first.expect_selected(np.sum((X[:, 0] > 0) != (X[:, 0] - 0.5 * X[:, 1] > 0)))
 
 
-@pytest.mark.parametrize("count", [300, 30_000])
-def test_a_strange_row_is_boxed_inside_a_crowd(lab, count):
-    plot = lab.show(f"""
-        features = np.random.default_rng(0).standard_normal(({count}, 8))
-        view = fv.explore_features(features, np.eye(8)[:, :3], link="softmax")
-        view""")
-    place = plot.to_page(to_shares([0.5, 0], lab.eval("view.limits"))[0]) - plot.to_page((0, 0))
-    left, top = place.astype(int) - 15
-    inked = lambda: (plot.pixels()[top : top + 30, left : left + 30].max(axis=2) < 70).sum()  # noqa: E731
-    before = inked()
-    lab.do("view.add(features[:3]); view.add([[-0.25, 0.25, 0, 0, 0, 0, 0, 30]])")
-    expect(plot.root).to_contain_text("Boxed: 1 new row unlike anything seen.")
-    assert inked() > before + 30
-    plot.button("unlike any").click()
-    assert lab.eval("view.selection") == [count + 3]
-    lab.do("view.mode = 'lanes'")
-    expect(plot.root).to_contain_text("unlike anything seen, drawn beyond the others")
-
-
 def test_only_the_colours_of_new_rows_travel(lab):
     plot = lab.show("""
         import pandas as pd

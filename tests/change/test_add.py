@@ -1,5 +1,7 @@
 """New rows in an old picture."""
 
+from dataclasses import asdict
+
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -159,7 +161,7 @@ def test_added_rows_are_coloured_as_if_they_had_been_there(column):
     whole.color_by = view.color_by = "it"
     for rows in (slice(200, 201), slice(201, 260)):
         view.add(X[rows], display=about[rows])
-    np.testing.assert_equal(vars(state_of(view).colours), vars(state_of(whole).colours))
+    np.testing.assert_equal(asdict(state_of(view).colours), asdict(state_of(whole).colours))
     view.add(X[:1])
     last = state_of(view).colours.cells[260]
     assert last == -1 or np.isnan(last)

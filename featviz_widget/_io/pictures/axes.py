@@ -60,9 +60,6 @@ def draw_axes(ax: Axes, scene: Scene, titled: tuple[bool, bool] = (True, True)) 
     corner |= text_style(size="small")
     if notes := " · ".join(filter(None, [scene.caution, scene.sample])):
         ax.annotate(notes, (0, 1), (7, -7), va="top", **corner).set_in_layout(False)
-    if note := scene.unlike_note:  # not at the top, where those rows may be
-        note = note.replace(", ", ",\n") if narrow else note
-        ax.annotate(note, (1, 0), (-7, 7), ha="right", va="bottom", **corner).set_in_layout(False)
     if scene.camera:
         ax.set_axis_off()
         return

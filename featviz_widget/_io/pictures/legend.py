@@ -17,7 +17,7 @@ from ..._arrays import Array
 from ..._layouts.backgrounds import ANOTHER, Cells, Lanes, Mesh, Regions
 from .axes import draw_axis, font_size, size_of, text_style
 from .colouring import Colouring
-from .palette import INK, MUTED, PAPER, RULE
+from .palette import MUTED, PAPER, RULE
 from .points import ADDED, MARKERS, ring_masks
 from .scene import Scene
 from .ticks import linear_ticks, shorten
@@ -58,8 +58,7 @@ def legend_entries(scenes: list[Scene], most: int) -> list[Entry]:
         named = behind | in_rings if len(filled | in_rings) <= most else behind
         codes, more = cut(sorted(named - {ANOTHER} - (filled if own_scale else set())))
         entries += [*map(predicted, codes), *more]
-    boxes = [("unlike any", _dot(PAPER, INK, marker="s")[0])] * any(scene.unlike.any() for scene in scenes)
-    return entries + [predicted(ANOTHER) for _ in behind & {ANOTHER}] + _ring_entries(scenes) + boxes
+    return entries + [predicted(ANOTHER) for _ in behind & {ANOTHER}] + _ring_entries(scenes)
 
 
 def _ring_entries(scenes: list[Scene]) -> list[Entry]:

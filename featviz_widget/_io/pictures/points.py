@@ -3,12 +3,11 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.markers import MarkerStyle
-from matplotlib.patheffects import withStroke
 from scipy import ndimage
 
 from ..._arrays import Array, Mask
 from .axes import POINT, draw_image, size_of
-from .palette import GREY, INK, PAPER, mix, with_alpha
+from .palette import GREY, PAPER, mix, with_alpha
 from .scene import Scene
 
 MARKERS = "o^sDvPX<>p*h"
@@ -34,14 +33,14 @@ def draw_points(ax: Axes, scene: Scene) -> None:
     rings = np.logical_or(*ring_masks(scene)) | scene.hollow
     selected = np.ones(count, bool) if scene.selected is None else scene.selected
     radius = float(np.clip(0.9 * (size[0] * size[1] / max(count, 1)) ** 0.185, 1.3, 3.6))
-    which, boxed = np.arange(count), scene.unlike & (scene.unlike.sum() <= _MOST_DISCS)
+    which = np.arange(count)
     if count > _MOST_DISCS:  # only the rows that must stand out from the crowd are discs
         _draw_density(ax, scene, *(max(1, int(side * 1.5)) for side in size))
         few_selected = selected & (selected.sum() <= _MOST_RINGS)
-        which = np.flatnonzero(rings & (rings.sum() <= _MOST_DISCS) | few_selected | boxed)
-    # Dimmed rows first, mistakes and then boxes last, and else by depth or shuffled, so that no class buries another.
+        which = np.flatnonzero(rings & (rings.sum() <= _MOST_DISCS) | few_selected)
+    # Dimmed rows first, mistakes last, and else by depth or shuffled, so that no class buries another.
     shuffled = scene.rows[which] * 0x9E3779B1 % 2**32
-    which = which[np.lexsort((shuffled, scene.wrong[which], scene.nearness[which], selected[which], boxed[which]))]
+    which = which[np.lexsort((shuffled, scene.wrong[which], scene.nearness[which], selected[which]))]
 
     near, hollow, lit, rings = scene.nearness[which], scene.hollow[which], selected[which], rings[which]
     radii = radius * (0.65 + 0.55 * near if scene.camera else near)
@@ -66,12 +65,6 @@ def draw_points(ax: Axes, scene: Scene) -> None:
             shapes = [(style := MarkerStyle(each)).get_path().transformed(style.get_transform()) for each in MARKERS]
             numbers = np.column_stack([0 * numbers, numbers])[np.column_stack([rings, np.ones_like(rings)])]
             points.set_paths([shapes[number] for number in numbers])
-    if boxed.any():
-        (x, y), side = scene.places[boxed].T, 2 * POINT * (1.3 * (radius + gap + band) + 1.5)
-        boxes = ax.scatter(x, y, side**2, marker="s", facecolors="none", zorder=3)
-        boxes.set(
-            linewidth=1.3 * POINT, edgecolor=INK, path_effects=[withStroke(linewidth=3 * POINT, foreground=PAPER)]
-        )
 
 
 def _draw_density(ax: Axes, scene: Scene, width: int, height: int) -> None:

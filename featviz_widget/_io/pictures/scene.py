@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._analysis import ANALYSES
 from ..._analysis.colours import Colours
-from ..._arrays import Array, Mask, Positions, counted
+from ..._arrays import Array, Mask, Positions
 from ..._data.dataset import Dataset
 from ..._data.judging import MAY_BE_TRAINING
 from ..._data.limits import Limits
@@ -15,6 +15,7 @@ from ..._layouts.backgrounds import Background, Lanes, Mesh
 from ..._layouts.camera import WINDOW, Camera
 from ..._layouts.diff import parts
 from ..._layouts.frame import Frame, frame_scores
+from ..._layouts.pair import PairOptions
 from ..._session.state import State
 from .colouring import Colouring, colourings
 from .palette import class_palette
@@ -49,7 +50,6 @@ class Scene:
     hollow: Mask  # the background is not the row's prediction
     selected: Mask | None  # None when the view has no selection
     added: Mask  # after the view was made
-    unlike: Mask  # any row that it was made with
     corners: dict[str, str] | None  # of a diff: the name of each part, in the order of `parts`, and its count in words
     scores_before: dict[str, float]  # of a diff's first model
     title: str | None = None  # the user's
@@ -85,13 +85,6 @@ class Scene:
             share = (np.ptp(self.limits, axis=1) / np.ptp(mesh.window, axis=1)).min()
             tags += ["Coarse mesh"] * bool(share * mesh.size < _FEWEST_CELLS)
         return " · ".join(tags) or None
-
-    @property
-    def unlike_note(self) -> str | None:
-        """js/ui/Status.tsx says the same."""
-        count, axis = int(self.unlike.sum()), self.frame.free_axis
-        moved = ", drawn beyond the others" * (axis is not None and axis < (3 if self.camera else 2))
-        return f"{counted(count, 'new row')} unlike anything seen{moved}" if count else None
 
     def to_pixels(self, coords: Array, size: tuple[float, float]) -> Array:
         """From the top left of a plot area of that size."""
@@ -140,6 +133,7 @@ def build_scenes(state: State, epochs: list[int], most: int | None = None) -> li
         if most and len(kept) > most:
             kept = np.union1d(kept[_spread(len(kept), most)], kept[_among(rows[kept], some_selected)])
         own, predicted = classes.of(number, kept), prediction.of(number, kept)
+        before = state.source.earlier_predictions()
         scenes.append(
             Scene(
                 frame=frame,
@@ -165,9 +159,8 @@ def build_scenes(state: State, epochs: list[int], most: int | None = None) -> li
                 hollow=_unmatched(state, frame, rows[kept]),
                 selected=_among(rows[kept], view.selection) if len(view.selection) else None,
                 added=rows[kept] >= (dataset.first_added or dataset.count),
-                unlike=np.zeros(len(kept), bool) if dataset.unlike is None else dataset.unlike[rows[kept]],
                 corners=_corners(frame, dataset) if state.mode == "diff" else None,
-                scores_before=frame_scores(state.before.predicted, dataset) if state.before else {},
+                scores_before={} if before is None else frame_scores(before, dataset),
             )
         )
     return scenes
@@ -229,8 +222,8 @@ def _among(rows: Positions, ordered: Positions) -> Mask:
 def _unmatched(state: State, frame: Frame, rows: Positions) -> Mask:
     if frame.unmatched is not None:
         return frame.unmatched[rows]
-    if state.mode == "pair" and state.view.key.pair:
-        return ~np.isin(frame.predicted[rows], state.view.key.pair)
+    if state.mode == "pair":
+        return ~np.isin(frame.predicted[rows], state.key.options_as(PairOptions).classes)
     return np.zeros(len(rows), bool)
 
 

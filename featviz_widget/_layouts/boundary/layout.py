@@ -1,7 +1,7 @@
 """Frames of a model's input space, with its prediction on a plane through that space as the background."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
@@ -15,7 +15,7 @@ from ..._errors import InputError
 from ..._models.model_output import ModelOutput
 from ..backgrounds import Background, Mesh
 from ..frame import Frame, Interval, Tag, frame_scores, undrawn_notes
-from ..layout import Layout, LayoutKey, Request
+from ..layout import Choices, Layout, LayoutKey, Options, Request
 from .planes import Chosen, Plane, build_plane, chosen_plane, parse_plane
 from .surface import GridError, Surface
 from .wording import VALUE_MATCH, Tally, wording
@@ -24,14 +24,24 @@ _ROUNDING = 1e-4  # of the range of a regressor's predictions
 IMMOVABLE = "This view has no plane to move: that needs decision_boundary(), without refit=True."
 
 
+@dataclass(frozen=True)
+class PlaneOptions(Options):
+    plane: Chosen = None  # two columns, or None for principal components
+    through: int | None = None  # the row that the plane holds
+
+
 class Boundary(Layout):
     """As it is after loading: it has only the frames that were saved. `names` has their columns, by number."""
 
     mode = "plane"
     hint = "The model's prediction over its inputs"
+    options_type = PlaneOptions
 
     def __init__(self, names: Mapping[int, Any]) -> None:
         self.names = names
+
+    def options_for(self, choices: Choices) -> Options:
+        return choices.key.options_as(PlaneOptions)
 
     def refusal(self, model_output: ModelOutput, dims: int) -> str | None:
         flat = "A decision boundary is drawn on a plane, so it has no 3D view. Use explore()."
@@ -49,13 +59,6 @@ class Boundary(Layout):
     def parse_plane(self, plane: Any) -> Chosen:
         return None if plane is None else parse_plane(plane, self.names)
 
-    def require_movable(self) -> None:
-        pass
-
-    def choices(self) -> tuple[dict[int, str], bool]:
-        """The titles of the columns that the plane can be moved to, and whether principal components can be drawn."""
-        return {}, False
-
 
 class LiveBoundary(Boundary):
     def __init__(self, surface: Surface) -> None:
@@ -70,12 +73,8 @@ class LiveBoundary(Boundary):
     def parse_plane(self, plane: Any) -> Chosen:
         return chosen_plane(plane, self.surface.columns)
 
-    def require_movable(self) -> None:
-        if self.surface.fixed:
-            raise InputError(IMMOVABLE)
-        self.surface.box.require_unchanged()
-
     def choices(self) -> tuple[dict[int, str], bool]:
+        """The titles of the columns that the plane can be moved to, and whether principal components can be drawn."""
         columns = self.surface.columns
         if self.surface.fixed or len(self.names) <= 2:
             return {}, False
@@ -87,11 +86,11 @@ class LiveBoundary(Boundary):
 
     def _plane(self, key: LayoutKey) -> Plane:
         if self._last is None or self._last[0] != key:
-            surface = self.surface
+            surface, options = self.surface, key.options_as(PlaneOptions)
             columns, standardize = surface.columns, surface.grid.standardize
-            plane = surface.fixed or build_plane(columns, key.plane, surface.training, standardize, keeps_gaps=True)
-            if key.through is not None:
-                plane = plane.through(columns, key.through, self._taken[key.through])
+            plane = surface.fixed or build_plane(columns, options.plane, surface.training, standardize, keeps_gaps=True)
+            if options.through is not None:
+                plane = plane.through(columns, options.through, self._taken[options.through])
             self._last = key, plane
         return self._last[1]
 
@@ -104,7 +103,7 @@ class LiveBoundary(Boundary):
             raise InputError("Every row has NaN or infinity on this plane. Choose other columns with plane=.")
         coords = np.where(drawn[:, None], plane.coords, np.nan)
         # Rounding a column's own value would move a row across a threshold that it lies on.
-        columns = tuple(map(narrowed if request.key.plane or fixed else compact, coords.T))
+        columns = tuple(map(narrowed if request.key.options_as(PlaneOptions).plane or fixed else compact, coords.T))
         coords = np.column_stack(columns).astype(np.float64)
         predicted = frozen(np.where(drawn, output.predicted, labels.missing))
 
@@ -115,12 +114,12 @@ class LiveBoundary(Boundary):
         request.fitted.update(plane=bare, slack=slack, tally=Tally())
         return self._frame(request, columns, predicted, behind, background, window, (*undrawn_notes(drawn), *notes))
 
-    def place(self, request: Request, first: ModelOutput) -> Frame:
+    def place(self, request: Request, first: Callable[[], ModelOutput]) -> Frame:
         output, old, plane = request.model_output, cast(Frame, request.previous), request.fitted["plane"]
         coords = plane.locate(self.surface.columns.values_of(request.dataset.table), request.fitted["tally"].rows)
         drawn = output.drawn & finite_rows(coords)
         coords[~drawn] = np.nan
-        is_own = request.key.plane or self.surface.fixed
+        is_own = request.key.options_as(PlaneOptions).plane or self.surface.fixed
         columns = tuple(
             narrowed(column) if is_own else column.astype(like.dtype)
             for column, like in zip(coords.T, old.columns, strict=True)
@@ -135,9 +134,9 @@ class LiveBoundary(Boundary):
                 behind[drawn] = old.background.at(places)
         return self._frame(request, columns, predicted, behind, old.background, old.bounds, old.notes)
 
-    def joined(self, table: Table, news: list[Table], output: ModelOutput) -> "LiveBoundary":
-        """With the `news` after its own rows. `table` and `output` are of them all."""
-        layout = LiveBoundary(self.surface.joined(table, news, output.features))
+    def with_more(self, more: Table, table: Table, output: ModelOutput) -> "LiveBoundary":
+        """With `more` after its own rows. `table` and `output` are of them all."""
+        layout = LiveBoundary(self.surface.with_more(more, table, output.features))
         layout._taken = output.drawn
         return layout
 
@@ -162,10 +161,16 @@ class LiveBoundary(Boundary):
         more = len(drawn), drawn.sum(), 0 if unmatched is None else unmatched.sum(), unshown
         tally = fitted["tally"] = Tally(*np.add(fitted["tally"], more).tolist())
         if not request.is_more:
-            row = request.key.through
+            row = request.key.options_as(PlaneOptions).through
             fitted["through"] = None if row is None else request.dataset.numbering.position(row)
         tag, caption = wording(
-            plane, request.key.plane, fitted["through"], tally, behind is not None, bool(labels.names), is_refitted
+            plane,
+            request.key.options_as(PlaneOptions).plane,
+            fitted["through"],
+            tally,
+            behind is not None,
+            bool(labels.names),
+            is_refitted,
         )
         return Frame(
             columns=columns,

@@ -61,9 +61,9 @@ class Surface:
         fed = parse_table(fixed.snapped(fixed.locate(values, 0))) if fixed else table
         return self.box.on(fed, True, self.columns.features(self.training, values))
 
-    def joined(self, table: Table, news: list[Table], features: Features) -> "Surface":
-        """With the `news` after its own rows. `table` and `features` are of them all."""
-        more, fixed = np.concatenate([self.columns.values_of(each) for each in news]), self.fixed
+    def with_more(self, new: Table, table: Table, features: Features) -> "Surface":
+        """With the `new` rows after its own. `table` and `features` are of them all."""
+        more, fixed = self.columns.values_of(new), self.fixed
         if fixed:
             fixed = replace(fixed, coords=np.concatenate([fixed.coords, fixed.locate(more, len(fixed.coords))]))
             table = parse_table(fixed.snapped(fixed.coords))

@@ -151,16 +151,6 @@ function RingEntries({ view }: ViewProps) {
             <i class="featviz-dot featviz-added" />
           </LegendEntry>
         )}
-        {store.unlike.value.length > 0 && (
-          <LegendEntry
-            name="unlike any"
-            count={store.unlike.value.length}
-            verb="Select the new rows that are"
-            onClick={(event) => store.select(store.unlike.value, combineFor(event))}
-          >
-            <i class="featviz-dot featviz-unlike" />
-          </LegendEntry>
-        )}
         {unmatched > 0 && (
           <LegendEntry
             name={store.rows.boundary ? "off the slice" : "third class"}

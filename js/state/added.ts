@@ -1,21 +1,21 @@
 /** Rows that were added. Only they are sent, and whatever the page already holds is continued with them. */
 
 import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
-import type { Arrival, Arrivals, Codes, Colours, Column, Frame, Groups, Labels, RowsMessage } from "../protocol";
+import type { AddedMessage, AddedRows, Codes, Colours, Column, Frame, Groups, Labels, RowsMessage } from "../protocol";
 import { decodeRows, encodeRows } from "../wire";
 
 type Cells = Codes | Column;
 
-/** featviz_widget/_session/merging.py has the same words. */
+/** featviz_widget/_layouts/frame.py has the same words. */
 const LACKING = "The rows that were added later are not drawn here.";
 
 /** `resend` asks for everything again, when some rows were missed, as after a reload. */
-export function createArrivals(
+export function createAdded(
   first: ReadonlySignal<RowsMessage>,
-  latest: ReadonlySignal<Arrivals>,
+  latest: ReadonlySignal<AddedMessage>,
   resend: () => Promise<unknown>,
 ) {
-  const held = signal<Arrival[]>([]);
+  const held = signal<AddedRows[]>([]);
   const count = computed(() => {
     const last = held.value.at(-1);
     return Math.max(first.value.count, last ? last.start + last.count : 0);
@@ -23,9 +23,9 @@ export function createArrivals(
   let asking = false;
   effect(() => {
     first.value;
-    for (const arrival of latest.value.arrivals) {
-      if (arrival.start === count.peek()) held.value = [...held.peek(), arrival];
-      else if (arrival.start > count.peek() && !asking) {
+    for (const batch of latest.value.batches) {
+      if (batch.start === count.peek()) held.value = [...held.peek(), batch];
+      else if (batch.start > count.peek() && !asking) {
         asking = true;
         resend().then(() => {
           asking = false;
@@ -35,15 +35,15 @@ export function createArrivals(
   });
   const after = (length: number) => held.value.filter(({ start }) => start >= length);
 
-  /** One cell for each row: the given ones, then those that `part` finds in each arrival, or else `none`. */
+  /** One cell for each row: the given ones, then those that `part` finds in each batch, or else `none`. */
   const continued = <T extends Cells>(
     cells: T,
     none: number,
-    part?: (arrival: Arrival) => Cells | null | undefined,
+    part?: (batch: AddedRows) => Cells | null | undefined,
   ): T => {
     if (cells.length >= count.value)
       return cells.length === count.value ? cells : (cells.subarray(0, count.value) as T);
-    const parts = after(cells.length).map((arrival) => [part?.(arrival) ?? [], arrival.start] as const);
+    const parts = after(cells.length).map((batch) => [part?.(batch) ?? [], batch.start] as const);
     const isFine = parts.some(([own]) => own instanceof Float64Array) && cells instanceof Float32Array;
     const whole = new (isFine ? Float64Array : (cells.constructor as Float64ArrayConstructor))(count.value);
     whole.fill(none, cells.length).set(cells);
@@ -57,30 +57,26 @@ export function createArrivals(
       const rows = first.value;
       const later = after(rows.count);
       if (!later.length) return rows;
-      const numbered = ({ position, count }: Arrival) => Float64Array.from({ length: count }, (_, k) => position + k);
+      const numbered = ({ position, count }: AddedRows) => Float64Array.from({ length: count }, (_, k) => position + k);
       return {
         ...rows,
         count: count.value,
         firstAdded: rows.firstAdded ?? rows.count,
         heldOut: continued(rows.heldOut ?? new Uint8Array(rows.count), 1),
-        unlike:
-          rows.unlike || later.some(({ unlike }) => unlike)
-            ? continued(rows.unlike ?? new Uint8Array(rows.count), 0, ({ unlike }) => unlike)
-            : null,
         positions: rows.positions && continued(Float64Array.from(rows.positions), 0, numbered),
       };
     }),
     /** The batch that a row came in, if it is not among the first. */
     of: (row: number) => after(first.value.count).find(({ start, count }) => row >= start && row < start + count),
     labels(labels: Labels, output: number): Labels {
-      const part = (arrival: Arrival) => (arrival.output === output ? arrival.labels : null);
+      const part = (batch: AddedRows) => (batch.output === output ? batch.labels : null);
       if (labels.kind === "targets") return { ...labels, values: continued(labels.values, Number.NaN, part) };
       return { ...labels, codes: continued(labels.codes, labels.names.length, part) };
     },
     /** `none` is the prediction of a row that has none. */
     frame(frame: Frame, none: number): Frame {
       if (frame.columns[0].length === count.value) return frame;
-      const own = (arrival?: Arrival) => (arrival?.frame?.serial === frame.serial ? arrival.frame : null);
+      const own = (batch?: AddedRows) => (batch?.frame?.serial === frame.serial ? batch.frame : null);
       const last = own(after(frame.columns[0].length).at(-1));
       // The last rows to arrive say these about all the rows.
       const { background, bounds, caption, notes, tag } = last ?? frame;

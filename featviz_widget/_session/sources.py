@@ -1,0 +1,243 @@
+"""What a view was made from. Each kind answers for itself: how it evaluates rows, and what it refuses."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._analysis.changes import Changes, changed_groups, changes
+from .._arrays import Array, Positions, evenly, finite_rows
+from .._data.dataset import Dataset
+from .._data.joining import sampled_table
+from .._data.parsed import ParsedX
+from .._data.table import Table, parse_table
+from .._errors import InputError
+from .._layouts import LAYOUTS
+from .._layouts.boundary.layout import IMMOVABLE, Boundary, LiveBoundary
+from .._layouts.boundary.planes import Chosen
+from .._layouts.diff import DiffLayout
+from .._layouts.layout import Layout
+from .._models.arrays import parse_features, updated_output
+from .._models.failures import first_accepted
+from .._models.family import Adapter
+from .._models.feeder import Feeder
+from .._models.model_output import ModelOutput
+
+_PROBED_ROWS = 4  # that are run again, to tell whether the model is still the one that is drawn
+_PROBE_SLACK = 0.02  # of their largest score
+
+
+class Source:
+    """A run file, or probabilities: the view has what it was given, and can work out nothing more.
+
+    The other sources change what differs for them.
+    """
+
+    allows_threshold = True
+    keeps_outputs = True  # of earlier epochs, to draw them in other layouts
+    plots_columns = False  # its axes are the rows' own columns, and stay put as the model trains
+    can_attribute = False
+    can_redraw = False  # its background, for any window
+
+    def __init__(self, layouts: Mapping[str, Layout] = LAYOUTS, adapters: Sequence[Adapter] = ()) -> None:
+        self.layouts, self._adapters = layouts, adapters
+
+    @property
+    def adapters(self) -> Sequence[Adapter]:
+        """One for each of the model's heads; none without a model."""
+        return self._adapters
+
+    def evaluate(self) -> list[ModelOutput]:
+        """The model as it is now, on all the rows."""
+        if not self.adapters:
+            raise InputError("This view has no model to read. Pass record() the new features, weights and bias.")
+        return [adapter.evaluate() for adapter in self.adapters]
+
+    def feeder_to_replace(self) -> Feeder:
+        """That of the model whose place a newly trained one can take."""
+        raise InputError("Only a view from explore() can record another model. Make a new view, or use diff().")
+
+    # More rows
+
+    def parse_more(self, X: Any, y: Any, has_display: bool) -> ParsedX:
+        raise InputError(
+            "This view has no model to run on new rows: it was loaded from a file, or made from probabilities. "
+            "Make a new view of them all."
+        )
+
+    def evaluate_more(
+        self, table: Table, first: Table, olds: list[ModelOutput]
+    ) -> tuple[list[ModelOutput], Sequence[Adapter]]:
+        """The outputs of new rows, and the adapters that gave them. `first` and `olds` are of the leading rows."""
+        raise NotImplementedError
+
+    def with_more(self, table: Table, dataset: Dataset, outputs: list[ModelOutput]) -> "Source":
+        """Once the rows of `table` have joined the others, in `dataset` and `outputs`."""
+        return self
+
+    # A second model
+
+    def earlier_predictions(self) -> Array | None:
+        """Those of a model that this one is set against."""
+        return None
+
+    def groups(self, output: ModelOutput, dataset: Dataset) -> dict[str, Positions]:
+        """The groups that it keeps up to date."""
+        return {}
+
+    def changes(self, output: ModelOutput, dataset: Dataset) -> Changes:
+        raise InputError("This view shows one model. Make one of two with diff(before, after, X, y).")
+
+    # A plane through the rows' own columns
+
+    def require_current(self) -> None:
+        """Refuses if a new picture would need the model, and that has changed since it was recorded."""
+
+    def require_movable(self) -> None:
+        raise InputError(IMMOVABLE)
+
+    def parse_plane(self, plane: Any) -> Chosen:
+        raise InputError(IMMOVABLE)
+
+    def column_names(self, columns: Sequence[int]) -> tuple[Any, ...]:
+        raise InputError(IMMOVABLE)
+
+    def plane_choices(self) -> tuple[dict[int, str], bool]:
+        """The titles of the columns that the plane can be moved to, and whether principal components can be drawn."""
+        return {}, False
+
+
+class FeaturesSource(Source):
+    """X is the features of a linear head, or embeddings with no head."""
+
+    def parse_more(self, X: Any, y: Any, has_display: bool) -> ParsedX:
+        return ParsedX(parse_table(X), y)
+
+    def evaluate_more(
+        self, table: Table, first: Table, olds: list[ModelOutput]
+    ) -> tuple[list[ModelOutput], Sequence[Adapter]]:
+        features, (old,) = parse_features(table.source), olds
+        if old.head:
+            return [updated_output(old, features, None, None)], ()
+        return [ModelOutput.unpredicted(features, finite_rows(features), old.task)], ()
+
+
+class ModelSource(Source):
+    """A model, from `explore`. With `rows`, its adapters have yet to be pointed at those."""
+
+    can_attribute = True
+
+    def __init__(self, feeder: Feeder, adapters: Sequence[Adapter], rows: Callable[[], Table] | None = None) -> None:
+        super().__init__(LAYOUTS, adapters)
+        self.feeder, self._rows = feeder, rows
+
+    @property
+    def adapters(self) -> Sequence[Adapter]:
+        if rows := self._rows:  # not before they are needed, since it joins the rows that were added
+            fed = self.feeder.fed(rows())
+            self._adapters, self._rows = [adapter.on(fed, False) for adapter in self._adapters], None
+        return self._adapters
+
+    def feeder_to_replace(self) -> Feeder:
+        return self.feeder
+
+    def parse_more(self, X: Any, y: Any, has_display: bool) -> ParsedX:
+        return self.feeder.parse(X, y, has_display)
+
+    def evaluate_more(
+        self, table: Table, first: Table, olds: list[ModelOutput]
+    ) -> tuple[list[ModelOutput], Sequence[Adapter]]:
+        def run(fed: Table) -> tuple[list[ModelOutput], Sequence[Adapter]]:
+            adapters = [adapter.on(fed, True) for adapter in self._adapters]
+            return [adapter.evaluate() for adapter in adapters], adapters
+
+        rows = evenly(min(first.count, *(len(old.scores) for old in olds)), 4 * _PROBED_ROWS)
+        rows = rows[np.all([~np.isnan(old.scores[rows, 0]) for old in olds], axis=0)][:_PROBED_ROWS]
+        if len(rows):
+            again, _ = self.feeder.run(sampled_table(first, rows), run)
+            for old, now in zip(olds, again, strict=True):
+                was = old.scores[rows]
+                if not np.allclose(now.scores, was, rtol=0, atol=_PROBE_SLACK * np.abs(was).max()):
+                    raise InputError(
+                        "The model has changed since it was last drawn. Call view.record(), and then add the rows."
+                    )
+        return self.feeder.run(table, run)
+
+    def with_more(self, table: Table, dataset: Dataset, outputs: list[ModelOutput]) -> Source:
+        return ModelSource(self.feeder, self._adapters, lambda: dataset.table)
+
+
+class DiffSource(Source):
+    """Two models. The view is of the second, and `before` has its classes in the second's order."""
+
+    allows_threshold = False
+
+    def __init__(self, before: ModelOutput, moments: Sequence[str], adapters: Sequence[Adapter] = ()) -> None:
+        super().__init__({"diff": DiffLayout(before, moments), **LAYOUTS}, adapters)
+        self.before, self.moments, self.can_attribute = before, moments, bool(adapters)
+
+    def parse_more(self, X: Any, y: Any, has_display: bool) -> ParsedX:
+        raise InputError("A view of two models cannot take new rows. Call diff() on all of them.")
+
+    def earlier_predictions(self) -> Array:
+        return self.before.predicted
+
+    def groups(self, output: ModelOutput, dataset: Dataset) -> dict[str, Positions]:
+        return changed_groups(self.before, output, dataset)
+
+    def changes(self, output: ModelOutput, dataset: Dataset) -> Changes:
+        return changes(self.before, output, dataset)
+
+
+class SavedBoundarySource(Source):
+    """A decision boundary from a run file, which has only the planes that were drawn."""
+
+    allows_threshold = keeps_outputs = False
+    plots_columns = True
+
+    def __init__(self, layout: Boundary, adapters: Sequence[Adapter] = ()) -> None:
+        super().__init__({layout.mode: layout}, adapters)
+        self._layout = layout
+
+    def require_movable(self) -> None:
+        pass
+
+    def parse_plane(self, plane: Any) -> Chosen:
+        return self._layout.parse_plane(plane)
+
+    def column_names(self, columns: Sequence[int]) -> tuple[Any, ...]:
+        return tuple(self._layout.names[column] for column in columns)
+
+
+class BoundarySource(SavedBoundarySource):
+    """A model over its input space, from `decision_boundary`."""
+
+    can_redraw = True
+
+    def __init__(self, feeder: Feeder, layout: LiveBoundary) -> None:
+        super().__init__(layout, [layout.surface.box])
+        self._feeder, self._live = feeder, layout
+
+    def parse_more(self, X: Any, y: Any, has_display: bool) -> ParsedX:
+        return self._feeder.parse(X, y, has_display)
+
+    def evaluate_more(
+        self, table: Table, first: Table, olds: list[ModelOutput]
+    ) -> tuple[list[ModelOutput], Sequence[Adapter]]:
+        self.require_current()
+        feeder, box = self._feeder, self._live.surface.box_for(table)
+        return [first_accepted(feeder.model, feeder.family, table, [table], lambda _: box.evaluate())], [box]
+
+    def with_more(self, table: Table, dataset: Dataset, outputs: list[ModelOutput]) -> Source:
+        return BoundarySource(self._feeder, self._live.with_more(table, dataset.table, outputs[0]))
+
+    def require_current(self) -> None:
+        self._live.surface.box.require_unchanged()
+
+    def require_movable(self) -> None:
+        if self._live.surface.fixed:
+            raise InputError(IMMOVABLE)
+        self.require_current()
+
+    def plane_choices(self) -> tuple[dict[int, str], bool]:
+        return self._live.choices()
