@@ -55,7 +55,7 @@ def _of_frame(frame: nw.DataFrame[Any]) -> list[Any]:
     return columns[0].to_list() if columns else []
 
 
-def _holds_text(column: nw.Series[Any]) -> bool:
+def _holds_text(column: Any) -> bool:
     return any(_as_text(first) is not None for first in column.drop_nulls().head(1).to_list())
 
 

@@ -36,7 +36,7 @@ def stacked_vectors(source: Any) -> Array | None:
     return every
 
 
-def _holds_vectors(column: nw.Series[Any]) -> bool:
+def _holds_vectors(column: Any) -> bool:
     is_plain = column.dtype.is_numeric() or column.dtype == nw.String
     return not is_plain and any(map(_is_vector, column.drop_nulls().head(1).to_list()))
 

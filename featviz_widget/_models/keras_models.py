@@ -178,7 +178,7 @@ class KerasNetwork(Network):
         return {name: output for name, (_, output) in zip(names, found, strict=True)}
 
     def loss(self, output: str) -> str:
-        loss = getattr(self.model, "loss", None)
+        loss: Any = getattr(self.model, "loss", None)
         if isinstance(loss, dict):
             loss = loss.get(output) or loss.get(
                 self._layer_of(output), next(iter(loss.values())) if len(loss) == 1 else ""
