@@ -91,6 +91,8 @@ export interface Classes {
   kind: "classes";
   names: string[];
   codes: Codes;
+  /** the model has no output for the classes from this one on */
+  modelCount: number;
   /** each class's place in the palette */
   slots: Codes;
 }

@@ -94,6 +94,7 @@ class RunningStatistics(PerRow):
         counts = labels.known & (self.seen > 0)
         mean, learned, forgotten = self.margins[:, 0].copy(), self.since, np.zeros(dataset.count, np.int32)
         if labels.task == "classification":
+            counts &= labels.codes < self.losses.shape[1]  # a class that the model lacks has no history
             codes = np.where(counts, labels.codes, 0)
             mean = self.margins[rows, codes] if self.margins.shape[1] > 1 else np.where(codes == 1, mean, -mean)
             learned = np.where(counts & (self.predicted == codes), self.since, np.float32("nan"))

@@ -137,6 +137,7 @@ def _trust(
 ) -> tuple[Array, float]:
     """The model's support for each label, and the weight that it gives a logit."""
     margins = np.nan_to_num(model_output.margins(classes))  # with no model, the neighbours alone decide
+    margins[classes.codes >= classes.model_count] = 0  # as they do for a class that the model lacks
     unit = _typical_size(margins[pool])
     # The last margin counts for less than the mean one, because the model may have learnt a wrong label by heart.
     trust = margins / unit / 2
@@ -157,7 +158,8 @@ def _check_classes(
 
     def likelier(rows: Positions, pool: Positions) -> Array:
         support = _votes(space, classes, rows, pool)
-        support += _logits(model_output, rows) * logit_weight if logit_weight else 0
+        if logit_weight:
+            support[:, : classes.model_count] += _logits(model_output, rows) * logit_weight
         support += 0 if chances is None else _OUT_OF_FOLD * chances[rows]
         support[np.arange(len(rows)), codes[rows]] = -np.inf
         return support.argmax(axis=1)

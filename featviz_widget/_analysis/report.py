@@ -79,6 +79,8 @@ def report(predicted: Array, dataset: Dataset, within: Positions | None, within_
     confusion = classes = None
     if labels.task == "classification":
         confusion, classes = _confusion(labels, predicted, judged.rows), labels.values.copy()
+        is_used = (np.arange(len(classes)) < labels.model_count) | np.isin(np.arange(len(classes)), labels.codes)
+        confusion, classes = confusion[np.ix_(is_used, is_used)], classes[is_used]
     accuracy, score = _accuracy(labels, predicted, judged.rows), _main_score(labels, predicted, judged.rows)
     return Report(accuracy, accuracy_as_given, confusion, classes, score, score_as_given, table, scope=str(judged))
 

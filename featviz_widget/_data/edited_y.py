@@ -40,6 +40,8 @@ def _restored(y: Any, like: Table) -> Any:
     if not like.restore:
         return y
     if isinstance(y, np.ndarray) and y.dtype == object:
+        if _has_text(y):  # which no tensor can hold
+            return y
         y = np.where(pd.isna(y), _NO_LABEL_IN_TENSOR, y).astype(np.int64)
     return like.restore(y)
 
@@ -90,12 +92,17 @@ def _spelled(dataset: Dataset, rows: Positions, cells: Array) -> Array:
     labels = dataset.labels
     if labels.task == "regression":
         return labels.values[rows]
-    is_named = cells.dtype.kind in "UO" and labels.values.dtype.kind not in "UO"
+    is_named = cells.dtype.kind in "UO" and len(labels.values) > 0 and not isinstance(labels.values[0], str)
     spellings = [*(labels.names if is_named else labels.values.tolist()), None]
     codes, firsts = np.unique((dataset.given or labels).cells[: len(cells)], return_index=True)
     for code, cell in zip(codes, cells[firsts].tolist(), strict=True):
         spellings[code] = cell if code >= 0 else None
-    return np.array([spellings[code] for code in labels.codes[rows]], None if labels.known[rows].all() else object)
+    spelled = [spellings[code] for code in labels.codes[rows]]
+    return np.array(spelled, None if len(set(map(type, spelled))) == 1 and spelled[0] is not None else object)
+
+
+def _has_text(values: Array) -> bool:
+    return values.dtype.kind in "US" or (values.dtype == object and any(isinstance(each, str) for each in values.flat))
 
 
 def _cells(y: Any, positions: Positions) -> list[Any]:
@@ -112,6 +119,8 @@ def _put(y: Any, positions: Positions, values: Array, column: int = 0) -> Any:
     if isinstance(y, pd.Series):
         if isinstance(y.dtype, pd.CategoricalDtype):
             y = y.cat.add_categories(pd.Index(values).dropna().unique().difference(y.cat.categories))
+        elif _has_text(values) and pd.api.types.is_numeric_dtype(y):
+            y = y.astype(object)
         elif isinstance(y.dtype, np.dtype) and y.dtype.kind in "iub" and values.dtype == object:
             y = y.convert_dtypes()  # which has room for a missing label
         elif isinstance(y.dtype, np.dtype):
@@ -129,12 +138,14 @@ def _put(y: Any, positions: Positions, values: Array, column: int = 0) -> Any:
         return y.with_columns(_put(y[:, column], positions, values))
     if isinstance(wrapped, nw.Series):
         cells = _put(wrapped.to_list(), positions, values)
-        return type(y)(
-            y.name, cells, None if values.dtype.kind == "f" and y.dtype.is_integer() else y.dtype, strict=False
-        )
+        is_widened = (values.dtype.kind == "f" and y.dtype.is_integer()) or (_has_text(values) and y.dtype.is_numeric())
+        lacks_category = wrapped.dtype == nw.Enum and not set(cells) <= {*y.dtype.categories, None}
+        return type(y)(y.name, cells, None if is_widened or lacks_category else y.dtype, strict=False)
     array = dense(y)
-    if array.dtype.kind == "f" and values.dtype == object:
+    if array.dtype.kind == "f" and values.dtype == object and not _has_text(values):
         values = values.astype(float)  # with NaN for None
+    if (array.dtype.kind in "US") != (values.dtype.kind in "US"):  # a name among numbers, which must stay numbers
+        values = values.astype(object)
     with np.errstate(invalid="ignore"):
         fits = values.dtype != object and np.array_equal(values.astype(array.dtype), values)
     is_alike = fits or (array.dtype.kind == values.dtype.kind == "f")

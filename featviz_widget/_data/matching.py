@@ -64,7 +64,7 @@ def match_classes(
         lookup = {value: code for code, value in enumerate(spellings)}
         matched = np.array([lookup.get(value, -1) for value in distinct.tolist()], np.int32)
         codes[~given.missing] = matched[inverse]
-        codes = _among_namesakes(codes, predicted, spellings)
+        codes = among_namesakes(codes, predicted, spellings)
         if (matched < 0).all():
             raise InputError(
                 f"The model knows none of the labels in y: it predicts {listed(classes)}, and y holds "
@@ -83,7 +83,7 @@ def match_classes(
     return Classes(classes, tuple(map(_spell, names or classes.tolist())), codes), warnings, remarks
 
 
-def _among_namesakes(codes: Array, predicted: Array, spellings: list[Any]) -> Array:
+def among_namesakes(codes: Array, predicted: Array, spellings: list[Any]) -> Array:
     """A label that two outputs share, as ImageNet's "crane", stands for whichever of them the row is given."""
     last = {value: code for code, value in enumerate(spellings)}
     if len(last) == len(spellings):

@@ -1,5 +1,6 @@
 """Parsing a class or an output by its label or its name."""
 
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
@@ -8,10 +9,21 @@ from .._errors import InputError
 from .tasks import Labels
 
 
-def parse_classes(given: Any, labels: Labels) -> list[int]:
-    codes = {key: code for keys in (labels.names, labels.values.tolist()) for code, key in enumerate(keys)}
-    if unknown := [label for label in given if label not in codes]:
-        raise InputError(f"The model has no class {listed(unknown)}. Its classes are {listed(labels.values, 12)}.")
+def _codes(labels: Labels) -> dict[Any, int]:
+    return {key: code for keys in (labels.names, labels.values.tolist()) for code, key in enumerate(keys)}
+
+
+def unknown_classes(given: Iterable[Any], labels: Labels) -> list[Any]:
+    codes = _codes(labels)
+    return [label for label in dict.fromkeys(given) if label not in codes]
+
+
+def parse_classes(given: Any, labels: Labels, remedy: str = "") -> list[int]:
+    if unknown := unknown_classes(given, labels):
+        raise InputError(
+            f"The model has no class {listed(unknown)}. Its classes are {listed(labels.values, 12)}.{remedy}"
+        )
+    codes = _codes(labels)
     return [codes[label] for label in given]
 
 
@@ -20,6 +32,10 @@ def parse_pair(pair: Any, labels: Labels) -> tuple[int, int]:
     if isinstance(pair, str) or not hasattr(pair, "__len__") or len(pair) != 2 or not labels.names:
         raise InputError(f"pair must be two class labels, not {pair!r}.")
     first, second = parse_classes(pair, labels)
+    if labels.task == "classification" and max(first, second) >= labels.model_count:
+        raise InputError(
+            f"The model has no score for {labels.names[max(first, second)]}, so it cannot be one of a pair."
+        )
     if first == second:
         raise InputError(f"pair must be two different classes, not {pair!r}.")
     return first, second

@@ -1,7 +1,7 @@
 """Classification and regression. Each answers for itself what a prediction means, and how wrong it is."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, ClassVar, Literal, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
@@ -18,6 +18,7 @@ class Classes(PerRow):
     values: Array
     names: tuple[str, ...]
     codes: Annotated[Array, Each()]  # (N,) int32; -1 without a label that the model knows
+    first_new: int | None = None  # the classes from this one on came later, and the model has no output for them
     task: ClassVar[Literal["classification"]] = "classification"
     missing: ClassVar[float] = -1
 
@@ -33,9 +34,23 @@ class Classes(PerRow):
     def with_cells(self, cells: Array) -> "Classes":
         return replace(self, codes=cells)
 
+    def with_classes(self, new: list[Any]) -> "Classes":
+        every = [*self.values.tolist(), *new]
+        is_mixed = len({isinstance(value, str) for value in every}) > 1 or self.values.dtype in (object, bool)
+        names = (*self.names, *(str(int(each) if isinstance(each, float) else each) for each in new))
+        values = np.array(every, object if is_mixed else None)
+        return self._with(values=values, names=names, first_new=self.model_count)
+
+    @property
+    def model_count(self) -> int:
+        """How many of the classes the view was made with."""
+        return len(self.names) if self.first_new is None else self.first_new
+
     def decode(self, predicted: Array) -> Array:
         """The labels with these codes, and None for -1 or NaN."""
         codes = np.nan_to_num(predicted, nan=-1).astype(np.intp)
+        if self.first_new and ((codes >= 0) & (codes < self.first_new)).all():  # in their own type, whatever came later
+            return np.array(self.values[: self.first_new].tolist())[codes]
         return self.values[codes] if (codes >= 0).all() else np.array([*self.values.tolist(), None], object)[codes]
 
     def truth(self, rows: Positions) -> Array:
@@ -126,7 +141,14 @@ Labels: TypeAlias = Classes | Targets
 
 
 def class_margins(scores: Array, codes: Array) -> tuple[Array, Array]:
-    """Each code's lead over the best other class, and that class. One column is the second class's lead of two."""
+    """Each code's lead over the best other class, and that class. One column is the second class's lead of two.
+
+    A class with no column trails by as much as the highest score leads.
+    """
+    if (is_new := codes >= max(2, scores.shape[1])).any():
+        highest = (scores[:, 0] > 0).astype(np.intp) if scores.shape[1] == 1 else scores.argmax(axis=1)
+        margins, rivals = class_margins(scores, np.where(is_new, highest, codes))
+        return np.where(is_new, np.minimum(-margins, -1e-30), margins), np.where(is_new, highest, rivals)
     margins, rivals = scores[:, 0] * (2 * codes - 1), 1 - codes
     for span in block_spans(scores) if scores.shape[1] > 1 else ():
         block = scores[span].copy()

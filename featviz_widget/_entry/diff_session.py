@@ -1,7 +1,7 @@
 """From two models, or two sessions, to a session that sets one against the other."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from .._arrays import dense, evenly, listed
 from .._data.dataset import Dataset
 from .._data.names import parse_output
 from .._data.previews import parse_previews
+from .._data.tasks import Classes
 from .._errors import InputError, InputTypeError
 from .._models import open_model
 from .._models.feeder import Feeder
@@ -26,9 +27,9 @@ def diff_session(before: Any, after: Any, X: Any, y: Any, options: Options) -> S
     are_features = any(isinstance(each, Session) and _is_of_features(each.state) for each in (before, after))
     _require_same_rows(old, dataset, are_features)
     if not dataset.labels.known.any() and old.labels.known.any():
-        cells = (
-            old.labels.cells if order is None else np.append(np.argsort(order), -1)[old.labels.cells].astype(np.int32)
-        )
+        cells = old.labels.cells
+        if order is not None:  # a class that neither model has is left without a label
+            cells = np.append(np.argsort(order), -1)[np.where(cells < len(order), cells, -1)].astype(np.int32)
         dataset = replace(dataset, labels=dataset.labels.with_cells(cells), y=old.y)
     dataset = _held_out_by_both(old, dataset, options.test if isinstance(after, Session) else None)
     moments = _moment(before, "before"), _moment(after, "after")
@@ -135,7 +136,9 @@ def _class_order(first: Dataset, second: Dataset) -> Any:
         )
     if one.task == "regression":
         return None
-    for ours, theirs in ((one.names, other.names), (one.values.tolist(), other.values.tolist())):
+    other = cast(Classes, other)
+    for every_ours, every_theirs in ((one.names, other.names), (one.values.tolist(), other.values.tolist())):
+        ours, theirs = every_ours[: one.model_count], every_theirs[: other.model_count]
         if len(ours) == len(theirs) and set(ours) == set(theirs):
             return np.arange(len(ours)) if ours == theirs else np.array([list(ours).index(name) for name in theirs])
     raise InputError(f"The models have different classes: {listed(one.names, 12)}, and {listed(other.names, 12)}.")

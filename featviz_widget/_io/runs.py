@@ -156,7 +156,13 @@ def _store_output(dataset: Dataset, y: Table | None, budget: Budget) -> dict[str
     labels = dataset.labels
     if labels.task == "classification":
         values = store_container(labels.values, budget.losses)
-        stored = {"kind": "classes", "values": values, "names": labels.names, "codes": labels.codes}
+        stored = {
+            "kind": "classes",
+            "values": values,
+            "names": labels.names,
+            "codes": labels.codes,
+            "first_new": labels.first_new,
+        }
     else:
         stored = {"kind": "targets", "values": labels.values, "name": labels.name}
     kept_y = y and budget.keep(as_given(y), 0)
@@ -246,7 +252,9 @@ def _restore_table(stored: dict[str, Any] | None, count: int, given_as: Any = No
 
 def _restore_labels(stored: dict[str, Any]) -> Labels:
     if stored["kind"] == "classes":
-        return Classes(restore_container(stored["values"]), tuple(stored["names"]), stored["codes"])
+        return Classes(
+            restore_container(stored["values"]), tuple(stored["names"]), stored["codes"], stored.get("first_new")
+        )
     return Targets(stored["values"], stored["name"])
 
 

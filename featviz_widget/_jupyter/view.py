@@ -413,7 +413,7 @@ class FeatureView(Checked, Channel):
         """Of two classes: the probability from which the second is predicted; `None` for the model's own."""
         return self._session.state.threshold
 
-    def relabel(self, to: Any, rows: Any = None) -> None:
+    def relabel(self, to: Any, rows: Any = None, *, new: bool = False) -> None:
         """Give rows other labels. Your own y is never changed; read `labels`.
 
         Parameters
@@ -422,8 +422,10 @@ class FeatureView(Checked, Channel):
             A class's label or name, a regression's target, or None for no label.
         rows : positions, a mask, a group's name or an expression, optional
             By default, the selection.
+        new : bool, default False
+            Make any class that the model lacks. Its rows then count as wrong. A view with no model always makes it.
         """
-        self._session.apply(relabel, to, rows)
+        self._session.apply(relabel, to, rows, new)
 
     def drop(self, rows: Any = None) -> None:
         """Leave rows out of the plot, the scores, the analyses and `kept`. Positions do not shift.

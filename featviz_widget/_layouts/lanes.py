@@ -45,12 +45,15 @@ class LanesLayout(Layout):
         output, axes = request.model_output, Residuals(request)
         labels = axes.classes
         own, weights = labels.own(output.predicted), axes.weights - axes.weights.mean(axis=1, keepdims=True)
+        weights = np.pad(weights, ((0, 0), (0, len(labels.names) - output.width)))  # for classes that the model lacks
         order = np.flatnonzero(output.drawn)
-        classes = np.flatnonzero(np.bincount(own[order], minlength=output.width) + (output.width <= _FEW))
+        classes = np.flatnonzero(np.bincount(own[order]))
+        if output.width <= _FEW:
+            classes = np.union1d(classes, np.arange(output.width))
         if request.is_more and request.previous:
             before = cast(Lanes, request.previous.background).classes
             classes = np.r_[before, np.setdiff1d(classes, before)].astype(int)
-        numbers = np.zeros(output.width, np.min_scalar_type(len(classes)))
+        numbers = np.zeros(len(labels.names), np.min_scalar_type(len(classes)))
         numbers[classes] = np.arange(len(classes))
         order = order[np.argsort(numbers[own[order]], kind="stable")]
         members = np.split(order, np.searchsorted(numbers[own[order]], np.arange(1, len(classes))))

@@ -71,7 +71,8 @@ class PairLayout(TwoClassLayout):
 
 def most_confused(model_output: ModelOutput, labels: Classes) -> tuple[int, int]:
     """The two classes most often taken for each other; with no mistakes, most often each other's runner-up."""
-    wrong, count = model_output.margins(labels) < 0, len(labels.names)
+    labels, count = labels.with_cells(np.where(labels.codes < model_output.width, labels.codes, -1)), model_output.width
+    wrong = model_output.margins(labels) < 0
     rows = wrong if wrong.any() else model_output.drawn
     own = labels.own(model_output.predicted)[rows].astype(np.int64)
     rivals = class_margins(model_output.scores[rows], own)[1]

@@ -65,6 +65,7 @@ def _one_score(request: Request) -> Drawing:
 
 def _few_classes(request: Request) -> Drawing:
     output, names, axes = request.model_output, request.dataset.labels.names, Residuals(request)
+    names = names[: output.width]  # the others have no region
     # Helmert contrasts: orthogonal in the space of logits, so the regions stay put as the model trains.
     contrasts = -linalg.helmert(len(names))
     columns = list(np.sqrt(2) * contrasts @ output.scores.T)

@@ -144,8 +144,11 @@ class Connection:
             state = self._session.state
             sent, self._sent = self._sent, state
             with self._transport.one_update():
-                self._send_rows(state, sent, afresh or state.dataset.count != sent.dataset.count)
-                self._send_decisions(state, sent)
+                has_new_classes = (
+                    state.output == sent.output and state.dataset.labels.names != sent.dataset.labels.names
+                )
+                self._send_rows(state, sent, afresh or has_new_classes or state.dataset.count != sent.dataset.count)
+                self._send_decisions(state, sent, has_new_classes)
                 self._send_settings(state, sent)
                 self._send_picture(state, sent)
 
@@ -160,12 +163,12 @@ class Connection:
         if afresh or given_labels(state) is not given_labels(sent):
             self._write("labels", describe_labels(state))
 
-    def _send_decisions(self, state: State, sent: State) -> None:
+    def _send_decisions(self, state: State, sent: State, afresh: bool) -> None:
         if state.dataset is not sent.dataset:
             self._write("edits", describe_edits(state))
-        if (state.review and state.review.id) != (sent.review and sent.review.id):
+        if afresh or (state.review and state.review.id) != (sent.review and sent.review.id):
             self._write("review", describe_review(state))
-        if state.edits is not sent.edits or state.review is not sent.review or "history" in self._stamps:
+        if afresh or state.edits is not sent.edits or state.review is not sent.review or "history" in self._stamps:
             self._stamps.pop("history", None)
             self._write("history", describe_history(state, self._heard))
         if state.basis != sent.basis and state.source.earlier_predictions() is not None:

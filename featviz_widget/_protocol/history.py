@@ -98,9 +98,10 @@ def _for_page(cells: Array, labels: Labels) -> Array:
     return small_codes(cells, len(labels.names)) if labels.task == "classification" else cells
 
 
-def _from_page(numbers: Array, labels: Labels) -> Array:
+def _from_page(numbers: Array, labels: Labels, action: dict[str, Any]) -> Array:
+    """A page spells "no class" by the number of classes that it knew of."""
     if labels.task == "classification":
-        numbers = np.where(numbers < len(labels.names), numbers, -1)
+        numbers = np.where(numbers < action["classes"], numbers, -1)
     return numbers.astype(labels.cells.dtype)
 
 
@@ -110,7 +111,7 @@ def take_action(state: State, action: dict[str, Any], rows: Positions, numbers: 
     match action["kind"]:
         case "edit":
             labels = state.datasets[action["output"]].labels
-            values = _from_page(numbers, labels) if len(numbers) else None
+            values = _from_page(numbers, labels, action) if len(numbers) else None
             made = edits.new_edit(
                 state, action["output"], frozen(rows), values, action.get("dropped"), action.get("confirmed")
             )
@@ -140,6 +141,6 @@ def _review(state: State, action: dict[str, Any], numbers: Array) -> Review:
     dataset, count = state.datasets[action["output"]], action["count"]
     rows = numbers[:count].astype(np.int64)
     parse_positions(rows, dataset.count, "The review")
-    proposals = _from_page(numbers[count:], dataset.labels) if len(numbers) > count else None
+    proposals = _from_page(numbers[count:], dataset.labels, action) if len(numbers) > count else None
     labels = dataset.labels.cells[rows]
     return Review(action["review"], action["output"], rows, labels, proposals, action["doubted"], action["place"])

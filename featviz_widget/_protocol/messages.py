@@ -132,7 +132,13 @@ def describe_labels(state: State) -> schema.Labels:
     labels = given_labels(state)
     if labels.task == "classification":
         codes, slots = (small_codes(each, len(labels.names)) for each in (labels.codes, colour_slots(state)))
-        return {"kind": "classes", "names": labels.names, "codes": codes, "slots": slots}
+        return {
+            "kind": "classes",
+            "names": labels.names,
+            "codes": codes,
+            "modelCount": labels.model_count,
+            "slots": slots,
+        }
     return {"kind": "targets", "name": labels.name, "values": compact(labels.values)}
 
 

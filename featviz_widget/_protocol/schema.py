@@ -80,6 +80,7 @@ class Classes(TypedDict):
     kind: Literal["classes"]
     names: Sequence[str]
     codes: Codes
+    modelCount: int  # the model has no output for the classes from this one on
     slots: Codes  # each class's place in the palette
 
 

@@ -12,12 +12,15 @@ import pandas as pd
 
 from .._analysis import ANALYSES
 from .._analysis.colours import Colours, on_scale_of
-from .._arrays import Array, Features, counted, finite_rows, frozen, listed
+from .._arrays import Array, Features, counted, finite_rows, frozen
 from .._data.dataset import Dataset, Inputs, parse_inputs
 from .._data.joining import blank_table, conformed
 from .._data.labels import NO_LABEL, RawLabels
+from .._data.matching import among_namesakes
+from .._data.names import parse_classes, unknown_classes
 from .._data.numbering import Numbering
 from .._data.sampling import check_count
+from .._data.tasks import Classes
 from .._errors import InputError
 from .._layouts.frame import Frame, Interval, undrawn_notes
 from .._layouts.layout import LayoutKey, Request
@@ -25,6 +28,7 @@ from .._layouts.map import MapOptions
 from .._models.embeddings import embedder
 from .._models.model_output import ModelOutput
 from .._warn import warn
+from .classes import with_classes
 from .findings import colour_by
 from .state import AddedRows, State
 from .timeline import Epoch
@@ -35,12 +39,25 @@ _MARGIN = 0.03  # of an axis's range, left round a new row that lies beyond it
 def add(state: State, X: Any, y: Any, display: Any, group: Any) -> State:
     if group is not None and (not isinstance(group, str) or not group.strip()):
         raise InputError(f"A group's name must be text that is not blank, not {group!r}.")
-    return _with_rows(state, _added_rows(state, X, y, display, group))
+    inputs, targets = _parse(state, state.dataset.first_chunks(), X, y, display)
+    for number, dataset in enumerate(state.datasets):
+        given = _labels_for(dataset, targets)
+        if given and given.values.ndim == 1 and dataset.labels.task == "classification":
+            state = with_classes(state, number, np.unique(given.values[~given.missing]).tolist())
+    return _with_rows(state, _added_rows(state, inputs, targets, group))
 
 
-def _added_rows(state: State, X: Any, y: Any, display: Any, group: str | None) -> AddedRows:
+def _labels_for(dataset: Dataset, targets: dict[Any, RawLabels]) -> RawLabels | None:
+    """A number that stands for "no label" is none, unless it is one of the classes."""
+    given = targets.get(None, targets.get(dataset.output))
+    if not given or given.values.ndim > 1 or dataset.labels.task == "regression":
+        return given
+    markers = unknown_classes(NO_LABEL, dataset.labels)
+    return replace(given, missing=given.missing | np.isin(given.values, markers))
+
+
+def _added_rows(state: State, inputs: Inputs, targets: dict[Any, RawLabels], group: str | None) -> AddedRows:
     like, olds = state.dataset.first_chunks(), [each.first_chunks() for each in state.timeline.model_outputs]
-    inputs, targets = _parse(state, like, X, y, display)
     outputs, adapters = state.source.evaluate_more(inputs.table, like.table, olds)
     numbering = _numbering(state.numbering, inputs)
     datasets = [replace(each, numbering=numbering) for each in _datasets(state, inputs, targets, outputs)]
@@ -90,20 +107,27 @@ def _datasets(state: State, inputs: Inputs, targets: dict[Any, RawLabels], outpu
     datasets: list[Dataset] = []
     for output in outputs:
         like = state.datasets[len(datasets)]
-        labels, given = like.labels, targets.get(None, targets.get(like.output))
+        labels, given = like.labels, _labels_for(like, targets)
         if output.separate:
             datasets += replace(inputs, y=given).for_each_output(output.width, bool(labels.names), "")[0]
-            continue
-        classes = labels.values if labels.task == "classification" else None
-        if given and classes is not None and given.values.ndim == 1:
-            known = {*classes.tolist(), *labels.names, *NO_LABEL}
-            if unknown := [label for label in np.unique(given.values[~given.missing]).tolist() if label not in known]:
-                raise InputError(f"y holds {listed(unknown)}, but the view's classes are {listed(classes, 12)}.")
-            is_marker = np.isin(given.values, [each for each in NO_LABEL if each not in classes.tolist()])
-            given = replace(given, missing=given.missing | is_marker)
-        named = replace(inputs, y=given, class_names=list(labels.names) or None)
-        datasets.append(named.matched(None if classes is None else len(classes), classes, output.predicted)[0])
+        elif labels.task == "regression":
+            datasets.append(replace(inputs, y=given).matched(None, None, output.predicted)[0])
+        else:
+            datasets.append(_classified(inputs, given, labels, output))
     return [replace(dataset, given=dataset.labels) for dataset in datasets]
+
+
+def _classified(inputs: Inputs, given: RawLabels | None, classes: Classes, output: ModelOutput) -> Dataset:
+    """Each label may be a class's value or its name."""
+    is_one_hot = given is not None and given.values.ndim > 1
+    named = replace(inputs, y=given if is_one_hot else None, class_names=list(classes.names) or None)
+    dataset = named.matched(len(classes.names), classes.values, output.predicted)[0]
+    codes = dataset.labels.cells.copy()
+    if given and not is_one_hot:
+        distinct, places = np.unique(given.values[~given.missing], return_inverse=True)
+        codes[~given.missing] = np.array(parse_classes(distinct.tolist(), classes), int)[places]
+        codes = among_namesakes(codes, output.predicted, classes.values.tolist())
+    return replace(dataset, labels=Classes(classes.values, classes.names, codes, classes.first_new))
 
 
 def _placed(

@@ -13,13 +13,14 @@ from .._data.names import parse_classes
 from .._data.tensors import to_array
 from .._errors import InputError
 from .._layouts.layout import Request
+from .classes import with_classes
 from .history import Decisions, Edit
 from .questions import held_rows
 from .state import State
 
 
-def relabel(state: State, to: Any, rows: Any) -> State:
-    held, labels = _chosen(state, rows), state.dataset.labels
+def relabel(state: State, to: Any, rows: Any, makes_classes: bool = False) -> State:
+    held = _chosen(state, rows)
     if np.ndim(to) == 0:
         to = [to.item() if hasattr(to, "item") else to]
     elif len(to) != len(held):
@@ -33,8 +34,12 @@ def relabel(state: State, to: Any, rows: Any) -> State:
             raise InputError("rows names a row twice, or one outside the sample, so its label would be ambiguous.")
         held = held[np.argsort(np.argsort(given))]  # each label goes with its row, in the order given
     values = parse_labels(to, len(to), "to")
+    wanted = values.values[~values.missing].tolist()
+    if makes_classes or not state.model_output.predicts:
+        state = with_classes(state, state.output, wanted)
+    labels = state.dataset.labels
     if labels.task == "classification":
-        codes = np.array(parse_classes(values.values[~values.missing].tolist(), labels))
+        codes = np.array(parse_classes(wanted, labels, " To make a new one, pass new=True."))
     elif values.values.dtype.kind not in "iuf":
         raise InputError(f"The model is a regression, so a target must be a number, not {values.values[0].item()!r}.")
     else:

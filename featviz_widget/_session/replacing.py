@@ -47,6 +47,7 @@ def with_model(state: State, model: Any) -> tuple[State, list[ModelOutput]]:
 def _checked_output(state: State, number: int, branch: Branch) -> ModelOutput:
     """What a branch gives, if it means the same as the view's branch of that number."""
     output, names, shown = branch.adapter.evaluate(), list(branch.class_names or ()), list(state.dataset.labels.names)
+    shown = shown[: len(names)]  # without any classes that came later
     is_reordered = names != shown and sorted(names) == sorted(shown)
     if is_reordered or not np.array_equal(branch.adapter.classes, state.source.adapters[number].classes):  # type: ignore[arg-type]
         raise InputError(f"The new model has other classes than the view's, or in another order. {_REMEDY}")

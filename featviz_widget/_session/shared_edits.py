@@ -11,6 +11,7 @@ from .._arrays import Array, Positions, counted, listed
 from .._data.names import parse_classes
 from .._data.tasks import Labels
 from .._errors import InputError
+from .classes import with_classes
 from .edits import applied, decisions_of, make, new_edit, redo, undo
 from .history import Edit
 from .session import Change, Session
@@ -79,6 +80,7 @@ def _followed(state: State, leader: State, step: Edit, shares_labels: bool) -> S
     wanted, values, confirmed = decisions_of(dataset, step.rows), None, None
     output = step.output if len(state.datasets) == len(leader.datasets) > 1 else state.output
     if shares_labels and (output == step.output or step.output == leader.output):
+        state = _with_new_classes(state, output, dataset.labels)
         values = _translated(wanted.values, dataset.labels, state.datasets[output].labels)
         confirmed = wanted.confirmed
     elif np.array_equal(step.was.dropped, step.now.dropped):
@@ -86,6 +88,12 @@ def _followed(state: State, leader: State, step: Edit, shares_labels: bool) -> S
     made = replace(new_edit(state, output, step.rows, values, wanted.dropped, confirmed), id=step.id)
     # An edit from before the comparison is a step only of the view that it was made in.
     return make(state, made) if step in leader.edits[-1:] else applied(state, made, made.now)
+
+
+def _with_new_classes(state: State, output: int, theirs: Labels) -> State:
+    if theirs.task == "regression":
+        return state
+    return with_classes(state, output, theirs.values[theirs.model_count :].tolist())
 
 
 def _with(state: State, rows: Positions, values: Any = None, dropped: Any = None, confirmed: Any = None) -> State:
@@ -99,6 +107,8 @@ def _with_edits_of(state: State, other: State, shares_labels: bool) -> State:
     state = _with(state, np.flatnonzero(own.kept & ~theirs.kept), dropped=True)
     if not shares_labels:
         return state
+    state = _with_new_classes(state, state.output, theirs.labels)
+    own = state.dataset
     rows: Positions = np.flatnonzero(theirs.edited)
     values = _translated(theirs.labels.cells[rows], theirs.labels, own.labels)
     differs = ~_equal(values, own.labels.cells[rows])

@@ -289,7 +289,8 @@ class State:
     def pair_codes(self) -> tuple[int, int] | None:
         if (labels := self.dataset.labels).task == "regression":
             return None
-        return self.view.last_pair or (most_confused(self.model_output, labels) if len(labels.names) > 2 else (0, 1))
+        has_many = self.model_output.width > 2
+        return self.view.last_pair or (most_confused(self.model_output, labels) if has_many else (0, 1))
 
     # What `FeatureView` shows under the same names.
 

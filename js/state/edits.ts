@@ -95,7 +95,9 @@ export function createEdits(kernel: Kernel, author: string, sent: FromKernel) {
       return;
     }
     const [fields, rows, numbers] = toMessage(action);
-    kernel.ask("act", { ...fields, number }, rows, numbers).catch((error: Error) => {
+    const known = given.peek();
+    const classes = known.kind === "classes" ? known.names.length : 0;
+    kernel.ask("act", { ...fields, number, classes }, rows, numbers).catch((error: Error) => {
       kernel.failure.value = error.message;
       // With Python gone the edits stay, to be downloaded.
       if (kernel.live) own.value = own.peek().filter((each) => each.number !== number);

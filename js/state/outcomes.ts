@@ -10,9 +10,9 @@ const FEW_CLASSES = 12;
 export function predictedClasses(rows: Rows, frame: Frame): Codes | null {
   if (rows.labels.kind !== "classes") return null;
   if (frame.predicted) return frame.predicted as Codes;
-  const none = 2;
+  const none = rows.labels.names.length;
   const logits = frame.columns[0];
-  const codes = new Uint8Array(rows.count);
+  const codes = new (none < 256 ? Uint8Array : Uint32Array)(rows.count);
   // Without a branch, which rows in no order would defeat half the time.
   for (let i = 0; i < codes.length; i++) codes[i] = +(logits[i] > 0) + none * +Number.isNaN(logits[i]);
   return codes;
@@ -68,8 +68,9 @@ export function unmatched({ background, predicted, columns, unmatched }: Frame):
 export function occurringClasses({ labels }: Rows, { background }: Frame, predicted: Codes | null): number[] {
   if (labels.kind !== "classes") return [];
   const all = [...labels.names.keys()];
-  if (all.length <= FEW_CLASSES) return all;
-  const occurs = new Uint8Array(all.length);
+  const isFew = labels.modelCount <= FEW_CLASSES;
+  if (isFew && all.length === labels.modelCount) return all;
+  const occurs = new Uint8Array(all.length).fill(+isFew, 0, labels.modelCount);
   const behind = background.kind === "mesh" ? background.runs : background.kind === "regions" ? background.classes : [];
   for (const codes of [labels.codes, predicted ?? [], behind])
     for (let i = 0; i < codes.length; i++) occurs[codes[i]] = 1;

@@ -127,11 +127,12 @@ export function createStore(host: Host) {
     selection.receive(stamp, () => decodeRows(value)),
   );
 
+  const classCount = () => (sentLabels.value.kind === "classes" ? sentLabels.value.names.length : 0);
   const timeline = createTimeline(host, kernel, frameMessage, settings.epoch, (frame) =>
     added.frame(frame, sentLabels.value.kind === "classes" ? sentLabels.value.names.length : Number.NaN),
   );
   const frame = computed(() =>
-    thresholded(timeline.frame.value, settings.threshold.value, frameMessage.value.layout.thresholdScale),
+    thresholded(timeline.frame.value, settings.threshold.value, frameMessage.value.layout.thresholdScale, classCount()),
   );
   const { geometry: own, moving } = createTransition(timeline.frame, rows.boundary, () =>
     timeline.playing.value ? timeline.stepMs() : TRANSITION_MS,
@@ -141,7 +142,6 @@ export function createStore(host: Host) {
       ? { ...own.value, background: frame.value.background }
       : own.value,
   );
-  const classCount = () => (rows.labels.kind === "classes" ? rows.labels.names.length : 0);
   const layout = computed(() => frameMessage.value.layout);
   const possibleDims = computed(() => layout.value.modes.find(({ mode }) => mode === layout.value.mode)?.dims ?? [2]);
   const predicts = computed(() => layout.value.predicts);

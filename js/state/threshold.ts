@@ -15,12 +15,13 @@ export function chanceAt(across: number, scale: string): number {
   return scale === "logit" ? 1 / (1 + Math.exp(-across)) : Math.max(0, Math.min(1, (1 + across) / 2));
 }
 
-export function thresholded(frame: Frame, threshold: number | null, scale: string | null): ShownFrame {
+/** `none` is the prediction of a row that has none. */
+export function thresholded(frame: Frame, threshold: number | null, scale: string | null, none: number): ShownFrame {
   if (threshold === null || !scale || frame.background.kind !== "regions") return frame;
   const [across] = frame.columns;
   const cut = Math.fround(cutAt(threshold, scale));
-  const predicted = new Uint8Array(across.length);
-  for (let i = 0; i < predicted.length; i++) predicted[i] = +(across[i] >= cut) + 2 * +Number.isNaN(across[i]);
+  const predicted = new (none < 256 ? Uint8Array : Uint32Array)(across.length);
+  for (let i = 0; i < predicted.length; i++) predicted[i] = +(across[i] >= cut) + none * +Number.isNaN(across[i]);
   const background: Regions = {
     kind: "regions",
     classes: [1, 0],

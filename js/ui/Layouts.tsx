@@ -59,7 +59,7 @@ export function Layouts({ view }: ViewProps) {
   const { mode, modes, pair, output, isMap, embedding } = store.layout.value;
   const names = labels.kind === "classes" ? distinctNames(labels.names) : [];
   const pairChooser = (label: string, side: number, pair: number[]) => {
-    const codes = store.occurring.value;
+    const codes = store.occurring.value.filter((code) => labels.kind === "classes" && code < labels.modelCount);
     const choose = (choice: number) => {
       const next = pair.with(side, codes[choice]);
       store.setLayout({ mode, pair: next[0] === next[1] ? pair.toReversed() : next });

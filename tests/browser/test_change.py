@@ -144,3 +144,18 @@ def test_only_the_colours_of_new_rows_travel(lab):
     lab.do("view.color_by = 'town'; add(0, 0, 'Bath'); add(0, 0, 'York')")
     expect(plot.button("Bath")).to_have_text("Bath9")
     expect(plot.button("York")).to_contain_text(f"{lab.eval('int(sum(X[:, 0] <= 0))') + 36:,}")
+
+
+def test_a_new_class_reaches_the_page_and_is_not_taken_for_no_class(lab):
+    plot = lab.show("""
+        X = np.random.default_rng(0).standard_normal((200, 3))
+        X[7] = np.nan
+        y = np.where(np.arange(200) < 5, -100, np.nan_to_num(X).argmax(axis=1))
+        view = fv.explore_features(X, np.eye(3), y=y, link="softmax")
+        view.record(bias=[0, 0, 1e-9])
+        view""")
+    lab.do("view.relabel('owl', range(10, 14), new=True); view.add(X[20:22], ['yak', 'owl']); view.epoch = 0")
+    for name, count in (("owl", 5), ("yak", 1), ("no label", 5), ("misclassified", 4)):
+        expect(plot.root.locator(".featviz-legend").get_by_role("button", name=name)).to_have_text(f"{name}{count}")
+    lab.do("view.epoch = None")
+    expect(plot.root.locator(".featviz-scores").first).to_contain_text(f"accuracy {round(100 * 190 / 194, 1)}%")

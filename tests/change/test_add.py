@@ -92,7 +92,7 @@ def test_columns_in_another_order_just_work_and_others_are_refused(kind):
     view.color_by, coords = "c", view.coords
     for arguments, cause in (
         ((frame.drop(columns="c"),), "lacks the columns 'c'"),
-        ((frame, Y + 1), "y holds 5"),
+        ((frame, Y + 0.5), "look like values"),
         ((X[:, :3],), "the new X is an array"),
         ((frame.assign(b="x"),), "column 'b'"),
     ):

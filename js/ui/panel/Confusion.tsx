@@ -34,7 +34,8 @@ export function Confusion({ view }: ViewProps) {
   const choose = (label: number, prediction: number) => (event: MouseEvent) => {
     view.pick(rowsOfCell(labels, predicted, label, prediction), combineFor(event));
     // An older epoch has no frame for the pair, and its rows are the ones that were counted.
-    const opensPair = size > 2 && label !== prediction && store.timeline.following.value;
+    const opensPair =
+      labels.modelCount > 2 && label !== prediction && label < labels.modelCount && store.timeline.following.value;
     if (store.live && opensPair && !store.rows.boundary && !store.layout.value.isMap)
       store.setLayout({ mode: "pair", pair: [label, prediction].sort((a, b) => a - b) });
   };
@@ -80,7 +81,9 @@ export function Confusion({ view }: ViewProps) {
       </div>
     );
   }
-  const [missed, alarms, found] = [2, 1, 3].map((cell) => counts.get(cell) ?? 0);
+  const countOf = (label: number, prediction: number) => counts.get(label * size + prediction) ?? 0;
+  const [found, missed] = [countOf(1, 1), countOf(1, 0)];
+  const alarms = codes.reduce((sum, label) => sum + (label === 1 ? 0 : countOf(label, 1)), 0);
   const share = (others: number) => (found + others ? formatShare(found / (found + others)) : "none");
   return (
     <div>
@@ -99,7 +102,7 @@ export function Confusion({ view }: ViewProps) {
             {short[label]}
           </small>,
           ...codes.map((prediction) => {
-            const count = counts.get(label * size + prediction) ?? 0;
+            const count = countOf(label, prediction);
             const [ink, share] =
               label === prediction ? ["good", 16] : ["bad", 10 + (34 * count) / (mistakes[0]?.count ?? 1)];
             const title = `${names[label]} predicted as ${names[prediction]}: ${formatCount(count)}`;
@@ -119,7 +122,7 @@ export function Confusion({ view }: ViewProps) {
           }),
         ])}
       </div>
-      {size === 2 && (
+      {labels.modelCount === 2 && (
         <p class="featviz-scores">
           <bdi title={names[1]}>{short[1]}:</bdi>
           <span>
