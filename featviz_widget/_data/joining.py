@@ -51,8 +51,9 @@ def _conformed(new: Table, like: Table, name: str) -> Table:
             raise mismatch from None
         if source.shape[1:] != like.source.shape[1:] or source.dtype.kind not in "biuf":
             raise mismatch
-        is_rounded = like.source.dtype.kind == "f"  # as the first rows were, and so that all need not be widened
-        source = source.astype(like.source.dtype if is_rounded else source.dtype)
+        # Whole numbers reach the model as they are, as in `explore`, which refuses pixels of an unknown scale.
+        are_floats = source.dtype.kind == like.source.dtype.kind == "f"
+        source = source.astype(like.source.dtype if are_floats else source.dtype)
         source = sparse.csr_matrix(source) if sparse.issparse(like.source) else dense(source)
         return Table(source, new.count, like.restore, batch_numbers=new.batch_numbers)
     if new.frame is not None or sparse.issparse(new.source) or new.is_column != like.is_column:
@@ -116,6 +117,8 @@ def joined_tables(first: Table, others: list[Table]) -> Table:
     if isinstance(first, MultiInput):
         source = {key: joined_tables(part, [each.source[key] for each in others]) for key, part in first.source.items()}
     elif first.is_numbers or sparse.issparse(first.source):
+        if first.source.dtype.kind == "f":  # added whole numbers must not widen the view's floats
+            sources = [each.astype(first.source.dtype, copy=False) for each in sources]
         source = appended(*sources)
     elif isinstance(first.source, pd.DataFrame):
         source = _joined_frames(sources)

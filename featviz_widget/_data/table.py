@@ -147,7 +147,7 @@ class Table:
         if sparse.issparse(self.source) or isinstance(self.source, Stored):
             return self
         if (vectors := stacked_vectors(self.source)) is not None:
-            return Table(vectors, self.count)
+            return Table(vectors, self.count, batch_numbers=self.batch_numbers)
         first = np.asarray(self.take(np.zeros(1, np.int64)), object)
         is_text = all(isinstance(cell, str | bytes) for cell in first.flat)
         source = np.asarray(self.source, object) if is_text else self.to_numpy()

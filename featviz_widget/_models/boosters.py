@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
-from .._arrays import Array, Features
+from .._arrays import Array, Features, listed
 from .._data.table import Table
 from .._data.tasks import Task
 from .._data.tensors import libraries
@@ -257,6 +257,9 @@ class BoosterFamily(PlainModel):
     def __init__(self, model: Any, booster: Booster) -> None:
         super().__init__(model)
         self._booster = booster
+        if isinstance(booster, _CatBoost) and booster.model is model and model.get_cat_feature_indices():
+            # It finds other columns by name, but looks for the categorical ones by position.
+            self.expects = f"the columns in the order that it was fitted on ({listed(model.feature_names_, 8)})"
 
     def branches(self, problem: Problem) -> list[Branch]:
         problem.require_no_layer()

@@ -46,5 +46,6 @@ def require_known_scale(name: str, rows: Array) -> None:
         raise InputError(
             f"{name} takes floats, but X holds {rows.dtype}, and only you know what scale it was trained on. Call "
             "explore(model, X, y, transform=lambda row: row / 255) for pixels from 0 to 1, or with "
-            "transform=lambda row: row * 1.0 for the values as they are."
+            "transform=lambda row: row * 1.0 for the values as they are. "
+            "Rows for add() must be floats on the scale of the view's."
         )

@@ -167,3 +167,17 @@ def test_a_failure_says_what_was_passed_and_what_is_expected():
         ValueError, match=r"failed on X, which is a frame with 2 columns.*takes 4 columns \('a'.*Pass X"
     ):
         fv.explore(model, X[["a", "b"]], TWO)
+
+
+def test_catboost_takes_moved_columns_where_its_own_predict_does():
+    numbers = np.random.default_rng(0).normal(size=(len(TWO), 3))
+    kinds = {"kind": np.where(numbers[:, 0] > 0, "a", "b"), "place": np.where(numbers[:, 2] > 0, "in", "out")}
+    frame = pd.DataFrame(kinds | {"size": numbers[:, 1]})
+    model = catboost.CatBoostClassifier(**CAT | {"cat_features": list(kinds)}).fit(frame, TWO)
+    swapped = frame[["place", "kind", "size"]]
+    assert_draws(fv.explore(model, swapped, TWO), model.predict_proba(swapped), "probabilities")
+    moved = frame[["size", "kind", "place"]]  # it looks for its categorical columns by position
+    with pytest.raises(catboost.CatBoostError):
+        model.predict(moved)
+    with pytest.raises(ValueError, match=r"It takes .*'kind', 'place', 'size'"):
+        fv.explore(model, moved, TWO)

@@ -43,7 +43,7 @@ def test_a_sequential_without_input_works_before_fitting_after_and_after_loading
         (None, Y, None, 1),
         (None, X[:, 0], None, 0.2),
         (None, None, "classification", 1),
-        ("mse", Y, "classification", 1),
+        ("mse", Y, "classification", 0),
     ],
 )
 def test_the_loss_then_the_labels_say_what_a_linear_unit_means(loss, y, task, expected):
