@@ -17,7 +17,7 @@ from .._arrays import Mask, evenly, listed
 from .._errors import FeatvizError, InputError
 from .._warn import warn
 from .folders import is_image_name, printable
-from .seen_files import SeenFiles
+from .picture_cache import PictureCache
 from .table import Table
 
 Decoded = TypeVar("Decoded")
@@ -36,7 +36,7 @@ class Pictures(Table):
 
     failed: dict[int, str] = field(default_factory=dict)  # what to call each row that could not be read last time
     working_folder: str = field(default_factory=os.getcwd)  # where relative paths start, even after a chdir
-    seen: SeenFiles = field(default_factory=SeenFiles)
+    cache: PictureCache = field(default_factory=PictureCache)
     own_decoding: Callable[[Image.Image], Image.Image] | None = None  # what their data set does on opening each
 
     @cached_property
@@ -88,15 +88,15 @@ class Pictures(Table):
 
     def preview(self, position: int) -> Image.Image | None:
         """For a person: upright and over white, in the mode L or RGB. Of a file that has gone, its thumbnail."""
-        return self._read(position, _for_display) or self.seen.thumbnail(self.path(position))
+        return self._read(position, _for_display) or self.cache.thumbnail(self.path(position))
 
     def thumbnail(self, position: int) -> Image.Image | None:
         """A small `preview`. None if it cannot be read, and never could."""
         path = self.path(position)
         if (small := self._read(position, partial(_for_display, side=THUMBNAIL_SIDE))) is None:
-            return self.seen.thumbnail(path)
+            return self.cache.thumbnail(path)
         if path:
-            self.seen.keep_thumbnail(path, small)
+            self.cache.keep_thumbnail(path, small)
         return small
 
     def _read(self, position: int, decode: Callable[[Content], Decoded], warns: bool = True) -> Decoded | None:
@@ -107,7 +107,7 @@ class Pictures(Table):
             raise
         except _FAULTS:
             name = self.failed[int(position)] = printable(cell) if path else f"row {position}"
-            if path and warns and self.seen.is_first_loss(path):
+            if path and warns and self.cache.is_first_loss(path):
                 warn(
                     f"The picture {name!r} can no longer be read. It and any others that have gone keep the "
                     "previews that were made of them, and are left out of new epochs."
@@ -115,7 +115,7 @@ class Pictures(Table):
             return None
         self.failed.pop(int(position), None)
         if path:
-            self.seen.add(path)
+            self.cache.add(path)
         return found
 
     @property

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._arrays import Array, Mask, Positions, listed, reported, spans
 from .._errors import InputError
-from .fed import Batches, Fed, by_shape
+from .preprocessed import Batches, PreprocessedTable, by_shape
 from .table import MultiInput, Table
 
 Text: TypeAlias = str | dict[str, str]
@@ -68,7 +68,7 @@ def _as_text(cell: Any) -> Text | None:
 
 
 @dataclass(frozen=True)
-class Tokenized(Fed):
+class Tokenized(PreprocessedTable):
     """Texts that are each tokenized alone. None is padded, except in `padded_groups`."""
 
     texts: list[Text] = field(kw_only=True)

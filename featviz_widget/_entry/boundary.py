@@ -11,7 +11,7 @@ from .._jupyter.view import FeatureView
 from .._layouts.boundary.surface import Grid
 from .._session.timeline import HISTORY_BYTES
 from .boundary_session import boundary_session
-from .sessions import Options
+from .sessions import ViewOptions
 
 
 def decision_boundary(
@@ -72,7 +72,7 @@ def decision_boundary(
     >>> view.predict_at([[0, 1], [1, -0.5]])
     array([0, 1])
     """
-    options = Options(
+    options = ViewOptions(
         test, class_names, display, sample, task, height=height, history_bytes=history_bytes, transform=transform
     )
     session = boundary_session(model, X, y, options, Grid(padding, resolution, standardize), plane, through, refit)

@@ -17,31 +17,31 @@ from .._layouts.boundary.surface import Grid, Surface
 from .._models import open_model
 from .._models.black_box import BlackBox
 from .._models.failures import first_accepted
-from .._models.feeder import Feeder
 from .._models.model_output import ModelOutput
+from .._models.model_runner import ModelRunner
 from .._session.session import Session
 from .._session.sources import BoundarySource
 from .._warn import warn
-from .sessions import Options, new_session
+from .sessions import ViewOptions, new_session
 
 
 def boundary_session(
     model: Any,
     X: Any,
     y: Any,
-    options: Options,
+    options: ViewOptions,
     grid: Grid,
     plane: Any = None,
     through: Any = None,
     refit: bool = False,
 ) -> Session:
     family = open_model(model)
-    feeder = Feeder(model, family, options.transform)
-    parsed = feeder.parse(X, y, options.display is not None)
+    runner = ModelRunner(model, family, options.transform)
+    parsed = runner.parse(X, y, options.display is not None)
     if isinstance(parsed.table, MultiInput):
         raise InputError("A boundary needs X as one array or frame. Pass a function that splits it into the inputs.")
-    inputs, problem = options.parse(parsed)
-    inputs, columns = replace(inputs, y=problem.y), parse_columns(inputs.table)
+    inputs, arguments = options.parse(parsed)
+    inputs, columns = replace(inputs, y=arguments.y), parse_columns(inputs.table)
     training = ~inputs.held_out | inputs.held_out.all()
     plane, through, fixed = chosen_plane(plane, columns), inputs.numbering.optional_row(through, "through"), None
     if refit:
@@ -50,21 +50,21 @@ def boundary_session(
         if options.transform is not None:
             raise InputError("A refitted model sees only the two axes, so transform= would change nothing. Drop one.")
         fixed = build_plane(columns, plane, training, grid.standardize)
-        problem = replace(problem, table=parse_table(fixed.snapped(fixed.coords)))
-        family = open_model(model := _refitted(model, problem.table, inputs.y, ~inputs.held_out))
+        arguments = replace(arguments, table=parse_table(fixed.snapped(fixed.coords)))
+        family = open_model(model := _refitted(model, arguments.table, inputs.y, ~inputs.held_out))
 
-    def feed(table: Table) -> Table:
-        return next(family.feedings(table, options.transform))
+    def preprocess(table: Table) -> Table:
+        return next(family.candidate_inputs(table, options.transform))
 
-    def run(fed: Table) -> tuple[BlackBox, ModelOutput]:
-        predictor = family.predictor(replace(problem, table=fed))
-        box = BlackBox(predictor, problem.table, problem.y, feed, columns.features(training))
+    def run(preprocessed: Table) -> tuple[BlackBox, ModelOutput]:
+        predictor = family.predictor(replace(arguments, table=preprocessed))
+        box = BlackBox(predictor, arguments.table, arguments.y, preprocess, columns.features(training))
         return box, box.evaluate()
 
-    box, output = first_accepted(model, family, problem.table, [feed(problem.table)], run)
+    box, output = first_accepted(model, family, arguments.table, [preprocess(arguments.table)], run)
     dataset, problems = inputs.matched(output.class_count, box.classes, output.predicted)
     layout = LiveBoundary(Surface(box, columns if fixed else with_codes(columns, box), training, grid, fixed))
-    source = BoundarySource(feeder, layout)
+    source = BoundarySource(runner, layout)
     session = new_session(source, [dataset], problems, [output], options, PlaneOptions(plane, through))
     for note in session.state.frame.notes:
         warn(note)

@@ -12,15 +12,15 @@ from .._data.previews import parse_previews
 from .._data.tasks import Classes
 from .._errors import InputError, InputTypeError
 from .._models import open_model
-from .._models.feeder import Feeder
 from .._models.model_output import ModelOutput, cut_at
+from .._models.model_runner import ModelRunner
 from .._session.session import Session
 from .._session.sources import DiffSource
 from .._session.state import State
-from .sessions import Evaluated, Options, evaluated, new_session
+from .sessions import Evaluated, ViewOptions, evaluated, new_session
 
 
-def diff_session(before: Any, after: Any, X: Any, y: Any, options: Options) -> Session:
+def diff_session(before: Any, after: Any, X: Any, y: Any, options: ViewOptions) -> Session:
     first, second = (_side(each, X, y, options) for each in (before, after))
     (old,), (dataset,), (output,) = first.datasets, second.datasets, second.outputs
     order = _class_order(old, dataset)
@@ -70,7 +70,7 @@ def _is_of_features(state: State) -> bool:
     return has_their_shape and not state.source.adapters
 
 
-def _side(given: Any, X: Any, y: Any, options: Options) -> Evaluated:
+def _side(given: Any, X: Any, y: Any, options: ViewOptions) -> Evaluated:
     """With one output."""
     if isinstance(given, Session):
         state = given.state
@@ -85,7 +85,7 @@ def _side(given: Any, X: Any, y: Any, options: Options) -> Evaluated:
             "diff() needs X to run a model on, as in diff(before, after, X, y). Only two views need none."
         )
     else:
-        found = evaluated(Feeder(given, open_model(given), options.transform), X, y, options)
+        found = evaluated(ModelRunner(given, open_model(given), options.transform), X, y, options)
     if len(found.datasets) > 1:
         number = parse_output(options.output or 0, [dataset.output for dataset in found.datasets])
         parts = [part for output in found.outputs for part in output.parts]

@@ -20,12 +20,12 @@ from .._models.model_output import ModelOutput
 from .._session.session import Session
 from .._session.sources import FeaturesSource, Source
 from .._storage.blocks import collected
-from .sessions import Options, new_session
+from .sessions import ViewOptions, new_session
 
 
-def embeddings_session(embeddings: Any, y: Any, probabilities: Any, coords: Any, options: Options) -> Session:
-    inputs, problem = options.parse(ParsedX(parse_table(embeddings, "embeddings"), y))
-    features, given, numbering = parse_features(inputs.table.source, "embeddings"), problem.y, inputs.numbering
+def embeddings_session(embeddings: Any, y: Any, probabilities: Any, coords: Any, options: ViewOptions) -> Session:
+    inputs, arguments = options.parse(ParsedX(parse_table(embeddings, "embeddings"), y))
+    features, given, numbering = parse_features(inputs.table.source, "embeddings"), arguments.y, inputs.numbering
     drawn, layouts = collected(finite_rows, features), dict(LAYOUTS)
     if coords is not None:
         coords = dense(held_features(coords, numbering, "coords"), np.float64)

@@ -11,7 +11,7 @@ from .._projection.axes import AxesRule
 from .._session.session import Session
 from .._session.timeline import HISTORY_BYTES
 from .embeddings_session import embeddings_session
-from .sessions import Options, features_session, model_session
+from .sessions import ViewOptions, features_session, model_session
 
 
 def explore(
@@ -97,7 +97,7 @@ def explore(
     >>> view.selected.X.shape
     (4, 4)
     """
-    options = Options(
+    options = ViewOptions(
         test,
         class_names,
         display,
@@ -161,7 +161,7 @@ def explore_features(
     >>> view.coords[:, 0]  # the logits
     array([-1.5,  3.5, -0.5])
     """
-    options = Options(
+    options = ViewOptions(
         test, class_names, display, sample, None, None, dims, axes, mode, pair, output, height, history_bytes
     )
     return FeatureView(features_session(features, weights, bias, y, link, options))
@@ -211,7 +211,9 @@ def explore_embeddings(
     >>> view.fidelity["trustworthiness"] > 0.95
     True
     """
-    options = Options(test, class_names, display, sample, task, mode=mode, height=height, history_bytes=history_bytes)
+    options = ViewOptions(
+        test, class_names, display, sample, task, mode=mode, height=height, history_bytes=history_bytes
+    )
     return FeatureView(embeddings_session(embeddings, y, probabilities, coords, options))
 
 

@@ -18,10 +18,10 @@ from .._layouts.layout import LayoutKey
 from .._layouts.pair import PairOptions
 from .._models import open_model
 from .._models.arrays import linear_output, parse_features
-from .._models.family import Adapter, Branch, Problem
-from .._models.feeder import Feeder
+from .._models.family import Adapter, Branch, ModelArguments
 from .._models.head import LinkFunction
 from .._models.model_output import ModelOutput
+from .._models.model_runner import ModelRunner
 from .._projection.axes import AxesRule, check_rule
 from .._session.commands import with_embedding
 from .._session.session import Session
@@ -32,7 +32,7 @@ from .._warn import warn
 
 
 @dataclass(frozen=True)
-class Options:
+class ViewOptions:
     """The arguments that the entry points share, checked before any work is done. `explore` documents them."""
 
     test: Any = None
@@ -61,9 +61,9 @@ class Options:
         if not isinstance(self.history_bytes, Real) or not float(self.history_bytes) >= 0:
             raise InputError(f"history_bytes must be a number of bytes, not {self.history_bytes!r}.")
 
-    def parse(self, X: ParsedX) -> tuple[Inputs, Problem]:
+    def parse(self, X: ParsedX) -> tuple[Inputs, ModelArguments]:
         inputs, targets = parse_inputs(X, self.test, self.display, self.class_names, self.sample)
-        return inputs, Problem(inputs.table, targets, self.task, self.layer, self.output)
+        return inputs, ModelArguments(inputs.table, targets, self.task, self.layer, self.output)
 
 
 class Evaluated(NamedTuple):
@@ -73,23 +73,23 @@ class Evaluated(NamedTuple):
     adapters: list[Adapter]
 
 
-def model_session(model: Any, X: Any, y: Any, options: Options) -> Session:
-    feeder = Feeder(model, open_model(model), options.transform)
-    found = evaluated(feeder, X, y, options)
+def model_session(model: Any, X: Any, y: Any, options: ViewOptions) -> Session:
+    runner = ModelRunner(model, open_model(model), options.transform)
+    found = evaluated(runner, X, y, options)
     if len(found.datasets) == 1 and found.datasets[0].output != "output":
         options = replace(options, output=None)  # it chose that branch
-    return new_session(ModelSource(feeder, found.adapters), found.datasets, found.problems, found.outputs, options)
+    return new_session(ModelSource(runner, found.adapters), found.datasets, found.problems, found.outputs, options)
 
 
-def evaluated(feeder: Feeder, X: Any, y: Any, options: Options) -> Evaluated:
-    inputs, problem = options.parse(feeder.parse(X, y, options.display is not None))
-    feeder.problem = problem
+def evaluated(runner: ModelRunner, X: Any, y: Any, options: ViewOptions) -> Evaluated:
+    inputs, arguments = options.parse(runner.parse(X, y, options.display is not None))
+    runner.arguments = arguments
 
     def run(table: Table) -> tuple[list[Branch], list[ModelOutput]]:
-        branches = feeder.family.branches(replace(problem, table=table))
+        branches = runner.family.branches(replace(arguments, table=table))
         return branches, [branch.adapter.evaluate() for branch in branches]
 
-    branches, outputs = feeder.run(inputs.table, run)
+    branches, outputs = runner.run(inputs.table, run)
     datasets, problems = [], []
     for branch, output in zip(branches, outputs, strict=True):
         names = options.class_names if len(branches) == 1 else _names_for(branch.name, options.class_names)
@@ -103,10 +103,12 @@ def evaluated(feeder: Feeder, X: Any, y: Any, options: Options) -> Evaluated:
     return Evaluated(datasets, problems, outputs, [branch.adapter for branch in branches])
 
 
-def features_session(features: Any, weights: Any, bias: Any, y: Any, link: LinkFunction, options: Options) -> Session:
-    inputs, problem = options.parse(ParsedX(parse_table(features, "features"), y))
+def features_session(
+    features: Any, weights: Any, bias: Any, y: Any, link: LinkFunction, options: ViewOptions
+) -> Session:
+    inputs, arguments = options.parse(ParsedX(parse_table(features, "features"), y))
     output = linear_output(parse_features(inputs.table.source), weights, bias, link)
-    datasets, problems = _datasets(replace(inputs, y=problem.y), output, None, "output")
+    datasets, problems = _datasets(replace(inputs, y=arguments.y), output, None, "output")
     return new_session(FeaturesSource(), datasets, problems, [output], options)
 
 
@@ -134,11 +136,11 @@ def new_session(
     datasets: list[Dataset],
     problems: list[str],
     outputs: list[ModelOutput],
-    options: Options,
+    options: ViewOptions,
     plane: PlaneOptions | None = None,
 ) -> Session:
-    for problem in dict.fromkeys(problems):
-        warn(problem)
+    for message in dict.fromkeys(problems):
+        warn(message)
     key = LayoutKey(output=parse_output(options.output or 0, [dataset.output for dataset in datasets]))
     view, layouts = ViewState(replace(key, options=plane) if plane else key, int(options.dims)), source.layouts
     settings = options.axes, options.history_bytes, int(options.height)

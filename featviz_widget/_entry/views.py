@@ -7,7 +7,7 @@ from .._errors import InputTypeError
 from .._jupyter.view import FeatureView
 from .._session.link import Link, link_selections
 from .diff_session import diff_session
-from .sessions import Options
+from .sessions import ViewOptions
 
 
 def link(*views: FeatureView) -> Link:
@@ -79,7 +79,7 @@ def diff(
     >>> view.groups["fixed"], view.groups["broken"]
     (array([1]), array([2]))
     """
-    options = Options(test, class_names, display, sample, task, output=output, height=height, transform=transform)
+    options = ViewOptions(test, class_names, display, sample, task, output=output, height=height, transform=transform)
     first, second = (each._session if isinstance(each, FeatureView) else each for each in (before, after))
     return FeatureView(diff_session(first, second, X, y, options))
 

@@ -14,29 +14,29 @@ from .._data.tasks import class_margins
 from .._errors import InputError
 from .answers import Answers, ask_in_batches
 from .model_output import ModelOutput
+from .output_format import OutputFormat
 from .predictor import Predictor
-from .reading import Reading
 from .scored import ScoredModel
 
 
 class BlackBox(ScoredModel):
-    """Its features are its inputs. `feed` turns the caller's rows into what the model is given."""
+    """Its features are its inputs. `preprocess` turns the caller's rows into what the model is given."""
 
     def __init__(
         self,
         predictor: Predictor,
         table: Table,
         y: RawLabels | None,
-        feed: Callable[[Table], Table],
+        preprocess: Callable[[Table], Table],
         features: Features,
     ) -> None:
-        super().__init__(predictor, feed(table), y)
-        self._feed, self._features = feed, features
+        super().__init__(predictor, preprocess(table), y)
+        self._preprocess, self._features = preprocess, features
         self._usual_lead = 1.0
 
     def on(self, table: Table, is_more: bool, features: Features = None) -> Self:
         """It does not work out the rows' `features` for itself."""
-        twin = super().on(self._feed(table), is_more)
+        twin = super().on(self._preprocess(table), is_more)
         twin._features = features
         return twin
 
@@ -61,26 +61,26 @@ class BlackBox(ScoredModel):
 
     def decide(self, rows: Any) -> Array:
         """The class codes of some rows in the caller's kind of container, -1 for none; or their values."""
-        reading = self._reading
-        return reading.predictions(self._ask([reading.decider or reading.method], rows))
+        output_format = self._output_format
+        return output_format.predictions(self._ask([output_format.decider or output_format.method], rows))
 
     def scores(self, rows: Any) -> Array:
         """The finest that the model gives: its scores, or else its decisions."""
-        return self._reading.as_scored(self._ask(self._reading.methods, rows)).scores
+        return self._output_format.as_scored(self._ask(self._output_format.methods, rows)).scores
 
     def assess(self, rows_at: Callable[[Array], Any], places: Array, shaded: Mask) -> tuple[Array, Array | None]:
         """The prediction at some places; and where the model says, how sure it is at the `shaded`, from 0 to 1."""
-        reading = self._reading
-        deciding = reading.decider or reading.method
+        output_format = self._output_format
+        deciding = output_format.decider or output_format.method
         answers = self._ask([deciding], rows_at(places))
-        codes = reading.predictions(answers)
-        if reading.kind in ("values", "labels") or not shaded.any():
+        codes = output_format.predictions(answers)
+        if output_format.kind in ("values", "labels") or not shaded.any():
             return codes, None
         answers = {deciding: answers[deciding][shaded]}
-        if others := [method for method in reading.methods if method != deciding]:
+        if others := [method for method in output_format.methods if method != deciding]:
             answers |= self._ask(others, rows_at(places[shaded]))
-        output = replace(reading.as_scored(answers), decisions=codes[shaded])
-        if reading.is_overruled or output.link == "identity" or output.confidence is None:
+        output = replace(output_format.as_scored(answers), decisions=codes[shaded])
+        if output_format.is_overruled or output.link == "identity" or output.confidence is None:
             return codes, np.tanh(1.5 * class_margins(output.scores, codes[shaded])[0] / self._usual_lead)
         count = max(2, output.width)
         return codes, (output.confidence * count - 1) / (count - 1)
@@ -93,12 +93,12 @@ class BlackBox(ScoredModel):
             )
 
     @property
-    def _reading(self) -> Reading:
-        assert self.reading, "It has been evaluated."
-        return self.reading
+    def _output_format(self) -> OutputFormat:
+        assert self.output_format, "It has been evaluated."
+        return self.output_format
 
     def _ask(self, methods: Collection[str], rows: Any) -> Answers:
-        table = self.predictor.prepared(self._feed(parse_table(rows)))
+        table = self.predictor.prepared(self._preprocess(parse_table(rows)))
         size = 4 * (self.predictor.batch_rows(table) or table.count)
         with self.predictor.running():
             order, answers = ask_in_batches(table.groups(size), partial(self.predictor.answer, methods))

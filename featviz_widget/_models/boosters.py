@@ -15,7 +15,7 @@ from .._data.tensors import libraries
 from .._errors import InputError
 from .answers import FEATURES, Answers
 from .estimators import final_step, require_fitted, transformed
-from .family import Branch, Family, Problem
+from .family import Branch, Family, ModelArguments
 from .head import decide
 from .input_space import InputSpace
 from .model_output import ModelOutput
@@ -261,13 +261,13 @@ class BoosterFamily(PlainModel):
             # It finds other columns by name, but looks for the categorical ones by position.
             self.expects = f"the columns in the order that it was fitted on ({listed(model.feature_names_, 8)})"
 
-    def branches(self, problem: Problem) -> list[Branch]:
-        problem.require_no_layer()
-        steps = Steps(self.model, problem.table)
-        return [Branch(ScoredModel(self.predictor(problem), problem.table, problem.y, steps), problem.y)]
+    def branches(self, arguments: ModelArguments) -> list[Branch]:
+        arguments.require_no_layer()
+        steps = Steps(self.model, arguments.table)
+        return [Branch(ScoredModel(self.predictor(arguments), arguments.table, arguments.y, steps), arguments.y)]
 
-    def predictor(self, problem: Problem) -> Predictor:
-        return BoosterPredictor(self.model, self._booster, problem.task)
+    def predictor(self, arguments: ModelArguments) -> Predictor:
+        return BoosterPredictor(self.model, self._booster, arguments.task)
 
 
 def open_booster(model: Any) -> Family | None:

@@ -13,13 +13,13 @@ Result = TypeVar("Result")
 
 
 def first_accepted(
-    model: Any, family: Family, table: Table, ways: Iterable[Table], run: Callable[[Table], Result]
+    model: Any, family: Family, table: Table, candidates: Iterable[Table], run: Callable[[Table], Result]
 ) -> Result:
     """What `run` gives for the first way to feed the model that it does not fail on."""
     errors = []
-    for fed in ways:
+    for preprocessed in candidates:
         try:
-            return run(fed)
+            return run(preprocessed)
         except (FeatvizError, MemoryError, Warning):
             raise
         except Exception as error:

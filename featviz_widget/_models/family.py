@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from .._arrays import Array
-from .._data.feeding import feedings
 from .._data.labels import RawLabels
+from .._data.preprocessing import candidate_inputs
 from .._data.streams import Signature
 from .._data.table import Table
 from .._data.tasks import Task
@@ -43,7 +43,7 @@ class Branch:
 
 
 @dataclass(frozen=True)
-class Problem:
+class ModelArguments:
     """What the caller passed beside the model. The labels tell the task only if nothing else does."""
 
     table: Table
@@ -73,12 +73,12 @@ class Family(Protocol):
     expects: str = "rows like those that it was made for"
     """What it takes, in a few words, for when it fails."""
 
-    def feedings(self, table: Table, transform: Any) -> Iterator[Table]:
+    def candidate_inputs(self, table: Table, transform: Any) -> Iterator[Table]:
         """The ways to give it the caller's rows. The first that it accepts is used."""
-        return feedings(table, transform, self.signature)
+        return candidate_inputs(table, transform, self.signature)
 
-    def branches(self, problem: Problem) -> list[Branch]:
+    def branches(self, arguments: ModelArguments) -> list[Branch]:
         """For `explore`: an adapter for each output that has a head."""
 
-    def predictor(self, problem: Problem) -> Predictor:
+    def predictor(self, arguments: ModelArguments) -> Predictor:
         """The model's own entry point. A boundary is drawn from that alone, and so is a model with no head."""

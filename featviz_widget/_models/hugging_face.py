@@ -16,13 +16,13 @@ from .._data.tensors import libraries
 from .._data.texts import texts_of
 from .._errors import InputError
 from .embeddings import Layers
-from .family import Adapter, Branch, Family, Problem
+from .family import Adapter, Branch, Family, ModelArguments
 from .head import unsupported
-from .meaning import task_of_loss
 from .model_output import ModelOutput
 from .networks import NetworkFamily
 from .plain import PlainModel
 from .predictor import Predictor
+from .task_inference import task_of_loss
 
 
 def open_hugging_face(model: Any) -> Family | None:
@@ -43,16 +43,16 @@ class _Pipeline(NetworkFamily):
         super().__init__(self._pipeline)
         self.signature, self.expects = Signature(1), "strings" if self._reads_text else "pictures"
 
-    def feedings(self, table: Table, transform: Any) -> Iterator[Table]:
+    def candidate_inputs(self, table: Table, transform: Any) -> Iterator[Table]:
         if transform is not None:
             raise InputError("A pipeline has its own transform. Pass pipeline.model with transform=, or leave it out.")
         if not (self._reads_text or isinstance(table, Pictures) or np.ndim(next(iter(table.source))) > 1):
             raise InputError(f"The pipeline reads pictures, but X is {table.describe()}. Pass paths or PIL images.")
-        yield self._pipeline.fed(table)
+        yield self._pipeline.preprocessed(table)
 
-    def branches(self, problem: Problem) -> list[Branch]:
-        task = problem.task or task_of_loss(self._pipeline.loss("logits")) or "classification"
-        (branch,) = super().branches(replace(problem, task=task))
+    def branches(self, arguments: ModelArguments) -> list[Branch]:
+        task = arguments.task or task_of_loss(self._pipeline.loss("logits")) or "classification"
+        (branch,) = super().branches(replace(arguments, task=task))
         if branch.y is None and branch.class_names:
             return [replace(branch, adapter=_WithLabels(branch.adapter, branch.class_names))]
         return [branch]
@@ -73,8 +73,8 @@ class _WithLabels:
 
 
 class _CrossEncoder(PlainModel):
-    def predictor(self, problem: Problem) -> Predictor:
-        return _CrossEncoding(self.model, problem.task)
+    def predictor(self, arguments: ModelArguments) -> Predictor:
+        return _CrossEncoding(self.model, arguments.task)
 
 
 class _CrossEncoding(Predictor):
@@ -92,19 +92,19 @@ class _Encoder(Family):
     def __init__(self, model: Any) -> None:
         self._model = model
 
-    def branches(self, problem: Problem) -> list[Branch]:
-        problem.require_no_layer()
-        return [Branch(_Encoding(self._model, problem), problem.y)]
+    def branches(self, arguments: ModelArguments) -> list[Branch]:
+        arguments.require_no_layer()
+        return [Branch(_Encoding(self._model, arguments), arguments.y)]
 
-    def predictor(self, problem: Problem) -> Predictor:
+    def predictor(self, arguments: ModelArguments) -> Predictor:
         raise unsupported("A sentence transformer predicts nothing, so it has no boundary.")
 
 
 class _Encoding:
     layers: Layers | None = None
 
-    def __init__(self, model: Any, problem: Problem) -> None:
-        self.model, self.classes, table = model, own_classes(problem.y, problem.task), problem.table
+    def __init__(self, model: Any, arguments: ModelArguments) -> None:
+        self.model, self.classes, table = model, own_classes(arguments.y, arguments.task), arguments.table
         self._texts, self._absent = texts_of(
             table if table.is_uniform else Table(table.take(np.arange(table.count)), table.count)
         )
@@ -112,7 +112,7 @@ class _Encoding:
             raise InputError("A sentence transformer reads one text for each row, but X holds pairs. Pass one of each.")
 
     def on(self, table: Table, is_more: bool) -> Adapter:
-        twin = _Encoding(self.model, Problem(table, {}, None))
+        twin = _Encoding(self.model, ModelArguments(table, {}, None))
         twin.classes = self.classes
         return twin
 

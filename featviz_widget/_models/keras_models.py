@@ -16,8 +16,8 @@ from .._data.table import MultiInput, Table, parse_multi_input
 from .._data.tensors import to_array
 from .._errors import InputError
 from .head import unsupported
-from .meaning import task_of_loss
 from .network import PRECISIONS, Activation, Call, Network, Tap, Watcher
+from .task_inference import task_of_loss
 
 _CONVOLUTIONS = (keras.layers.Conv1D, keras.layers.Conv2D, keras.layers.Conv3D)
 

@@ -13,12 +13,12 @@ from .._data.tasks import Task
 from .answers import FEATURES, Answers
 from .embeddings import Layers
 from .head import Head, NoHeadError, parse_weights
-from .meaning import has_separate_columns, is_for_each_label, meaning
 from .model_output import ModelOutput
 from .network import Call, Network, batch_rows, row_count
 from .network_layers import NetworkLayers
 from .reference import MANY_BATCHES, checked_answers
 from .splitting import NetworkSplit, Splitter, distances
+from .task_inference import has_separate_columns, infer_link_and_task, is_for_each_label
 from .verify import classified, verified
 
 
@@ -72,7 +72,7 @@ class NetworkAdapter:
     ) -> ModelOutput:
         name, transform, usable = self.network.name, split.transform, self.table.complete()
         loss, width = self.network.loss(self.output), outputs.shape[1]
-        link, task, cut, is_probability = meaning(name, transform.link, width, loss, self._y, self._task)
+        link, task, cut, is_probability = infer_link_and_task(name, transform.link, width, loss, self._y, self._task)
         if cut and width > 1 and (is_probability or is_for_each_label(loss) or has_separate_columns(self._y)):
             raise NoHeadError(f"The outputs of {name} are no logits, and are read as they are.")
         weights, bias = kernel @ transform.matrix, bias @ transform.matrix + transform.offset

@@ -13,7 +13,7 @@ from .._data.table import Table
 from .._data.tasks import Task
 from .._data.tensors import libraries
 from .._errors import InputError
-from .family import Adapter, Branch, Family, Problem
+from .family import Adapter, Branch, Family, ModelArguments
 from .head import NoHeadError, UnsupportedModelError, unsupported
 from .network import Network
 from .network_adapter import NetworkAdapter
@@ -47,38 +47,43 @@ class NetworkFamily(Family):
     def __init__(self, network: Network) -> None:
         self._network, self.signature, self.expects = network, network.signature, network.expects
 
-    def feedings(self, table: Table, transform: Any) -> Iterator[Table]:
+    def candidate_inputs(self, table: Table, transform: Any) -> Iterator[Table]:
         if transform is None and isinstance(table, Pictures):
             transform = self._own_transform
-        return super().feedings(table, transform)
+        return super().candidate_inputs(table, transform)
 
     @cached_property
     def _own_transform(self) -> Any:
         return own_transform(self._network.model)
 
-    def branches(self, problem: Problem) -> list[Branch]:
-        return _branches(self._network, problem)
+    def branches(self, arguments: ModelArguments) -> list[Branch]:
+        return _branches(self._network, arguments)
 
-    def predictor(self, problem: Problem) -> Predictor:
+    def predictor(self, arguments: ModelArguments) -> Predictor:
         network = self._network
         with network.inference_mode():
-            splitter = Splitter(network, network.prepared(problem.table), None)
+            splitter = Splitter(network, network.prepared(arguments.table), None)
             if len(splitter.outputs) != 1:
                 raise InputError(f"{network.name} has several outputs. Pass a function that returns the one to draw.")
             (output,) = splitter.outputs
             try:
-                return NetworkPredictor(network, output, problem.task, splitter.split(output))
+                return NetworkPredictor(network, output, arguments.task, splitter.split(output))
             except NoHeadError:
-                return NetworkPredictor(network, output, problem.task)
+                return NetworkPredictor(network, output, arguments.task)
 
 
 def _scored(network: Network, table: Table, output: str, y: RawLabels | None, task: Task | None) -> Adapter:
     return ScoredModel(NetworkPredictor(network, output, task), table, y, NetworkLayers(network, table))
 
 
-def _branches(network: Network, problem: Problem) -> list[Branch]:
+def _branches(network: Network, arguments: ModelArguments) -> list[Branch]:
     """Every output that has a head; but only one, if there is one y that does not say what it is for."""
-    table, targets, layer, output = network.prepared(problem.table), problem.targets, problem.layer, problem.output
+    table, targets, layer, output = (
+        network.prepared(arguments.table),
+        arguments.targets,
+        arguments.layer,
+        arguments.output,
+    )
     splits: dict[str, NetworkSplit] = {}
     refusals: dict[str, UnsupportedModelError] = {}
     with network.inference_mode():
@@ -93,7 +98,7 @@ def _branches(network: Network, problem: Problem) -> list[Branch]:
                 refusals[name] = refusal
     if len(wanted) == 1 and isinstance(refusals.get(wanted[0]), NoHeadError) and layer is None:
         y = targets.get(None, labels.get(wanted[0]))
-        scored = _scored(network, table, wanted[0], y, problem.task)
+        scored = _scored(network, table, wanted[0], y, arguments.task)
         return [Branch(scored, y, wanted[0] if len(names) > 1 else "output", network.class_names)]
     if not splits and len(refusals) > 1:
         raise unsupported(
@@ -108,8 +113,8 @@ def _branches(network: Network, problem: Problem) -> list[Branch]:
     notes = tuple(f"The output {name!r} has no linear head, and is left out." for name in refusals if layer is None)
 
     def adapter(name: str) -> Adapter:
-        head = NetworkAdapter(network, table, name, splits[name], labels.get(name), problem.task, layer)
-        scored = _scored(network, table, name, labels.get(name), problem.task)
+        head = NetworkAdapter(network, table, name, splits[name], labels.get(name), arguments.task, layer)
+        scored = _scored(network, table, name, labels.get(name), arguments.task)
         return HeadOrScores(head, scored) if layer is None else head
 
     return [

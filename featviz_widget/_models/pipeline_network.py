@@ -10,14 +10,14 @@ import torch
 from scipy import special
 
 from .._arrays import Array, Positions
-from .._data.fed import Batches, Fed, by_shape
 from .._data.pictures import Pictures
+from .._data.preprocessed import Batches, PreprocessedTable, by_shape
 from .._data.table import Table
 from .._data.tensors import to_array
 from .._data.texts import Tokenized, tokenized
 from .head import UnsupportedModelError, unsupported
 from .model_output import ModelOutput
-from .reading import with_winners
+from .output_format import with_winners
 from .torch_models import TorchNetwork
 
 _ROUNDING = 1e-4  # of a score
@@ -41,7 +41,7 @@ class PipelineNetwork(TorchNetwork):
         cuts = reads_text and self.signature.most_tokens and not has_own_length
         self._options = {"truncation": True, "max_length": self.signature.most_tokens} if cuts else {}
 
-    def fed(self, table: Table) -> Table:
+    def preprocessed(self, table: Table) -> Table:
         """The caller's rows, through the pipeline's own `preprocess`."""
         if self._reads_text:
             return tokenized(table, self._pipeline.tokenizer, self._preprocessed, self._batch_size)
@@ -49,7 +49,9 @@ class PipelineNetwork(TorchNetwork):
         def convert(rows: Positions) -> Batches:
             return by_shape(map(self._preprocessed, _pictures(table, rows)))
 
-        return Fed(table, table.count, convert=convert, batch_numbers=np.arange(table.count) // self._batch_size)
+        return PreprocessedTable(
+            table, table.count, convert=convert, batch_numbers=np.arange(table.count) // self._batch_size
+        )
 
     def _preprocessed(self, row: Any) -> dict[str, Array]:
         inputs = self._pipeline.preprocess(row, **self._pipeline._preprocess_params | self._options)

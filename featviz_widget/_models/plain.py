@@ -3,7 +3,7 @@
 from typing import Any
 
 from .._arrays import counted, listed
-from .family import Branch, Family, Problem
+from .family import Branch, Family, ModelArguments
 from .predictor import Predictor
 from .scored import ScoredModel
 
@@ -16,9 +16,9 @@ class PlainModel(Family):
         named = f" ({listed(self.columns, 8)})" if self.columns else ""
         self.expects = counted(count, "column") + named if count else "rows like those that it was made for"
 
-    def branches(self, problem: Problem) -> list[Branch]:
-        problem.require_no_layer()
-        return [Branch(ScoredModel(self.predictor(problem), problem.table, problem.y), problem.y)]
+    def branches(self, arguments: ModelArguments) -> list[Branch]:
+        arguments.require_no_layer()
+        return [Branch(ScoredModel(self.predictor(arguments), arguments.table, arguments.y), arguments.y)]
 
-    def predictor(self, problem: Problem) -> Predictor:
-        return Predictor(self.model, problem.task)
+    def predictor(self, arguments: ModelArguments) -> Predictor:
+        return Predictor(self.model, arguments.task)

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._arrays import Array, Positions, reported
-from .._data.fed import Fed
+from .._data.preprocessed import PreprocessedTable
 from .._data.table import Table
 from .._data.texts import Tokenized
 from .._storage.scratch import scratch
@@ -115,7 +115,11 @@ def _telling_rows(table: Table, answers: Answers, padding: Array) -> Positions:
     usable = np.flatnonzero(table.complete())
     if not len(usable):
         return np.zeros(1, np.int64)
-    lengths = table.lengths[usable] if isinstance(table, Fed) and table.lengths is not None else -padding[usable]
+    lengths = (
+        table.lengths[usable]
+        if isinstance(table, PreprocessedTable) and table.lengths is not None
+        else -padding[usable]
+    )
     places = [lengths.argmin(), lengths.argmax(), padding[usable].argmax()]
     if "predict" in answers and answers["predict"].dtype.kind == "f":
         leads = _leads(answers["predict"].reshape(table.count, -1))[usable]

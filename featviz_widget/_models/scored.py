@@ -15,12 +15,12 @@ from .._errors import InputError
 from .answers import FEATURES, Answered, Answers, agree, ask_about_all, ask_about_some, own_answers, telling_rows
 from .embeddings import Layers
 from .family import Adapter
+from .format_inference import infer_output_format
 from .head import NoHeadError, apply_link
 from .input_space import InputSpace
 from .model_output import ModelOutput
+from .output_format import OutputFormat, as_columns, both_sides
 from .predictor import METHODS, Predictor
-from .reading import Reading, as_columns, both_sides
-from .settling import settle
 
 _PROBABILITY_ROUNDING = 1e-5
 
@@ -30,7 +30,7 @@ class ScoredModel:
         self.predictor, self.model, self.layers = predictor, predictor.model, layers
         self.table, self._y = predictor.prepared(table), y
         self.classes: Array | None = None
-        self.reading: Reading | None = None  # from the last evaluation
+        self.output_format: OutputFormat | None = None  # from the last evaluation
         self.is_row_by_row = True
         self._is_more, self._space = False, InputSpace()
         self._sample: tuple[Positions, Answers] | None = None
@@ -54,19 +54,23 @@ class ScoredModel:
     def read(self, answer: Callable[[Collection[str], Any], Answers]) -> tuple[ModelOutput, Features, Mask]:
         """The model's output for every row; any features that came with it; and which rows the model took."""
         predictor, table = self.predictor, self.table
-        if self._is_more and self.reading:
-            answered = predictor.ask_about_all(table, partial(answer, self.reading.methods))
+        if self._is_more and self.output_format:
+            answered = predictor.ask_about_all(table, partial(answer, self.output_format.methods))
             features = answered.answers.pop(FEATURES, None)
         else:
             answered, are_logits = self._ask_afresh(answer)
             features = answered.answers.pop(FEATURES, None)
             taken = {method: each[answered.usable] for method, each in answered.answers.items()}
-            self._keep(settle(predictor, taken if answered.usable.any() else answered.answers, self._y, are_logits))
+            self._keep(
+                infer_output_format(
+                    predictor, taken if answered.usable.any() else answered.answers, self._y, are_logits
+                )
+            )
             rows = telling_rows(table, answered)
             self._sample = rows, {method: each[rows] for method, each in answered.answers.items()}
-        assert self.reading
+        assert self.output_format
         usable = answered.usable & table.complete() if predictor.is_network else answered.usable
-        return predictor.as_reported(self.reading.output(answered.answers), answered.answers), features, usable
+        return predictor.as_reported(self.output_format.output(answered.answers), answered.answers), features, usable
 
     def _ask_afresh(self, answer: Callable[[Collection[str], Any], Answers]) -> tuple[Answered, bool]:
         """Also whether its scores are the logits of its probabilities, which then need no pass of their own."""
@@ -85,19 +89,21 @@ class ScoredModel:
         every = ask_about_all(table, ask_chances, None if answered.is_row_by_row else table.count)
         return replace(answered, answers=every.answers | answered.answers), False
 
-    def _keep(self, reading: Reading) -> None:
+    def _keep(self, output_format: OutputFormat) -> None:
         """A model keeps its classes as it trains, though it may predict only some of them for a time."""
-        old, new = self.reading.classes if self.reading else None, reading.classes
+        old, new = self.output_format.classes if self.output_format else None, output_format.classes
         if old is not None and new is not None and not np.array_equal(old, new):
-            if reading.kind != "labels" or not np.isin(new, old).all():
+            if output_format.kind != "labels" or not np.isin(new, old).all():
                 raise InputError(f"The model's classes were {listed(old)}, but are now {listed(new)}.")
-            reading = replace(reading, classes=old)
-        are_numbers = np.array_equal(reading.classes, np.arange(np.size(reading.classes)))  # type: ignore[arg-type]
+            output_format = replace(output_format, classes=old)
+        are_numbers = np.array_equal(output_format.classes, np.arange(np.size(output_format.classes)))  # type: ignore[arg-type]
         is_unnamed = self.predictor.only_numbers_classes or (
-            self.predictor.classes is None and reading.kind != "labels"
+            self.predictor.classes is None and output_format.kind != "labels"
         )
-        is_numbered = is_unnamed and are_numbers and reading.classes is not None and reading.classes.dtype != bool
-        self.reading, self.classes = reading, None if is_numbered else reading.classes
+        is_numbered = (
+            is_unnamed and are_numbers and output_format.classes is not None and output_format.classes.dtype != bool
+        )
+        self.output_format, self.classes = output_format, None if is_numbered else output_format.classes
 
     def is_unchanged(self) -> bool:
         """Whether the model still gives what it gave when it was last evaluated."""

@@ -9,9 +9,9 @@ from .._data.table import Table
 from .._errors import InputError
 from .._models import open_model
 from .._models.embeddings import embedder
-from .._models.family import Adapter, Branch, Problem
-from .._models.feeder import Feeder
+from .._models.family import Adapter, Branch, ModelArguments
 from .._models.model_output import ModelOutput
+from .._models.model_runner import ModelRunner
 from .sources import ModelSource
 from .state import State
 
@@ -20,23 +20,23 @@ _REMEDY = "Make a new view, or compare the two with diff()."
 
 def with_model(state: State, model: Any) -> tuple[State, list[ModelOutput]]:
     """The state that reads that model, and what the model gives, which is not yet recorded."""
-    old = state.source.feeder_to_replace()
-    problem = cast(Problem, old.problem)
+    old = state.source.runner_to_replace()
+    arguments = cast(ModelArguments, old.arguments)
     if type(model) is not type(old.model):
         raise InputError(
             f"The view shows a {type(old.model).__name__}, and this is a {type(model).__name__}. {_REMEDY}"
         )
-    feeder = Feeder(model, open_model(model), old.transform, problem)
+    runner = ModelRunner(model, open_model(model), old.transform, arguments)
 
     def run(table: Table) -> tuple[list[Adapter], list[ModelOutput]]:
-        branches = feeder.family.branches(replace(problem, table=table))
+        branches = runner.family.branches(replace(arguments, table=table))
         if len(branches) != len(state.source.adapters):
             raise InputError(f"The new model has other outputs than the view's. {_REMEDY}")
         outputs = [_checked_output(state, number, branch) for number, branch in enumerate(branches)]
         return [branch.adapter for branch in branches], outputs
 
-    adapters, outputs = feeder.run(state.dataset.table, run)
-    state = replace(state, source=ModelSource(feeder, adapters))
+    adapters, outputs = runner.run(state.dataset.table, run)
+    state = replace(state, source=ModelSource(runner, adapters))
     if not (space := state.space) or not isinstance(space.choice, str):
         return state, outputs
     if not state.layers or space.choice not in state.layers.named():

@@ -20,8 +20,8 @@ from .._layouts.layout import Layout
 from .._models.arrays import parse_features, updated_output
 from .._models.failures import first_accepted
 from .._models.family import Adapter
-from .._models.feeder import Feeder
 from .._models.model_output import ModelOutput
+from .._models.model_runner import ModelRunner
 
 _PROBED_ROWS = 4  # that are run again, to tell whether the model is still the one that is drawn
 _PROBE_SLACK = 0.02  # of their largest score
@@ -53,7 +53,7 @@ class Source:
             raise InputError("This view has no model to read. Pass record() the new features, weights and bias.")
         return [adapter.evaluate() for adapter in self.adapters]
 
-    def feeder_to_replace(self) -> Feeder:
+    def runner_to_replace(self) -> ModelRunner:
         """That of the model whose place a newly trained one can take."""
         raise InputError("Only a view from explore() can record another model. Make a new view, or use diff().")
 
@@ -127,44 +127,46 @@ class ModelSource(Source):
 
     can_attribute = True
 
-    def __init__(self, feeder: Feeder, adapters: Sequence[Adapter], rows: Callable[[], Table] | None = None) -> None:
+    def __init__(
+        self, runner: ModelRunner, adapters: Sequence[Adapter], rows: Callable[[], Table] | None = None
+    ) -> None:
         super().__init__(LAYOUTS, adapters)
-        self.feeder, self._rows = feeder, rows
+        self.runner, self._rows = runner, rows
 
     @property
     def adapters(self) -> Sequence[Adapter]:
         if rows := self._rows:  # not before they are needed, since it joins the rows that were added
-            fed = self.feeder.fed(rows())
-            self._adapters, self._rows = [adapter.on(fed, False) for adapter in self._adapters], None
+            preprocessed = self.runner.preprocessed(rows())
+            self._adapters, self._rows = [adapter.on(preprocessed, False) for adapter in self._adapters], None
         return self._adapters
 
-    def feeder_to_replace(self) -> Feeder:
-        return self.feeder
+    def runner_to_replace(self) -> ModelRunner:
+        return self.runner
 
     def parse_more(self, X: Any, y: Any, has_display: bool) -> ParsedX:
-        return self.feeder.parse(X, y, has_display)
+        return self.runner.parse(X, y, has_display)
 
     def evaluate_more(
         self, table: Table, first: Table, olds: list[ModelOutput]
     ) -> tuple[list[ModelOutput], Sequence[Adapter]]:
-        def run(fed: Table) -> tuple[list[ModelOutput], Sequence[Adapter]]:
-            adapters = [adapter.on(fed, True) for adapter in self._adapters]
+        def run(preprocessed: Table) -> tuple[list[ModelOutput], Sequence[Adapter]]:
+            adapters = [adapter.on(preprocessed, True) for adapter in self._adapters]
             return [adapter.evaluate() for adapter in adapters], adapters
 
         rows = evenly(min(first.count, *(len(old.scores) for old in olds)), 4 * _PROBED_ROWS)
         rows = rows[np.all([~np.isnan(old.scores[rows, 0]) for old in olds], axis=0)][:_PROBED_ROWS]
         if len(rows):
-            again, _ = self.feeder.run(sampled_table(first, rows), run)
+            again, _ = self.runner.run(sampled_table(first, rows), run)
             for old, now in zip(olds, again, strict=True):
                 was = old.scores[rows]
                 if not np.allclose(now.scores, was, rtol=0, atol=_PROBE_SLACK * np.abs(was).max()):
                     raise InputError(
                         "The model has changed since it was last drawn. Call view.record(), and then add the rows."
                     )
-        return self.feeder.run(table, run)
+        return self.runner.run(table, run)
 
     def with_more(self, table: Table, dataset: Dataset, outputs: list[ModelOutput]) -> Source:
-        return ModelSource(self.feeder, self._adapters, lambda: dataset.table)
+        return ModelSource(self.runner, self._adapters, lambda: dataset.table)
 
 
 class DiffSource(Source):
@@ -214,22 +216,22 @@ class BoundarySource(SavedBoundarySource):
 
     can_redraw = True
 
-    def __init__(self, feeder: Feeder, layout: LiveBoundary) -> None:
+    def __init__(self, runner: ModelRunner, layout: LiveBoundary) -> None:
         super().__init__(layout, [layout.surface.box])
-        self._feeder, self._live = feeder, layout
+        self._runner, self._live = runner, layout
 
     def parse_more(self, X: Any, y: Any, has_display: bool) -> ParsedX:
-        return self._feeder.parse(X, y, has_display)
+        return self._runner.parse(X, y, has_display)
 
     def evaluate_more(
         self, table: Table, first: Table, olds: list[ModelOutput]
     ) -> tuple[list[ModelOutput], Sequence[Adapter]]:
         self.require_current()
-        feeder, box = self._feeder, self._live.surface.box_for(table)
-        return [first_accepted(feeder.model, feeder.family, table, [table], lambda _: box.evaluate())], [box]
+        runner, box = self._runner, self._live.surface.box_for(table)
+        return [first_accepted(runner.model, runner.family, table, [table], lambda _: box.evaluate())], [box]
 
     def with_more(self, table: Table, dataset: Dataset, outputs: list[ModelOutput]) -> Source:
-        return BoundarySource(self._feeder, self._live.with_more(table, dataset.table, outputs[0]))
+        return BoundarySource(self._runner, self._live.with_more(table, dataset.table, outputs[0]))
 
     def require_current(self) -> None:
         self._live.surface.box.require_unchanged()

@@ -77,7 +77,9 @@ def of_booster(adapter: ScoredModel, predictor: BoosterPredictor, target: Target
     booster = predictor.booster
     batch = booster.in_own_order(transformed(predictor.estimator, adapter.table.take(target.rows)))
     margins = np.ravel(booster.margins(batch)).astype(np.float64)
-    are_rivals = adapter.reading and adapter.reading.task == "classification" and not adapter.reading.separate
+    are_rivals = (
+        adapter.output_format and adapter.output_format.task == "classification" and not adapter.output_format.separate
+    )
     weights = (
         np.array([-1, 1]) if are_rivals and len(margins) == 2 else np.eye(len(margins))[target.column + target.part]
     )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..._arrays import Array, dense, evenly
-from ..._data.picture_feeding import FedPictures
+from ..._data.picture_preprocessing import PreprocessedPictures
 from ..._data.previews import TextPreviews
 from ..network import Activation, Network
 from ..network_adapter import NetworkAdapter
@@ -103,14 +103,14 @@ def _of_array(row: NetworkRow, name: Any) -> Attribution:
 
 def _from_baseline(row: NetworkRow, baseline: Parts) -> tuple[Array, float]:
     """Integrated gradients for the parts that have a baseline, flat and end to end; and the baseline's score."""
-    ways = {name: row.parts[name][0].astype(np.float64) - start for name, start in baseline.items()}
+    candidates = {name: row.parts[name][0].astype(np.float64) - start for name, start in baseline.items()}
 
     def along(steps: Array) -> tuple[Array, Array]:
         points = row.repeated(len(steps))
-        for name, way in ways.items():
+        for name, way in candidates.items():
             points[name] = (baseline[name] + np.multiply.outer(steps, way)).astype(np.float32)
         shares = []
-        for name, way in ways.items():
+        for name, way in candidates.items():
             scores, gradients = row.gradients(points, name)
             shares.append((gradients * way).reshape(len(steps), -1))
         return scores, np.hstack(shares)
@@ -149,7 +149,7 @@ def _column_names(row: NetworkRow) -> list[Any]:
 
 
 def _pixels(row: NetworkRow, values: Array, method: str, base: float) -> Attribution:
-    if isinstance(row.table, FedPictures) and values.ndim == 2:
+    if isinstance(row.table, PreprocessedPictures) and values.ndim == 2:
         values = row.table.upright(int(row.target.rows[0]), values)
     return row.target.result(values, None, method, base)
 

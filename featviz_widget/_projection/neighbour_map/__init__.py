@@ -1,7 +1,7 @@
 """The map: rows lie beside their neighbours, and each inside the region of its predicted class."""
 
-from .cells import Cells
+from .cells import PowerDiagram
 from .fidelity import map_fidelity
 from .fitting import NeighbourMap, fit_map
 
-__all__ = ["Cells", "NeighbourMap", "fit_map", "map_fidelity"]
+__all__ = ["NeighbourMap", "PowerDiagram", "fit_map", "map_fidelity"]

@@ -19,7 +19,7 @@ _MOST_RARE = 16  # small clusters with no neighbour outside them, which get a ce
 
 
 @dataclass(frozen=True)
-class Cells:
+class PowerDiagram:
     """A power diagram: at place p the cell with the highest `slopes @ p + offsets` wins, and the first wins a tie."""
 
     classes: Array
@@ -131,9 +131,9 @@ class Regions:
         lengths = np.abs(normals) + (own == rivals)
         return normals / lengths, np.where(own == rivals, np.inf, lead / lengths)
 
-    def cells(self, codes: Array, scale: float) -> Cells:
+    def cells(self, codes: Array, scale: float) -> PowerDiagram:
         """The diagram with these codes for its classes, for places multiplied by `scale`."""
-        return Cells(codes[self.classes], pairs(self.slopes) / scale, self.offsets)
+        return PowerDiagram(codes[self.classes], pairs(self.slopes) / scale, self.offsets)
 
     def confine(self, places: Array, padding: Array) -> Array:
         """The places, each moved towards its anchor until it is `padding` inside its cell, or as far as has room."""

@@ -9,7 +9,7 @@ from ..._arrays import Array, Features, Mask, Positions
 from ..._storage.threads import one_thread
 from ..space import measure, sample
 from .arranging import Ties, arrange
-from .cells import Cells, Regions
+from .cells import PowerDiagram, Regions
 from .fidelity import Probes
 from .forces import pairs, relax, spread
 from .graph import Graph
@@ -23,7 +23,7 @@ class NeighbourMap:
     """Where each row is drawn, the regions behind the rows, and how true that is."""
 
     coords: Array
-    cells: Cells | None
+    cells: PowerDiagram | None
     fidelity: dict[str, float]  # with "moved", the share of the rows that was moved into its region
     ties: Ties | None = None
 

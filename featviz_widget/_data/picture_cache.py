@@ -9,7 +9,7 @@ from PIL import Image
 _MOST_IN_MEMORY = 8 << 20  # bytes of thumbnails. More go to a temporary file
 
 
-class SeenFiles:
+class PictureCache:
     """The paths that have been read, and each thumbnail that has been made."""
 
     def __init__(self) -> None:

@@ -23,7 +23,7 @@ _JUST_ABOVE_ZERO = 1e-30  # and still so in float32
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class OutputFormat:
     """Settled once, on the rows that a view is made with. Added rows and a boundary's grid are then read alike."""
 
     task: Task

@@ -5,9 +5,9 @@ from typing import Any
 
 from .._arrays import Array, Positions
 from .._errors import InputTypeError
-from .fed import Batches, Fed, by_shape
-from .picture_feeding import picture_feedings
+from .picture_preprocessing import candidate_picture_inputs
 from .pictures import Pictures
+from .preprocessed import Batches, PreprocessedTable, by_shape
 from .streams import Signature
 from .table import MultiInput, Table
 from .tensors import libraries
@@ -15,7 +15,7 @@ from .texts import with_tokenizer
 from .vectors import stacked_vectors
 
 
-def feedings(table: Table, transform: Any, signature: Signature | None) -> Iterator[Table]:
+def candidate_inputs(table: Table, transform: Any, signature: Signature | None) -> Iterator[Table]:
     """The ways to give these rows to a model, likeliest first. Only a network has a `signature`."""
     if transform is not None and not callable(transform):
         raise InputTypeError(
@@ -26,7 +26,7 @@ def feedings(table: Table, transform: Any, signature: Signature | None) -> Itera
             table, getattr(transform, "tokenizer", transform), signature.most_tokens if signature else None
         )
     elif isinstance(table, Pictures):
-        yield from picture_feedings(table, transform, signature)
+        yield from candidate_picture_inputs(table, transform, signature)
     elif transform is not None:
         yield _one_by_one(table, transform)
     elif signature and (lengths := table.ragged_lengths()) is not None:
@@ -37,11 +37,11 @@ def feedings(table: Table, transform: Any, signature: Signature | None) -> Itera
             yield Table(vectors, table.count)
 
 
-def _one_by_one(table: Table, transform: Callable[[Any], Any], lengths: Array | None = None) -> Fed:
+def _one_by_one(table: Table, transform: Callable[[Any], Any], lengths: Array | None = None) -> PreprocessedTable:
     def convert(rows: Positions) -> Batches:
         return by_shape(map(transform, _rows(table, rows)))
 
-    return Fed(table, table.count, convert=convert, lengths=lengths, batch_numbers=table.batch_numbers)
+    return PreprocessedTable(table, table.count, convert=convert, lengths=lengths, batch_numbers=table.batch_numbers)
 
 
 def _rows(table: Table, positions: Positions) -> Iterable[Any]:

@@ -12,9 +12,9 @@ from .._data.tasks import Task
 from .._errors import InputError
 from .answers import Answers
 from .head import unsupported
-from .meaning import has_fractions, has_separate_columns, is_for_each_label, meaning, task_of_loss
+from .output_format import Kind, OutputFormat, as_columns, class_codes, is_overruled_for_any_label, overruled
 from .predictor import Predictor
-from .reading import Kind, Reading, as_columns, class_codes, is_overruled_for_any_label, overruled
+from .task_inference import has_fractions, has_separate_columns, infer_link_and_task, is_for_each_label, task_of_loss
 
 _MOST_CLASSES = 1000
 _MOST_LABELS_AS_NUMBERS = 20  # with more distinct whole numbers, beside targets, they are values
@@ -25,7 +25,7 @@ _DIFFERENCES = "The scores are differences between the model's probabilities."
 _ONLY_LABELS = "The model gives only labels, so every row is as far from the boundary."
 
 
-def settle(predictor: Predictor, answers: Answers, y: RawLabels | None, are_logits: bool) -> Reading:
+def infer_output_format(predictor: Predictor, answers: Answers, y: RawLabels | None, are_logits: bool) -> OutputFormat:
     """`are_logits` says that `decision_function` is known to give the logits of `predict_proba`."""
     own = answers.get("predict")
     scored = [method for method in answers if method != "predict"]
@@ -53,66 +53,70 @@ def _sum_to_one(chances: Array) -> bool:
     return chances.shape[1] == 1 or bool(np.allclose(chances[finite_rows(chances)].sum(axis=1), 1, atol=_SUM_ROUNDING))
 
 
-def _of_numbers(method: str, kind: Kind, answers: Array, separate: bool = False) -> Reading:
+def _of_numbers(method: str, kind: Kind, answers: Array, separate: bool = False) -> OutputFormat:
     """A classifier's. Sigmoids that compete are the model's own probabilities, and are not made to sum to one."""
-    reading = Reading("classification", method, kind, separate=separate)
+    output_format = OutputFormat("classification", method, kind, separate=separate)
     if kind != "probabilities":
-        return reading
+        return output_format
     chances = as_columns(answers)
     ends = (0, 1) if separate or chances.shape[1] == 1 else (0,)
     if np.isin(chances, ends).any():
-        reading = replace(reading, has_zeros=True, note="" if separate else _DIFFERENCES)
-    return reading if separate or _sum_to_one(chances) else replace(reading, chances=method)
+        output_format = replace(output_format, has_zeros=True, note="" if separate else _DIFFERENCES)
+    return output_format if separate or _sum_to_one(chances) else replace(output_format, chances=method)
 
 
-def _candidates(answers: Answers, are_logits: bool, separate: bool = False) -> list[Reading]:
+def _candidates(answers: Answers, are_logits: bool, separate: bool = False) -> list[OutputFormat]:
     """The ways to read an estimator's scores, the best first."""
-    readings = []
+    formats = []
     has_chances = "predict_proba" in answers and _are_probabilities(answers["predict_proba"])
     if has_chances:
-        readings.append(_of_numbers("predict_proba", "probabilities", answers["predict_proba"], separate))
+        formats.append(_of_numbers("predict_proba", "probabilities", answers["predict_proba"], separate))
     if "decision_function" in answers:
         kind: Kind = "logits" if are_logits else "scores"
-        reading = _of_numbers("decision_function", kind, answers["decision_function"], separate)
-        readings.append(replace(reading, chances="predict_proba" if has_chances else None))
-    return readings
+        output_format = _of_numbers("decision_function", kind, answers["decision_function"], separate)
+        formats.append(replace(output_format, chances="predict_proba" if has_chances else None))
+    return formats
 
 
-def _chances_of(reading: Reading) -> str | None:
-    return reading.chances or (reading.method if reading.kind in ("probabilities", "logits") else None)
+def _chances_of(output_format: OutputFormat) -> str | None:
+    return output_format.chances or (
+        output_format.method if output_format.kind in ("probabilities", "logits") else None
+    )
 
 
-def _of_several_labels(answers: Answers, are_logits: bool) -> Reading:
+def _of_several_labels(answers: Answers, are_logits: bool) -> OutputFormat:
     own = answers["predict"].astype(bool)
-    readings = [each for each in _candidates(answers, are_logits, True) if answers[each.method].shape == own.shape]
-    for reading in readings:
-        if not is_overruled_for_any_label(reading.as_scored(answers), own):
-            return replace(reading, decider="predict")
-    chances = _chances_of(readings[0]) if readings else None
-    return Reading("classification", "predict", "labels", separate=True, chances=chances)
+    formats = [each for each in _candidates(answers, are_logits, True) if answers[each.method].shape == own.shape]
+    for output_format in formats:
+        if not is_overruled_for_any_label(output_format.as_scored(answers), own):
+            return replace(output_format, decider="predict")
+    chances = _chances_of(formats[0]) if formats else None
+    return OutputFormat("classification", "predict", "labels", separate=True, chances=chances)
 
 
-def _of_labels_and_scores(predictor: Predictor, answers: Answers, y: RawLabels | None, are_logits: bool) -> Reading:
+def _of_labels_and_scores(
+    predictor: Predictor, answers: Answers, y: RawLabels | None, are_logits: bool
+) -> OutputFormat:
     """`predict` has the last word, whatever its rule."""
-    readings = _candidates(answers, are_logits)
-    widths = [max(2, answers[each.method][0].size) for each in readings]
+    formats = _candidates(answers, are_logits)
+    widths = [max(2, answers[each.method][0].size) for each in formats]
     classes = predictor.classes
     if classes is None:
         classes = _classes_among(predictor.name, answers["predict"].ravel(), y, widths[0] if widths else None)
     labels_alone = _of_labels(predictor.name, answers["predict"], classes)
     own = labels_alone.predictions(answers)
-    readings = [
+    formats = [
         replace(each, classes=classes, decider="predict")
-        for each, width in zip(readings, widths, strict=True)
+        for each, width in zip(formats, widths, strict=True)
         if width == len(classes)
     ]
-    if not readings:
+    if not formats:
         return labels_alone
-    counts = [overruled(each.as_scored(answers), own) for each in readings]
-    best, count = readings[int(np.argmin(counts))], min(counts)
+    counts = [overruled(each.as_scored(answers), own) for each in formats]
+    best, count = formats[int(np.argmin(counts))], min(counts)
     if not count:
         return best
-    best = replace(best, chances=_chances_of(readings[0]), is_overruled=True)
+    best = replace(best, chances=_chances_of(formats[0]), is_overruled=True)
     scores = best.as_scored(answers).scores
     below, above = (scores[(own == code) & ~np.isnan(scores[:, 0]), 0] for code in (0, 1))
     if scores.shape[1] == 1 and len(below) and len(above) and below.max() < above.min():
@@ -125,12 +129,12 @@ def _of_labels_and_scores(predictor: Predictor, answers: Answers, y: RawLabels |
     return replace(best, note=note)
 
 
-def _of_labels(name: str, answers: Array, classes: Array) -> Reading:
+def _of_labels(name: str, answers: Array, classes: Array) -> OutputFormat:
     if len(classes) < 2:
         raise unsupported(f"{name} has only one class, and y holds no other, so there is no boundary.")
     if (class_codes(answers.ravel(), classes) < 0).all():
         raise unsupported(f"This {name} predicts labels that are not among its classes_.")
-    return Reading("classification", "predict", "labels", classes, "predict", note=_ONLY_LABELS)
+    return OutputFormat("classification", "predict", "labels", classes, "predict", note=_ONLY_LABELS)
 
 
 def _classes_among(name: str, labels: Array, y: RawLabels | None, width: int | None) -> Array:
@@ -149,7 +153,7 @@ def _classes_among(name: str, labels: Array, y: RawLabels | None, width: int | N
     return classes
 
 
-def _of_one_answer(predictor: Predictor, method: str, answers: Array, y: RawLabels | None) -> Reading:
+def _of_one_answer(predictor: Predictor, method: str, answers: Array, y: RawLabels | None) -> OutputFormat:
     """Of a function, a network, or an object with one method."""
     name, is_numbers = predictor.name, answers.dtype.kind in "biuf"
     if sum(size > 1 for size in answers.shape[1:]) > is_numbers or not _is_plain(answers.flat[0]):
@@ -159,26 +163,32 @@ def _of_one_answer(predictor: Predictor, method: str, answers: Array, y: RawLabe
     task = predictor.task or (None if method == "predict" else "classification")
     width, classes = answers.shape[1], predictor.classes
     if task == "regression" and is_numbers:
-        return Reading(task, method, "values", separate=width > 1)
+        return OutputFormat(task, method, "values", separate=width > 1)
     if predictor.is_network and answers.dtype.kind == "f":
-        if reading := _of_network(predictor, answers, y):
-            return reading
+        if output_format := _of_network(predictor, answers, y):
+            return output_format
         task = task or task_of_loss(predictor.loss)
-    reading = _of_columns(method, answers, y, task) if width > 1 else _of_column(predictor, method, answers, y, task)
-    is_named = classes is not None and len(classes) == max(2, width) and not reading.separate
-    return replace(reading, classes=classes) if is_named and reading.kind not in ("labels", "values") else reading
+    output_format = (
+        _of_columns(method, answers, y, task) if width > 1 else _of_column(predictor, method, answers, y, task)
+    )
+    is_named = classes is not None and len(classes) == max(2, width) and not output_format.separate
+    return (
+        replace(output_format, classes=classes)
+        if is_named and output_format.kind not in ("labels", "values")
+        else output_format
+    )
 
 
 def _is_plain(cell: object) -> bool:
     return cell is None or np.isscalar(cell)
 
 
-def _of_columns(method: str, answers: Array, y: RawLabels | None, task: Task | None) -> Reading:
+def _of_columns(method: str, answers: Array, y: RawLabels | None, task: Task | None) -> OutputFormat:
     separate = has_separate_columns(y)
     if y and not task and (has_fractions(y) or (separate and y.likely_task == "regression")):
         task = "regression"
     if task == "regression":
-        return Reading(task, method, "values", separate=True)
+        return OutputFormat(task, method, "values", separate=True)
     is_chance = _are_probabilities(answers)
     if separate:
         return _of_numbers(method, "probabilities" if is_chance else "logits", answers, True)
@@ -193,7 +203,9 @@ def _are_log_probabilities(answers: Array) -> bool:
     return numbers.shape[1] > 1 and len(totals) > 0 and bool(np.allclose(totals, 0, atol=1.5 * _SUM_ROUNDING))
 
 
-def _of_column(predictor: Predictor, method: str, answers: Array, y: RawLabels | None, task: Task | None) -> Reading:
+def _of_column(
+    predictor: Predictor, method: str, answers: Array, y: RawLabels | None, task: Task | None
+) -> OutputFormat:
     is_float, own_classes = answers.dtype.kind == "f", predictor.classes
     is_labels = method == "predict" and _are_labels(answers)
     if is_labels and own_classes is not None and np.isin(answers[pd.notna(answers)], own_classes).all():
@@ -203,18 +215,18 @@ def _of_column(predictor: Predictor, method: str, answers: Array, y: RawLabels |
         finite = answers[np.isfinite(answers)]
         are_its_numbers = y is not None and y.values.dtype.kind in "iu" and np.isin(finite, y.values).all()
         if not are_its_numbers or len(np.unique(finite)) > _MOST_LABELS_AS_NUMBERS:
-            return Reading(task, method, "values")
+            return OutputFormat(task, method, "values")
     if is_labels:
         classes = _classes_among(predictor.name, answers.ravel(), y, None)
         if not (is_float and set(classes.tolist()) <= {0, 1}):  # or else they are probabilities that are all sure
             return _of_labels(predictor.name, answers, classes)
     if task != "classification":
-        return Reading("regression", method, "values")
+        return OutputFormat("regression", method, "values")
     is_chance = method != "decision_function" and _are_probabilities(answers)
     return _of_numbers(method, "probabilities" if is_chance else "scores", answers)
 
 
-def _of_network(predictor: Predictor, answers: Array, y: RawLabels | None) -> Reading | None:
+def _of_network(predictor: Predictor, answers: Array, y: RawLabels | None) -> OutputFormat | None:
     """None for a network with no known link whose outputs look like probabilities, which is read as a function is."""
     name, width, link, loss = predictor.name, answers.shape[1], predictor.link, predictor.loss
     if link is None:
@@ -227,13 +239,15 @@ def _of_network(predictor: Predictor, answers: Array, y: RawLabels | None) -> Re
                 f"{name} gives {width} numbers for each row, which look like an embedding. If they are the scores of "
                 "classes, pass task='classification'."
             )
-    meant = meaning(name, link or "identity", width, loss, y, predictor.task)
-    if meant.task == "regression":
-        return Reading(meant.task, "predict", "values", separate=width > 1)
-    separate = width > 1 and (meant.link == "sigmoid" or is_for_each_label(loss))
-    if meant.link != "identity":
-        return _of_numbers("predict", "probabilities" if meant.link == link else "logits", answers, separate)
-    if meant.is_probability and _are_probabilities(answers):
+    inferred = infer_link_and_task(name, link or "identity", width, loss, y, predictor.task)
+    if inferred.task == "regression":
+        return OutputFormat(inferred.task, "predict", "values", separate=width > 1)
+    separate = width > 1 and (inferred.link == "sigmoid" or is_for_each_label(loss))
+    if inferred.link != "identity":
+        return _of_numbers("predict", "probabilities" if inferred.link == link else "logits", answers, separate)
+    if inferred.is_probability and _are_probabilities(answers):
         return _of_numbers("predict", "probabilities", answers, separate)
     separate |= width > 1 and has_separate_columns(y)
-    return Reading(meant.task, "predict", "scores", separate=separate, cut=meant.cut if separate or width == 1 else 0.0)
+    return OutputFormat(
+        inferred.task, "predict", "scores", separate=separate, cut=inferred.cut if separate or width == 1 else 0.0
+    )

@@ -14,7 +14,7 @@ _SCORE_LOSSES = ("hinge",)
 _VALUE_LOSSES = ("meansquared", "meanabsolute", "mse", "mae", "mape", "msle", "huber", "logcosh", "poisson")
 
 
-class Meaning(NamedTuple):
+class LinkAndTask(NamedTuple):
     link: LinkFunction  # that gives probabilities or values
     task: Task
     cut: float = 0.0  # the output at which a classifier with no link changes class
@@ -27,12 +27,14 @@ def task_of_loss(loss: str) -> Task | None:
     return "regression" if any(part in loss for part in _VALUE_LOSSES) else None
 
 
-def meaning(name: str, link: LinkFunction, outputs: int, loss: str, y: RawLabels | None, task: Task | None) -> Meaning:
+def infer_link_and_task(
+    name: str, link: LinkFunction, outputs: int, loss: str, y: RawLabels | None, task: Task | None
+) -> LinkAndTask:
     """`link` is what the network itself applies."""
     by_loss, by_labels = task_of_loss(loss), y.likely_task if y else None
     if link != "identity":
         is_continuous = link == "sigmoid" and by_labels == "regression" and by_loss != "classification"
-        return Meaning(link, task or ("regression" if is_continuous else "classification"))
+        return LinkAndTask(link, task or ("regression" if is_continuous else "classification"))
     are_rivals = not has_separate_columns(y)
     task = task or by_loss or ("classification" if outputs > 1 and are_rivals and not has_fractions(y) else by_labels)
     if task is None:
@@ -41,14 +43,14 @@ def meaning(name: str, link: LinkFunction, outputs: int, loss: str, y: RawLabels
             "Pass task='classification' or task='regression'."
         )
     if task == "regression" or any(part in loss for part in _SCORE_LOSSES):
-        return Meaning(link, task)
+        return LinkAndTask(link, task)
     if by_loss == "regression":  # it was fitted to the labels' own numbers: -1 and 1, or 0 and 1
         is_signed = y is not None and y.values.dtype.kind in "if" and not (y.values == 0).any() and (y.values < 0).any()
-        return Meaning(link, task, 0.0 if is_signed else 0.5)
+        return LinkAndTask(link, task, 0.0 if is_signed else 0.5)
     if loss.endswith("of probabilities"):
-        return Meaning(link, task, 0.5, is_probability=True)
+        return LinkAndTask(link, task, 0.5, is_probability=True)
     are_separate = outputs == 1 or is_for_each_label(loss) or not (are_rivals or by_loss)
-    return Meaning("sigmoid" if are_separate else "softmax", task)
+    return LinkAndTask("sigmoid" if are_separate else "softmax", task)
 
 
 def is_for_each_label(loss: str) -> bool:

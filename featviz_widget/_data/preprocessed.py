@@ -19,7 +19,7 @@ Batches: TypeAlias = list[tuple[Array, Any]]
 
 
 @dataclass(frozen=True)
-class Fed(Table):
+class PreprocessedTable(Table):
     """`source` is the table of the caller's rows. What is taken from this one is the model's input."""
 
     convert: Callable[[Positions], Batches] = field(kw_only=True)

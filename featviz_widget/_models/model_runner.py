@@ -10,16 +10,16 @@ from .._data.sources import parse_source
 from .._data.streams import Signature
 from .._data.table import Table
 from .failures import Result, first_accepted
-from .family import Family, Problem
+from .family import Family, ModelArguments
 
 
 @dataclass
-class Feeder:
+class ModelRunner:
     model: Any
     family: Family
     transform: Any
-    problem: Problem | None = None  # as `explore` posed it, for a model that takes this one's place
-    _way: int | None = None  # which of the family's feedings the model took
+    arguments: ModelArguments | None = None  # as `explore` posed it, for a model that takes this one's place
+    _accepted_input: int | None = None  # which of the family's candidate inputs the model took
 
     def parse(self, X: Any, y: Any, has_display: bool) -> ParsedX:
         signature = self.family.signature if self.transform is None else Signature(1)  # a transform takes one row
@@ -28,14 +28,16 @@ class Feeder:
     def run(self, table: Table, evaluate: Callable[[Table], Result]) -> Result:
         tried: list[Table] = []
 
-        def attempt(fed: Table) -> Result:
-            tried.append(fed)
-            return evaluate(fed)
+        def attempt(preprocessed: Table) -> Result:
+            tried.append(preprocessed)
+            return evaluate(preprocessed)
 
-        result = first_accepted(self.model, self.family, table, self.family.feedings(table, self.transform), attempt)
-        self._way = len(tried) - 1 if self._way is None else self._way
+        result = first_accepted(
+            self.model, self.family, table, self.family.candidate_inputs(table, self.transform), attempt
+        )
+        self._accepted_input = len(tried) - 1 if self._accepted_input is None else self._accepted_input
         return result
 
-    def fed(self, table: Table) -> Table:
+    def preprocessed(self, table: Table) -> Table:
         """In the way that the model took the first rows, with which these begin."""
-        return next(islice(self.family.feedings(table, self.transform), self._way, None))
+        return next(islice(self.family.candidate_inputs(table, self.transform), self._accepted_input, None))

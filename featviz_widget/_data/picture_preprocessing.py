@@ -10,8 +10,8 @@ from PIL import ExifTags, Image, ImageOps
 
 from .._arrays import Array, Positions
 from .._errors import InputError
-from .fed import Batches, Fed, by_shape
 from .pictures import Pictures, is_deep
+from .preprocessed import Batches, PreprocessedTable, by_shape
 from .streams import Signature
 from .table import Table
 from .tensors import libraries
@@ -20,7 +20,7 @@ Transform = Callable[[Image.Image], Any]
 
 
 @dataclass(frozen=True)
-class FedPictures(Fed):
+class PreprocessedPictures(PreprocessedTable):
     """Pictures that reach the model as they are stored, unless `prepare` turns them."""
 
     prepare: Transform | None = None
@@ -45,34 +45,34 @@ def _turns_upright(prepare: Transform, picture: Image.Image) -> bool:
     return all(np.array_equal(*part) for part in parts)
 
 
-def picture_feedings(table: Pictures, transform: Any, signature: Signature | None) -> Iterator[Table]:
+def candidate_picture_inputs(table: Pictures, transform: Any, signature: Signature | None) -> Iterator[Table]:
     if "transformers" in libraries(transform):
-        yield _fed(table, partial(_processed, transform, table.are_files))
+        yield _preprocessed(table, partial(_processed, transform, table.are_files))
     elif transform is not None:
-        yield from (_fed(table, prepare) for prepare in _in_likely_modes(table, transform))
+        yield from (_preprocessed(table, prepare) for prepare in _in_likely_modes(table, transform))
         if table.are_files:
-            yield _fed_with_paths(table, transform)
+            yield _preprocessed_paths(table, transform)
     elif signature is None:
         yield table
-        yield _fed_with_lists(table)
+        yield _as_picture_lists(table)
     elif signature.takes_text:  # it opens the files itself
         yield table
     elif signature.packed:
         from .keras_pictures import keras_loader
 
         load = keras_loader(table, signature.shape)
-        yield FedPictures(
+        yield PreprocessedPictures(
             table, table.count, convert=lambda rows: by_shape(map(load, rows)), batch_numbers=table.batch_numbers
         )
     else:
-        yield from (_fed(table, prepare) for prepare in _in_likely_modes(table, _to_tensor))
+        yield from (_preprocessed(table, prepare) for prepare in _in_likely_modes(table, _to_tensor))
 
 
-def _fed(table: Pictures, prepare: Transform) -> FedPictures:
+def _preprocessed(table: Pictures, prepare: Transform) -> PreprocessedPictures:
     def convert(rows: Positions) -> Batches:
         return by_shape(prepare(table.as_opened(row)) for row in rows)
 
-    return FedPictures(table, table.count, convert=convert, prepare=prepare, batch_numbers=table.batch_numbers)
+    return PreprocessedPictures(table, table.count, convert=convert, prepare=prepare, batch_numbers=table.batch_numbers)
 
 
 def _in_likely_modes(table: Pictures, transform: Transform) -> list[Transform]:
@@ -117,7 +117,7 @@ def _processed(processor: Any, is_file: bool, picture: Image.Image) -> Any:
     return processor(images=picture.convert("RGB"), return_tensors="np")
 
 
-def _fed_with_paths(table: Pictures, transform: Callable[[Any], Any]) -> FedPictures:
+def _preprocessed_paths(table: Pictures, transform: Callable[[Any], Any]) -> PreprocessedPictures:
     """For a transform that opens the file itself."""
     readable = table.complete()
 
@@ -129,13 +129,13 @@ def _fed_with_paths(table: Pictures, transform: Callable[[Any], Any]) -> FedPict
         rows = np.where(readable[rows], rows, readable.argmax())
         return by_shape(transform(given(row)) for row in rows)
 
-    return FedPictures(table, table.count, convert=convert, absent=~readable)
+    return PreprocessedPictures(table, table.count, convert=convert, absent=~readable)
 
 
-def _fed_with_lists(table: Pictures) -> Fed:
+def _as_picture_lists(table: Pictures) -> PreprocessedTable:
     """For a function of a list of PIL images."""
 
     def convert(rows: Positions) -> Batches:
         return [(np.arange(len(rows)), [_in_rgb(lambda picture: picture, table.as_opened(row)) for row in rows])]
 
-    return Fed(table, table.count, convert=convert)
+    return PreprocessedTable(table, table.count, convert=convert)
