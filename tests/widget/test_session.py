@@ -15,13 +15,13 @@ SCRIPT = """
 import sys
 from pathlib import Path
 import numpy as np
-from featviz_widget._entry.sessions import Options, features_session
+from featviz_widget._entry.sessions import ViewOptions, features_session
 from featviz_widget._io.run_file import save_run
 from featviz_widget._session.recording import record
 
 features = np.random.default_rng(0).standard_normal((50, 3))
 features[7] = 40
-session = features_session(features, [1, 0, 0], 0, features[:, 0] > 0, "sigmoid", Options())
+session = features_session(features, [1, 0, 0], 0, features[:, 0] > 0, "sigmoid", ViewOptions())
 session.apply(record, {"loss": 0.5}, (None, [0, 1, 0], None))
 session.set("selection", session.analyse("outliers", k=1).indices)
 save_run(session.state, Path("run.fv"))
