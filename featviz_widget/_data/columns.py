@@ -184,7 +184,7 @@ def _level_key(cell: Any) -> Any:
 
 
 def _level_order(table: Table, number: int, names: list[str]) -> Positions:
-    """As the column's type declares them, if it does; otherwise as they are."""
+    """The levels in the order that the column's type declares, or else in their present order."""
     column = None if (frame := table.frame) is None else frame[:, number]
     declared: Any = column.cat.get_categories() if column is not None and nw.is_ordered_categorical(column) else []
     ranks = {str(level): rank for rank, level in enumerate(declared)}

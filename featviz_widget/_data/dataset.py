@@ -47,7 +47,7 @@ class Dataset(PerRow):
     confirmed: Annotated[Mask | None, Each()] = None  # the rows whose label the user has checked and kept
 
     def changed(self, **changes: Any) -> "Dataset":
-        """With other labels, and the previews that were already worked out."""
+        """A copy with those fields changed, which keeps the previews that were already worked out."""
         new = replace(self, **changes)
         vars(new).update({name: value for name, value in vars(self).items() if name not in vars(new)})
         return new
@@ -63,7 +63,7 @@ class Dataset(PerRow):
 
     @property
     def as_given(self) -> "Dataset":
-        """Before any label was edited, or any row dropped."""
+        """The dataset as it was before any label was edited or any row dropped."""
         return self.changed(labels=self.given or self.labels, given=None, dropped=None)
 
     @property
@@ -80,7 +80,7 @@ class Dataset(PerRow):
 
     @property
     def square_side(self) -> int | None:
-        """If the rows are shown as a table of numbers, but could be square pictures."""
+        """The side in pixels, if the rows are shown as a table of numbers but could be square pictures."""
         frame = self.table.frame
         shape: Any = getattr(self.table.source, "shape", ())
         is_numbers = (

@@ -16,7 +16,7 @@ _NO_LABEL_IN_TENSOR = -100  # PyTorch's own, for whole numbers, which have no Na
 
 
 def edited_y(datasets: list[Dataset], number: int) -> Any:
-    """For all the caller's rows. Of one output; or of all, where they are the columns of one y."""
+    """The edited y of all the caller's rows: one output's, or every output's if they are the columns of one y."""
     dataset, numbering = datasets[number], datasets[number].numbering
     table = dataset.y if numbering.sample is None else dataset.whole_y
     if table is None:
@@ -27,7 +27,7 @@ def edited_y(datasets: list[Dataset], number: int) -> Any:
 
 
 def given_y(datasets: list[Dataset], number: int) -> Table | None:
-    """For the rows held, those added too, before any edit."""
+    """The unedited y of the rows in the view, added rows included."""
     dataset = datasets[number]
     if dataset.y is None or dataset.y.count == dataset.count:
         return dataset.y
@@ -111,7 +111,7 @@ def _cells(y: Any, positions: Positions) -> list[Any]:
 
 
 def _put(y: Any, positions: Positions, values: Array, column: int = 0) -> Any:
-    """A container's type is widened only as far as the new values need."""
+    """Write values into a container, and widen its type only as far as they need."""
     if isinstance(y, pd.DataFrame):
         y = y.copy()
         y.isetitem(column, _put(y.iloc[:, column], positions, values))

@@ -18,7 +18,7 @@ def is_image_name(path: Any) -> bool:
 
 
 def printable(path: str | os.PathLike[str]) -> str:
-    """With an escape for each byte that is not UTF-8, which neither JSON nor Arrow can hold."""
+    """The name with an escape for each byte that is not UTF-8, which neither JSON nor Arrow can hold."""
     return os.fsencode(path).decode(errors="backslashreplace")
 
 

@@ -18,7 +18,7 @@ from .texts import PAIR
 
 
 def read_dataset(data: Any, y: Any, wanted: Collection[str], is_network: bool) -> ParsedX:
-    """`wanted` names the model's inputs, where it does."""
+    """Read a `datasets.Dataset`. `wanted` lists the model's inputs, if the model names them."""
     if not hasattr(data, "select"):
         remedy = f"Pass one of its splits, such as X[{next(iter(data))!r}]" if isinstance(data, dict) else _LOAD_PART
         raise InputError(f"X is a {type(data).__name__}, but must be a Dataset. {remedy}.")
@@ -67,7 +67,7 @@ _LOAD_PART = "Read a part of it first, with Dataset.from_list(list(X.take(10_000
 
 
 def _text_columns(names: list[str]) -> list[str]:
-    """Of the columns of text, those that leave no doubt that they alone are the input."""
+    """The text columns that are certainly the model's whole input."""
     if set(PAIR) <= set(names):
         return list(PAIR)
     return names if names in (["text"], ["sentence"]) else []
@@ -79,7 +79,7 @@ def _holds(column: Any, values: Any) -> bool:
 
 
 def _cells(column: Any) -> Any:
-    """One array, where the rows have one shape."""
+    """A column's cells, as one array if the rows have one shape."""
     cells = column.to_pylist()
     if not isinstance(cells[0], list):
         return cells

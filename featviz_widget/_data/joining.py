@@ -17,11 +17,11 @@ from .pictures import Pictures
 from .table import MultiInput, Table
 
 _buffers: weakref.WeakValueDictionary[tuple[int, int], Array] = weakref.WeakValueDictionary()
-"""By its id and the number of its rows that are in use."""
+"""Matrices with room to grow, each by its id and the number of its rows that are in use."""
 
 
 def conformed(new: Table, like: Table, name: str, index: "pd.Index") -> Table:
-    """With the columns, the order and the kind of container of `like`. If that is pandas, it gets the `index`."""
+    """The new rows, with the columns and the container of `like`. A pandas container gets `index`."""
     table = _conformed(new, like, name)
     if like.pandas_index is None:
         return table
@@ -95,7 +95,7 @@ def _as_frame(new: Table, like: nw.DataFrame[Any], name: str, mismatch: InputErr
 
 
 def blank_table(like: Table, count: int) -> Table:
-    """Stands for rows that came without a display."""
+    """A table of empty rows, for added rows that came without a display."""
     if (frame := like.frame) is not None:
         rows = frame.to_native()
         return Table(
@@ -105,13 +105,12 @@ def blank_table(like: Table, count: int) -> Table:
         zeros = np.zeros((count, *like.source.shape[1:]), like.source.dtype)
         return Table(zeros if like.is_numbers else sparse.csr_matrix(zeros), count)
     first = next(iter(like.source))
-    return type(like)(
-        [""] * count if like.is_column or isinstance(like, Pictures) else [np.zeros_like(first)] * count, count
-    )
+    blank = "" if like.is_column or isinstance(like, Pictures) else np.zeros_like(first)
+    return type(like)([blank] * count, count)
 
 
 def joined_tables(first: Table, others: list[Table]) -> Table:
-    """Of tables that conform."""
+    """The rows of all the tables as one. The others must have been `conformed` to the first."""
     count, sources = sum(each.count for each in (first, *others)), [each.source for each in (first, *others)]
     source: Any
     if isinstance(first, MultiInput):
@@ -145,13 +144,15 @@ def joined_tables(first: Table, others: list[Table]) -> Table:
 
 
 def _batch_numbers(tables: list[Table]) -> Array | None:
-    """Rows that came in no batches are put in batches as large as the first of a loader's."""
+    """The batch numbers of joined tables. Rows that came unbatched get batches of the size of a loader's first."""
     known = next((each.batch_numbers for each in tables if each.batch_numbers is not None), None)
     if known is None:
         return None
-    size, parts, start = np.count_nonzero(known == known[0]), [], 0
+    batch_size = np.count_nonzero(known == known[0])
+    parts, start = [], 0
     for each in tables:
-        parts.append(start + (np.arange(each.count) // size if each.batch_numbers is None else each.batch_numbers))
+        numbers = np.arange(each.count) // batch_size if each.batch_numbers is None else each.batch_numbers
+        parts.append(start + numbers)
         start = parts[-1][-1] + 1
     return np.concatenate(parts)
 
@@ -168,7 +169,7 @@ def _joined_frames(frames: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def appended(first: Features, *others: Features) -> Features:
-    """A matrix is given room to grow, so that only the first addition copies it."""
+    """The matrices stacked, with room to grow, so that only the first addition copies the old rows."""
     if sparse.issparse(first):
         return sparse.vstack([first, *others], "csr")
     count, dtype = len(first) + sum(map(len, others)), np.result_type(first, *others)
@@ -187,7 +188,7 @@ def _begins(buffer: Array, part: Array) -> bool:
 
 
 def sampled_table(table: Table, positions: Positions) -> Table:
-    """Our own copy of those rows."""
+    """A table of those rows that shares no memory with the caller's."""
     if origin := table.origin:
         table = replace(table, origin=lambda rows: origin(positions[rows]))
     if table.batch_numbers is not None:

@@ -68,7 +68,7 @@ def teaching_labels(dataset: Dataset) -> Labels:
 
 
 def name_rows(dataset: Dataset, rows: Positions) -> str:
-    """Their count and their side of the split, such as "1,200 training rows"."""
+    """Describe rows by their count and their side of the split, such as "1,200 training rows"."""
     held_out, first_added = dataset.held_out[rows], dataset.first_added or dataset.count
     if len(rows) and rows.min() >= first_added:
         return counted(len(rows), "added row")
@@ -79,7 +79,7 @@ def name_rows(dataset: Dataset, rows: Positions) -> str:
 
 
 def name_rows_and_judges(dataset: Dataset, rows: Positions, judged: Judges) -> str:
-    """For a result that describes some rows, and gives error rates of those among them that judge."""
+    """Describe the rows of a result, and those among them that its error rates are measured on."""
     if judged.count == len(rows):
         return str(judged)
     return name_rows(dataset, rows) + (f", with errors on {judged}" if judged.count else "")

@@ -20,7 +20,7 @@ _TENSORFLOW_FORMATS = ("JPEG", "MPO", "PNG", "GIF", "BMP")
 
 
 def keras_loader(table: Pictures, shape: tuple[int | None, ...]) -> Callable[[int], Array]:
-    """From a row's position to its input, for a model whose rows have that shape, if it says."""
+    """A function that loads a row's picture as Keras does, at the model's input shape if it has one."""
     is_channels_first = keras.config.image_data_format() == "channels_first"
     sides = (*shape[1:], shape[0]) if is_channels_first and len(shape) == 3 else shape
     height, width, channels = (*sides, 1) if len(sides) == 2 else sides if len(sides) == 3 else (None, None, None)
@@ -43,7 +43,7 @@ def keras_loader(table: Pictures, shape: tuple[int | None, ...]) -> Callable[[in
 
 
 def _decoded(channels: int, has_tensorflow: bool, content: Content) -> Array:
-    """TensorFlow's pixels differ from Pillow's, for a JPEG and in grey."""
+    """A picture's pixels as Keras decodes them. TensorFlow's differ from Pillow's, for a JPEG and in grey."""
     picture = opened(content)
     if has_tensorflow and isinstance(content, bytes) and picture.format in _TENSORFLOW_FORMATS:
         tensorflow = import_module("tensorflow")
@@ -63,7 +63,7 @@ def _pixels(channels: int, picture: Image.Image) -> Array:
 
 
 def _resized(pixels: Array, size: tuple[int, int]) -> Array:
-    """Bilinear with no antialiasing, which Pillow cannot do."""
+    """Resize bilinearly with no antialiasing, which Pillow cannot do."""
     if pixels.shape[:2] == size:
         return pixels
     with keras.device("cpu"):

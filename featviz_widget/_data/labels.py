@@ -31,7 +31,7 @@ class RawLabels(PerRow):
     whole: Table | None = None  # where `table` is a sample
 
     def as_indicators(self, count: int) -> "RawLabels":
-        """For a model with `count` separate labels. Lists of one length may still be the labels' numbers."""
+        """y as a column for each of `count` labels. Lists of equal length may still hold the labels' numbers."""
         values = self.values
         is_numbers = values.ndim == 2 and values.dtype.kind in "iu" and not self.is_sets and values.min() >= 0
         if is_numbers and (values.max() > 1 or values.shape[1] != count) and (np.diff(np.sort(values)) > 0).all():

@@ -128,7 +128,7 @@ def _numbers_in(class_names: Any) -> list[Any]:
 
 
 def _counts_from_minus_one(places: Array, predicted: Array, class_count: int) -> bool:
-    """Of the labels -1, 0, 1 and so on, one for each output: whether the model clearly predicts them in that order."""
+    """Whether the model clearly predicts the labels -1, 0, 1 and so on in that order, one for each output."""
     unshifted = np.mean((predicted == places - 1)[places > 0])
     return bool(np.mean(predicted == places) > max(unshifted, (1 + 1 / class_count) / 2))
 

@@ -89,7 +89,7 @@ class Numbering(PerRow):
         return full
 
     def from_caller_values(self, values: Array) -> Array:
-        """Of a value for each of the caller's rows, those in the sample."""
+        """The sampled rows' values, taken from an array with a value for each of the caller's rows."""
         return values if self.sample is None else values[self.sample]
 
     def matches(self, other: "Numbering") -> bool:

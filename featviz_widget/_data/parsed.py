@@ -18,6 +18,6 @@ class ParsedX:
 
 
 def extras_of(columns: dict[Any, Any], count: int) -> Table | None:
-    """Those that have one value for each row, as a frame."""
+    """A frame of the columns that have one value for each row."""
     plain = {name: cells for name, cells in columns.items() if np.isscalar(next(iter(cells))) or cells[0] is None}
     return Table(pd.DataFrame(plain), count) if plain else None

@@ -76,7 +76,7 @@ def _preprocessed(table: Pictures, prepare: Transform) -> PreprocessedPictures:
 
 
 def _in_likely_modes(table: Pictures, transform: Transform) -> list[Transform]:
-    """`ImageFolder` gives RGB, and `Image.open` the file's own mode. The model takes the channels of only one."""
+    """The transform on RGB, as from `ImageFolder`, and on the file's own mode, with the likelier first."""
     is_torchvision = transform is _to_tensor or "torchvision" in libraries(transform)
     in_rgb = partial(_in_rgb if is_torchvision else _in_rgb_if_needed, transform)
     is_loaded = not table.are_files or table.own_decoding is not None
@@ -88,7 +88,7 @@ def _in_rgb(transform: Transform, picture: Image.Image) -> Any:
 
 
 def _in_rgb_if_needed(transform: Transform, picture: Image.Image) -> Any:
-    """A transform that makes one shape of either mode sees to the mode itself, perhaps with a background."""
+    """Transform the picture in RGB, or in its own mode if that gives the same shape: it may lay a background."""
     of_rgb = _in_rgb(transform, picture)
     if picture.mode == "RGB" or is_deep(picture):
         return of_rgb
@@ -100,7 +100,7 @@ def _in_rgb_if_needed(transform: Transform, picture: Image.Image) -> Any:
 
 
 def _to_tensor(picture: Image.Image) -> Array:
-    """As torchvision's `ToTensor`."""
+    """Convert a picture as torchvision's `ToTensor` does."""
     if is_deep(picture):
         raise InputError(
             f"The pictures have more than 8 bits (mode {picture.mode}), and only you know how they were scaled. Call "
@@ -112,13 +112,13 @@ def _to_tensor(picture: Image.Image) -> Array:
 
 
 def _processed(processor: Any, is_file: bool, picture: Image.Image) -> Any:
-    """Hugging Face's own loaders turn a file upright."""
+    """A Hugging Face processor's output. A file is first turned upright, as by that library's own loaders."""
     picture = ImageOps.exif_transpose(picture) if is_file else picture
     return processor(images=picture.convert("RGB"), return_tensors="np")
 
 
 def _preprocessed_paths(table: Pictures, transform: Callable[[Any], Any]) -> PreprocessedPictures:
-    """For a transform that opens the file itself."""
+    """The inputs from a transform that is given each path, and opens the file itself."""
     readable = table.complete()
 
     def given(row: int) -> Any:
@@ -133,7 +133,7 @@ def _preprocessed_paths(table: Pictures, transform: Callable[[Any], Any]) -> Pre
 
 
 def _as_picture_lists(table: Pictures) -> PreprocessedTable:
-    """For a function of a list of PIL images."""
+    """The inputs for a model that takes a list of PIL images."""
 
     def convert(rows: Positions) -> Batches:
         return [(np.arange(len(rows)), [_in_rgb(lambda picture: picture, table.as_opened(row)) for row in rows])]

@@ -48,7 +48,7 @@ class Pictures(Table):
         return not any(isinstance(cell, Image.Image) for cell in self.cells)
 
     def path(self, position: int) -> str | None:
-        """From the root. None for a row that is no path."""
+        """A row's absolute path, or None if the row is not a path."""
         cell = self.cells[position]
         return os.path.join(self.working_folder, cell) if _is_path(cell) else None
 
@@ -60,7 +60,7 @@ class Pictures(Table):
         return replace(self, source=cells, working_folder=working_folder)
 
     def as_opened(self, position: int) -> Image.Image:
-        """For a model: as `Image.open` or their data set gives it, not turned and in its own mode."""
+        """A picture for the model, as `Image.open` or its data set gives it: not turned, and in its own mode."""
         return self.decoded(position, self._opened)
 
     def _opened(self, content: Content) -> Image.Image:
@@ -71,7 +71,7 @@ class Pictures(Table):
         return self.own_decoding(picture) if self.own_decoding else picture
 
     def decoded(self, position: int, decode: Callable[[Content], Decoded]) -> Decoded:
-        """For a model. Another picture holds the place of one that cannot be read, whose row is then left out."""
+        """A picture decoded for the model. If it is unreadable, another takes its place and the row is left out."""
         if (found := self._read(position, decode)) is not None:
             return found
         for other in chain(self._place_holder, range(self.count)):
@@ -83,11 +83,11 @@ class Pictures(Table):
 
     @cached_property
     def _place_holder(self) -> list[int]:
-        """The row that served last time, if any did."""
+        """Holds the position of the picture that last stood in for an unreadable one, if any did."""
         return []
 
     def preview(self, position: int) -> Image.Image | None:
-        """For a person: upright and over white, in the mode L or RGB. Of a file that has gone, its thumbnail."""
+        """A picture to show: upright, over white, in the mode L or RGB. A file that has gone gives its thumbnail."""
         return self._read(position, _for_display) or self.cache.thumbnail(self.path(position))
 
     def thumbnail(self, position: int) -> Image.Image | None:
@@ -145,7 +145,7 @@ def _is_path(cell: Any) -> bool:
 
 
 def opened(content: Content) -> Image.Image:
-    """Of a file, only the header is read as yet."""
+    """Open a row's picture. Only a file's header is read at this point."""
     return content if isinstance(content, Image.Image) else Image.open(io.BytesIO(content), "r", _FORMATS)
 
 

@@ -44,8 +44,10 @@ class PreprocessedTable(Table):
         return [(positions[places], batch) for places, batch in self.convert(positions)]
 
     def probe(self, count: int) -> Any:
-        rows = self._order[self.complete()[self._order]][:count] if self.complete().any() else self._order[:1]
-        return self.take(np.resize(rows[self.convert(rows)[0][0]], count))
+        usable = self._order[self.complete()[self._order]]
+        rows = usable[:count] if len(usable) else self._order[:1]
+        of_first_shape, _ = self.convert(rows)[0]
+        return self.take(np.resize(rows[of_first_shape], count))
 
     @cached_property
     def _order(self) -> Positions:
@@ -56,7 +58,7 @@ class PreprocessedTable(Table):
         return self.source.unreadable
 
     def complete(self) -> Mask:
-        """As far as is known: a picture shows that it is unreadable only once it is read."""
+        """Which rows are known to be usable. A picture proves unreadable only once it is read."""
         present = np.ones(self.count, bool) if self.absent is None else ~self.absent
         present[list(self.unreadable)] = False
         return present
@@ -77,8 +79,10 @@ def by_shape(rows: Iterable[Any]) -> Batches:
 def _arrays(row: Any) -> Any:
     if isinstance(row, Mapping):
         parts = {name: _arrays(part) for name, part in row.items()}
-        is_batch = "transformers" in libraries(row) and all(np.ndim(part) > 1 == len(part) for part in parts.values())
-        return {name: part[0] for name, part in parts.items()} if is_batch else parts
+        is_batch_of_one = all(np.ndim(part) > 1 and len(part) == 1 for part in parts.values())
+        if is_batch_of_one and "transformers" in libraries(row):
+            return {name: part[0] for name, part in parts.items()}
+        return parts
     if isinstance(row, tuple) and not np.isscalar(row[0]):
         return tuple(map(_arrays, row))
     return row if isinstance(row, str) or sparse.issparse(row) else to_array(row)

@@ -39,7 +39,7 @@ class ImagePreviews:
     kind = "image"
 
     def take(self, positions: Positions) -> Iterator[Array]:
-        """Each as (height, width, channels), with its own values."""
+        """Those images, each as (height, width, channels) with its own values."""
         source, table = self.table.source, self.table
         if isinstance(table, Pictures):
             return (_as_image(table.thumbnail(position) or _UNREADABLE) for position in positions)
@@ -54,7 +54,7 @@ class ImagePreviews:
 
     @cached_property
     def shape(self) -> tuple[int, int, int]:
-        """Of a thumbnail. Images of several sizes are each fitted into a square."""
+        """The shape of a thumbnail. Images of several sizes are each fitted into a square."""
         shapes = {image.shape for image in self._spread}
         height, width = np.max(list(shapes), axis=0)[:2]
         if len(shapes) > 1:
@@ -77,7 +77,7 @@ class ImagePreviews:
         return (low, high) if high > low else (low, low + 1)
 
     def thumbnails(self, positions: Positions) -> Array:
-        """(rows, *shape) bytes."""
+        """The thumbnails of those rows, as bytes of the shape (rows, *shape)."""
         height, width, channels = self.shape
         result = np.zeros((len(positions), *self.shape), np.uint8)
         for thumbnail, pixels in zip(result, map(self._bytes, self.take(positions)), strict=True):
@@ -88,7 +88,7 @@ class ImagePreviews:
         return result
 
     def whole(self, positions: Positions) -> list[Image.Image]:
-        """Each at its own size."""
+        """Those images, each at its own size."""
         if isinstance(table := self.table, Pictures):
             return [table.preview(position) or _picture(_UNREADABLE) for position in positions]
         return [_picture(self._bytes(image)) for image in self.take(positions)]

@@ -38,7 +38,7 @@ def undisturbed(data: Any) -> Iterator[Any]:
 
 
 def _restorers(value: Any, seen: set[int], depth: int, is_sampler: bool = False) -> Iterator[Callable[[], Any]]:
-    """For each generator that `value` leads to, and for what a sampler or a data set counts or shuffles in place."""
+    """Functions that restore each generator that `value` leads to, and a sampler's or data set's own state."""
     if id(value) in seen or not depth or isinstance(value, type | ModuleType):
         return
     seen.add(id(value))
@@ -89,7 +89,7 @@ def _attribute_restorer(owner: Any) -> Callable[[], None]:
     orders = [(value, value.copy()) for value in saved.values() if _is_order(value)]
 
     def restore() -> None:
-        """What it opened or cached is left, but not what it counted."""
+        """Put back the object's counters, and leave what it opened or cached."""
         for name, value in saved.items():
             if type(value) is int or _is_order(value):
                 vars(owner)[name] = value

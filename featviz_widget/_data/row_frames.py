@@ -42,7 +42,7 @@ def _of_paths(pictures: Pictures, rows: Positions) -> pd.Series:
 
 
 def findable_columns(dataset: Dataset) -> dict[str, Column]:
-    """With a pandas index too, unless a column has its name."""
+    """The columns, and a pandas index too unless a column has its name."""
     columns = own_columns(dataset)
     if table := next(
         (each for each in (dataset.display, dataset.table) if each and each.pandas_index is not None), None

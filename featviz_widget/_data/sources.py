@@ -23,7 +23,7 @@ from .tensors import libraries, to_array
 def parse_source(
     X: Any, y: Any, signature: Signature | None, has_display: bool, columns: Collection[str] = ()
 ) -> ParsedX:
-    """Only a network has a `signature`. `columns` names the inputs of any other model, where it does."""
+    """Parse X and y. A network has a `signature`; `columns` lists another model's inputs, if it names them."""
     if isinstance(X, str | os.PathLike):
         paths, folders = list_folder(X, "X")
         if y is not None or folders is None:
@@ -71,7 +71,7 @@ def _streamed(stream: Any, y: Any, signature: Signature, has_display: bool) -> P
 
 
 def _class_names(stream: Any) -> list[str] | None:
-    """As torchvision's and Keras's data sets give them, inside any loader or subset."""
+    """The class names of a torchvision or Keras data set, also inside a loader or a subset."""
     for name in ("classes", "class_names"):
         if isinstance(names := getattr(stream, name, None), list | tuple):
             return list(map(str, names))

@@ -38,7 +38,7 @@ class Signature:
 
     @property
     def rank(self) -> int | None:
-        """Of the first, with its batch axis."""
+        """The number of axes of the first input, its batch axis included."""
         return len(self.shape) + 1 if self.packed and self.count else None
 
 

@@ -55,11 +55,11 @@ class Table:
 
     @property
     def pandas_index(self) -> Any:
-        """None for any other container."""
+        """The index of a pandas container, or None for any other."""
         return self.source.index if isinstance(self.source, pd.DataFrame | pd.Series) else None
 
     def copied(self) -> "Table":
-        """Safe from what the caller does to theirs. Only a large file or a cluster's array stays where it is."""
+        """A copy that the caller's later changes cannot reach. A large file or a cluster's array is not copied."""
         source = self.source
         if isinstance(source, Stored):
             is_large = isinstance(source, DaskRows) or source.nbytes > _MOST_COPIED_BYTES
@@ -101,7 +101,7 @@ class Table:
 
     @property
     def unreadable(self) -> dict[int, str]:
-        """By position, the names of the files that have proved so."""
+        """The names of the files that could not be read, by position."""
         return {}
 
     @property
@@ -118,7 +118,7 @@ class Table:
         return np.array(list(map(prod, shapes))) if len(set(shapes)) > 1 else None
 
     def describe(self) -> str:
-        """It in a few words, for a message."""
+        """The container and its shape in a few words, for a message."""
         if (frame := self.frame) is not None:
             return f"a frame with {counted(len(frame.columns), 'column')} ({listed(frame.columns, 8)})"
         if len(getattr(self.source, "shape", ())) > 1:
@@ -139,7 +139,7 @@ class Table:
 
     @property
     def shown(self) -> "Table":
-        """What stands for a row in a preview."""
+        """The table that previews are made from."""
         return self
 
     def as_arrays(self) -> "Table":

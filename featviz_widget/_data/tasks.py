@@ -28,7 +28,7 @@ class Classes(PerRow):
 
     @property
     def cells(self) -> Array:
-        """What an edit changes."""
+        """The array that an edit changes, with a value for each row."""
         return self.codes
 
     def with_cells(self, cells: Array) -> "Classes":

@@ -113,7 +113,7 @@ class Tokenized(PreprocessedTable):
 
 
 def tokenized(table: Table, tokenizer: Any, encode: Callable[[Text], Tokens], batch_size: int = 1) -> Tokenized:
-    """`batch_size` is how many texts the model's own entry point runs at once."""
+    """Tokenize the texts. `batch_size` is how many the model's own entry point runs at once."""
     texts, absent = texts_of(table)
     if "" in texts and any(texts) and not _token_count(encode("")):  # no model takes a text of no tokens
         absent |= np.array([text == "" for text in texts])
@@ -159,7 +159,7 @@ def _in_batches(encoded: list[tuple[int, Tokens]], size: int, pad_id: int | None
 
 
 def _padded(parts: list[Array], fill: int) -> Array:
-    """On the right, whatever the tokenizer's own side, so that every token keeps its position."""
+    """A batch padded on the right, whatever the tokenizer's own side, so that every token keeps its position."""
     if len({part.shape for part in parts}) == 1:
         return np.stack(parts)
     batch = np.full((len(parts), max(map(len, parts)), *parts[0].shape[1:]), fill, parts[0].dtype)

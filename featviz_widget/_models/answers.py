@@ -94,7 +94,7 @@ def telling_rows(table: Table, answered: Answered) -> Positions:
 
 
 def agree(one: Answers, other: Answers, rounding: float = _ROUNDING) -> bool:
-    """In the finest of the answers, to within rounding."""
+    """Whether two sets of answers agree to within rounding, in their scores if they have any."""
     first, second = _finest(one), _finest(other)
     if first.shape != second.shape:
         return False
@@ -105,5 +105,5 @@ def agree(one: Answers, other: Answers, rounding: float = _ROUNDING) -> bool:
 
 
 def _finest(answers: Answers) -> Array:
-    """Scores tell more than labels do, and a label may flip at a tie."""
+    """The answer to compare: scores if there are any, since a label may flip at a tie."""
     return answers[next((name for name in answers if name not in ("predict", FEATURES)), "predict")]

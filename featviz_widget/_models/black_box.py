@@ -20,7 +20,7 @@ from .scored import ScoredModel
 
 
 class BlackBox(ScoredModel):
-    """Its features are its inputs. `preprocess` turns the caller's rows into what the model is given."""
+    """A model whose features are its inputs. `preprocess` turns the caller's rows into what it is given."""
 
     def __init__(
         self,
@@ -35,7 +35,7 @@ class BlackBox(ScoredModel):
         self._usual_lead = 1.0
 
     def on(self, table: Table, is_more: bool, features: Features = None) -> Self:
-        """It does not work out the rows' `features` for itself."""
+        """The same model on other rows, whose `features` the caller works out."""
         twin = super().on(self._preprocess(table), is_more)
         twin._features = features
         return twin
@@ -65,7 +65,7 @@ class BlackBox(ScoredModel):
         return output_format.predictions(self._ask([output_format.decider or output_format.method], rows))
 
     def scores(self, rows: Any) -> Array:
-        """The finest that the model gives: its scores, or else its decisions."""
+        """The model's scores for those rows, or its decisions if it has no scores."""
         return self._output_format.as_scored(self._ask(self._output_format.methods, rows)).scores
 
     def assess(self, rows_at: Callable[[Array], Any], places: Array, shaded: Mask) -> tuple[Array, Array | None]:

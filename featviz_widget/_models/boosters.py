@@ -57,7 +57,7 @@ class Booster:
         raise NotImplementedError
 
     def in_own_order(self, batch: Any) -> Any:
-        """With its columns in the order that `contributions` gives them."""
+        """The batch with its columns in the order that `contributions` gives them."""
         return batch
 
     def contributions(self, batch: Any) -> Array:
@@ -68,7 +68,7 @@ class Booster:
         raise NotImplementedError
 
     def leaves(self, batch: Any, rows: int) -> Array:
-        """In the first trees, which hold the coarse structure."""
+        """Each row's leaves in the first trees, which hold the coarse structure."""
         rounds = min(self.rounds, max(2, max(_LEAST_TREES, _MOST_LEAVES // rows) // self.width))
         leaves = np.asarray(self._leaves(batch, rounds), np.int32)
         return leaves.reshape(len(leaves), -1)
@@ -159,7 +159,7 @@ class _CatBoost(Booster):
     rounds = property(lambda self: self.model.tree_count_)
 
     def own_classes(self, batch: Any) -> Array:
-        """Which follow a threshold that is stored in the model."""
+        """CatBoost's labels, which follow any threshold that is stored in the model."""
         return self.model.predict(batch, prediction_type="Class")
 
     def own_probabilities(self, batch: Any) -> Array:
@@ -169,7 +169,7 @@ class _CatBoost(Booster):
         return self.model.predict(batch, prediction_type="RawFormulaVal")
 
     def in_own_order(self, batch: Any) -> Any:
-        """It finds a frame's columns by name."""
+        """The batch in the order of training, since CatBoost finds a frame's columns by name."""
         by_name = {str(name): name for name in getattr(batch, "columns", ())}
         names = self.model.feature_names_
         return batch[[by_name[name] for name in names]] if by_name.keys() >= set(names) else batch
@@ -215,7 +215,7 @@ _LIBRARIES: dict[str, type[Booster]] = {"xgboost": _XGBoost, "lightgbm": _LightG
 
 
 class BoosterPredictor(Predictor):
-    """With the booster's margins as its `decision_function`, and its leaves as the features."""
+    """A predictor with the booster's margins as its `decision_function`, and its leaves as the features."""
 
     def __init__(self, model: Any, booster: Booster, task: Task | None) -> None:
         is_native = type(model).__name__ in ("Booster", "CatBoost")

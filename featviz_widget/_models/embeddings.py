@@ -62,7 +62,7 @@ class Embedding(PerRow):
 
 
 def parse_embedding(choice: Any, own_name: str, layers: Layers | None, dataset: Dataset) -> Embedding:
-    """`own_name` is what to call an array or a function."""
+    """Parse `embedding=`. `own_name` is what to call an array or a function."""
     named = layers.named() if layers else {}
     choice = next((name for name, layer in named.items() if layer is choice), choice)
     if isinstance(choice, str):

@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 def first_accepted(
     model: Any, family: Family, table: Table, candidates: Iterable[Table], run: Callable[[Table], Result]
 ) -> Result:
-    """What `run` gives for the first way to feed the model that it does not fail on."""
+    """The result of `run` on the first of the candidate inputs that the model accepts."""
     errors = []
     for preprocessed in candidates:
         try:

@@ -1,4 +1,4 @@
-"""Telling what the answers of a model with no head are, from what it says of itself, its answers and the labels."""
+"""Inferring the output format of a model with no head, from its attributes, its answers and the labels."""
 
 from dataclasses import replace
 
@@ -26,7 +26,7 @@ _ONLY_LABELS = "The model gives only labels, so every row is as far from the bou
 
 
 def infer_output_format(predictor: Predictor, answers: Answers, y: RawLabels | None, are_logits: bool) -> OutputFormat:
-    """`are_logits` says that `decision_function` is known to give the logits of `predict_proba`."""
+    """Infer what the answers are. `are_logits` says that `decision_function` gives `predict_proba`'s logits."""
     own = answers.get("predict")
     scored = [method for method in answers if method != "predict"]
     if own is not None and scored and own.size > len(own) and np.isin(own, (0, 1)).all():
@@ -37,7 +37,8 @@ def infer_output_format(predictor: Predictor, answers: Answers, y: RawLabels | N
         return _of_several_labels(answers, are_logits)
     if own is not None and scored and own.size == len(own) and (predictor.classes is not None or _are_labels(own)):
         return _of_labels_and_scores(predictor, answers, y, are_logits)
-    return _of_one_answer(predictor, method := next(iter(answers)), answers[method], y)
+    method = next(iter(answers))
+    return _of_one_answer(predictor, method, answers[method], y)
 
 
 def _are_labels(answers: Array) -> bool:
@@ -54,7 +55,7 @@ def _sum_to_one(chances: Array) -> bool:
 
 
 def _of_numbers(method: str, kind: Kind, answers: Array, separate: bool = False) -> OutputFormat:
-    """A classifier's. Sigmoids that compete are the model's own probabilities, and are not made to sum to one."""
+    """The format of a classifier's numbers. Competing sigmoids stay as they are, and need not sum to one."""
     output_format = OutputFormat("classification", method, kind, separate=separate)
     if kind != "probabilities":
         return output_format
@@ -97,7 +98,7 @@ def _of_several_labels(answers: Answers, are_logits: bool) -> OutputFormat:
 def _of_labels_and_scores(
     predictor: Predictor, answers: Answers, y: RawLabels | None, are_logits: bool
 ) -> OutputFormat:
-    """`predict` has the last word, whatever its rule."""
+    """The format of a model that gives both labels and scores. `predict` decides, whatever its rule."""
     formats = _candidates(answers, are_logits)
     widths = [max(2, answers[each.method][0].size) for each in formats]
     classes = predictor.classes
@@ -154,9 +155,11 @@ def _classes_among(name: str, labels: Array, y: RawLabels | None, width: int | N
 
 
 def _of_one_answer(predictor: Predictor, method: str, answers: Array, y: RawLabels | None) -> OutputFormat:
-    """Of a function, a network, or an object with one method."""
+    """The format of a function, a network, or an object with one method."""
     name, is_numbers = predictor.name, answers.dtype.kind in "biuf"
-    if sum(size > 1 for size in answers.shape[1:]) > is_numbers or not _is_plain(answers.flat[0]):
+    row_axes = sum(size > 1 for size in answers.shape[1:])
+    most_axes = 1 if is_numbers else 0  # a row has a vector of numbers, or one label
+    if row_axes > most_axes or not _is_plain(answers.flat[0]):
         what = f"an output of shape {answers.shape[1:]}" if answers.ndim > 1 else f"a {type(answers[0]).__name__}"
         raise unsupported(f"{name} gives each row {what}, not scores, a label or a value.")
     answers = answers.reshape(len(answers), -1)
@@ -227,7 +230,7 @@ def _of_column(
 
 
 def _of_network(predictor: Predictor, answers: Array, y: RawLabels | None) -> OutputFormat | None:
-    """None for a network with no known link whose outputs look like probabilities, which is read as a function is."""
+    """A network's format. None if it has no known link and seems to give probabilities, as a function might."""
     name, width, link, loss = predictor.name, answers.shape[1], predictor.link, predictor.loss
     if link is None:
         if _are_probabilities(answers) and (_sum_to_one(as_columns(answers)) or has_separate_columns(y)):

@@ -57,7 +57,7 @@ class Head:
         return self.outputs > 1 and (self.task == "regression" or self.link == "sigmoid")
 
     def logits(self, features: Features) -> Array:
-        """(N, K), summed in float64; NaN where a row's features are not finite."""
+        """The (N, K) logits, summed in float64; NaN where a row's features are not finite."""
         with threads_for(features):
             return collected(partial(affine, matrix=self.weights, offset=self.bias), features)
 

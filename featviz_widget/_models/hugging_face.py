@@ -59,7 +59,7 @@ class _Pipeline(NetworkFamily):
 
 
 class _WithLabels:
-    """With no y to say how labels are written, predictions are the pipeline's own."""
+    """An adapter that predicts the pipeline's own labels, for when no y says how labels are written."""
 
     def __init__(self, adapter: Adapter, names: list[str]) -> None:
         self.current, self.model, self.layers = adapter, adapter.model, adapter.layers
@@ -78,7 +78,7 @@ class _CrossEncoder(PlainModel):
 
 
 class _CrossEncoding(Predictor):
-    """Its own `predict`, which would leave it in eval mode."""
+    """Calls a `CrossEncoder`'s `predict`, and restores the training mode that the call changes."""
 
     def running(self) -> AbstractContextManager[None]:
         from .torch_state import in_inference_mode

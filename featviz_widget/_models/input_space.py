@@ -18,7 +18,7 @@ _MIXED_UNITS = 32  # columns. With more, they are taken to share a unit, as pixe
 
 
 class InputSpace:
-    """It is fitted to the rows of each evaluation. Rows that are added are placed in the space of the last."""
+    """The space that rows are compared in. It is fitted at each evaluation, and added rows use the last fit."""
 
     def __init__(self) -> None:
         self._fitted: dict[str, Any] = {}

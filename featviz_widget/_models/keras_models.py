@@ -81,7 +81,7 @@ class KerasNetwork(Network):
         return self.model(inputs, training=False)
 
     def fast_pass(self, key: Hashable, output: str, example: Any) -> Tap | None:
-        """The graph belongs to a model of our own, and goes with it."""
+        """A traced pass. Its graph belongs to a model of our own, so the caller's model does not keep it."""
         if keras.backend.backend() != "tensorflow" or getattr(self.model, "run_eagerly", False):
             return None
         network, layers = self, list(filter(_is_linear, self._layers()))
@@ -241,7 +241,7 @@ def _precision(layer: Any) -> str:
 
 
 def _tensor(batch: Any) -> Any:
-    """As `predict` converts them: floats get Keras's own type, and the rest stay as they are."""
+    """Convert an input as `predict` does: floats get Keras's own type, and the rest stay as they are."""
     batch = dense(batch)
     return keras.ops.convert_to_tensor(
         batch.astype(keras.config.floatx(), copy=False) if batch.dtype.kind == "f" else batch

@@ -33,7 +33,7 @@ class ModelOutput(PerRow):
 
     @classmethod
     def unpredicted(cls, features: Features, drawn: Mask, task: Task) -> "ModelOutput":
-        """Of embeddings with no model behind them."""
+        """The output for embeddings with no model behind them."""
         scores, nothing = (
             np.where(drawn, 0.0, np.nan)[:, None],
             np.full(len(drawn), np.nan if task == "regression" else -1),
@@ -42,7 +42,7 @@ class ModelOutput(PerRow):
 
     @classmethod
     def of_probabilities(cls, features: Features, chances: Array) -> "ModelOutput":
-        """From a column for each class. A probability of zero has no logit, so then they stay as they are."""
+        """The output for a column of probabilities for each class. They become logits unless one is zero."""
         is_logit = not (chances == 0).any()
         scores = np.log(chances) if is_logit else chances
         if scores.shape[1] == 2:
@@ -55,7 +55,7 @@ class ModelOutput(PerRow):
         return replace(self, features=features, scores=scores, head=None, note="")
 
     def drawing_only(self, rows: Mask) -> "ModelOutput":
-        """With the other rows not drawn."""
+        """A copy in which only those rows are drawn."""
         return self.only(rows, "scores")
 
     @property
@@ -136,7 +136,7 @@ class ModelOutput(PerRow):
 
     @property
     def parts(self) -> list["ModelOutput"]:
-        """One for each of the head's outputs, if each is a prediction of its own."""
+        """A `ModelOutput` for each of the head's outputs, if each is a prediction of its own."""
         return self._separate or [self]
 
     @cached_property

@@ -39,5 +39,5 @@ class ModelRunner:
         return result
 
     def preprocessed(self, table: Table) -> Table:
-        """In the way that the model took the first rows, with which these begin."""
+        """The model's input for a table that begins with the first rows, preprocessed as those were."""
         return next(islice(self.family.candidate_inputs(table, self.transform), self._accepted_input, None))

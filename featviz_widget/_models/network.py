@@ -73,7 +73,7 @@ class Network(Protocol):
         return table.groups_of(rows)
 
     def as_reported(self, output: ModelOutput, outputs: Array) -> ModelOutput:
-        """With the labels and probabilities that the entry point makes of these `outputs`."""
+        """The output with the labels and probabilities that the entry point makes of these `outputs`."""
         return output
 
     def outputs(self, batch: Any, watcher: Watcher | None = None) -> dict[str, Array]:

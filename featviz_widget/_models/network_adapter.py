@@ -48,7 +48,7 @@ class NetworkAdapter:
         return twin
 
     def current_split(self) -> NetworkSplit:
-        """Training can change what follows the head, as with a learned temperature."""
+        """The split as it is now. Training can change what follows the head, as with a learned temperature."""
         return self._split or Splitter(self.network, self.table, self._layer).split(self.output)
 
     def evaluate(self) -> ModelOutput:

@@ -81,7 +81,7 @@ class NetworkLayers:
 
 
 def _mean(values: Array, masks: list[Array]) -> Array:
-    """Of (rows, any positions, channels)."""
+    """The mean over the positions of an array of (rows, any positions, channels)."""
     mask = next((mask for mask in masks if values.ndim == 3 and mask.shape == values.shape[:2]), None)
     if mask is not None:
         return np.where(mask[:, :, None], values, 0).sum(axis=1) / np.maximum(

@@ -55,7 +55,7 @@ class NetworkPredictor(Predictor):
         return {"predict": self.network.outputs(batch)[self.output]}
 
     def with_features(self, table: Table, space: InputSpace) -> Callable[[Collection[str], Any], Answers]:
-        """With what its last linear layer reads, from the same pass."""
+        """A function that gives the answers and, from the same pass, the input of the last linear layer."""
         if (key := Splitter(self.network, table, None).widest_input(self.output)) is None:
             return self.answer
 

@@ -24,7 +24,7 @@ _JUST_ABOVE_ZERO = 1e-30  # and still so in float32
 
 @dataclass(frozen=True, eq=False)
 class OutputFormat:
-    """Settled once, on the rows that a view is made with. Added rows and a boundary's grid are then read alike."""
+    """What a model's answers are. It is inferred once, so added rows and a boundary's grid are read alike."""
 
     task: Task
     method: str  # whose answers are drawn
@@ -54,7 +54,7 @@ class OutputFormat:
         return np.where(finite_rows(numbers), decide(numbers, cut), -1)
 
     def output(self, answers: Answers) -> ModelOutput:
-        """With scores under which every row has the model's own prediction. The features are added later."""
+        """The output, with scores that give every row the model's own prediction. Features are added later."""
         output = self.as_scored(answers)
         if self.kind == "values":
             return output
@@ -69,7 +69,7 @@ class OutputFormat:
         return with_winners(output, own)
 
     def as_scored(self, answers: Answers) -> ModelOutput:
-        """As the scores alone have it."""
+        """The output that the scores alone give, whatever `predict` says."""
         if self.kind == "labels" and not self.separate:
             codes = self.predictions(answers)[:, None]
             numbers = np.where(codes < 0, np.nan, codes == np.arange(len(self.classes)))  # type: ignore[arg-type]
@@ -122,12 +122,12 @@ def as_columns(answers: Array) -> Array:
 
 
 def both_sides(chances: Array, are_separate: bool = False) -> Array:
-    """One probability is the second class's."""
+    """A column for each class. A single probability is that of the second of two."""
     return np.hstack([1 - chances, chances]) if chances.shape[1] == 1 and not are_separate else chances
 
 
 def class_codes(labels: Array, classes: Array) -> Array:
-    """-1 for a missing label, or one that is not among the classes."""
+    """Each label's position in `classes`, or -1 if it is missing or not among them."""
     if labels.dtype == object or classes.dtype == object:
         return pd.Index(classes, object).get_indexer(pd.Index(labels, object))
     order = np.argsort(classes)
@@ -149,7 +149,7 @@ def is_overruled_for_any_label(output: ModelOutput, own: Array) -> bool:
 
 
 def with_winners(output: ModelOutput, own: Array) -> ModelOutput:
-    """A row whose highest score is not its `own` class's is put just on that class's side."""
+    """The output with every row on the side of its `own` class. A row that was not is moved just across."""
     scores, drawn = output.scores.copy(), output.drawn & (own >= 0)
     scores[~drawn] = np.nan
     moved = np.flatnonzero(drawn & (own != output.predicted))
@@ -161,6 +161,6 @@ def with_winners(output: ModelOutput, own: Array) -> ModelOutput:
 
 
 def _on_own_sides(output: ModelOutput, own: Array) -> ModelOutput:
-    """Likewise, for each of several labels."""
+    """The output with each of several labels' scores on the side of zero that the model chose."""
     is_moved = ((output.scores > 0) != own) & ~np.isnan(output.scores)
     return replace(output, scores=np.where(is_moved, own * _JUST_ABOVE_ZERO, output.scores))

@@ -14,7 +14,7 @@ _ZOOS = {  # whose models are seldom trained on plain pixels, and the transform 
 
 
 def own_transform(model: Any) -> Any:
-    """None for a model that is given plain pixels. A refusal where it needs a transform, and does not say which."""
+    """The model's own preprocessing, or None for plain pixels. It refuses a model that needs an unknown one."""
     model = model.get_base_model() if hasattr(model, "get_base_model") else model  # inside PEFT's wrapper
     if "timm" in libraries(model) and getattr(model, "pretrained_cfg", None):
         data = import_module("timm.data")

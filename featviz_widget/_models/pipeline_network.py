@@ -92,7 +92,7 @@ class PipelineNetwork(TorchNetwork):
         return batch if isinstance(batch, _RawRows) else self._tensors(batch, "as they are")
 
     def loss(self, output: str) -> str:
-        """That which fits the function that the pipeline applies."""
+        """The name of the loss that matches the function that the pipeline applies."""
         function = getattr(self._pipeline._postprocess_params.get("function_to_apply"), "value", None)
         loss = super().loss(output)
         if len(self._names) == 1:

@@ -24,7 +24,7 @@ _WIDEST = 4096  # of the inputs, as an embedding
 
 
 class Predictor:
-    """Of an estimator, of any object with one of `METHODS`, or of a function, which counts as a `predict`."""
+    """Calls an estimator, any object with one of `METHODS`, or a function, which counts as a `predict`."""
 
     is_network = False  # so its plain outputs are logits, and it is known to treat each row alike in any batch
     only_numbers_classes = False  # so y may hold the labels from before they were encoded for it
@@ -37,7 +37,7 @@ class Predictor:
 
     @property
     def methods(self) -> list[str]:
-        """Those that are worth calling. The model may have been fitted again since the last time."""
+        """The methods that are worth calling. The model may have been fitted again since the last time."""
         model = self.estimator
         if isinstance(model, BaseEstimator) and hasattr(model, "fit"):
             require_fitted(model)
@@ -66,7 +66,7 @@ class Predictor:
 
     @property
     def task(self) -> Task | None:
-        """The estimator's own, or else the caller's."""
+        """The estimator's own task, or else the one that the caller passed."""
         model = self.estimator
         if not isinstance(model, BaseEstimator) or not (is_regressor(model) or hasattr(model, "classes_")):
             return self._task
@@ -79,18 +79,18 @@ class Predictor:
         return table
 
     def running(self) -> AbstractContextManager[None]:
-        """Held while the model is asked."""
+        """A context to hold while the model is called."""
         return nullcontext()
 
     def batch_rows(self, table: Table) -> int | None:
-        """None leaves it to the size of a row."""
+        """How many rows go in a batch, or None to choose by the size of a row."""
         return None
 
     def ask_about_all(self, table: Table, ask: Ask) -> Answered:
         return ask_about_all(table, ask, self.batch_rows(table))
 
     def as_reported(self, output: ModelOutput, answers: Answers) -> ModelOutput:
-        """With whatever its entry point makes of the answers."""
+        """The output with whatever the model's entry point makes of the answers."""
         return output
 
     def answer(self, methods: Collection[str], batch: Any) -> Answers:

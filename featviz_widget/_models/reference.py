@@ -75,7 +75,7 @@ class _Reference:
 
 
 def _short_cuts(network: Network, table: Table, size: int, ask: Ask, faster: Ask | None) -> Iterator[_ShortCut]:
-    """The fastest first."""
+    """The short cuts that apply to these rows, the fastest first."""
     if faster:
         yield _ShortCut("a faster pass", table.groups, faster)
     if table.batch_numbers is None:
@@ -111,7 +111,7 @@ def _if_confirmed(short_cut: _ShortCut, reference: _Reference, progress: str) ->
 
 
 def _telling_rows(table: Table, answers: Answers, padding: Array) -> Positions:
-    """The shortest, the longest, the most padded, and those nearest the boundary."""
+    """The rows to check: the shortest, the longest, the most padded, and those nearest the boundary."""
     usable = np.flatnonzero(table.complete())
     if not len(usable):
         return np.zeros(1, np.int64)

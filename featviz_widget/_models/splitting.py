@@ -147,6 +147,6 @@ def _pooling(
 
 
 def distances(transform: OutputTransform, logits: Array, outputs: Array) -> Array:
-    """From each row's output to what each of its positions would give alone."""
+    """The distance from each row's output to what each of its positions would give alone."""
     each = transform(logits.reshape(-1, logits.shape[2])).reshape(*logits.shape[:2], -1)
     return np.abs(each - outputs[:, None]).max(axis=2)

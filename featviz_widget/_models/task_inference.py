@@ -30,13 +30,14 @@ def task_of_loss(loss: str) -> Task | None:
 def infer_link_and_task(
     name: str, link: LinkFunction, outputs: int, loss: str, y: RawLabels | None, task: Task | None
 ) -> LinkAndTask:
-    """`link` is what the network itself applies."""
+    """Infer the task, and the link that gives probabilities. `link` is what the network itself applies."""
     by_loss, by_labels = task_of_loss(loss), y.likely_task if y else None
     if link != "identity":
         is_continuous = link == "sigmoid" and by_labels == "regression" and by_loss != "classification"
         return LinkAndTask(link, task or ("regression" if is_continuous else "classification"))
     are_rivals = not has_separate_columns(y)
-    task = task or by_loss or ("classification" if outputs > 1 and are_rivals and not has_fractions(y) else by_labels)
+    looks_like_classes = outputs > 1 and are_rivals and not has_fractions(y)
+    task = task or by_loss or ("classification" if looks_like_classes else by_labels)
     if task is None:
         raise InputError(
             f"The output of {name} is linear, and neither its loss nor y says whether that is a logit or a value. "

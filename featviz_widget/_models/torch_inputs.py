@@ -14,7 +14,7 @@ _LEAST_PIXELS = 64
 
 
 def as_tensors(batch: Any, like: torch.Tensor, integers: Integers) -> Any:
-    """On the device of the parameter `like`. Floats get its type."""
+    """The batch as tensors on the device of the parameter `like`. Floats get its type."""
     if isinstance(batch, torch.Tensor):
         return batch
     if isinstance(batch, dict):
@@ -31,7 +31,7 @@ def as_tensors(batch: Any, like: torch.Tensor, integers: Integers) -> Any:
 
 
 def integer_parts(batch: Any) -> list[Any]:
-    """Those that hold whole numbers or booleans."""
+    """The parts of a batch that hold whole numbers or booleans."""
     if isinstance(batch, dict | tuple | list):
         parts = batch.values() if isinstance(batch, dict) else batch
         return [found for part in parts for found in integer_parts(part)]
@@ -39,7 +39,7 @@ def integer_parts(batch: Any) -> list[Any]:
 
 
 def require_known_scale(name: str, rows: Array) -> None:
-    """Counts and codes are the same as floats. Pixels and sound are usually scaled, and nothing says how."""
+    """Refuse whole numbers that could be pixels or sound: unlike counts, those are usually scaled first."""
     is_wide = rows[0].size >= _LEAST_PIXELS
     is_signal = rows.ndim > 2 or (is_wide and (rows.itemsize <= 2 or rows.max() == np.iinfo(np.uint8).max))
     if is_signal and rows.dtype != bool:

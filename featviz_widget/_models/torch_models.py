@@ -111,7 +111,7 @@ class TorchNetwork(Network):
         return self._tensors(batch, self._integers.get(types, "as they are"))
 
     def _takes_sole_input(self, batch: dict[Any, Any]) -> bool:
-        """As with a data set's {"image": ..., "id": ...}, for a model that takes the image alone."""
+        """Whether the model takes one value of a dict, such as the image of {"image": ..., "id": ...}."""
         if _sole_input(batch) is None or not batch.keys().isdisjoint(self._takes):
             return False
         try:
@@ -123,7 +123,7 @@ class TorchNetwork(Network):
         return False
 
     def _accepted_integers(self, batch: Any) -> Integers:
-        """As the caller's own call would hand them over, unless the model fails on that."""
+        """How to hand whole numbers to the model: as they are, unless it fails on that."""
         errors = []
         for integers in get_args(Integers):
             try:
@@ -137,7 +137,7 @@ class TorchNetwork(Network):
         raise errors[0]
 
     def _taken(self, batch: Any) -> Any:
-        """Without the keys that `forward` has no use for. A Hugging Face model names all that it reads."""
+        """The batch without the keys that `forward` does not take. A Hugging Face model names all that it reads."""
         if batch.keys().isdisjoint(self._takes):
             return batch
         is_open = self._config is None and any(each.kind == each.VAR_KEYWORD for each in self._takes.values())
@@ -214,7 +214,7 @@ def _by_name(result: Any) -> dict[str, Any]:
 
 
 def _unwrapped(model: Any) -> Any:
-    """Replicas run on other threads, where their calls cannot be watched."""
+    """The module inside any wrappers, whose replicas would run on threads where calls cannot be watched."""
     if isinstance(model, torch.nn.DataParallel | torch.nn.parallel.DistributedDataParallel):
         return _unwrapped(model.module)
     return _unwrapped(model._orig_mod) if "_orig_mod" in model._modules else model  # what torch.compile wraps

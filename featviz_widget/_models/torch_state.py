@@ -47,7 +47,7 @@ def _tensor_restorer(module: Any) -> Callable[[], None]:
 
 
 def _attribute_restorer(module: Any) -> Callable[[], None]:
-    """What a pass caches would be stale after the next step of training."""
+    """A function that restores attributes, since what a pass caches would be stale after more training."""
 
     def built() -> list[bool]:
         return [torch.nn.parameter.is_lazy(each) for each in (*module.parameters(), *module.buffers())]

@@ -22,7 +22,7 @@ __all__ = ["Attribution", "attribute"]
 
 
 def attribute(adapter: Adapter | None, output: ModelOutput, dataset: Dataset, row: int, part: int) -> Attribution:
-    """`part` is the output's number among the adapter's."""
+    """Attribute one row's prediction. `part` is the output's number among the adapter's."""
     if isinstance(row, bool) or not isinstance(row, Integral) or not 0 <= row < dataset.count:
         raise InputError(f"The row must be one position from 0 to {dataset.count - 1}, not {row!r}.")
     if not output.drawn[row] or not output.predicts:

@@ -25,7 +25,7 @@ _SMOOTH = (MLPClassifier, MLPRegressor, svm.SVC, svm.NuSVC, svm.SVR, svm.NuSVR, 
 
 
 def of_features(target: Target) -> Attribution:
-    """For a view with no model, whose rows are the features themselves."""
+    """The attribution in a view with no model, whose rows are the features themselves."""
     output, table = target.output, target.dataset.table
     is_given = (
         output.head and output.features is not None and getattr(table.source, "shape", None) == output.features.shape
@@ -112,7 +112,7 @@ def _named(
 
 
 def _names(model: Any, batch: Any, given: list[Any] | None) -> Any:
-    """Of the columns that the last step reads, where they have any. `given` are those of the model's own input."""
+    """The names, if any, of the columns that the last step reads. `given` are those of the model's input."""
     if hasattr(batch, "columns"):
         return nw.from_native(batch).columns
     names, steps = None if given is None else np.array(given, object), final_step(model)[0]

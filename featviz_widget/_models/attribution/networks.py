@@ -41,7 +41,7 @@ def of_network(adapter: NetworkAdapter | ScoredModel, target: Target) -> Attribu
 
 
 def _of_columns(row: NetworkRow, name: Any) -> Attribution:
-    """By gradients where they explain the score. Indices and steps have none, so then by swapping values."""
+    """Attribute to columns by gradients; or by swapping values where there are none, as for indices and steps."""
     are_tokens = _are_tokens(row, name)
     can_sample = sum(part.size for part in row.parts.values()) <= _MOST_SAMPLED_COLUMNS and _typical(row) is not None
     if are_tokens or not (row.network.embeds_tokens and can_sample):
@@ -85,14 +85,14 @@ def _of_tokens(row: NetworkRow, name: Any) -> Attribution:
 
 
 def _of_numbers(row: NetworkRow) -> Attribution:
-    """Every input together, from the mean row."""
+    """Attribute to every input together, with the mean row as the baseline."""
     typical = _typical(row) or {name: np.zeros_like(part) for name, part in row.parts.items()}
     values, base = _from_baseline(row, {name: part.mean(axis=0) for name, part in typical.items()})
     return row.target.result(values, _column_names(row), INTEGRATED, base)
 
 
 def _of_array(row: NetworkRow, name: Any) -> Attribution:
-    """A picture or a series, from zeros. Any other inputs keep their values."""
+    """Attribute to a picture or a series, with zeros as the baseline. Any other inputs keep their values."""
     main = row.parts[name][0]
     values, base = _from_baseline(row, {name: np.zeros(main.shape)})
     if row.target.dataset.previews.kind != "image":
@@ -137,7 +137,7 @@ def _sampled(row: NetworkRow) -> Attribution:
 
 
 def _column_names(row: NetworkRow) -> list[Any]:
-    """Of one input, the caller's columns. Of several, each input's name, with a place if it has several."""
+    """The caller's column names for one input. For several, each input's name, numbered if it is wide."""
     if len(row.parts) == 1:
         (part,), own = row.parts.values(), row.target.column_names(row.table)
         return own if own and len(own) == part.size else numbered(part.size)

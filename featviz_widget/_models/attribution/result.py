@@ -97,7 +97,7 @@ class Target:
 
     @property
     def score(self) -> float:
-        """Before any link."""
+        """The row's score before any link function."""
         if self.output.head and self.output.features is not None:
             return float((self.output.features[self.rows] @ self.head[0])[0] + self.head[1])
         return float(self.output.scores[self.rows[0], self.column])

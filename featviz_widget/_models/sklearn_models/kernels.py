@@ -75,7 +75,7 @@ def _span(model: Any, vectors: Features, duals: Array, rows: int) -> tuple[Calla
 
 
 def _kernel(model: Any, vectors: Features) -> Callable[[Features], Array]:
-    """Between some points and the support vectors."""
+    """The kernel between some points and the support vectors."""
     is_ridge = isinstance(model, KernelRidge)
     gamma = model.gamma if is_ridge else model._gamma  # what "scale" came to on the training rows
     between = partial(

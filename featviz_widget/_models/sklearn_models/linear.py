@@ -36,7 +36,7 @@ def hidden_layer(model: Any, depth: int, batch: Any) -> Features:
 
 
 def split_perceptron(model: Any) -> EstimatorSplit:
-    """The features are the last hidden layer."""
+    """Split a perceptron, whose features are its last hidden layer."""
     features = partial(hidden_layer, model, len(model.coefs_) - 1)
     weights, bias = parse_weights(model.coefs_[-1], model.intercepts_[-1], len(model.coefs_[-1]))
     link = _MLP_LINKS[model.out_activation_]
@@ -52,7 +52,7 @@ def split_bayes(model: Any) -> EstimatorSplit:
 
 
 def split_linear(model: Any) -> EstimatorSplit:
-    """The features are the input."""
+    """Split a linear model, whose features are its input."""
     matrix = np.atleast_2d(dense(model.coef_)).T
     weights, bias = parse_weights(matrix, getattr(model, "intercept_", 0.0), len(matrix))
     if not is_classifier(model):
@@ -74,7 +74,7 @@ def _regression_head(model: Any, weights: Array) -> Head:
 
 
 def _gives_probabilities(model: Any, head: Head) -> bool:
-    """Chosen logits tell, where the caller's rows might all be saturated."""
+    """Whether the link gives its probabilities. Chosen logits are used, since real rows may all be saturated."""
     chosen = np.random.default_rng(0).uniform(-3, 3, (8, head.outputs))
     probes = (chosen - head.bias) @ np.linalg.pinv(head.weights)
     own = unnamed(model).predict_proba(probes)[:, -head.outputs :]

@@ -26,7 +26,7 @@ class Steps:
         return Steps(self._model, table)
 
     def named(self) -> dict[str, Any]:
-        """Those that give numbers."""
+        """The steps that give numbers, by name."""
         named, probe = {}, np.argsort(~self._table.complete(), kind="stable")[:2]
         for name, (step, path) in _paths(self._model, []).items():
             with suppress(ValueError, TypeError):

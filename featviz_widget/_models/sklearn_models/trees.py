@@ -18,7 +18,7 @@ _ENTRY_BYTES = 12  # a float64 and its column
 
 
 def split_forest(model: Any, rows: int) -> EstimatorSplit:
-    """For a forest or a single tree."""
+    """Split a forest or a single tree into its leaves and their values."""
     if is_classifier(model) and model.n_outputs_ > 1:
         raise NoHeadError(f"This {type(model).__name__} is multi-label, which is drawn only for an MLPClassifier.")
     trees = [estimator.tree_ for estimator in getattr(model, "estimators_", [model])]
