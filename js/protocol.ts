@@ -386,7 +386,14 @@ export interface Result {
   scope: string;
 }
 
-export interface Ranking extends Result {
+export type Input = "labels" | "drops" | "confirmations" | "threshold" | "epoch";
+
+export interface Finding extends Result {
+  /** it is out of date once one of these changes */
+  reads: Input[];
+}
+
+export interface Ranking extends Finding {
   rows: number[];
   scores: number[];
   /** class codes or targets */
@@ -406,7 +413,7 @@ export interface Cluster extends Noise {
   typical: number;
 }
 
-export interface Clusters extends Result {
+export interface Clusters extends Finding {
   codes: Codes;
   table: Cluster[];
   noise: Noise | null;
@@ -443,12 +450,12 @@ export interface WeakSpot extends EncodedRows {
   errors: [number, number];
 }
 
-export interface WeakSpots extends Result {
+export interface WeakSpots extends Finding {
   summary: string;
   spots: WeakSpot[];
 }
 
-export interface Duplicates extends Result {
+export interface Duplicates extends Finding {
   summary: string;
   /** two for each */
   pairs: Positions;

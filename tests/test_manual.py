@@ -64,7 +64,8 @@ def test_the_readmes_links_lead_to_a_file_and_a_heading():
 
 
 def test_the_layout_that_a_contributor_is_shown_works(monkeypatch, random, tmp_path):
-    (source,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "development.md").read_text(), re.DOTALL)
+    section = (ROOT / "docs" / "development.md").read_text().partition("### Add a layout")[2]
+    source = re.findall(r"```python\n(.*?)```", section, re.DOTALL)[0]
     exec(source, names := {"__package__": "featviz_widget._layouts"})
     monkeypatch.setitem(LAYOUTS, "sure", names["SureLayout"]())
     features = random.standard_normal((90, 5))

@@ -1,39 +1,22 @@
 """From a model's output to rankings, clusters and explanations."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TypeAlias
+from . import clusters, duplicates, label_issues, neighbours, outliers, weak_spots
+from .analysis import Analysis, Reads
 
-from .clusters import Clusters
-from .clusters import clusters as find_clusters
-from .duplicates import Duplicates
-from .duplicates import duplicates as find_duplicates
-from .label_issues import label_issues as find_label_issues
-from .neighbours import neighbors
-from .outliers import novelty
-from .outliers import outliers as find_outliers
-from .ranking import Ranking
-from .weak_spots import WeakSpots
-from .weak_spots import weak_spots as find_weak_spots
-
-Result: TypeAlias = Ranking | Clusters | WeakSpots | Duplicates
-
-
-@dataclass(frozen=True)
-class Analysis:
-    title: str  # of the colouring by its result
-    run: Callable[..., Result]  # takes a model's output, the dataset, and options by name
-    needs_row: bool = False  # so it cannot be run just by choosing its colouring
-    by_rows: bool = False  # it reads the rows and not the features, and its colouring is offered once it has run
-
+_KEPT_FEATURES = Reads.FEATURES | Reads.DROPS
+_ERRORS = Reads.PREDICTIONS | Reads.LABELS | Reads.DROPS
 
 ANALYSES = {
-    "outliers": Analysis("outlier score", find_outliers),
-    "label_issues": Analysis("label issue score", find_label_issues),
-    "novelty": Analysis("distance from training", novelty),
-    "neighbors": Analysis("nearness", neighbors, needs_row=True),
-    "cluster": Analysis("cluster", find_clusters),
-    "weak_spots": Analysis("weak spot", find_weak_spots, by_rows=True),
-    "duplicates": Analysis("copies", find_duplicates, by_rows=True),
+    "outliers": Analysis(
+        "outlier score", outliers.outliers, _KEPT_FEATURES | Reads.PREDICTIONS | Reads.TRAINING_CLASSES
+    ),
+    "label_issues": Analysis(
+        "label issue score", label_issues.label_issues, _KEPT_FEATURES | Reads.LABELS | Reads.CONFIRMATIONS
+    ),
+    "novelty": Analysis("distance from training", outliers.novelty, _KEPT_FEATURES),
+    "neighbors": Analysis("nearness", neighbours.neighbors, _KEPT_FEATURES),
+    "cluster": Analysis("cluster", clusters.clusters, _KEPT_FEATURES | _ERRORS),
+    "weak_spots": Analysis("weak spot", weak_spots.weak_spots, _ERRORS),
+    "duplicates": Analysis("copies", duplicates.duplicates, Reads.LABELS | Reads.DROPS),
 }
-"""By the key that `color_by` takes."""
+"""The analyses whose results a view keeps, by the key that `color_by` and the run file use."""

@@ -93,15 +93,15 @@ def _changes(before: ModelOutput, after: ModelOutput, dataset: Dataset) -> Chang
     if labels.names:
         rows[["before", "after"]] = 1 - rows[["before", "after"]]
     if not fixed + broken:
-        chance = 1.0
+        p_value = 1.0
+    elif labels.names:
+        p_value = stats.binomtest(fixed, fixed + broken).pvalue
     else:
-        chance = (
-            stats.binomtest(fixed, fixed + broken) if labels.names else stats.wilcoxon(rows.before, rows.after)
-        ).pvalue
+        p_value = stats.wilcoxon(rows.before, rows.after).pvalue
     sums = {name: (name, "sum") for name in ("fixed", "broken")}
     table = rows.groupby("code").agg(rows=("code", "size"), before=("before", "mean"), after=("after", "mean"), **sums)
     table.insert(0, "class", np.array(labels.names or ["all"], object)[table.index])
     table.insert(4, "change", table.after - table.before)
     table = table.sort_values("change", kind="stable", ignore_index=True)
     scores = float(rows.before.mean()), float(rows.after.mean())
-    return Changes(*scores, fixed, broken, float(chance), table, scope=str(judged))
+    return Changes(*scores, fixed, broken, float(p_value), table, scope=str(judged))

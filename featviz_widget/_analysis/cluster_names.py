@@ -19,7 +19,7 @@ _PLACES = ["top left", "top", "top right", "left", "centre", "right", "bottom le
 
 
 def cluster_names(model_output: ModelOutput, dataset: Dataset, labels: Array) -> list[str]:
-    """For the clusters that `labels` numbers from 0. No two are the same."""
+    """A different name for each of the clusters that `labels` numbers from 0."""
     clustered = np.flatnonzero(labels >= 0)
     numbers, firsts = np.unique(labels[clustered], return_index=True)
     rows = np.union1d(sample(clustered, _MOST_ROWS), clustered[firsts])
@@ -32,17 +32,18 @@ def cluster_names(model_output: ModelOutput, dataset: Dataset, labels: Array) ->
     for number in numbers:
         inside = labels[rows] == number
         classes, peers = _classes(model_output, dataset, rows, inside)
+        # A cluster that holds nearly all of its classes is compared with all rows, if the columns have names.
+        has_peers = (peers & ~inside).sum() > inside.sum() / 5
+        among = peers if has_peers else np.ones(len(rows), bool)
         trait = ""
-        # A cluster that holds nearly all of its classes needs no more, unless the columns have names that say more.
-        for among in [peers] if (peers & ~inside).sum() > inside.sum() / 5 else [inside | True] * _is_named(dataset):
-            if number < _MOST_RULES and not inside[among].all():
-                trait = _rule(conditions, inside, among) or _light(brightness, inside, among)
+        if (has_peers or _has_named_columns(dataset)) and number < _MOST_RULES and not inside[among].all():
+            trait = _rule(conditions, inside, among) or _describe_brightness(brightness, inside, among)
         names.append(": ".join(filter(None, (classes, trait))) or f"cluster {number}")
     counts = Counter(names)
     return [name if counts[name] == 1 else f"{name} (cluster {number})" for number, name in enumerate(names)]
 
 
-def _is_named(dataset: Dataset) -> bool:
+def _has_named_columns(dataset: Dataset) -> bool:
     return bool(dataset.named_columns) or dataset.previews.kind == "text"
 
 
@@ -52,9 +53,10 @@ def _classes(model_output: ModelOutput, dataset: Dataset, rows: Positions, insid
     own = np.where(labels.known[rows], labels.cells[rows], predicted)
     if labels.task == "regression":
         values = own[inside & np.isfinite(own)]
-        return (
-            "{} {:.3g} to {:.3g}".format(labels.name, *np.quantile(values, [0.1, 0.9])) if len(values) else ""
-        ), everyone
+        if not len(values):
+            return "", everyone
+        low, high = np.quantile(values, [0.1, 0.9])
+        return f"{labels.name} {low:.3g} to {high:.3g}", everyone
     counts = np.bincount(own[inside & (own >= 0)], minlength=len(labels.names))
     if not counts.any():
         return "", everyone
@@ -82,18 +84,20 @@ def _rule(conditions: Conditions, inside: Mask, among: Mask) -> str:
 
 
 def _brightness(images: ImagePreviews, rows: Positions) -> Array:
-    """Of each ninth of each picture."""
+    """The mean brightness of each ninth of each picture."""
     grey = images.thumbnails(rows).mean(axis=3, dtype=np.float32)
     parts = (part for band in np.array_split(grey, 3, axis=1) for part in np.array_split(band, 3, axis=2))
     return np.column_stack([part.sum(axis=(1, 2)) / max(part[0].size, 1) for part in parts])
 
 
-def _light(brightness: Array | None, inside: Mask, among: Mask) -> str:
+def _describe_brightness(brightness: Array | None, inside: Mask, among: Mask) -> str:
     if brightness is None:
         return ""
     gaps = brightness[inside].mean(axis=0) - brightness[among & ~inside].mean(axis=0)
     gaps /= brightness[among].std(axis=0) + 5  # of 255, so that a nearly blank corner does not win
-    if abs(gap := gaps[place := np.abs(gaps).argmax()]) < 0.4:
+    place = np.abs(gaps).argmax()
+    gap = gaps[place]
+    if abs(gap) < 0.4:
         return ""
     is_even = (gaps / gap > 0.6).all()
     return f"{'brighter' if gap > 0 else 'darker'} {'all over' if is_even else f'at the {_PLACES[place]}'}"

@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import asdict, dataclass, fields, replace
 from functools import partial
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -13,13 +14,15 @@ from sklearn.neighbors import NearestNeighbors
 from .._arrays import Array, Positions, counted, frozen, spans
 from .._data.dataset import Dataset
 from .._data.judging import judges, name_rows_and_judges
+from .._data.per_row import Each
 from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .._projection.space import FAR, check_reducible, measure, principal_coordinates, sample
 from .._storage.blocks import collected
 from .cluster_names import cluster_names
+from .colours import Colours
 from .ranking import chosen_rows, parse_count
-from .tabular import Tabular
+from .result import Result, RowNumbers
 
 _SAMPLE = 6000  # HDBSCAN's cost is quadratic in its rows
 _AXES = 32
@@ -55,13 +58,13 @@ class Cluster:
     size: int
     mix: dict[str, int]
     error: float
-    typical: int
+    typical: Annotated[int, RowNumbers()]
     name: str = REST
     scored: int = 0
 
 
 @dataclass(frozen=True, eq=False)
-class Clusters(Tabular):
+class Clusters(Result):
     """Each row's cluster, and a table of the clusters.
 
     Attributes
@@ -76,7 +79,9 @@ class Clusters(Tabular):
         Which rows were clustered, and which the errors are of.
     """
 
-    labels: Array
+    _legend_title = "cluster"
+
+    labels: Annotated[Array, Each()]
     table: list[Cluster]
     noise: Cluster | None = None
 
@@ -88,9 +93,11 @@ class Clusters(Tabular):
         lines.append("cluster      size     error   typical  name (mix)")
         for line in self.table[:_SHOWN] + ([self.noise] if self.noise else []):
             mix = ", ".join(f"{name}: {count:,}" for name, count in line.mix.items())
-            told = f"{line.name} ({mix})" if mix else line.name
-            lines.append(f"{line.cluster:7} {line.size:9,} {line.error:9.3g} {line.typical:9}  {told}")
-        return "\n".join(lines + ["..."] * (len(self) > _SHOWN))
+            description = f"{line.name} ({mix})" if mix else line.name
+            lines.append(f"{line.cluster:7} {line.size:9,} {line.error:9.3g} {line.typical:9}  {description}")
+        if len(self) > _SHOWN:
+            lines.append("...")
+        return "\n".join(lines)
 
     def to_frame(self) -> pd.DataFrame:
         """The table.
@@ -103,6 +110,9 @@ class Clusters(Tabular):
         """
         lines = self.table + ([self.noise] if self.noise else [])
         return pd.DataFrame(map(asdict, lines), columns=[field.name for field in fields(Cluster)])
+
+    def _colours(self, key: str, title: str) -> Colours:
+        return Colours(key, title, names=[str(line.cluster) for line in self.table], codes=self.labels)
 
 
 def clusters(
@@ -133,8 +143,8 @@ def clusters(
 
 def _by_k_means(points: Array, count: int) -> Array:
     fitted = points[sample(np.arange(len(points)), max(4 * _SAMPLE, 10 * count))]
-    if (tame := np.linalg.norm(fitted, axis=1) < FAR).sum() >= count:
-        fitted = fitted[tame]  # a wild row would take a cluster for itself
+    if (is_near := np.linalg.norm(fitted, axis=1) < FAR).sum() >= count:
+        fitted = fitted[is_near]  # a far row would take a cluster for itself
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # duplicates give fewer clusters, as the table shows
         return KMeans(count, n_init=4, random_state=0).fit(fitted).predict(points)
@@ -143,24 +153,25 @@ def _by_k_means(points: Array, count: int) -> Array:
 def _by_density(points: Array) -> Array:
     fitted = sample(np.arange(len(points)), _SAMPLE)
     smallest = max(_SMALLEST, min(len(fitted) // 50, 15), len(fitted) // 200)
-    whole = np.zeros(len(points), np.int64)
+    one_cluster = np.zeros(len(points), np.int64)
     if len(fitted) < 2 * smallest:
-        return whole
+        return one_cluster
     found = HDBSCAN(min_cluster_size=smallest, min_samples=min(smallest, 10), copy=True).fit_predict(points[fitted])
     if found.max() < 0:
-        return whole
+        return one_cluster
     # HDBSCAN leaves out every thin region, and the errors with them. So each row joins its nearest clustered one,
     # unless it is far from it, by the distances among that cluster's own rows.
     members, found = fitted[found >= 0], found[found >= 0]
     search = NearestNeighbors(n_neighbors=1).fit(points[members])
     spacing = search.kneighbors()[0][:, 0]
     reach = 2 * pd.Series(spacing).groupby(found).quantile(0.95).to_numpy() + 1e-9
-    others, labels, beyond = np.setdiff1d(np.arange(len(points)), members), whole, np.zeros(len(points))
+    others = np.setdiff1d(np.arange(len(points)), members)
+    labels, relative_distances = np.zeros(len(points), np.int64), np.zeros(len(points))
     labels[members] = found
     for span in spans(len(others), 16384, "Clustering"):
         distances, nearest = (each[:, 0] for each in search.kneighbors(points[others[span]]))
-        labels[others[span]], beyond[others[span]] = found[nearest], distances / reach[found[nearest]]
-    labels[beyond > max(1, np.quantile(beyond, 1 - _MOST_LEFT_OUT, method="higher"))] = -1
+        labels[others[span]], relative_distances[others[span]] = found[nearest], distances / reach[found[nearest]]
+    labels[relative_distances > max(1, np.quantile(relative_distances, 1 - _MOST_LEFT_OUT, method="higher"))] = -1
     return labels
 
 

@@ -30,6 +30,9 @@ class Colours(PerRow):
     def with_cells(self, cells: Array) -> "Colours":
         return replace(self, codes=cells) if self.values is None else replace(self, values=cells)
 
+    def titled(self, title: str) -> "Colours":
+        return self._with(title=title)
+
     def without_unused_names(self) -> "Colours":
         if self.codes is None or self.names is None:
             return self
@@ -63,7 +66,7 @@ def by_column(key: str, column: Any, count: int, title: str | None = None) -> Co
 
 
 def on_scale_of(old: Colours, column: Array) -> Colours | None:
-    """More rows of the column that `old` was made from; None if they bring a category that it lacks."""
+    """Colour more rows of the column that `old` was made from; None if they have a category that it lacks."""
     if old.names is None:
         return by_values(old.key, old.title, column) if column.dtype.kind in "iuf" else None
     given, known = parse_labels(column, len(column), "color_by"), {name: code for code, name in enumerate(old.names)}

@@ -65,7 +65,7 @@ class Condition:
 
 @dataclass(frozen=True)
 class Conditions:
-    """Some rows in the terms that rules are made of."""
+    """The binned columns and the words of some rows, from which rules are made."""
 
     columns: list[Binned]
     codes: Array  # (rows, columns) uint8
@@ -90,7 +90,7 @@ class Conditions:
 
 
 def readable_columns(dataset: Dataset) -> dict[str, Column]:
-    """The rows' own columns. An array's, which have no names, give way to a picture, a text or a frame."""
+    """The columns that a rule may name. An array's unnamed ones count only with no picture, text or frame."""
     columns = own_columns(dataset)
     named = {name: columns[name] for name in columns if name in dataset.named_columns or not re.match(r"x\d", name)}
     return named if named or dataset.previews.kind == "image" else columns
@@ -120,7 +120,8 @@ def _binned(name: str, cells: pd.Series) -> tuple[Binned, Array]:
         return _times(name, cells)
     plain = pd.Series([cell if isinstance(cell, str | int) else None for cell in cells.tolist()], dtype=object)
     counts = plain.value_counts()
-    levels = counts.index[counts >= _LEAST_USES][: 0 if _is_prose(name, cells) else RARE]
+    most_levels = 0 if _is_prose(name, cells) else RARE
+    levels = counts.index[counts >= _LEAST_USES][:most_levels]
     codes = levels.get_indexer(plain)
     return Binned(name, [_literal(level) for level in levels.tolist()], False), np.where(codes < 0, RARE, codes)
 
@@ -168,7 +169,7 @@ def _times(name: str, cells: pd.Series) -> tuple[Binned, Array]:
 
 
 def _is_prose(name: str, cells: pd.Series) -> bool:
-    """Whether it is read as words, and not as levels."""
+    """Whether a column is free text, to be read as words and not as categories."""
     if cells.dtype.kind not in "OU" or isinstance(cells.dtype, pd.CategoricalDtype):
         return False
     texts = [cell for cell in cells.iloc[evenly(len(cells), 1000)].tolist() if isinstance(cell, str)]

@@ -13,13 +13,13 @@ from .._arrays import Array, Features, Mask, dense, evenly, spans
 from .._data.previews import TablePreviews, TextPreviews
 from .._errors import InputError
 from .._projection.scales import reach
-from .distributions import CHANCE, Sides, among, differences, no_differences, share_differences, strengths
+from .distributions import CHANCE, Sides, bonferroni, differences, no_differences, share_differences, strengths
 
 _BINS = 14
 _MOST_LEVELS = 50
 _MOST_DENSE_VALUES = 2_000_000
-_TOGETHER = 128  # columns: a call for each would cost more than its sums, and all at once outgrow the cache
-_WILD = 1e6  # in reaches
+_BLOCK_COLUMNS = 128  # columns: a call for each would cost more than its sums, and all at once outgrow the cache
+_EXTREME = 1e6  # in reaches
 _WORD = r"(?u)\b\w+(?:['’]\w+)?\b"
 
 
@@ -50,7 +50,8 @@ def effect_sizes(values: Features, sides: Sides) -> tuple[Array, Array]:
         present = _usable(values, sides)
         origin = np.where(present.any(axis=0), values[present.argmax(axis=0), np.arange(values.shape[1])], 0)
         values = np.where(present, values - origin, 0).astype(np.float64)
-        values /= (unit := np.abs(values).max(axis=0).clip(1))
+        unit = np.abs(values).max(axis=0).clip(1)
+        values /= unit
         total, squares = sides.weights @ present, values * values
     with np.errstate(all="ignore"):
         means = sides.weights @ values / total
@@ -62,18 +63,20 @@ def effect_sizes(values: Features, sides: Sides) -> tuple[Array, Array]:
 
 
 def _usable(values: Array, sides: Sides) -> Mask:
-    """The cells that are neither gaps nor wild among those of their own side."""
+    """The cells that are neither gaps nor extreme outliers among those of their own side."""
     usable = np.isfinite(values)
+    if values.dtype.kind != "f":
+        return usable
     inside = np.count_nonzero(sides.weights[0])
-    for side in (slice(inside), slice(inside, None)) if values.dtype.kind == "f" else ():
+    for side in (slice(inside), slice(inside, None)):
         with np.errstate(all="ignore"):
             median, far = reach(values[side][evenly(len(values[side]), 256)])
-            usable[side] &= ~((np.abs(values[side] - median) > _WILD * far) & (far > 0))
+            usable[side] &= ~((np.abs(values[side] - median) > _EXTREME * far) & (far > 0))
     return usable
 
 
 def contrast_columns(previews: TablePreviews, sides: Sides) -> Contrasts:
-    """Numbers by their means and distributions; any other column by the level that differs most."""
+    """Compare numbers by their means and distributions, and any other column by the level that differs most."""
     names = previews.names
     levels: list[Any] = [None] * len(names)
     by_gap = np.zeros(len(names), bool)  # the level is a gap, not a word that reads like one
@@ -89,7 +92,7 @@ def contrast_columns(previews: TablePreviews, sides: Sides) -> Contrasts:
         columns = previews.measures(sides.rows, list(range(len(names))))
         is_plain = np.array([column.dtype != object and not np.isnan(column).any() for column in columns])
         plain = np.flatnonzero(is_plain)
-        for span in spans(len(plain), _TOGETHER):
+        for span in spans(len(plain), _BLOCK_COLUMNS):
             block = plain[span]
             together = np.stack([columns[number] for number in block]).T
             effects[block], means[:, block] = effect_sizes(together, sides)
@@ -126,24 +129,24 @@ def contrast_columns(previews: TablePreviews, sides: Sides) -> Contrasts:
         (column,) = previews.measures(np.arange(previews.table.count), [number])
         if levels[number] is not None:
             gaps = pd.isna(column)
-            return (gaps if by_gap[number] else ~gaps & (_spelled(column) == levels[number])) == (effects[number] > 0)
+            return (gaps if by_gap[number] else ~gaps & (_as_text(column) == levels[number])) == (effects[number] > 0)
         if (own := found[number])["is_band"] and own["p_value"] < CHANCE:
             is_within = (column >= own["low"]) & (column <= own["high"])
             return is_within if own["share_inside"] > own["share_outside"] else ~is_within & ~np.isnan(column)
         return (column - means[:, number].mean()) * effects[number] > 0
 
-    return Contrasts(names, effects, means, levels, histogram, alike, among(found, len(names)))
+    return Contrasts(names, effects, means, levels, histogram, alike, bonferroni(found, len(names)))
 
 
 def strongest_differences(numbers: Features, effects: Array, sides: Sides) -> Array:
-    """For pixels and sparse columns, which are too many to sort them all."""
+    """Test only the columns with the largest effects: pixels and sparse columns are too many to sort them all."""
     found, strongest = no_differences(len(effects)), np.argsort(-np.abs(effects), kind="stable")
     strongest = strongest[: _MOST_DENSE_VALUES // len(sides.rows)]
     found[strongest] = differences(dense(numbers[:, strongest], np.float64), sides)
     return found
 
 
-def _spelled(column: Array) -> Array:
+def _as_text(column: Array) -> Array:
     if column.dtype != object:
         return np.where(np.isnan(column), "missing", "")
     gap = "(missing)" if "missing" in column.tolist() else "missing"
@@ -154,13 +157,13 @@ def _candidates(column: Array, sides: Sides) -> tuple[list[Any], Array]:
     """What might set the sides apart in one column: its value or each common level, and being missing."""
     if column.dtype != object:
         return [None, "missing"], np.column_stack([column, np.isnan(column)])
-    levels, codes = np.unique(_spelled(column), return_inverse=True)
+    levels, codes = np.unique(_as_text(column), return_inverse=True)
     common = np.argsort(-np.bincount(codes, sides.weights.sum(axis=0)), kind="stable")[:_MOST_LEVELS]
     return levels[common].tolist(), (codes[:, None] == common).astype(np.float32)
 
 
 def contrast_words(texts: TextPreviews, sides: Sides) -> Contrasts:
-    """Words by the share of rows that use them, counting only those that are commoner inside."""
+    """Compare words by the share of rows that use them, counting only those that are commoner inside."""
     counter = CountVectorizer(binary=True, token_pattern=_WORD)
     documents = texts.take(sides.rows)
     if not any(map(counter.build_analyzer(), documents)):
@@ -177,5 +180,5 @@ def contrast_words(texts: TextPreviews, sides: Sides) -> Contrasts:
         finder = CountVectorizer(vocabulary=[words[number]], token_pattern=_WORD)
         return finder.transform(texts.take(np.arange(texts.table.count))).toarray()[:, 0] > 0
 
-    found = among(share_differences(means[:, kept], sides), len(effects))
+    found = bonferroni(share_differences(means[:, kept], sides), len(effects))
     return Contrasts(words, effects[kept], means[:, kept], ["present"] * len(kept), lambda _: None, alike, found)

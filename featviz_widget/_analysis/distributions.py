@@ -29,14 +29,14 @@ def no_differences(count: int) -> Array:
     return np.array([(np.nan, np.nan, np.nan, np.nan, 0, 1, False)] * count, DIFFERENCE)
 
 
-def among(found: Array, count: int) -> Array:
-    """With p-values that allow for that many having been tried (Bonferroni)."""
+def bonferroni(found: Array, count: int) -> Array:
+    """Correct the p-values for `count` tests, in place."""
     found["p_value"] = np.minimum(found["p_value"] * count, 1)
     return found
 
 
 def share_differences(shares: Array, sides: Sides) -> Array:
-    """For traits that a row has or lacks, from their (2, traits) shares."""
+    """A `DIFFERENCE` for each trait that a row has or lacks, from their (2, traits) shares."""
     found = no_differences(shares.shape[1])
     found["share_inside"], found["share_outside"], found["separation"] = *shares, np.abs(shares[0] - shares[1])
     found["p_value"] = _share_test(shares, 1 / np.square(sides.weights).sum(axis=1, keepdims=True))
@@ -99,7 +99,10 @@ def _share_test(shares: Array, sizes: Array) -> Array:
 
 
 def strengths(effects: Array, found: Array) -> Array:
-    """In standard deviations: the effect; or for a band, the shift that would part two normal samples as well."""
+    """How strongly each column differs, in standard deviations.
+
+    That is its effect size; or for a band of values, the shift that would separate two normal samples as well.
+    """
     as_shift = 2 * special.ndtri((1 + found["separation"].clip(0, 0.9999)) / 2)
     return np.where(
         found["is_band"] & (found["p_value"] < CHANCE), np.maximum(np.abs(effects), as_shift), np.abs(effects)

@@ -1,7 +1,7 @@
 """Whether some rows differ from the others."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,9 @@ from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .._projection.search import nearest
 from .._projection.space import sample, searchable
-from .tabular import Tabular, beside
+from .result import Result, RowNumbers
 
-_MOST_ROWS = 4000  # in the reference, and in the yardstick
+_MOST_ROWS = 4000  # in the reference, and in the control group
 _ENOUGH_HELD_OUT = 100
 _TAILS = (0.9, 0.96)
 _REGIONS = 12
@@ -24,7 +24,7 @@ _LISTED = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Drift(Tabular):
+class Drift(Result):
     """Whether some rows look like the others.
 
     Attributes
@@ -41,9 +41,8 @@ class Drift(Tabular):
 
     score: float
     p_value: float
-    indices: Positions
+    indices: Annotated[Positions, RowNumbers()]
     _distances: Array
-    _about: Callable[[Positions], pd.DataFrame]
 
     def to_frame(self) -> pd.DataFrame:
         """The most novel rows.
@@ -53,7 +52,7 @@ class Drift(Tabular):
         pandas.DataFrame
             "position", "distance", "label", and the rows' own columns or text.
         """
-        return beside(pd.DataFrame({"position": self.indices, "distance": self._distances}), self._about(self.indices))
+        return self._beside_rows(pd.DataFrame({"position": self.indices, "distance": self._distances}), self.indices)
 
     @property
     def summary(self) -> str:
@@ -65,13 +64,15 @@ class Drift(Tabular):
         return f"<Drift. {self.summary}>"
 
 
-def drift(output: ModelOutput, dataset: Dataset, rows: Positions, about: Callable[[Positions], pd.DataFrame]) -> Drift:
-    """The other rows are split in two. The new rows and one half are measured against the other half.
+def drift(output: ModelOutput, dataset: Dataset, rows: Positions) -> Drift:
+    """Test whether `rows` differ from the other rows.
 
-    With no drift the two are exchangeable, so each test keeps its level, and Bonferroni's rule joins them.
+    The others are split into a control group and a reference. `rows` and the control are measured against the
+    reference. With no drift the two are exchangeable, so each test keeps its level; a Bonferroni correction joins them.
     """
     is_other = output.drawn.copy()
-    is_other[rows], rows = False, rows[output.drawn[rows]]
+    is_other[rows] = False
+    rows = rows[output.drawn[rows]]
     if dataset.first_added is not None and len(rows) and rows[0] >= dataset.first_added:
         is_other[dataset.first_added :] = False  # what was added earlier may have drifted too
     if not len(rows) or is_other.sum() < 20:
@@ -79,28 +80,29 @@ def drift(output: ModelOutput, dataset: Dataset, rows: Positions, about: Callabl
             f"Drift needs some rows, and 20 others to compare, but there are {len(rows):,} and {is_other.sum():,}."
         )
     others = np.random.default_rng(0).permutation(np.flatnonzero(is_other))
-    # A model sees its training rows otherwise than any new ones, so held-out rows make the fairer yardstick.
+    # A model sees its training rows otherwise than any new ones, so held-out rows make the fairer control group.
     unseen = others[dataset.held_out[others]]
     is_fair = dataset.held_out[rows].all() and _ENOUGH_HELD_OUT <= len(unseen) <= len(others) - 10
-    yardstick = (unseen if is_fair else others[: len(others) // 2])[:_MOST_ROWS]
-    reference = np.sort(others[~np.isin(others, yardstick)][:_MOST_ROWS])
+    control = (unseen if is_fair else others[: len(others) // 2])[:_MOST_ROWS]
+    reference = np.sort(others[~np.isin(others, control)][:_MOST_ROWS])
     space, tested = searchable(output.features, output.drawn), sample(rows, _MOST_ROWS)
-    both = np.sort(np.concatenate([tested, yardstick]))
+    both = np.sort(np.concatenate([tested, control]))
     distances, is_new = nearest(space, both, reference, 1)[0][:, 0], np.isin(both, tested)
     ranks = stats.mannwhitneyu(distances[is_new], distances[~is_new], alternative="greater", method="asymptotic")
     # Novel rows lie together, and stray ones alone, so a mean over neighbours sets the first apart.
     shared = distances[np.searchsorted(both, nearest(space, both, both, 10)[1])].mean(axis=1) + distances / 10
-    chances = [np.nan_to_num(ranks.pvalue, nan=1)]
-    chances += [_excess(is_new, shared > np.quantile(shared, tail)) for tail in _TAILS]
+    p_values = [np.nan_to_num(ranks.pvalue, nan=1)]
+    p_values += [_excess(is_new, shared > np.quantile(shared, tail)) for tail in _TAILS]
     # Rows that are each usual can still come in other proportions.
     regions = nearest(space, both, sample(reference, _REGIONS), 1)[1][:, 0]
     numbers = np.unique(regions)
-    chances.append(len(numbers) * min(_excess(is_new, regions == number) for number in numbers))
+    p_values.append(len(numbers) * min(_excess(is_new, regions == number) for number in numbers))
     novelty = distances[is_new] if len(tested) == len(rows) else nearest(space, rows, reference, 1)[0][:, 0]
     order = np.argsort(-novelty, kind="stable")[:_LISTED]
-    indices = frozen(dataset.numbering.to_caller_rows(rows[order]))
-    score, chance = ranks.statistic / len(tested) / len(yardstick), min(1, len(chances) * min(chances))
-    return Drift(float(score), float(chance), indices, novelty[order], about, scope=name_rows(dataset, rows))
+    indices = frozen(rows[order])
+    score = ranks.statistic / len(tested) / len(control)
+    p_value = min(1, len(p_values) * min(p_values))
+    return Drift(float(score), float(p_value), indices, novelty[order], scope=name_rows(dataset, rows))
 
 
 def _excess(is_new: Mask, inside: Mask) -> float:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -11,20 +12,22 @@ from scipy.sparse.csgraph import connected_components
 from .._arrays import Array, Mask, Positions, counted, frozen
 from .._data.dataset import Dataset
 from .._data.judging import name_rows
+from .._data.per_row import Each
 from .._data.table import MultiInput, Table
 from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .._projection.space import check_reducible
+from .colours import Colours
 from .fingerprints import fingerprints
 from .near_pairs import near_pairs
 from .ranking import chosen_rows
-from .tabular import Tabular
+from .result import Result, RowNumbers
 
 _MOST_PAIRED = 8  # exact copies, each with each. More are each paired with one of them
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Duplicates(Tabular):
+class Duplicates(Result):
     """Pairs of rows that are exact or near copies: conflicts first, then leaks, and the closest first.
 
     Attributes
@@ -41,12 +44,14 @@ class Duplicates(Tabular):
         Which rows were compared.
     """
 
-    pairs: Positions
+    _legend_title = "copies"
+
+    pairs: Annotated[Positions, RowNumbers()]
     distances: Array
     exact: Mask
     leak: Mask
     conflict: Mask
-    labels: Array
+    labels: Annotated[Array, Each()]
 
     def __len__(self) -> int:
         return len(self.pairs)
@@ -75,9 +80,12 @@ class Duplicates(Tabular):
     def __repr__(self) -> str:
         return f"{self.summary}\n{self.to_frame()}" if len(self) else self.summary
 
+    def _colours(self, key: str, title: str) -> Colours:
+        return Colours(key, title, names=["no copy", "has a copy"], codes=(self.labels >= 0).astype(np.int32))
+
 
 def duplicates(model_output: ModelOutput, dataset: Dataset, within: Positions | None = None) -> Duplicates:
-    """By the rows themselves, since a model may well give different rows the same features."""
+    """Find copies by comparing the rows themselves, since a model may give different rows the same features."""
     if dataset.lacks_X:
         raise InputError("Duplicates need X, which the file did not hold. Save the view with a larger max_bytes.")
     rows = chosen_rows(model_output, within)
@@ -93,9 +101,15 @@ def duplicates(model_output: ModelOutput, dataset: Dataset, within: Positions | 
     distances, exact = np.append(np.zeros(len(same)), distances), np.arange(len(pairs)) < len(same)
     leak, conflict = dataset.held_out[pairs].sum(axis=1) == 1, _conflicts(dataset, pairs)
     order = np.lexsort((pairs[:, 1], pairs[:, 0], ~exact, distances, ~leak, ~conflict))
-    pairs, *marks = (frozen(each[order]) for each in (pairs, distances, exact, leak, conflict))
-    groups = frozen(_groups(pairs, dataset.count))
-    return Duplicates(pairs, marks[0], marks[1], marks[2], marks[3], groups, scope=name_rows(dataset, rows))
+    return Duplicates(
+        pairs=frozen(pairs[order]),
+        distances=frozen(distances[order]),
+        exact=frozen(exact[order]),
+        leak=frozen(leak[order]),
+        conflict=frozen(conflict[order]),
+        labels=frozen(_groups(pairs[order], dataset.count)),
+        scope=name_rows(dataset, rows),
+    )
 
 
 def _fingerprints(dataset: Dataset, rows: Positions) -> tuple[Array, Array]:
@@ -112,7 +126,7 @@ def _fingerprints(dataset: Dataset, rows: Positions) -> tuple[Array, Array]:
 
 
 def _exact_pairs(order: Positions, starts: Positions) -> Positions:
-    """`order` has copies side by side, and each set of them begins at one of `starts`."""
+    """The pairs of exact copies. `order` has copies side by side, and each set of them begins at one of `starts`."""
     sizes = np.diff(starts, append=len(order))
     heads = np.repeat(starts, sizes)
     places = [np.column_stack([heads, np.arange(len(order))])[heads != np.arange(len(order))]]
@@ -122,7 +136,7 @@ def _exact_pairs(order: Positions, starts: Positions) -> Positions:
 
 
 def _conflicts(dataset: Dataset, pairs: Positions) -> Mask:
-    """Targets differ if they are over a tenth of their standard deviation apart."""
+    """Which pairs have different labels. Targets differ if they are over a tenth of their standard deviation apart."""
     labels = dataset.labels
     tolerance = 0 if labels.names or not labels.known.any() else labels.cells[labels.known].std() / 10
     return labels.known[pairs].all(axis=1) & (np.ptp(labels.cells[pairs], axis=1) > tolerance)

@@ -5,17 +5,16 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
-import pandas as pd
 
 from .._arrays import Array, block_spans, frozen
 from .._data.dataset import Dataset
 from .._data.per_row import Each, PerRow
 from .._models.model_output import ModelOutput
-from .tabular import Tabular
+from .result import Result
 
 
 @dataclass(frozen=True, repr=False)
-class Dynamics(Tabular):
+class Dynamics(Result):
     """How each row fared in training, judged by the label that it has now. A row with no label has NaN.
 
     Attributes
@@ -28,20 +27,12 @@ class Dynamics(Tabular):
         How often it went from right to wrong, not counting lucky guesses at epoch 0.
     """
 
-    mean_margin: Array
-    learned_at: Array
-    forgotten: Array
-    _seen: Array
+    _legend_title = "mean margin"
 
-    def to_frame(self) -> pd.DataFrame:
-        """The statistics side by side.
-
-        Returns
-        -------
-        pandas.DataFrame
-            A line for each row, and a column for each attribute.
-        """
-        return pd.DataFrame({name: getattr(self, name) for name in ("mean_margin", "learned_at", "forgotten")})
+    mean_margin: Annotated[Array, Each()]
+    learned_at: Annotated[Array, Each()]
+    forgotten: Annotated[Array, Each(0)]
+    _seen: Annotated[Array, Each(0)]
 
     def __repr__(self) -> str:
         return f"<Dynamics over {self._seen.max():,} epochs, of {self.scope}: mean_margin, learned_at, forgotten>"
@@ -86,7 +77,7 @@ class RunningStatistics(PerRow):
         return RunningStatistics(seen, margins, predicted, since, losses)
 
     def of(self, dataset: Dataset, held: Iterable[ModelOutput]) -> Dynamics:
-        """Under the labels as they are now.
+        """The dynamics under the labels as they are now.
 
         No running sum gives the absolute error against any target, so that of an edited one is over the epochs `held`.
         """

@@ -15,12 +15,12 @@ from .._data.previews import ImagePreviews, Previews, TextPreviews
 from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .contrast import Contrasts, contrast_columns, contrast_words, effect_sizes, strongest_differences
-from .distributions import CHANCE, Sides, among, strengths
+from .distributions import CHANCE, Sides, bonferroni, strengths
 from .tabular import Tabular
 
 _MOST_ROWS = 50_000  # on each side
 _MOST_VALUES = 10_000_000
-_TOLD = 3
+_TRAITS_IN_SUMMARY = 3
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,14 +66,16 @@ class Explanation(Tabular):
         """What stands out most, or that nothing does, in a sentence."""
         if not self.stands_out:
             return f"Nothing stands out against {self.against}: no difference is more than chance explains."
-        traits = "; ".join(map(self._trait, self._order[: min(_TOLD, len(self.stands_out))]))
+        traits = "; ".join(map(self._trait, self._order[: min(_TRAITS_IN_SUMMARY, len(self.stands_out))]))
         return f"Against {self.against}: {traits}."
 
     def _trait(self, number: int) -> str:
         name, level, found = (getattr(self._contrasts, part)[number] for part in ("names", "levels", "differences"))
         name = name if isinstance(name, str) else f"{'column' if self.mean_image is None else 'pixel'} {name}"
         low, high = (f"{found[end]:.6g}" if abs(found[end]) >= 1000 else f"{found[end]:.4g}" for end in ("low", "high"))
-        value = level if level is not None else low if low == high else f"from {low} to {high}"
+        value = level
+        if level is None:
+            value = low if low == high else f"from {low} to {high}"
         return (
             f"{name} is {value} in {found['share_inside']:.0%} of these rows and {found['share_outside']:.0%} of those"
         )
@@ -142,7 +144,7 @@ def explain(model_output: ModelOutput, dataset: Dataset, source: Previews, selec
     inside = np.zeros(dataset.count, bool)
     inside[selection] = True
     others = ~inside & model_output.drawn
-    outside, against = _weigh(model_output, dataset, inside, others)
+    outside, against = _matching_weights(model_output, dataset, inside, others)
     weights = np.stack([inside / len(selection), outside])
     sides = _sample(weights, _most_rows(source))
     if len(sides.rows) < np.count_nonzero(weights):
@@ -166,7 +168,7 @@ def explain(model_output: ModelOutput, dataset: Dataset, source: Previews, selec
 
 
 def _error_rates(model_output: ModelOutput, dataset: Dataset, judged: Judges, others: Mask) -> tuple[float, float]:
-    """Of the rows inside that judge, and of the other rows on their side of the split."""
+    """The error of the scored rows inside, and that of the other rows on their side of the split."""
     if not judged.count:
         return np.nan, np.nan
     errors = dataset.labels.errors(model_output.predicted)
@@ -174,10 +176,10 @@ def _error_rates(model_output: ModelOutput, dataset: Dataset, judged: Judges, ot
     peers = others & ~np.isnan(errors) & (dataset.held_out == (judged.side == "test"))
     if not peers.any():
         return inside, np.nan
-    return inside, float(_weigh(model_output, dataset, judged.rows, peers)[0][peers] @ errors[peers])
+    return inside, float(_matching_weights(model_output, dataset, judged.rows, peers)[0][peers] @ errors[peers])
 
 
-def _weigh(model_output: ModelOutput, dataset: Dataset, inside: Mask, others: Mask) -> tuple[Array, str]:
+def _matching_weights(model_output: ModelOutput, dataset: Dataset, inside: Mask, others: Mask) -> tuple[Array, str]:
     """Weights that give the others the inside's mix of sides and of classes, so that neither explains anything."""
     labels, strata, among = dataset.labels, np.zeros(dataset.count, np.intp), ""
     if dataset.has_split and _can_match(dataset.held_out.astype(np.intp), inside, others):
@@ -228,4 +230,4 @@ def _contrast_pixels(images: ImagePreviews, sides: Sides) -> Contrasts:
             values[span] = images.thumbnails(np.arange(span.start, span.stop))[:, *names[number]] / 255
         return (values - means[:, number].mean()) * effects[number] > 0
 
-    return Contrasts(names, effects, means, [None] * len(names), lambda _: None, alike, among(found, len(names)))
+    return Contrasts(names, effects, means, [None] * len(names), lambda _: None, alike, bonferroni(found, len(names)))

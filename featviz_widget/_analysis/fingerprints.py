@@ -36,7 +36,7 @@ def fingerprints(table: Table, rows: Positions) -> tuple[Array, Array]:
         matrix.eliminate_zeros()
         parts = zip(*(np.split(each, matrix.indptr[1:-1]) for each in (matrix.indices, matrix.data)), strict=True)
         keys = _keys(columns.tobytes() + values.tobytes() for columns, values in parts)
-        return keys, _tamed(_folded(matrix) / (np.median(np.abs(matrix.data)) if matrix.nnz else 1))
+        return keys, _compress_extremes(_hash_columns(matrix) / (np.median(np.abs(matrix.data)) if matrix.nnz else 1))
     if table.is_numbers:
         return _of_numbers(previews, rows)
     if table.ragged_lengths() is not None:  # such as tokens
@@ -58,7 +58,7 @@ def _keys(items: Iterable[bytes]) -> Array:
 
 
 def _of_texts(texts: list[str]) -> tuple[Array, Array]:
-    """By words and pairs of words, in any case of letters."""
+    """A text's point counts its words and pairs of words, in any case of letters."""
     counter = HashingVectorizer(n_features=_WIDTH, token_pattern=r"\w+", ngram_range=(1, 2), dtype=np.float32)
     return _keys(text.encode() for text in texts), counter.transform(texts).toarray()
 
@@ -72,7 +72,7 @@ def _of_pictures(images: ImagePreviews, rows: Positions) -> tuple[Array, Array]:
         pictures = (Image.fromarray(each[..., 0] if channels == 1 else each) for each in pixels)
         small = np.array([each.resize(size, Image.Resampling.BILINEAR) for each in pictures], np.float32)
         small = small.reshape(len(pixels), -1)
-        points.append(_folded(small - 0.75 * small.mean(axis=1, keepdims=True)))  # brightness counts for little
+        points.append(_hash_columns(small - 0.75 * small.mean(axis=1, keepdims=True)))  # brightness counts for little
     rough = np.concatenate(keys)
     # Only where the thumbnails are the same is it worth reading the pictures whole.
     if len(alike := np.flatnonzero(pd.Series(rough).duplicated(keep=False))):
@@ -89,7 +89,7 @@ def _of_numbers(previews: TablePreviews, rows: Positions) -> tuple[Array, Array]
     for span in spans(len(rows), max(1, _BLOCK_VALUES // width)):
         block = previews.matrix(rows[span])
         keys[span] = _keys(row.tobytes() for row in block + 0)  # which makes -0.0 into 0.0
-        points[span] = _folded(_tamed((block - centre) / scale))
+        points[span] = _hash_columns(_compress_extremes((block - centre) / scale))
     return keys, points
 
 
@@ -103,15 +103,15 @@ def _of_columns(previews: TablePreviews, rows: Positions) -> tuple[Array, Array]
     for column in previews.measures(rows, numbers):
         if column.dtype != object:
             centre, scale = _scales(column[:, None])
-            parts.append(_tamed((column[:, None] - centre) / scale))
+            parts.append(_compress_extremes((column[:, None] - centre) / scale))
             continue
         spelled = ["" if cell is None else str(cell) for cell in column]
         codes, levels = pd.factorize(np.array(spelled, object))
         if len(levels) > len(rows) / 10 and 2 * sum(" " in level for level in levels) > len(levels):
             parts.append(_of_texts(spelled)[1])
         elif len(levels) < 0.9 * len(rows):  # otherwise it is an identifier, which a copy need not share
-            parts.append(_folded(sparse.identity(len(levels), np.float32, "csr")[codes], 32))
-    return keys, _folded(np.hstack(parts or [np.zeros((len(rows), 0))]).astype(np.float32))
+            parts.append(_hash_columns(sparse.identity(len(levels), np.float32, "csr")[codes], 32))
+    return keys, _hash_columns(np.hstack(parts or [np.zeros((len(rows), 0))]).astype(np.float32))
 
 
 def _scales(some: Array) -> tuple[Array, Array]:
@@ -122,11 +122,12 @@ def _scales(some: Array) -> tuple[Array, Array]:
         spread = pd.DataFrame(np.clip(cells.to_numpy(), low, high)).std().to_numpy()
     is_varied = spread > 0
     usual = np.median(spread[is_varied]) if is_varied.any() else 1
-    return centre, np.where(is_varied, np.maximum(spread, usual * (len(spread) > _MIXED_UNITS)), usual)
+    least = usual if len(spread) > _MIXED_UNITS else 0
+    return centre, np.where(is_varied, np.maximum(spread, least), usual)
 
 
-def _tamed(values: Array) -> Array:
-    """With far values drawn in by their logarithm, and a gap as an unusual value."""
+def _compress_extremes(values: Array) -> Array:
+    """Shrink far values logarithmically, and replace a gap by an unusual value."""
     values = np.array(values, np.float64)
     if (odd := ~(np.abs(values) <= 20)).any():
         far = np.nan_to_num(values[odd], nan=-4.0)
@@ -134,8 +135,8 @@ def _tamed(values: Array) -> Array:
     return values.astype(np.float32)
 
 
-def _folded(points: Any, width: int = _WIDTH) -> Array:
-    """In at most `width` columns, each a sum of several with random signs, which nearly keeps distances."""
+def _hash_columns(points: Any, width: int = _WIDTH) -> Array:
+    """Reduce to at most `width` columns by feature hashing, which nearly keeps distances."""
     if (count := points.shape[1]) <= width:
         return dense(points)
     random = np.random.default_rng(0)

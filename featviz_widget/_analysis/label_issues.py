@@ -23,7 +23,7 @@ _NEIGHBOURS = 10  # whose targets are compared
 _VOTERS = 30
 _AXES = 64
 _RIDGE = 0.02
-_OUT_OF_FOLD = 4  # the weight of such probabilities, beside 1 for the votes
+_OUT_OF_FOLD_WEIGHT = 4  # the weight of such probabilities, beside 1 for the votes
 _EXACT = 3072  # the highest scores are exact for so many rows, so that a shorter list has the same scores
 EVEN_ODDS = 0.5
 _FAR_TARGET = 3.5  # standard deviations, as in Iglewicz and Hoaglin's modified z-score
@@ -31,7 +31,7 @@ _PROBES = 1024
 
 
 @dataclass(frozen=True)
-class _Check:
+class _LabelCheck:
     """How rows' labels are checked against a pool of labelled rows."""
 
     doubt: Score
@@ -65,8 +65,10 @@ def label_issues(
     for check, (rows, pool) in zip(checks, sides, strict=True):
         scores[rows] = screened(check.doubt, rows, pool, max(k or 0, _EXACT), _PROGRESS)
         looks_wrong[rows] = scores[rows] > check.limit
-    is_open = True if dataset.confirmed is None else ~dataset.confirmed
-    ranking = rank(scores, k or dataset.count, dataset, is_open if k else is_open & looks_wrong)
+    eligible = looks_wrong if k is None else np.ones(dataset.count, bool)
+    if dataset.confirmed is not None:
+        eligible = eligible & ~dataset.confirmed
+    ranking = rank(scores, k or dataset.count, dataset, eligible)
     likelier = np.zeros(len(ranking), dataset.labels.cells.dtype)
     for check, (rows, pool) in zip(checks, sides, strict=True):
         if (is_here := np.isin(ranking.indices, rows)).any():
@@ -104,7 +106,7 @@ def _rows_and_pools(
 
 def _check(
     model_output: ModelOutput, dataset: Dataset, pool: Positions, mean_margin: Array | None, given: Array | None
-) -> _Check:
+) -> _LabelCheck:
     labels, in_pool = dataset.labels, np.zeros(dataset.count, bool)
     in_pool[pool] = True
     space = searchable(model_output.features, in_pool)
@@ -112,13 +114,15 @@ def _check(
         return _check_targets(space, labels, pool)
     space, forest = _whitened(space, pool), out_of_bag(model_output, dataset, pool)
     if given is None:
-        return _check_classes(model_output, space, labels, *_trust(model_output, labels, pool, mean_margin), forest)
+        return _check_classes(
+            model_output, space, labels, *_model_support(model_output, labels, pool, mean_margin), forest
+        )
     # They take the place of the model's own scores, which have seen the labels.
-    chances = given if forest is None else given + forest / 2
-    return _check_classes(model_output, space, labels, np.zeros(dataset.count), 0, chances)
+    probabilities = given if forest is None else given + forest / 2
+    return _check_classes(model_output, space, labels, np.zeros(dataset.count), 0, probabilities)
 
 
-def _check_targets(space: Space, targets: Targets, pool: Positions) -> _Check:
+def _check_targets(space: Space, targets: Targets, pool: Positions) -> _LabelCheck:
     def typical(rows: Positions, pool: Positions) -> Array:
         # The median, so that one wrong target does not implicate its neighbours.
         return np.median(targets.values[nearest(space, rows, pool, _NEIGHBOURS)[1]], axis=1)
@@ -129,10 +133,10 @@ def _check_targets(space: Space, targets: Targets, pool: Positions) -> _Check:
     # The standard deviation of normal noise with this median gap; or with this mean, where most gaps are zero.
     gaps = gap(sample(pool, _PROBES), pool)
     deviation = np.median(gaps) / special.ndtri(0.75) or gaps.mean() * np.sqrt(np.pi / 2)
-    return _Check(gap, typical, _FAR_TARGET * float(deviation))
+    return _LabelCheck(gap, typical, _FAR_TARGET * float(deviation))
 
 
-def _trust(
+def _model_support(
     model_output: ModelOutput, classes: Classes, pool: Positions, mean_margin: Array | None
 ) -> tuple[Array, float]:
     """The model's support for each label, and the weight that it gives a logit."""
@@ -140,31 +144,41 @@ def _trust(
     margins[classes.codes >= classes.model_count] = 0  # as they do for a class that the model lacks
     unit = _typical_size(margins[pool])
     # The last margin counts for less than the mean one, because the model may have learnt a wrong label by heart.
-    trust = margins / unit / 2
+    model_support = margins / unit / 2
     if mean_margin is not None and (recorded := pool[np.isfinite(mean_margin[pool])]).size:
-        trust[recorded] = (trust[recorded] + mean_margin[recorded] / _typical_size(mean_margin[recorded])) / 2
-    return trust, model_output.predicts / unit / 2
+        model_support[recorded] = (
+            model_support[recorded] + mean_margin[recorded] / _typical_size(mean_margin[recorded])
+        ) / 2
+    logit_weight = 1 / unit / 2 if model_output.predicts else 0.0
+    return model_support, logit_weight
 
 
 def _check_classes(
-    model_output: ModelOutput, space: Space, classes: Classes, trust: Array, logit_weight: float, chances: Array | None
-) -> _Check:
+    model_output: ModelOutput,
+    space: Space,
+    classes: Classes,
+    model_support: Array,
+    logit_weight: float,
+    probabilities: Array | None,
+) -> _LabelCheck:
     codes = classes.codes
 
     def doubt(rows: Positions, pool: Positions) -> Array:
-        support = class_margins(_votes(space, classes, rows, pool), codes[rows])[0] + trust[rows]
-        support += 0 if chances is None else _OUT_OF_FOLD * class_margins(chances[rows], codes[rows])[0]
+        support = class_margins(_votes(space, classes, rows, pool), codes[rows])[0] + model_support[rows]
+        if probabilities is not None:
+            support += _OUT_OF_FOLD_WEIGHT * class_margins(probabilities[rows], codes[rows])[0]
         return special.expit(-support)
 
     def likelier(rows: Positions, pool: Positions) -> Array:
         support = _votes(space, classes, rows, pool)
         if logit_weight:
             support[:, : classes.model_count] += _logits(model_output, rows) * logit_weight
-        support += 0 if chances is None else _OUT_OF_FOLD * chances[rows]
+        if probabilities is not None:
+            support += _OUT_OF_FOLD_WEIGHT * probabilities[rows]
         support[np.arange(len(rows)), codes[rows]] = -np.inf
         return support.argmax(axis=1)
 
-    return _Check(doubt, likelier, EVEN_ODDS)
+    return _LabelCheck(doubt, likelier, EVEN_ODDS)
 
 
 def _whitened(space: Space, pool: Positions) -> Space:
@@ -204,6 +218,6 @@ def _typical_size(margins: Array) -> float:
 
 
 def _logits(model_output: ModelOutput, rows: Positions) -> Array:
-    """A column for each class, even for two."""
+    """The logits of some rows, with a column for each class, even for two."""
     scores = model_output.scores[rows]
     return scores if scores.shape[1] > 1 else np.hstack([np.zeros_like(scores), scores])

@@ -1,5 +1,7 @@
 """Pairs of points that are far closer than chance would put them."""
 
+import math
+
 import numpy as np
 from sklearn.utils.extmath import row_norms
 
@@ -43,7 +45,10 @@ def near_pairs(points: Array) -> tuple[Positions, Array]:
 
 
 def _unlikely_ratio(around: Array, count: int, width: int) -> float:
-    """In m dimensions, a row has k rᵐ others by chance within r times the distance of its k-th nearest."""
+    """The ratio of distance to spacing below which a pair is unlikely to be chance.
+
+    In m dimensions, a row has k rᵐ others by chance within r times the distance of its k-th nearest.
+    """
     k = around.shape[1]
     usable = around[around[:, 1] > 0]
     # Levina and Bickel's estimate, without the nearest, which may be a copy. The median ignores rows with many.
@@ -53,7 +58,7 @@ def _unlikely_ratio(around: Array, count: int, width: int) -> float:
 
 
 def _distances(points: Array, rows: Positions, pool: Positions) -> Array:
-    """From each row to its nearest others in the pool, nearest first."""
+    """The distances from each row to its nearest others in the pool, nearest first."""
     members = points if len(pool) == len(points) else points[pool]
     k, halves = min(_NEIGHBOURS, len(pool) - 1), row_norms(members, squared=True) / 2
     distances = np.empty((len(rows), k))
@@ -75,7 +80,7 @@ def _candidates(points: Array, radius: float) -> Positions:
     limits = halves * (1 - 1e-5) - np.float32(radius**2 / 4)
 
     def compare(rows: Positions, others: Positions) -> None:
-        """Each line of `rows` with the same line of `others`."""
+        """Compare each line of `rows` with the same line of `others`, and note the close pairs."""
         left = points[rows]
         closeness = left @ (left if others is rows else points[others]).transpose(0, 2, 1)
         closeness -= limits[others][:, None]
@@ -89,10 +94,12 @@ def _candidates(points: Array, radius: float) -> Positions:
     if count <= _EXACT_ROWS:
         for span in spans(count, 256):
             compare(np.arange(count)[None, span], np.arange(count)[None])
-    for seed in range(_TREES * (count > _EXACT_ROWS)):
-        leaves = _leaves(points, np.random.default_rng(seed))
-        for span in spans(len(leaves), 16):
-            compare(some := leaves[span], some)
+    else:
+        for seed in range(_TREES):
+            leaves = _leaves(points, np.random.default_rng(seed))
+            for span in spans(len(leaves), 16):
+                some = leaves[span]
+                compare(some, some)
     return np.column_stack(np.divmod(np.unique(np.concatenate(found)), count))
 
 
@@ -101,7 +108,8 @@ def _leaves(points: Array, random: np.random.Generator) -> Positions:
     depth = int(np.ceil(np.log2(len(points) / _LEAF)))
     ends = points[random.integers(len(points), size=(2, depth))]
     along = (ends[0] - ends[1]) @ points.T  # between two rows, so mostly where the data vary
-    rows = np.resize(random.permutation(len(points)), (1, -(-len(points) >> depth) << depth))
+    leaf_size = math.ceil(len(points) / 2**depth)
+    rows = np.resize(random.permutation(len(points)), (1, leaf_size * 2**depth))
     for values in along:
         half = rows.shape[1] // 2
         rows = np.take_along_axis(rows, np.argpartition(values[rows], half, axis=1), axis=1).reshape(-1, half)

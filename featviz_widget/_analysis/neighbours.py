@@ -44,13 +44,12 @@ def screened(
     level = in_batches(score, rows[probes], pool, progress).sum()
     scores, running = np.empty(len(rows)), np.arange(len(rows))
     for size, share in _ROUNDS:
-        stand_ins, kept = sample(pool, size), max(int(share * len(rows)), finalists)
+        pool_sample, kept = sample(pool, size), max(int(share * len(rows)), finalists)
         # Neighbours in a sample are farther away, so the probes bring the estimates to the scale of the exact scores.
-        estimated = rough(rows[probes], stand_ins).sum()
-        scores[running] = in_batches(rough, rows[running], stand_ins, progress) * (
-            level / estimated if estimated else 1
-        )
-        if len(stand_ins) == len(pool) and rough is score:
+        estimated = rough(rows[probes], pool_sample).sum()
+        scale = level / estimated if estimated else 1
+        scores[running] = in_batches(rough, rows[running], pool_sample, progress) * scale
+        if len(pool_sample) == len(pool) and rough is score:
             break
         running = np.sort(running[np.argpartition(scores[running], -kept)[-kept:]])
     else:

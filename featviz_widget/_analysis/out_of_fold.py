@@ -1,5 +1,6 @@
 """Probabilities for each row from a model that has not seen its label: the caller's, or a small forest's."""
 
+import math
 import warnings
 from typing import Any
 
@@ -53,9 +54,10 @@ def parse_out_of_fold(probabilities: Any, dataset: Dataset, rows: Positions) -> 
 
 
 def out_of_bag(model_output: ModelOutput, dataset: Dataset, pool: Positions) -> Array | None:
-    """From a forest of our own on a table's columns, where the model's features are leaves or hold its scores.
+    """Out-of-bag probabilities from a small forest on the table's columns; None where they are not needed.
 
-    Those were cut to fit the labels, the wrong ones too, so they cannot be the only witness.
+    They are needed where the model's features are leaves or hold its scores. Such features were fitted to the labels,
+    wrong ones included, so they cannot reveal a wrong label by themselves.
     """
     count = len(dataset.labels.names)
     is_fitted = model_output.has_leaves or (model_output.head is None and bool(model_output.note))
@@ -64,14 +66,15 @@ def out_of_bag(model_output: ModelOutput, dataset: Dataset, pool: Positions) -> 
     if (points := column_points(dataset, pool)) is None:
         return None
     fitted, chances = sample(np.arange(len(pool)), _MOST_FITTED), np.zeros((dataset.count, count), np.float32)
-    tried = min(-(-points.shape[1] // 2), 20)
+    columns_per_split = min(math.ceil(points.shape[1] / 2), 20)
     forest = ExtraTreesClassifier(
-        min_samples_leaf=2, max_features=tried, bootstrap=True, oob_score=True, random_state=0
+        min_samples_leaf=2, max_features=columns_per_split, bootstrap=True, oob_score=True, random_state=0
     )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # that many classes for few rows might be a regression
         forest.fit(points[fitted], dataset.labels.cells[pool[fitted]])
-    for span in spans(len(pool) * (len(fitted) < len(pool)), 65536, "Checking labels"):
-        chances[pool[span, None], forest.classes_] = forest.predict_proba(points[span])
+    if len(fitted) < len(pool):
+        for span in spans(len(pool), 65536, "Checking labels"):
+            chances[pool[span, None], forest.classes_] = forest.predict_proba(points[span])
     chances[pool[fitted, None], forest.classes_] = forest.oob_decision_function_
     return chances

@@ -22,7 +22,8 @@ from .ranking import Ranking, chosen_rows, parse_count, rank
 _NEIGHBOURS = 20  # more than a far row is likely to have near copies
 _ORDINARY = 0.8  # the quantile of the scores up to which a row is like the others
 _PROBES = 256
-_AXES, _HELD = 24, 0.9  # with less of the variance, as in sentence embeddings, strangers differ along the other axes
+_AXES = 24
+_LEAST_VARIANCE = 0.9  # in those axes. With less, as in sentence embeddings, outliers differ along the others
 _ANY = -1  # in place of a class
 _ANY_CLASS = 10_000  # rows that stand in for all classes
 _HEAP = 0.05  # of the rows. So many copies are a kind of row, and not one row repeated
@@ -48,7 +49,7 @@ def outliers(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: P
     wanted = np.where(own < len(labels.names), own, _ANY)
     wanted[heaped] = _ANY
     pool = pool[originals[pool] == pool]
-    leading = leading_directions(space, pool, _AXES, _HELD) if len(pool) > 10 * _AXES else None
+    leading = leading_directions(space, pool, _AXES, _LEAST_VARIANCE) if len(pool) > 10 * _AXES else None
 
     def scored_by(isolation: Callable[[Array, Positions, Positions], Array]) -> Score:
         ordinary = np.quantile(isolation(wanted, sample(pool, _PROBES), pool), _ORDINARY)
@@ -63,15 +64,15 @@ def outliers(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: P
 
         return score
 
-    plain = scored_by(partial(_in_class, space, own))
-    full = scored_by(partial(_blended, space, leading, own)) if leading else plain
+    plain = scored_by(partial(_isolation_in_class, space, own))
+    full = scored_by(partial(_blended_isolation, space, leading, own)) if leading else plain
     scores = np.full(dataset.count, np.nan)
     scores[rows] = screened(full, rows, pool, k, "Finding outliers", rough=plain)
     return rank(scores, k, dataset)
 
 
 def _space(model_output: ModelOutput, dataset: Dataset, pool: Positions) -> Space:
-    """The features, or in place of leaves the table's columns: however far a row lies, it ends in an ordinary leaf."""
+    """The space to search. For trees it is the table's columns, since even a far row ends in an ordinary leaf."""
     if not model_output.has_leaves or (points := column_points(dataset, pool)) is None:
         return searchable(model_output.features, model_output.drawn)
     columns = np.zeros((dataset.count, width := points.shape[1]), np.float32)
@@ -80,7 +81,7 @@ def _space(model_output: ModelOutput, dataset: Dataset, pool: Positions) -> Spac
 
 
 def _copies(space: Space, pool: Positions, classes: Array) -> tuple[Positions, Positions]:
-    """For each row the first with its features and class, to stand for them all; and the rows that lie in heaps."""
+    """For each row, the first row with the same features and class; and the rows that have very many copies."""
     weights = np.random.default_rng(0).standard_normal(space.points(pool[:1]).shape[1])
     # Not by a dense product, whose last bits depend on a row's place in its block.
     keys = space.each(
@@ -95,14 +96,19 @@ def _copies(space: Space, pool: Positions, classes: Array) -> tuple[Positions, P
     return originals, pool[is_heaped]
 
 
-def _blended(space: Space, leading: Space, classes: Array, wanted: Array, rows: Positions, pool: Positions) -> Array:
-    """A network's first axes carry the logits, and its next ones what a row looks like."""
-    by_looks = _in_class(leading, classes, wanted, rows, pool)
+def _blended_isolation(
+    space: Space, leading: Space, classes: Array, wanted: Array, rows: Positions, pool: Positions
+) -> Array:
+    """A weighted geometric mean of a row's isolation in its class, there on the leading axes, and among all rows.
+
+    The leading axes weigh most: after the first few, which carry the logits, they say what a row looks like.
+    """
+    by_looks = _isolation_in_class(leading, classes, wanted, rows, pool)
     among_all = _isolation(space, rows, sample(pool, _ANY_CLASS))
-    return (_in_class(space, classes, wanted, rows, pool) * by_looks**4 * among_all**2) ** (1 / 7)
+    return (_isolation_in_class(space, classes, wanted, rows, pool) * by_looks**4 * among_all**2) ** (1 / 7)
 
 
-def _in_class(space: Space, classes: Array, wanted: Array, rows: Positions, pool: Positions) -> Array:
+def _isolation_in_class(space: Space, classes: Array, wanted: Array, rows: Positions, pool: Positions) -> Array:
     """Each row's isolation among the pool's rows of the class wanted for it; among all, if that has too few."""
     scores, of_pool = np.empty(len(rows)), classes[pool]
     codes = np.where(

@@ -15,15 +15,21 @@ from .._arrays import Mask, listed
 from .._errors import InputError
 
 _LONGEST = 5000  # characters
-_PIECES = re.compile(
+_TOKENS = re.compile(
     r"""(?P<text>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|[“‘](?P<curly>[^”’]*)[”’]|`(?P<name>(?:``|[^`])*)`"""
     r"""|(?P<held_out>\b[Hh]eld[ -]out\b)|(?P<sign>[&|~≥≤≠]|(?<![=!<>])=(?!=)|\b(?:AND|OR|NOT)\b)"""
 )
 _SIGNS = {"&": "and", "|": "or", "~": "not", "≥": ">=", "≤": "<=", "≠": "!=", "=": "=="}  # & and | bind as in pandas
 _COMPARES = re.compile(r"[<>=≥≤≠`]")
 _JOINS = re.compile(r"\b(?:and|or|not|in|is)\b")
-_ORDERS = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge, ast.Eq: operator.eq}
-_SUMS = {
+_COMPARISONS = {
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.Eq: operator.eq,
+}
+_ARITHMETIC = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
@@ -50,7 +56,9 @@ def _parsed(text: str) -> ast.expr | None:
 
 
 class Query:
-    """`columns` gives each column by name. `classes` turns a class's name or label into its label.
+    """An expression that selects rows.
+
+    `columns` gives each column by name. `classes` turns a class's name or label into its label.
 
     A class by itself stands for the rows that have it as their label.
     """
@@ -62,7 +70,7 @@ class Query:
             raise InputError(f'The expression must be text of up to {_LONGEST:,} characters, such as "age > 60".')
         self._text, self._columns, self._classes = expression, columns, classes
         self._quoted: dict[str, str] = {}
-        self._plain = _PIECES.sub(self._as_python, expression)
+        self._plain = _TOKENS.sub(self._as_python, expression)
         self._tree = _parsed(self._plain)
 
     def _as_python(self, piece: re.Match[str]) -> str:
@@ -111,7 +119,7 @@ class Query:
                 if self._classes and name in self._classes and name not in self._columns:
                     return _filled(self._columns["view.label"]() == self._classes[name])
         if not _is_flag(value := self._value(node)):
-            raise InputError(f"{self._spelled(node)} is not true or false for each row. Compare it with something.")
+            raise InputError(f"{self._source_text(node)} is not true or false for each row. Compare it with something.")
         return _filled(value)
 
     def _compared(self, left: ast.expr, kind: ast.cmpop, right: ast.expr) -> Mask:
@@ -128,15 +136,15 @@ class Query:
                 return reduce(operator.or_, (self._compared(left, ast.Eq(), item) for item in items), nothing)
             case ast.Is() | ast.Eq(), _, ast.Constant(None):
                 return self._column(left).isna().to_numpy()
-        if type(kind) not in _ORDERS:
+        if type(kind) not in _COMPARISONS:
             raise InputError(f"{self._text!r} uses an operator in a way that is not known. {_GRAMMAR}")
         first, second = self._operand(left, right), self._operand(right, left)
         if not isinstance(first, pd.Series) and not isinstance(second, pd.Series):
             raise InputError(f"{self._text!r} has a comparison that names no column.")
         for column, other, node in ((first, second, left), (second, first, right)):
             if isinstance(other, str) and isinstance(column, pd.Series) and pd.api.types.is_numeric_dtype(column):
-                raise InputError(f"{self._spelled(node)} holds numbers, but is compared with the text {other!r}.")
-        return _filled(_ORDERS[type(kind)](first, second))
+                raise InputError(f"{self._source_text(node)} holds numbers, but is compared with the text {other!r}.")
+        return _filled(_COMPARISONS[type(kind)](first, second))
 
     def _operand(self, node: ast.expr, other: ast.expr) -> Any:
         value = self._value(node)
@@ -153,7 +161,7 @@ class Query:
 
     def _column(self, node: ast.expr) -> pd.Series:
         if not isinstance(value := self._value(node), pd.Series):
-            raise InputError(f"{self._spelled(node)} must be a column here. {_GRAMMAR}")
+            raise InputError(f"{self._source_text(node)} must be a column here. {_GRAMMAR}")
         return value
 
     def _value(self, node: ast.expr) -> Any:
@@ -169,13 +177,13 @@ class Query:
                 return column.astype(object).infer_objects() if is_unordered else column
             case ast.UnaryOp(ast.USub(), part):
                 return -self._number(part)
-            case ast.BinOp(left, kind, right) if type(kind) in _SUMS:
-                return _SUMS[type(kind)](self._number(left), self._number(right))
+            case ast.BinOp(left, kind, right) if type(kind) in _ARITHMETIC:
+                return _ARITHMETIC[type(kind)](self._number(left), self._number(right))
             case ast.Call(ast.Name("abs"), [part], []):
                 return abs(self._number(part))
             case ast.Call(ast.Attribute(part, "isna" | "isnull" | "notna" | "notnull" as test), [], []):
                 return self._column(part).isna() == test.startswith("is")
-        raise InputError(f"{self._spelled(node)} is not known. {_GRAMMAR}")
+        raise InputError(f"{self._source_text(node)} is not known. {_GRAMMAR}")
 
     def _no_such_column(self, name: str) -> str:
         known = [each for each in self._columns if not each.startswith("view.")]
@@ -187,15 +195,15 @@ class Query:
     def _number(self, node: ast.expr) -> Any:
         value = self._value(node)
         if isinstance(value, str) or (isinstance(value, pd.Series) and not pd.api.types.is_numeric_dtype(value)):
-            raise InputError(f"{self._spelled(node)} is not a number, so it cannot be in a sum.")
+            raise InputError(f"{self._source_text(node)} is not a number, so it cannot be in a sum.")
         return value.astype(float) if isinstance(value, pd.Series) else value
 
-    def _spelled(self, node: ast.expr) -> str:
+    def _source_text(self, node: ast.expr) -> str:
         return repr(re.sub(r"_quoted_\d+", lambda key: self._quoted.get(key[0], key[0]), ast.unparse(node)))
 
 
 def has_text(column: pd.Series, pattern: str) -> Mask:
-    """In any case of letters."""
+    """Which cells match a regular expression, in any case of letters."""
     search = re.compile(pattern, re.IGNORECASE).search
     return np.fromiter((isinstance(cell, str) and bool(search(cell)) for cell in column.tolist()), bool, len(column))
 

@@ -1,9 +1,8 @@
 """What a search returns, and the checks that every search makes of its arguments."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -11,13 +10,14 @@ import pandas as pd
 from .._arrays import Array, Mask, Positions, frozen, listed
 from .._data.dataset import Dataset
 from .._data.judging import name_rows
+from .._data.per_row import Each
 from .._errors import InputError
 from .._models.model_output import ModelOutput
-from .tabular import Tabular, beside
+from .result import Result, RowNumbers
 
 
 @dataclass(frozen=True, eq=False)
-class Ranking(Tabular):
+class Ranking(Result):
     """The rows that score highest, and every row's score.
 
     Attributes
@@ -32,10 +32,9 @@ class Ranking(Tabular):
         Which rows were scored, and at which epoch and layer.
     """
 
-    indices: Positions
-    scores: Array
+    indices: Annotated[Positions, RowNumbers()]
+    scores: Annotated[Array, Each()]
     likelier: Array | None = None
-    _about: Callable[[Positions], pd.DataFrame] | None = None  # each row's label and own columns
 
     def __len__(self) -> int:
         return len(self.indices)
@@ -58,7 +57,7 @@ class Ranking(Tabular):
         """
         likelier = {} if self.likelier is None else {"likelier": self.likelier}
         ours = pd.DataFrame({"position": self.indices, "score": self.scores[self.indices], **likelier})
-        return beside(ours, self._about(self.indices)) if self._about else ours
+        return self._beside_rows(ours, self.indices)
 
 
 def rank(scores: Array, k: int, dataset: Dataset, eligible: Mask | bool = True) -> Ranking:

@@ -61,7 +61,7 @@ class Report(Tabular):
 
 
 def report(predicted: Array, dataset: Dataset, within: Positions | None, within_as_given: Positions | None) -> Report:
-    """An expression such as "label == 1" may have meant other rows before the edits."""
+    """Score the model. `within_as_given` is the rows that `within` chose before the edits, as "label == 1" may."""
     labels, judged = dataset.labels, judges(dataset, predicted, within)
     if not judged.count:
         raise InputError("A report needs rows with both a label and a prediction, and there is none.")
@@ -110,7 +110,13 @@ def _confusion(labels: Classes, predicted: Array, rows: Mask) -> Array:
 
 
 def _by_class(split: str, confusion: Array, labels: Classes) -> pd.DataFrame:
-    right, labelled, called = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    right, labelled, predicted_counts = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
     with np.errstate(invalid="ignore"):
-        scores = {"precision": right / called, "recall": right / labelled, "f1": 2 * right / (labelled + called)}
-    return pd.DataFrame({"split": split, "class": labels.names, **scores, "rows": labelled})[labelled + called > 0]
+        scores = {
+            "precision": right / predicted_counts,
+            "recall": right / labelled,
+            "f1": 2 * right / (labelled + predicted_counts),
+        }
+    return pd.DataFrame({"split": split, "class": labels.names, **scores, "rows": labelled})[
+        labelled + predicted_counts > 0
+    ]

@@ -46,7 +46,8 @@ class RuleSearch:
             if len(self._numbers) > _SHORTLIST:
                 self._numbers = [first.number for _, (first,) in longer if first.bins][:_SHORTLIST]
             leaders = list(kinds.values())[:_BEAM]
-            leaders[:1] = [self._polished(*leader) for leader in leaders[:1]]
+            if leaders:
+                leaders[0] = self._refined(*leaders[0])
             beam, found = [rule for _, rule in leaders], found + leaders
         return max(found, key=lambda each: each[0])[1] if found else None
 
@@ -55,16 +56,18 @@ class RuleSearch:
         evidence = self._evidence(np.array([len(rows)]), self._values[rows].sum(keepdims=True))
         return float(evidence[0]) - sum(each.cost for each in rule)
 
-    def _polished(self, score: float, rule: Rule) -> tuple[float, Rule]:
-        """With each condition chosen again, now that the others are known."""
-        for condition in rule if len(rule) > 1 else ():
+    def _refined(self, score: float, rule: Rule) -> tuple[float, Rule]:
+        """Choose each condition of a rule again, now that the others are known."""
+        if len(rule) < 2:
+            return score, rule
+        for condition in rule:
             others = tuple(each for each in rule if each != condition)
             score, rule = max([(score, rule), *self._extended(others)], key=lambda each: each[0])
         return score, rule
 
     @cached_property
     def _dispersion(self) -> float:
-        """1 for values that are all 0 or 1."""
+        """The variance of the values over that of a coin with their mean. It is 1 if they are all 0 or 1."""
         return float(self._values[self._rows].var() / (self._mean * (1 - self._mean)))
 
     def _evidence(self, counts: Array, sums: Array) -> Array:
@@ -128,7 +131,7 @@ class RuleSearch:
 
 
 def _levels(tallies: Array, marks: int, has_levels: bool) -> tuple[Array, Array]:
-    """As masks of bins with their costs: a gap, none, each level, the few worst levels, and all but each level."""
+    """Masks of bins to try, and their costs: a gap, no gap, each level, the worst few, and all but each level."""
     single = np.eye(BINS, dtype=bool)
     masks, sizes = [single[GAP], ~single[GAP]], [0.0, 0.0]
     if has_levels and marks:

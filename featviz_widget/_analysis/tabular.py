@@ -1,4 +1,4 @@
-"""What all results share."""
+"""The base type of whatever shows as a table in a notebook."""
 
 from dataclasses import dataclass, field
 from html import escape
@@ -26,10 +26,11 @@ class Tabular:
         if not self._heading:
             return table._repr_html_()
         with pd.option_context("display.max_colwidth", 200):
-            return f"<p>{escape(self._heading)}</p>{table._repr_html_() or '' if len(table) else ''}"
+            body = table._repr_html_() if len(table) else None
+        return f"<p>{escape(self._heading)}</p>{body or ''}"
 
 
 def beside(ours: pd.DataFrame, own: pd.DataFrame, own_first: bool = False) -> pd.DataFrame:
-    """Side by side. A column of the caller's that has one of our names gets " (X)" after it."""
+    """Join two frames side by side. A column of the caller's that has one of our names gets " (X)" after it."""
     own = own.rename(columns={name: f"{name} (X)" for name in ours})
     return pd.concat([own, ours] if own_first else [ours, own], axis=1)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import partial
 from itertools import islice
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -12,15 +13,17 @@ from scipy import stats
 from .._arrays import Array, Positions, counted, frozen
 from .._data.dataset import Dataset
 from .._data.judging import judges
+from .._data.per_row import Each
 from .._data.row_frames import Column
 from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .._projection.space import sample
+from .colours import Colours
 from .conditions import MOST_COLUMNS, Conditions, parse_conditions, readable_columns
 from .query import Query
 from .ranking import chosen_rows, parse_count
+from .result import Result, RowNumbers
 from .rules import Rule, RuleSearch
-from .tabular import Tabular
 
 _MOST_CONDITIONS = 3
 _MOST_ROWS = 200_000
@@ -32,7 +35,7 @@ _LEAST_RATIO = 1.2  # of the error inside to that elsewhere
 @dataclass(frozen=True, eq=False)
 class WeakSpot:
     rule: str
-    rows: Positions
+    rows: Annotated[Positions, RowNumbers()]
     error: float
     error_elsewhere: float
     p_value: float
@@ -40,7 +43,7 @@ class WeakSpot:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class WeakSpots(Tabular):
+class WeakSpots(Result):
     """Rules under which the model does worst, the clearest first. It is empty if nothing stands out.
 
     Attributes
@@ -51,8 +54,10 @@ class WeakSpots(Tabular):
         Which rows the error rates are of: the held-out ones, where there are any.
     """
 
+    _legend_title = "weak spot"
+
     _spots: list[WeakSpot]
-    labels: Array
+    labels: Annotated[Array, Each()]
 
     @property
     def summary(self) -> str:
@@ -102,6 +107,10 @@ class WeakSpots(Tabular):
     def __repr__(self) -> str:
         return f"{self.summary}\n{self.to_frame().to_string()}" if len(self) else self.summary
 
+    def _colours(self, key: str, title: str) -> Colours:
+        codes = np.where(self.labels < 0, np.int32(len(self)), self.labels)
+        return Colours(key, title, names=[*self.rules, "elsewhere"], codes=codes)
+
 
 def weak_spots(model_output: ModelOutput, dataset: Dataset, k: int = 10, within: Positions | None = None) -> WeakSpots:
     k = parse_count(k, "k")
@@ -113,10 +122,11 @@ def weak_spots(model_output: ModelOutput, dataset: Dataset, k: int = 10, within:
     searched = sample(rows, min(_MOST_ROWS, _MOST_CELLS // int(np.clip(len(columns), 1, MOST_COLUMNS))))
     conditions, spots = parse_conditions(columns, searched), list[WeakSpot]()
     labels, readers = np.full(dataset.count, -1, np.int32), {name: partial(columns[name], chosen) for name in columns}
-    for rule in islice(_confirmed(conditions, errors[searched]), 2 * k):
+    for rule in islice(_cross_validated_rules(conditions, errors[searched]), 2 * k):
         holds = np.zeros(dataset.count, bool)
         # By the query itself, so that the rule as written selects exactly these rows.
-        holds[chosen] = Query(text := conditions.text(rule), readers).mask()
+        text = conditions.text(rule)
+        holds[chosen] = Query(text, readers).mask()
         # The spots above would hide this one, if they counted as elsewhere.
         inside, elsewhere = rows[holds[rows]], rows[~holds[rows] & (labels[rows] < 0)]
         is_mostly_new = 2 * np.count_nonzero(labels[inside] < 0) > len(inside)
@@ -134,7 +144,7 @@ def weak_spots(model_output: ModelOutput, dataset: Dataset, k: int = 10, within:
 
 
 def _columns(dataset: Dataset) -> dict[str, Column]:
-    """The rows' own; and the label for pictures, of which a rule can say little else."""
+    """The columns to search. For pictures, of which a rule can say little else, they include the label."""
     columns = readable_columns(dataset)
     if columns and dataset.previews.kind != "image":
         return columns
@@ -146,8 +156,8 @@ def _as_levels(dataset: Dataset, rows: Positions) -> pd.Series:
     return labels.astype("category") if dataset.labels.names else labels
 
 
-def _confirmed(conditions: Conditions, errors: Array) -> Iterator[Rule]:
-    """Each half of the rows chooses a rule, and the other tests it. The better one's rows then leave."""
+def _cross_validated_rules(conditions: Conditions, errors: Array) -> Iterator[Rule]:
+    """Each half of the rows chooses a rule, and the other tests it. The better rule's rows are then removed."""
     values = np.minimum(errors / (np.quantile(errors, 0.99, method="higher") or errors.max() or 1), 1)
     rows, half = np.arange(len(errors)), np.random.default_rng(0).permutation(len(errors)) % 2
     while True:
@@ -160,12 +170,13 @@ def _confirmed(conditions: Conditions, errors: Array) -> Iterator[Rule]:
                     passed.append(rule)
         if not passed:
             return
-        yield (best := max(passed, key=RuleSearch(conditions, values, rows).score))
+        best = max(passed, key=RuleSearch(conditions, values, rows).score)
+        yield best
         rows = np.setdiff1d(rows, conditions.matching(best, rows), assume_unique=True)
 
 
 def _p_value(inside: Array, outside: Array) -> float:
-    """Of errors so much higher inside: by Fisher's exact test for mistakes, and by ranks for a regression's."""
+    """Test that errors are higher inside: Fisher's exact test, or for a regression the Mann-Whitney U test."""
     if not len(inside) or not len(outside) or inside.mean() <= _LEAST_RATIO * outside.mean():
         return 1.0
     if np.isin(errors := np.concatenate([inside, outside]), (0, 1)).all():

@@ -129,6 +129,8 @@ class _Chunks:
 
 
 class _JoinedOnRead:
+    """A field with a value for each row. Rows that were appended are joined to it when it is first read."""
+
     def __init__(self, name: str, default: Any) -> None:
         self._name, self._default = name, default
 

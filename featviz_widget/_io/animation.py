@@ -33,9 +33,8 @@ def save_animation(state: State, target: Path, epochs: Any, fps: float) -> None:
     if not isinstance(fps, Real) or not 0 < float(fps) <= 50:
         raise InputError(f"fps must be above 0 and at most 50, not {fps!r}.")
     numbers = list(state.frames) if epochs is None else parse_epochs(epochs, state)
-    if (
-        state.dims == 2 and not state.view.limits and not state.source.plots_columns
-    ):  # one window, so that only the rows move
+    if state.dims == 2 and not state.view.limits and not state.source.plots_columns:
+        # One window for all epochs, so that only the rows move.
         ends = np.array([state.frames[number].bounds[:2] for number in numbers])
         (x0, y0), (x1, y1) = ends[:, :, 0].min(axis=0).tolist(), ends[:, :, 1].max(axis=0).tolist()
         state = state.with_view(limits=((x0, x1), (y0, y1)))

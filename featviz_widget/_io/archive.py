@@ -12,11 +12,21 @@ import numpy as np
 
 from .._arrays import Array
 from .._errors import InputError
+from .arrow_streams import count_values
 
 FORMAT = "featviz-run"
-VERSION = 2
-DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RuntimeError, OSError, StopIteration)
-"""What making sense of a wrong document can raise."""
+VERSION = 3
+DAMAGE_ERRORS = (
+    LookupError,
+    TypeError,
+    ValueError,
+    AttributeError,
+    ArithmeticError,
+    RuntimeError,
+    OSError,
+    StopIteration,
+)
+"""The exceptions that reading a damaged document can raise."""
 
 _DOCUMENT = "run.json"
 _JSON_COST = 8  # parsed JSON takes several times its size, so it counts that much against the limit
@@ -26,7 +36,7 @@ _HEADER_BYTES = 1 << 14
 def write_archive(file: BinaryIO, content: dict[str, Any]) -> None:
     """Bytes in `content` are Arrow streams. An array or a stream that occurs twice is stored once."""
     arrays: dict[int, tuple[str, Array | bytes]] = {}
-    document = json.dumps({"format": FORMAT, "version": VERSION, **_spelled(content, arrays)}, allow_nan=False)
+    document = json.dumps({"format": FORMAT, "version": VERSION, **_with_references(content, arrays)}, allow_nan=False)
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(_DOCUMENT, document, zipfile.ZIP_DEFLATED, 1)
         for name, array in arrays.values():
@@ -37,14 +47,14 @@ def write_archive(file: BinaryIO, content: dict[str, Any]) -> None:
                 np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
 
 
-def _spelled(item: Any, arrays: dict[int, tuple[str, Array | bytes]]) -> Any:
+def _with_references(item: Any, arrays: dict[int, tuple[str, Array | bytes]]) -> Any:
     if isinstance(item, np.ndarray | bytes):
         name = f"arrays/{len(arrays)}.{'arrows' if isinstance(item, bytes) else 'npy'}"
         return {"$array": arrays.setdefault(id(item), (name, item))[0]}
     if isinstance(item, dict):
-        return {key: _spelled(member, arrays) for key, member in item.items()}
+        return {key: _with_references(member, arrays) for key, member in item.items()}
     if isinstance(item, list | tuple):
-        return [member if type(member) is str else _spelled(member, arrays) for member in item]
+        return [member if type(member) is str else _with_references(member, arrays) for member in item]
     if isinstance(item, np.generic):
         item = item.item()
     return {"$float": str(item)} if isinstance(item, float) and not math.isfinite(item) else item
@@ -73,19 +83,16 @@ def _read(archive: zipfile.ZipFile, path: Path, max_bytes: float) -> dict[str, A
     if _DOCUMENT not in archive.namelist():
         raise InputError(f"{path} is not a run file: it is a zip archive without {_DOCUMENT}.")
     size = sum(member.file_size * (_JSON_COST if member.filename == _DOCUMENT else 1) for member in archive.infolist())
-    if size > max_bytes:
-        raise InputError(
-            f"{path} unpacks to {size:,} bytes, past the limit of {int(max_bytes):,}. If you trust it, raise max_bytes."
-        )
+    _check_size(path, size, max_bytes)
     references: list[dict[str, Any]] = []
 
-    def noted(item: dict[str, Any]) -> Any:
+    def parse_object(item: dict[str, Any]) -> Any:
         if "$array" in item:
             references.append(item)
         return float(item["$float"]) if "$float" in item else item
 
     try:
-        document = json.loads(_member(archive, _DOCUMENT), object_hook=noted)
+        document = json.loads(_member(archive, _DOCUMENT), object_hook=parse_object)
     except ValueError as error:
         raise damaged(path, error) from error
     if not isinstance(document, dict) or document.get("format") != FORMAT:
@@ -98,9 +105,20 @@ def _read(archive: zipfile.ZipFile, path: Path, max_bytes: float) -> dict[str, A
     try:
         members = ((name, _member(archive, name)) for name in {each["$array"] for each in references})
         arrays = {name: data if name.endswith(".arrows") else _array(data) for name, data in members}
-    except DAMAGE as error:
+        streams = (data for data in arrays.values() if isinstance(data, bytes))
+        # A value takes at least a byte once it is read, however little it takes in its stream.
+        size += sum(max(count_values(stream) - len(stream), 0) for stream in streams)
+    except DAMAGE_ERRORS as error:
         raise damaged(path, error) from error
-    return _placed(document, arrays)
+    _check_size(path, size, max_bytes)
+    return _with_arrays(document, arrays)
+
+
+def _check_size(path: Path, size: int, max_bytes: float) -> None:
+    if size > max_bytes:
+        raise InputError(
+            f"{path} unpacks to {size:,} bytes, past the limit of {int(max_bytes):,}. If you trust it, raise max_bytes."
+        )
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:
@@ -120,9 +138,11 @@ def _array(data: bytes) -> Array:
     return np.frombuffer(data, dtype, offset=header.tell()).reshape(shape, order="F" if fortran else "C")
 
 
-def _placed(item: Any, arrays: dict[str, Any]) -> Any:
+def _with_arrays(item: Any, arrays: dict[str, Any]) -> Any:
     if isinstance(item, list):
-        return [member if type(member) is str else _placed(member, arrays) for member in item]
+        return [member if type(member) is str else _with_arrays(member, arrays) for member in item]
     if not isinstance(item, dict):
         return item
-    return arrays[item["$array"]] if "$array" in item else {key: _placed(each, arrays) for key, each in item.items()}
+    return (
+        arrays[item["$array"]] if "$array" in item else {key: _with_arrays(each, arrays) for key, each in item.items()}
+    )

@@ -11,18 +11,18 @@ from pandas.tseries.frequencies import to_offset
 from scipy import sparse
 
 from .._errors import InputError
-from .stored_objects import from_arrow, restore_objects, store_objects, to_arrow
+from .arrow_streams import flat_column, from_arrow, to_arrow
+from .stored_objects import restore_objects, store_objects
 
 SPARSE_TYPES = {
     name: getattr(sparse, name)
     for layout in ("csr", "csc", "coo", "bsr", "lil", "dok", "dia")
     for name in (f"{layout}_matrix", f"{layout}_array")
 }
-_MASKED = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
 
 
 def store_container(source: Any, losses: set[str]) -> dict[str, Any]:
-    """What cannot come back as it is goes into `losses`, in words."""
+    """A description of anything that will not load as it was is added to `losses`."""
     if sparse.issparse(source):
         arrays = {"data": source.data, "indices": source.indices, "indptr": source.indptr}
         return {"kind": "sparse", "type": type(source).__name__, "shape": source.shape, **arrays}
@@ -34,10 +34,10 @@ def store_container(source: Any, losses: set[str]) -> dict[str, Any]:
         return _store_pandas(source, losses)
     wrapped = nw.from_native(source, eager_only=True, allow_series=True, pass_through=True)
     if not isinstance(wrapped, nw.DataFrame | nw.Series):
-        return _store_values(np.asarray(source), losses)
-    frame, is_series = (wrapped.to_frame(), True) if isinstance(wrapped, nw.Series) else (wrapped, False)
+        return store_values(np.asarray(source), losses)
+    frame = wrapped.to_frame() if isinstance(wrapped, nw.Series) else wrapped
     if frame.implementation.is_polars():
-        return _store_polars(frame.to_native(), losses) | {"series": is_series}
+        return _store_polars(frame.to_native(), losses) | {"series": isinstance(wrapped, nw.Series)}
     losses.add(f"a frame of {frame.implementation} comes back as pandas")
     return _store_pandas(wrapped.to_pandas(), losses)
 
@@ -59,8 +59,12 @@ def _store_pandas(source: Any, losses: set[str]) -> dict[str, Any]:
         losses.add(f"a {type(source).__name__} comes back as plain pandas")
     stored = {"index": _store_index(source.index, losses), "attrs": store_objects([source.attrs], losses)}
     if isinstance(source, pd.Series):
-        return stored | {"kind": "series", "name": store_objects([source.name], losses), "values": _of(source, losses)}
-    columns = [_of(column, losses) for _, column in source.items()]
+        return stored | {
+            "kind": "series",
+            "name": store_objects([source.name], losses),
+            "values": _store_column(source, losses),
+        }
+    columns = [_store_column(column, losses) for _, column in source.items()]
     return stored | {"kind": "frame", "names": _store_index(source.columns, losses), "columns": columns}
 
 
@@ -75,15 +79,23 @@ def _store_index(index: Any, losses: set[str]) -> dict[str, Any]:
     if freq is not None and (freq.freqstr.startswith("<") or to_offset(freq.freqstr) != freq):
         losses.add(f"an index keeps its values, but not its frequency {freq!r}")
         freq = None
-    return stored | {"kind": "index", "values": _of(index, losses), "freq": None if freq is None else freq.freqstr}
+    return stored | {
+        "kind": "index",
+        "values": _store_column(index, losses),
+        "freq": None if freq is None else freq.freqstr,
+    }
 
 
-def _of(column: Any, losses: set[str]) -> dict[str, Any]:
-    return _store_values(column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array, losses)
+def _store_column(column: Any, losses: set[str]) -> dict[str, Any]:
+    return store_values(column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array, losses)
 
 
-def _store_values(values: Any, losses: set[str]) -> dict[str, Any]:
-    """A NumPy array, or one of pandas' own."""
+def store_values(values: Any, losses: set[str]) -> dict[str, Any]:
+    """Store a NumPy array, or one of pandas' own.
+
+    Arrow takes pandas' arrays whole, except those that it refuses (sparse ones, intervals of zoned times) or would
+    change (the dtype of categories, the library of a time zone). Those are split into parts.
+    """
     dtype = values.dtype
     if isinstance(dtype, np.dtype) and not dtype.hasobject:
         return {"kind": "array", "values": values}
@@ -92,23 +104,36 @@ def _store_values(values: Any, losses: set[str]) -> dict[str, Any]:
         return {"kind": "category", "codes": values.codes, "categories": categories, "ordered": bool(dtype.ordered)}
     if isinstance(dtype, pd.DatetimeTZDtype):
         return {"kind": "zoned", "utc": values.tz_convert(None).to_numpy(), "zone": store_objects([dtype.tz], losses)}
-    if isinstance(dtype, pd.PeriodDtype):
-        return {"kind": "period", "ordinals": values.asi8, "dtype": dtype.name}
     if isinstance(dtype, pd.IntervalDtype):
-        ends = {"left": _of(values.left, losses), "right": _of(values.right, losses)}
+        ends = {"left": _store_column(values.left, losses), "right": _store_column(values.right, losses)}
         return {"kind": "interval", "closed": dtype.closed, **ends}
     if isinstance(dtype, pd.SparseDtype):
         fill = store_objects([dtype.fill_value], losses)
-        return {"kind": "filled", "values": _store_values(values.to_dense(), losses), "fill": fill}
+        return {"kind": "filled", "values": store_values(values.to_dense(), losses), "fill": fill}
     if isinstance(dtype, pd.ArrowDtype):
         return {"kind": "arrow", "arrow": to_arrow(values)}
-    if isinstance(values, _MASKED):
-        return {"kind": "masked", "values": values.to_numpy(dtype.numpy_dtype, na_value=0), "missing": values.isna()}
-    if isinstance(dtype, pd.StringDtype):
-        cells = store_objects(values.to_numpy(object, na_value=None), losses)
-        return {"kind": "string", "cells": cells, "storage": dtype.storage, "nan": dtype.na_value is not pd.NA}
+    if hasattr(dtype, "__from_arrow__") and type(dtype).__module__.startswith("pandas"):
+        return _store_extension_array(values, losses)
     if dtype != np.dtype(object):
         losses.add(f"values of the dtype {dtype} come back as objects")
+    return _store_as_objects(values, losses)
+
+
+def _store_extension_array(values: Any, losses: set[str]) -> dict[str, Any]:
+    """Store nullable numbers, text or periods by pandas' own conversion to Arrow."""
+    dtype = {"name": values.dtype.name}
+    if isinstance(values.dtype, pd.StringDtype):
+        dtype = {"name": "string", "storage": values.dtype.storage, "nan": values.dtype.na_value is not pd.NA}
+    try:
+        column = values.__arrow_array__()
+    except UnicodeEncodeError:  # half of a surrogate pair
+        return _store_as_objects(values, losses) | {"dtype": dtype}
+    if column.null_count:
+        column = column.take(np.arange(len(column)))  # a copy, without the values that the gaps hide
+    return {"kind": "arrow", "arrow": to_arrow(column), "dtype": dtype}
+
+
+def _store_as_objects(values: Any, losses: set[str]) -> dict[str, Any]:
     return {"kind": "objects", "shape": values.shape, "cells": store_objects(np.asarray(values, object).flat, losses)}
 
 
@@ -154,7 +179,8 @@ def _restore_pandas(stored: dict[str, Any]) -> Any:
     else:
         result = columns[0]
         (result.name,) = restore_objects(stored["name"])
-    result.index, (result.attrs,) = _restore_index(stored["index"]), restore_objects(stored["attrs"])
+    result.index = _restore_index(stored["index"])
+    (result.attrs,) = restore_objects(stored["attrs"])
     return result
 
 
@@ -174,14 +200,14 @@ def _restore_values(stored: dict[str, Any]) -> Any:
         case "array":
             return stored["values"]
         case "objects":
-            return np.fromiter(restore_objects(stored["cells"]), object).reshape(stored["shape"])
+            cells = np.fromiter(restore_objects(stored["cells"]), object).reshape(stored["shape"])
+            dtype = _restore_dtype(stored["dtype"]) if "dtype" in stored else None
+            return cells if dtype is None else pd.array(cells, dtype)
         case "category":
             return pd.Categorical.from_codes(stored["codes"], _restore_index(stored["categories"]), stored["ordered"])
         case "zoned":
             (zone,) = restore_objects(stored["zone"])
             return pd.DatetimeIndex(stored["utc"], tz="UTC").tz_convert(zone or "UTC").array
-        case "period":
-            return pd.arrays.PeriodArray(stored["ordinals"], pd.PeriodDtype(stored["dtype"]))
         case "interval":
             left, right = _restore_values(stored["left"]), _restore_values(stored["right"])
             return pd.arrays.IntervalArray.from_arrays(left, right, stored["closed"])
@@ -189,13 +215,21 @@ def _restore_values(stored: dict[str, Any]) -> Any:
             values, (fill,) = _restore_values(stored["values"]), restore_objects(stored["fill"])
             return pd.arrays.SparseArray(values, dtype=pd.SparseDtype(values.dtype, fill))
         case "arrow":
-            return pd.arrays.ArrowExtensionArray(from_arrow(stored["arrow"])[0])
-        case "masked":
-            return _MASKED[{"f": 1, "b": 2}.get(stored["values"].dtype.kind, 0)](stored["values"], stored["missing"])
-        case "string":
-            # Before pandas 2.3, text whose gaps are NaN has no dtype of its own.
-            if stored["nan"] and pd.api.types.pandas_dtype("str") == np.dtype(str):
-                return np.array(restore_objects(stored["cells"]), object)
-            dtype = pd.StringDtype(stored["storage"], *[np.nan] * stored["nan"])
-            return pd.array(restore_objects(stored["cells"]), dtype)
+            if "dtype" not in stored:
+                return pd.arrays.ArrowExtensionArray(from_arrow(stored["arrow"])[0])
+            column, dtype = flat_column(stored["arrow"]), _restore_dtype(stored["dtype"])
+            return column.to_numpy() if dtype is None else dtype.__from_arrow__(column)
     raise InputError(f"there is no container of the kind {stored['kind']!r}")
+
+
+def _restore_dtype(stored: dict[str, Any]) -> Any:
+    """None for text whose gaps are NaN, where this pandas holds such text as objects."""
+    if stored["name"] != "string":
+        dtype = pd.api.types.pandas_dtype(stored["name"])
+        if isinstance(dtype, np.dtype):
+            raise InputError(f"{dtype} is not one of pandas' own dtypes")
+        return dtype
+    if not stored["nan"]:
+        return pd.StringDtype(stored["storage"])
+    has_str_dtype = pd.api.types.pandas_dtype("str") != np.dtype(str)
+    return pd.StringDtype(stored["storage"], np.nan) if has_str_dtype else None

@@ -10,8 +10,8 @@ import numpy as np
 from .._arrays import counted
 from .._data.previews import ImagePreviews
 from .._layouts import check_mode
+from .._session.colouring import colour_by
 from .._session.commands import set_thumbnails
-from .._session.findings import colour_by
 from .._session.session import Session
 from .._session.state import State
 from .._warn import warn

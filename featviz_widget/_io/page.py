@@ -72,7 +72,7 @@ def _described(state: State, epochs: Any, previews: bool) -> dict[str, Any]:
 
 
 def _write_page(target: Path, title: str, document: Any, buffers: list[memoryview]) -> None:
-    """js/standalone.ts reads it. The page's own policy forbids every request, and any script but that one."""
+    """Write the page that js/standalone.ts reads. Its content security policy forbids requests and other scripts."""
     # With no "<" in it, users' text cannot end the element that holds it.
     data = json.dumps(document).replace("<", "\\u003c")
     if (size := len(data) + sum(map(len, buffers)) * 4 // 3) > MOST_PAGE_BYTES:

@@ -4,20 +4,17 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from .._arrays import frozen
 from .._errors import InputError
 from .._files import replacing
 from .._session.state import State
 from .._warn import warn
-from .archive import DAMAGE, damaged, read_archive, write_archive
+from . import version_1, version_2
+from .archive import DAMAGE_ERRORS, damaged, read_archive, write_archive
 from .runs import Budget, restore_run, store_run
-from .stored_frames import require_rows
 from .stored_view import restore_view, store_view
-from .version_1 import upgrade
 
 SAVED_BYTES = 256 << 20
+_UPGRADES = {1: version_1.upgrade, 2: version_2.upgrade}  # each to the next version
 _OTHER_CALLS = {
     ".html .htm": "For a page, call view.save_html({name!r}).",
     ".png .jpg .jpeg .webp .tif .tiff .pdf .svg .eps": "For a picture, call view.figure().savefig({name!r}).",
@@ -55,14 +52,12 @@ def load_run(path: Path, max_bytes: float) -> State:
     """Whatever is wrong with the file is a `ValueError`."""
     document = read_archive(path, _parse_bytes(max_bytes))
     try:
-        if document["version"] == 1:
-            upgrade(document)
+        for version, upgrade in _UPGRADES.items():
+            if document["version"] <= version:
+                upgrade(document)
         state = restore_view(restore_run(document), document["view"])
-        if (unlike := document.get("unlike")) is not None:  # an older release's mask of strange added rows
-            require_rows(state.dataset.count, unlike)
-            state = state.with_view(groups={"unlike any": frozen(np.flatnonzero(unlike)), **state.view.groups})
         _ = state.frame, state.dataset.previews, state.layout_name  # what a view reads first
-    except DAMAGE as error:
+    except DAMAGE_ERRORS as error:
         raise damaged(path, error) from error
     return state
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Positions
+from .._arrays import Features, Positions
 from .._data.dataset import Dataset
 from .._data.edited_y import given_y
 from .._data.numbering import Numbering
@@ -26,11 +26,11 @@ from .._session.timeline import Timeline
 from .containers import SPARSE_TYPES, restore_container, store_container
 from .stored_dynamics import restore_statistics, store_dynamics
 from .stored_frames import require_rows, restore_epoch, restore_layout, store_epoch, store_layout
-from .stored_rows import as_given, nbytes, no_previews, stand_in, stored_size, without_unused_categories
+from .stored_rows import as_given, nbytes, no_previews, previews_as_container, stored_size, without_unused_categories
 
 
 class Budget:
-    """What may be spent on previews, features and X, in that order; and notes of what is not kept."""
+    """The bytes left for previews, features and X, with notes of what is left out or will not load as it was."""
 
     def __init__(self, size: float, is_sample: bool) -> None:
         self._left, self._is_sample = size, is_sample
@@ -50,12 +50,13 @@ class Budget:
 
     def spend(self, size: float) -> bool:
         fits = size <= self._left and size < float("inf")
-        self._left -= size if fits else 0
+        if fits:
+            self._left -= size
         return fits
 
 
 @dataclass(frozen=True)
-class _StandIn(Table):
+class _PreviewTable(Table):
     """Previews in place of an X that was not saved, under that X's index."""
 
     labels: Any = None
@@ -66,30 +67,20 @@ class _StandIn(Table):
 
 def store_run(state: State, budget: Budget) -> dict[str, Any]:
     dataset, timeline, source = state.dataset, state.timeline, state.source
-    previews = dataset.previews
-    has_previews = budget.spend(previews.size())
-    features = [
-        budget.keep(each.features, nbytes(each.features)) if each.features is not None else None
-        for each in timeline.model_outputs
-    ]
-    space, embedded = state.space, None
-    if space and space.features is not None and not (embedded := budget.keep(space.features, nbytes(space.features))):
-        budget.left_out.append("the embedding")
-    rows = None if dataset.lacks_X else budget.keep(as_given(dataset.table), size := stored_size(dataset.table))
-    if not dataset.lacks_X and size == np.inf:
-        budget.losses.add("X is left out, being several inputs or images that are not arrays")
+    # The budget is spent in this order.
+    has_previews = budget.spend(dataset.previews.size())
+    features = [_store_features(each.features, budget) for each in timeline.model_outputs]
+    embedding = _store_embedding(state.space, budget) if state.space else None
+    rows = _store_X(dataset, budget)
+    extras = _store_extras(dataset.extras, budget) if dataset.extras else None
+    display = _store_display(dataset, budget, has_X=rows is not None, has_previews=has_previews)
+    outputs_with_features = list(zip(timeline.model_outputs, features, strict=True))
+    if any(kept is None and output.features is not None for output, kept in outputs_with_features):
+        budget.left_out.append("the features")
     given_as = getattr(dataset.table.restore, "__name__", None)
-    extras = dataset.extras and budget.keep(dataset.extras.source, stored_size(dataset.extras))
-    budget.left_out += ["the extra columns"] * bool(dataset.extras and not extras)
-    is_files = isinstance(previews.table, Pictures)  # a loaded view opens no file, so it needs their thumbnails
-    display = dataset.display and not is_files and budget.keep(as_given(dataset.display), stored_size(dataset.display))
-    if not display and (dataset.display or not rows or is_files):
-        display = budget.store(stand_in(previews) if has_previews else no_previews(dataset.count))
-        budget.left_out += ["the previews"] * (not has_previews)
-    budget.left_out += ["the features"] * any(
-        kept is None and model_output.features is not None
-        for kept, model_output in zip(features, timeline.model_outputs, strict=True)
-    )
+    dynamics = None
+    if timeline.statistics:
+        dynamics = list(map(store_dynamics, state.dynamics, timeline.statistics))
     index = None if dataset.numbering.sample is None else dataset.numbering.held_index
     return {
         "count": dataset.count,
@@ -100,18 +91,17 @@ def store_run(state: State, budget: Budget) -> dict[str, Any]:
         "X": rows,
         "sparse_type": given_as if given_as in SPARSE_TYPES else None,
         "index": None if rows else _store_index(dataset.table, budget),
-        "display": display or None,
+        "display": display,
         "extras": extras,
         "dropped": dataset.dropped,
         "first_added": dataset.first_added,
         "before": _store_model_output(source.before, None) if isinstance(source, DiffSource) else None,
         "moments": source.moments if isinstance(source, DiffSource) else None,
-        "outputs": [_store_output(each, y, budget) for each, y in zip(state.datasets, _ys(state), strict=True)],
-        "readings": [
-            _store_model_output(model_output, kept)
-            for kept, model_output in zip(features, timeline.model_outputs, strict=True)
+        "outputs": [
+            _store_output(each, y, budget) for each, y in zip(state.datasets, _y_of_each_output(state), strict=True)
         ],
-        "embedding": space and {"name": space.name, "is_layer": isinstance(space.choice, str), "features": embedded},
+        "readings": [_store_model_output(output, kept) for output, kept in outputs_with_features],
+        "embedding": embedding,
         "coords": getattr(state.source.layouts.get("map"), "coords", None),
         "read_at": timeline.evaluated_at,
         "layout": store_layout(state.view.key),
@@ -120,12 +110,54 @@ def store_run(state: State, budget: Budget) -> dict[str, Any]:
         "unit": timeline.unit,
         "metrics": [[number, list(values.items())] for number, values in timeline.metrics.items()],
         "epochs": list(map(store_epoch, timeline.epochs)),
-        "dynamics": timeline.statistics and list(map(store_dynamics, state.dynamics, timeline.statistics)),
+        "dynamics": dynamics,
     }
 
 
+def _store_features(features: Features, budget: Budget) -> dict[str, Any] | None:
+    return None if features is None else budget.keep(features, nbytes(features))
+
+
+def _store_embedding(space: Embedding, budget: Budget) -> dict[str, Any]:
+    features = _store_features(space.features, budget)
+    if features is None and space.features is not None:
+        budget.left_out.append("the embedding")
+    return {"name": space.name, "is_layer": isinstance(space.choice, str), "features": features}
+
+
+def _store_X(dataset: Dataset, budget: Budget) -> dict[str, Any] | None:
+    if dataset.lacks_X:
+        return None
+    size = stored_size(dataset.table)
+    if size == np.inf:
+        budget.losses.add("X is left out, being several inputs or images that are not arrays")
+    return budget.keep(as_given(dataset.table), size)
+
+
+def _store_extras(extras: Table, budget: Budget) -> dict[str, Any] | None:
+    stored = budget.keep(extras.source, stored_size(extras))
+    if stored is None:
+        budget.left_out.append("the extra columns")
+    return stored
+
+
+def _store_display(dataset: Dataset, budget: Budget, has_X: bool, has_previews: bool) -> dict[str, Any] | None:
+    """The caller's `display` if it fits, and else the previews alone. None where the stored X gives the previews."""
+    previews = dataset.previews
+    if not isinstance(previews.table, Pictures):  # a loaded view opens no file, so those need their thumbnails
+        if dataset.display and (stored := budget.keep(as_given(dataset.display), stored_size(dataset.display))):
+            return stored
+        if has_X and not dataset.display:
+            return None
+    if has_previews:
+        return budget.store(previews_as_container(previews))
+    budget.left_out.append("the previews")
+    return budget.store(no_previews(dataset.count))
+
+
 def _store_index(table: Table, budget: Budget) -> Any:
-    index = table.index(everything := np.arange(table.count))
+    everything = np.arange(table.count)
+    index = table.index(everything)
     return None if index is everything else budget.store(index)
 
 
@@ -145,7 +177,7 @@ def _store_model_output(model_output: ModelOutput, features: dict[str, Any] | No
     }
 
 
-def _ys(state: State) -> list[Table | None]:
+def _y_of_each_output(state: State) -> list[Table | None]:
     """The outputs of one head are the columns of one y, which is stored once."""
     if len(state.timeline.model_outputs) == 1:
         return [given_y(state.datasets, 0)] * len(state.datasets)
@@ -165,8 +197,8 @@ def _store_output(dataset: Dataset, y: Table | None, budget: Budget) -> dict[str
         }
     else:
         stored = {"kind": "targets", "values": labels.values, "name": labels.name}
-    kept_y = y and budget.keep(as_given(y), 0)
-    given = dataset.given and dataset.given.cells
+    kept_y = budget.keep(as_given(y), 0) if y else None
+    given = dataset.given.cells if dataset.given else None
     return {"name": dataset.output, "notes": dataset.notes, "labels": stored, "y": kept_y, "given": given}
 
 
@@ -178,17 +210,18 @@ def restore_run(stored: dict[str, Any]) -> State:
         raise InputError("it has neither X nor previews")
     index = None
     if not table:
-        index = stored["index"] and restore_container(stored["index"])
+        index = _restore_optional(stored["index"])
         require_rows(count, index)
-        shown = _StandIn(shown.source, count, labels=index)
+        shown = _PreviewTable(shown.source, count, labels=index)
     ys = [_restore_table(output["y"], count) for output in stored["outputs"]]
-    ys = ys[:1] * len(ys) if len(stored["readings"]) == 1 else ys  # they are the columns of one y
+    if len(stored["readings"]) == 1:  # the outputs of one head are the columns of one y
+        ys = [ys[0]] * len(ys)
     if stored["sample"] is not None:
-        index = stored.get("full_index") and restore_container(stored["full_index"])
+        index = _restore_optional(stored.get("full_index"))
     elif index is None:
         indexes = (each.pandas_index for each in (table, display, *ys) if each)
         index = next((each for each in indexes if each is not None), None)
-    sample_index = stored.get("sample_index") and restore_container(stored["sample_index"])
+    sample_index = _restore_optional(stored.get("sample_index"))
     numbering = Numbering(stored["total"], stored["sample"], index, sample_index)
     datasets = [
         Dataset(
@@ -221,7 +254,7 @@ def restore_run(stored: dict[str, Any]) -> State:
         timeline = replace(timeline, statistics=[restore_statistics(*each) for each in together])
     space = None
     if embedding := stored.get("embedding"):
-        features = embedding["features"] and restore_container(embedding["features"])
+        features = _restore_optional(embedding["features"])
         space = Embedding(embedding["name"], embedding["name"] if embedding["is_layer"] else features, features)
         space.require_count(count)
     check_rule(stored["axes"])
@@ -244,8 +277,12 @@ def _restore_source(stored: dict[str, Any]) -> Source:
     return SavedBoundarySource(Boundary(names))
 
 
+def _restore_optional(stored: dict[str, Any] | None) -> Any:
+    return None if stored is None else restore_container(stored)
+
+
 def _restore_table(stored: dict[str, Any] | None, count: int, given_as: Any = None) -> Table | None:
-    source = stored and restore_container(stored)
+    source = _restore_optional(stored)
     require_rows(count, source)
     return None if source is None else Table(source, count, given_as)
 
@@ -259,7 +296,7 @@ def _restore_labels(stored: dict[str, Any]) -> Labels:
 
 
 def _restore_model_output(stored: dict[str, Any], count: int) -> ModelOutput:
-    features = stored["features"] and restore_container(stored["features"])
+    features = _restore_optional(stored["features"])
     head = Head(stored["weights"], stored["bias"], stored["link"], stored["task"], stored["note"])
     if len(head.weights):
         output = ModelOutput.of(features, head, stored["scores"])

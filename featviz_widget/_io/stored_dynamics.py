@@ -23,18 +23,18 @@ def store_dynamics(dynamics: Dynamics, statistics: RunningStatistics) -> dict[st
 
 def restore_statistics(stored: dict[str, Any], output: ModelOutput, dataset: Dataset) -> RunningStatistics:
     empty = RunningStatistics.empty(dataset.count, output)
-    found = RunningStatistics(**stored["by_class"]) if "by_class" in stored else _of_given(stored, empty, dataset)
+    found = RunningStatistics(**stored["by_class"]) if "by_class" in stored else _from_one_label(stored, empty, dataset)
     if any(array.shape != vars(empty)[name].shape for name, array in vars(found).items()):
         raise InputError("its dynamics are of other rows or classes")
     return found
 
 
-def _of_given(stored: dict[str, Any], empty: RunningStatistics, dataset: Dataset) -> RunningStatistics:
-    """An older file knows how each row fared under one label alone."""
+def _from_one_label(stored: dict[str, Any], empty: RunningStatistics, dataset: Dataset) -> RunningStatistics:
+    """Statistics from an older file, which has each row's dynamics under its given label alone."""
     labels, mean = dataset.given or dataset.labels, np.where(stored["seen"] > 0, stored["mean_margin"], np.float32(0))
     if labels.task == "regression":
         return replace(empty, seen=stored["seen"], margins=mean[:, None])
-    rows = np.flatnonzero(stored["seen"] * labels.known)
+    rows = np.flatnonzero((stored["seen"] > 0) & labels.known)
     codes, margins, losses = labels.codes[rows], empty.margins.copy(), empty.losses.copy()
     if margins.shape[1] == 1:
         margins[rows, 0] = mean[rows] * (2 * codes - 1)

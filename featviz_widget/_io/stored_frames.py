@@ -13,7 +13,7 @@ from .._session.timeline import Epoch
 
 def store_epoch(epoch: Epoch) -> dict[str, Any]:
     frames = [{"layout": store_layout(layout), **_store_frame(frame)} for layout, frame in epoch.frames.items()]
-    return {"number": epoch.number, "frames": frames, "blank": epoch.blank and _store_frame(epoch.blank)}
+    return {"number": epoch.number, "frames": frames, "blank": _store_frame(epoch.blank) if epoch.blank else None}
 
 
 def store_layout(layout: LayoutKey) -> dict[str, Any]:
@@ -21,7 +21,7 @@ def store_layout(layout: LayoutKey) -> dict[str, Any]:
 
 
 def _store_frame(frame: Frame) -> dict[str, Any]:
-    tag, names = frame.tag, frame.names
+    names = frame.names
     return {
         "columns": frame.columns,
         "predicted": frame.predicted,
@@ -34,11 +34,17 @@ def _store_frame(frame: Frame) -> dict[str, Any]:
         "caption": frame.caption,
         "scores": [*frame.scores.items()],
         "notes": frame.notes,
-        "slice": tag and {"tag": tag.text, "exact": tag.exact, "unmatched": frame.unmatched, "levels": frame.levels},
-        "names": names and {"classes": names.classes, "x": names.x, "y": names.y},
-        "fidelity": frame.fidelity and [*frame.fidelity.items()],
+        "slice": _store_slice(frame),
+        "names": {"classes": names.classes, "x": names.x, "y": names.y} if names else None,
+        "fidelity": [*frame.fidelity.items()] if frame.fidelity else None,
         "depth_step": frame.depth_step,
     }
+
+
+def _store_slice(frame: Frame) -> dict[str, Any] | None:
+    if frame.tag is None:
+        return None
+    return {"tag": frame.tag.text, "exact": frame.tag.exact, "unmatched": frame.unmatched, "levels": frame.levels}
 
 
 def _store_background(shown: Background) -> dict[str, Any]:
@@ -62,7 +68,7 @@ def restore_epoch(
     stored: dict[str, Any], metrics: dict[int, dict[str, float]], count: int, layouts: Mapping[str, Layout]
 ) -> Epoch:
     frames = {restore_layout(frame["layout"], layouts): _restore_frame(frame, count) for frame in stored["frames"]}
-    blank = stored["blank"] and _restore_frame(stored["blank"], count)
+    blank = _restore_frame(stored["blank"], count) if stored["blank"] else None
     return Epoch(stored["number"], metrics[stored["number"]], frames, blank)
 
 
@@ -74,7 +80,7 @@ def restore_layout(stored: dict[str, Any], layouts: Mapping[str, Layout]) -> Lay
 
 
 def _restore_frame(stored: dict[str, Any], count: int) -> Frame:
-    cut, names, fidelity = stored["slice"], stored.get("names"), stored.get("fidelity")
+    sliced, names, fidelity = stored["slice"], stored.get("names"), stored.get("fidelity")
     frame = Frame(
         columns=tuple(stored["columns"]),
         predicted=stored["predicted"],
@@ -87,11 +93,11 @@ def _restore_frame(stored: dict[str, Any], count: int) -> Frame:
         caption=stored["caption"],
         scores=dict(stored["scores"]),
         notes=tuple(stored["notes"]),
-        tag=cut and Tag(cut["tag"], cut["exact"]),
-        unmatched=cut and cut["unmatched"],
-        levels=cut and cut["levels"],
-        names=names and ClassNames(names["classes"], names["x"], names["y"]),
-        fidelity=fidelity and dict(fidelity),
+        tag=Tag(sliced["tag"], sliced["exact"]) if sliced else None,
+        unmatched=sliced["unmatched"] if sliced else None,
+        levels=sliced["levels"] if sliced else None,
+        names=ClassNames(names["classes"], names["x"], names["y"]) if names else None,
+        fidelity=dict(fidelity) if fidelity else None,
         depth_step=stored["depth_step"],
     )
     frame.require_count(count)
@@ -114,7 +120,7 @@ def _restore_background(stored: dict[str, Any]) -> Background:
 
 
 def require_rows(count: int, *arrays: Any) -> None:
-    """A short array would pair rows with their neighbours' values."""
+    """Refuse an array of another length, which would pair rows with their neighbours' values."""
     for array in arrays:
         if array is not None and (found := array.shape[0] if hasattr(array, "shape") else len(array)) != count:
             raise InputError(f"an array has {found:,} rows, not {count:,}")

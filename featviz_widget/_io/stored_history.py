@@ -17,7 +17,7 @@ def store_history(state: State) -> dict[str, Any]:
         "edits": [_store_edit(each) for each in state.edits],
         "undone": [_store_edit(each) for each in state.undone],
         "confirmed": [dataset.confirmed for dataset in state.datasets],
-        "review": review and vars(review),
+        "review": vars(review) if review else None,
     }
 
 

@@ -21,8 +21,9 @@ import pandas as pd
 from dateutil import tz
 
 from .._arrays import Array
+from .arrow_streams import flat_column, to_arrow
 
-_FEW = 8  # so few texts or numbers stay in the JSON, and need no Arrow
+_MOST_IN_JSON = 8  # texts or numbers, so that a file of arrays needs no Arrow
 _IN_JSON = ("str", "int", "float", "bool")
 _IN_ARROW = {
     str: "large_string",
@@ -34,25 +35,8 @@ _IN_ARROW = {
 }
 
 
-def to_arrow(values: Any, kind: str | None = None) -> bytes:
-    import pyarrow as pa
-
-    table = pa.table({"values": pa.array(values, kind)})
-    with pa.ipc.new_stream(sink := pa.BufferOutputStream(), table.schema) as writer:
-        writer.write_table(table)
-    return sink.getvalue().to_pybytes()
-
-
-def from_arrow(data: bytes) -> Any:
-    import pyarrow as pa
-
-    table = pa.ipc.open_stream(data).read_all()
-    table.validate(full=True)  # Arrow's routines trust the offsets
-    return table
-
-
 def _zone_parts(zone: Any) -> list[Any]:
-    """Its library and what names it there; nothing for a zone with no name."""
+    """The library of a time zone, and its name there. The list is empty for a zone that has no name."""
     if type(zone) is dt.timezone:
         return ["fixed", *zone.__getinitargs__()]  # type: ignore[attr-defined]
     if type(zone) is ZoneInfo and zone.key:
@@ -84,7 +68,8 @@ def _datetime(day: dt.date, time: dt.time, offset: dt.timedelta | None, zone: An
     if zone is None:
         return moment
     # Converting would move a time that the clocks skipped, but is the only way to give pytz its offset.
-    return there if (there := moment.replace(tzinfo=zone)).utcoffset() == offset else moment.astimezone(zone)
+    zoned = moment.replace(tzinfo=zone)
+    return zoned if zoned.utcoffset() == offset else moment.astimezone(zone)
 
 
 def _timestamp(instant: np.datetime64, offset: dt.timedelta | None, zone: Any) -> Any:
@@ -145,12 +130,14 @@ def _kind(cell: Any, losses: set[str]) -> str:
 
 
 def store_objects(cells: Iterable[Any], losses: set[str]) -> dict[str, Any]:
-    """What cannot come back as it is goes into `losses`, in words."""
+    """A description of anything that will not load as it was is added to `losses`."""
     groups: dict[str, list[Any]] = defaultdict(list)
     kinds = []
     for cell in cells:
         kind = _KINDS.get(type(cell), "array")
-        kinds.append(kind := _kind(cell, losses) if kind == "array" else kind)
+        if kind == "array":  # or a type that is not known: both need a closer look
+            kind = _kind(cell, losses)
+        kinds.append(kind)
         groups[kind].append(cell)
     numbers = {kind: number for number, kind in enumerate(groups)}
     order = np.fromiter(map(numbers.__getitem__, kinds), np.uint8) if len(groups) > 1 else None
@@ -165,7 +152,7 @@ def _store_group(kind: str, cells: list[Any], losses: set[str]) -> dict[str, Any
         return {"kind": kind, "lengths": lengths, "parts": store_objects(chain.from_iterable(parts), losses)}
     if kind == "text":
         kind, cells = "str", [str.__str__(str(cell)) for cell in cells]
-    if kind not in _IN_JSON or len(cells) > _FEW:
+    if kind not in _IN_JSON or len(cells) > _MOST_IN_JSON:
         try:
             return {"kind": kind, "arrow": to_arrow(cells, _IN_ARROW[type(cells[0])])}
         except (OverflowError, UnicodeEncodeError):
@@ -183,6 +170,6 @@ def restore_objects(stored: dict[str, Any]) -> list[Any]:
 
 def _restore_group(stored: dict[str, Any]) -> list[Any]:
     if stored["kind"] not in _SPLIT:
-        return stored["json"] if "json" in stored else from_arrow(stored["arrow"])[0].to_pylist()
+        return stored["json"] if "json" in stored else flat_column(stored["arrow"]).to_pylist()
     join, parts = _SPLIT[stored["kind"]][2], iter(restore_objects(stored["parts"]))
     return [join(*islice(parts, length)) for length in stored["lengths"].tolist()]

@@ -16,7 +16,7 @@ _SIZED_ROWS = 200
 
 
 def nbytes(matrix: Any) -> int:
-    """Of an array of any kind, in memory or not."""
+    """The size in bytes of an array of any kind, in memory or not."""
     if sparse.issparse(matrix):
         return int(matrix.data.nbytes + matrix.indices.nbytes + matrix.indptr.nbytes)
     return int(np.prod(matrix.shape, dtype=np.int64)) * matrix.dtype.itemsize
@@ -24,12 +24,12 @@ def nbytes(matrix: Any) -> int:
 
 def as_given(table: Table) -> Any:
     """A frame with sparse columns is held dense, and stored as it was."""
-    is_densified = table.origin and isinstance(table.origin(np.zeros(1, np.int64)), pd.DataFrame)
+    is_densified = table.origin is not None and isinstance(table.origin(np.zeros(1, np.int64)), pd.DataFrame)
     return table.give(np.arange(table.count)) if is_densified else table.source
 
 
 def stored_size(table: Table) -> float:
-    """About how many bytes they take; infinite for several inputs, and for images that are not arrays."""
+    """About how many bytes a table takes in a file; infinite for several inputs, and for images that are not arrays."""
     if isinstance(table, MultiInput) or (isinstance(table, Pictures) and not table.are_files):
         return np.inf
     if sparse.issparse(table.source) or table.is_numbers:
@@ -57,16 +57,16 @@ def without_unused_categories(source: Any) -> Any:
         source = source.set_axis(without_unused_categories(source.index))
         for number, dtype in enumerate(source.dtypes):
             if isinstance(dtype, pd.CategoricalDtype | pd.ArrowDtype):
-                source.isetitem(number, _used(source.iloc[:, number].array))
+                source.isetitem(number, _with_used_categories(source.iloc[:, number].array))
     elif isinstance(source, pd.Series):
         source = source.to_frame().pipe(without_unused_categories).iloc[:, 0].rename(source.name)
     elif isinstance(source, pd.Index) and isinstance(source.dtype, pd.CategoricalDtype | pd.ArrowDtype):
-        source = pd.Index(_used(source.array), name=source.name)
+        source = pd.Index(_with_used_categories(source.array), name=source.name)
     return source
 
 
-def _used(values: Any) -> Any:
-    """Ordered categories are a scale, and stay whole."""
+def _with_used_categories(values: Any) -> Any:
+    """Drop the unused categories, unless they are ordered: those form a scale."""
     if isinstance(values, pd.Categorical):
         return values if values.ordered else values.remove_unused_categories()
     kind = values.dtype.pyarrow_dtype
@@ -74,7 +74,7 @@ def _used(values: Any) -> Any:
     return values.astype(pd.ArrowDtype(kind.value_type)).astype(values.dtype) if is_dictionary else values
 
 
-def stand_in(previews: Previews) -> Any:
+def previews_as_container(previews: Previews) -> Any:
     """A container that previews as these rows do: their thumbnails, their texts cut short, or their first columns."""
     everything = np.arange(previews.table.count)
     if isinstance(previews, ImagePreviews):
@@ -90,5 +90,5 @@ def stand_in(previews: Previews) -> Any:
 
 
 def no_previews(count: int) -> Array:
-    """Rows that preview as nothing."""
+    """A container whose rows have empty previews."""
     return np.zeros(count, "S1")

@@ -1,4 +1,4 @@
-"""A document of version 1 as one of today's version. It had other containers, and less of the view."""
+"""Upgrading a document of version 1, which had other containers, and less of the view."""
 
 import datetime
 from decimal import Decimal
@@ -27,15 +27,19 @@ def upgrade(document: dict[str, Any]) -> None:
         *((model_output, "features") for model_output in document["readings"]),
     ]
     for output in document["outputs"]:
-        holders += [(output, "y")] + [(output["labels"], "values")] * (output["labels"]["kind"] == "classes")
+        holders.append((output, "y"))
+        if output["labels"]["kind"] == "classes":
+            holders.append((output["labels"], "values"))
     for holder, key in holders:
         if (stored := holder[key]) and stored["kind"] == "sparse":
             stored["type"] = "csr_matrix"
         elif stored:
             holder[key] = store_container(_container(stored), set())
-    document["index"] = document["index"] and store_container(_index(document["index"]), set())
-    document["sparse_type"], view = None, document["view"]
-    view["plane"] = view.get("plane") and store_container(tuple(map(_cell, view["plane"])), set())
+    if document["index"]:
+        document["index"] = store_container(_index(document["index"]), set())
+    document["sparse_type"] = None
+    view = document["view"]
+    view["plane"] = store_container(tuple(map(_cell, view["plane"])), set()) if view.get("plane") else None
     view["custom"] = view["colours"] if view["colours"]["key"] == "custom" else None
     view |= {"rankings": [], "clusters": None, "mode_chosen": False, "last_pair": None}
 

@@ -18,7 +18,7 @@ _FEWEST_IN_CATEGORY = 5  # a rarer one's name points at its rows
 
 
 def shown_previews(previews: Previews, dataset: Dataset) -> Previews:
-    """Blank for the rows that were dropped."""
+    """The previews, with those of dropped rows blank."""
     kept, described = dataset.kept, cast(dict[str, Any], previews)
 
     def blanked(cells: Any) -> Any:
@@ -37,25 +37,25 @@ def shown_previews(previews: Previews, dataset: Dataset) -> Previews:
     return cast(Previews, described)
 
 
-def shown_colours(colours: Colours, kept: Mask, has_cells: bool) -> Colours:
-    """None for the rows that were dropped. In a page without cells, no more than the colour itself tells."""
+def shown_colours(colours: Colours, kept: Mask, has_previews: bool) -> Colours:
+    """The colouring without dropped rows. For a page without previews, it is no more exact than its colours."""
     colours = colours.only(kept)
     if colours.values is not None:
-        return colours if has_cells else colours.with_cells(_in_bands(colours.values))
+        return colours if has_previews else colours.with_cells(_in_bands(colours.values))
     if colours.codes is None or colours.names is None:
         return colours
     codes, names = colours.codes, colours.names
-    if not has_cells and colours.key.startswith(("column:", "custom")):
+    if not has_previews and colours.key.startswith(("column:", "custom")):
         names = names if "other" in names else [*names, "other"]
         is_rare = np.bincount(codes + 1)[codes + 1] < _FEWEST_IN_CATEGORY
         codes = np.where(is_rare & (codes >= 0), names.index("other"), codes)
     return replace(colours, names=names, codes=codes).without_unused_names()
 
 
-def shown_frame(frame: Frame, state: State, has_cells: bool) -> Frame:
-    """With no place for a row that was dropped. A held-out one keeps its prediction, for the score as given."""
+def shown_frame(frame: Frame, state: State, has_previews: bool) -> Frame:
+    """The frame without dropped rows. A held-out one keeps its prediction, for the score before the edits."""
     dataset, columns = state.dataset, list(frame.columns)
-    if state.source.plots_columns and not has_cells:  # its coordinates are the rows' own cells
+    if state.source.plots_columns and not has_previews:  # its coordinates are the rows' own cells
         columns = list(map(_in_pixels, columns, frame.bounds, state.view.limits or frame.bounds))
     if dataset.dropped is None:
         return frame.amended(columns=tuple(columns))
@@ -66,7 +66,7 @@ def shown_frame(frame: Frame, state: State, has_cells: bool) -> Frame:
 
 
 def _in_bands(values: Array) -> Array:
-    """Each at the middle of its band. The bands have round ends, so that not even the extremes are exact."""
+    """Round each value to the middle of a band. Bands have round ends, so that not even the extremes are exact."""
     low, high = extent(values)
     least = (high - low or abs(high) or 1.0) / _SHADES
     unit = 10 ** np.floor(np.log10(least))
@@ -75,7 +75,7 @@ def _in_bands(values: Array) -> Array:
 
 
 def _in_pixels(column: Array, whole: Interval, zoomed: Interval) -> Array:
-    """Each at the middle of its pixel: in the window shown, or outside that in the whole plot."""
+    """Round each coordinate to the middle of its pixel: in the window shown, or outside that in the whole plot."""
     in_view = (column >= zoomed[0]) & (column <= zoomed[1])
     start = np.where(in_view, zoomed[0], whole[0])
     width = np.where(in_view, zoomed[1] - zoomed[0], whole[1] - whole[0]) / _PIXELS

@@ -15,6 +15,7 @@ from .._layouts.frame import Frame
 from .._session.commands import show_nearest
 from .._session.findings import analyse
 from .._session.session import Change, Session
+from .._session.staleness import is_current
 from .._session.state import State
 from .._session.timeline import Epoch
 from .view import FeatureView
@@ -257,8 +258,8 @@ class Dashboard(widgets.VBox):
         timeline, number = state.timeline, state.epoch
         self._scored_at = state.basis
         if key := _ANALYSES.get(name):
-            state = state if key in state.results else self._session.apply(analyse, key, {}).after
-            values, number = state.results[key].scores, timeline.evaluated_at
+            state = state if is_current(state, key) else self._session.apply(analyse, key, {}).after
+            values, number = state.findings[key].result._row_values, timeline.evaluated_at
             name += f" in {state.space_name}" if state.space else ""
         elif name == "mean margin":
             values = state.dynamics[state.output].mean_margin

@@ -483,6 +483,7 @@ class FeatureView(Checked, Channel):
         pandas.DataFrame
             A line for each row, under X's index: its own columns or text, "label", "prediction", "error",
             "confidence", "test", its edits, its coordinates, a "group:name" for each group, and the scores so far.
+            `attrs["out_of_date"]` names any of those scores that predate an edit, added rows or an epoch.
         """
         return everything(self._session.state)
 

@@ -122,7 +122,7 @@ class Connection:
             if added and added is not change.before.added and self._can_continue(change, added):
                 self._unsent_rows.append(describe_added(change.after, added, self._preview_kind))
                 self._sent = change.after
-                if added.colours is None:
+                if added.colours is None or change.after.view.colours.title != change.before.view.colours.title:
                     self._write("colours", describe_colours(change.after))
                 self._added.request()
             else:

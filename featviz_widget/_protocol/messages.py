@@ -16,7 +16,7 @@ from .._layouts.boundary.layout import PlaneOptions
 from .._layouts.frame import MANY_ROWS, Frame
 from .._layouts.map import MapOptions
 from .._layouts.pair import PairOptions
-from .._session.findings import colour_choices
+from .._session.colouring import colour_choices
 from .._session.link import can_disagree, disagreements
 from .._session.questions import changes_of
 from .._session.state import AddedRows, State

@@ -1,19 +1,14 @@
 """What the page sets and asks, and the kernel's answers."""
 
-from typing import Any
+from typing import Any, cast
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from .._analysis.clusters import Clusters
-from .._analysis.duplicates import Duplicates
+from .._analysis import ANALYSES
 from .._analysis.explain import Explanation
-from .._analysis.label_issues import EVEN_ODDS
-from .._analysis.ranking import Ranking
-from .._analysis.weak_spots import WeakSpots
 from .._arrays import Positions, frozen
 from .._data.limits import parse_limits
-from .._data.tasks import Labels
 from .._errors import InputError
 from .._session.commands import SETTERS, set_mode, show_as_pictures, show_as_recorded, show_nearest
 from .._session.findings import analyse, explanation
@@ -24,10 +19,12 @@ from .._session.state import State
 from . import schema
 from .history import take_action
 from .messages import describe_frame, describe_mesh, describe_previews, page_serial
+from .results import describe_finding
 from .rows import as_bytes, describe_attribution, describe_whole, diverging
-from .wire import decode_rows, encode_rows, small_codes
+from .wire import decode_rows, encode_rows
 
-_NEIGHBOURS = 24
+_ANALYSIS_KEYS = {"clusters": "cluster"}  # where the page's question has another name
+_PAGE_DEFAULTS = {"neighbors": {"k": 24}}
 _EXPLAINED = 10
 
 
@@ -50,9 +47,8 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
     rows: Any = decode_rows(asked["encoding"], data[:cut], dataset.count) if "encoding" in asked else None
     chosen = state.view.selection if rows is None else rows
 
-    def found(key: str, **options: Any) -> Any:
-        return session.apply(analyse, key, options | {"within": rows}).after.findings[key].result
-
+    if (key := _ANALYSIS_KEYS.get(question, question)) in ANALYSES:
+        return cast(schema.Answers, {question: _analysed(session, key, asked, rows)})
     match question:
         case "previews":
             return {"previews": describe_previews(dataset, chosen)}
@@ -64,17 +60,6 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
             return {"find": _select(session, find(state, asked["text"]), "replace")}
         case "act":
             session.apply(take_action, asked, rows, np.frombuffer(data[cut:], "<f8"))
-        case "outliers" | "label_issues" | "novelty":
-            ranking = _ranking(dataset.labels, found(question, k=asked["k"]))
-            return {"outliers": ranking, "label_issues": ranking, "novelty": ranking}
-        case "neighbors":
-            return {"neighbors": _ranking(dataset.labels, found(question, row=asked["row"], k=_NEIGHBOURS))}
-        case "clusters":
-            return {"clusters": _clusters(found("cluster", count=asked["count"]))}
-        case "weak_spots":
-            return {"weak_spots": _weak_spots(found(question), dataset.count)}
-        case "duplicates":
-            return {"duplicates": _duplicates(found(question))}
         case "explain":
             return {"explain": _explanation(explanation(state, chosen), dataset.inputs.table.frame)}
         case "rows_like":
@@ -106,6 +91,12 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
     return {}
 
 
+def _analysed(session: Session, key: str, asked: dict[str, Any], within: Positions | None) -> schema.Finding:
+    options = {name: value for name, value in asked.items() if name in ANALYSES[key].defaults}
+    state = session.apply(analyse, key, _PAGE_DEFAULTS.get(key, {}) | options | {"within": within}).after
+    return describe_finding(state, key)
+
+
 def _select(session: Session, found: Positions, how: str) -> schema.Found:
     """Here, in the gesture's turn, so that it cannot overrule a later one in any view."""
     if not len(found) or session.is_overtaken:
@@ -130,50 +121,6 @@ def _lay_out(state: State, asked: dict[str, Any]) -> State:
     for name in ("dims", "mode", "output", "embedding", "regions", "plane", "through"):
         state = SETTERS[name](state, asked[name]) if name in asked else state
     return state
-
-
-def _ranking(labels: Labels, ranking: Ranking) -> schema.Ranking:
-    likelier = None if ranking.likelier is None else ranking.likelier.tolist()
-    if likelier is not None and labels.names:
-        codes = {label: code for code, label in enumerate(labels.values.tolist())}
-        likelier = [codes.get(label, len(codes)) for label in likelier]
-    scores = ranking.scores[ranking.indices]
-    return {
-        "scope": ranking.scope,
-        "rows": ranking.indices.tolist(),
-        "scores": scores.tolist(),
-        "likelier": likelier,
-        "doubted": int(np.count_nonzero(scores > EVEN_ODDS)),
-    }
-
-
-def _weak_spots(found: WeakSpots, count: int) -> schema.WeakSpots:
-    table = found.to_frame()[["rule", "rows", "error", "error_elsewhere"]]
-    spots: list[schema.WeakSpot] = [
-        {"rule": rule, "size": size, "errors": (inside, elsewhere), **encode_rows(found.rows(line), count)}
-        for line, (rule, size, inside, elsewhere) in enumerate(table.itertuples(index=False))
-    ]
-    return {"scope": found.scope, "summary": found.summary, "spots": spots}
-
-
-def _duplicates(found: Duplicates) -> schema.Duplicates:
-    marks = (found.exact + 2 * found.leak + 4 * found.conflict).astype(np.uint8)
-    return {"scope": found.scope, "summary": found.summary, "pairs": found.pairs.astype(np.uint32), "marks": marks}
-
-
-def _clusters(found: Clusters) -> schema.Clusters:
-    table: list[schema.Cluster] = [
-        {
-            "name": entry.name,
-            "size": entry.size,
-            "mix": list(entry.mix.items()),
-            "error": entry.error,
-            "typical": entry.typical,
-        }
-        for entry in found.table
-    ]
-    noise = schema.Noise(size=found.noise.size, error=found.noise.error) if found.noise else None
-    return {"scope": found.scope, "codes": small_codes(found.labels, len(table)), "table": table, "noise": noise}
 
 
 def _explanation(found: Explanation, frame: Any) -> schema.Explanation:

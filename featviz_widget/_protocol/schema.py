@@ -325,7 +325,14 @@ class Result(TypedDict):
     scope: str  # which rows, epoch and layer it is about
 
 
-class Ranking(Result):
+Input: TypeAlias = Literal["labels", "drops", "confirmations", "threshold", "epoch"]
+
+
+class Finding(Result):
+    reads: list[Input]  # it is out of date once one of these changes
+
+
+class Ranking(Finding):
     rows: list[int]
     scores: list[float]
     likelier: list[float] | None  # class codes or targets
@@ -343,7 +350,7 @@ class Cluster(Noise):
     typical: int
 
 
-class Clusters(Result):
+class Clusters(Finding):
     codes: Codes
     table: list[Cluster]
     noise: Noise | None
@@ -372,12 +379,12 @@ class WeakSpot(EncodedRows):
     errors: tuple[float, float]  # inside and elsewhere
 
 
-class WeakSpots(Result):
+class WeakSpots(Finding):
     summary: str
     spots: list[WeakSpot]
 
 
-class Duplicates(Result):
+class Duplicates(Finding):
     summary: str
     pairs: Positions  # two for each
     marks: Bytes  # the sum of 1 for exact, 2 for a leak and 4 for a conflict

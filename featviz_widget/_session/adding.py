@@ -29,7 +29,7 @@ from .._models.embeddings import embedder
 from .._models.model_output import ModelOutput
 from .._warn import warn
 from .classes import with_classes
-from .findings import colour_by
+from .colouring import colour_by
 from .state import AddedRows, State
 from .timeline import Epoch
 
@@ -167,7 +167,7 @@ def _cast_keeping_sign(column: Array, like: Array) -> Array:
 def _coloured(old: Colours, dataset: Dataset) -> Colours | None:
     """The new rows' colours; None if all the rows must be coloured afresh."""
     if old.cells is None or old.key == "custom" or old.key in ANALYSES:
-        return old.take(np.zeros(dataset.count, np.intp)).only(np.zeros(dataset.count, bool))
+        return old.first_chunks().take(np.zeros(dataset.count, np.intp)).only(np.zeros(dataset.count, bool))
     if not (found := dataset.named_columns.get(old.key.removeprefix("column:"))):
         return None
     frame, number = found
@@ -195,6 +195,7 @@ def _with_rows(state: State, added: AddedRows) -> State:
         datasets=datasets,
         source=state.source.with_more(added.datasets[0].table, datasets[0], outputs),
         timeline=replace(timeline, epochs=epochs, model_outputs=outputs, statistics=statistics),
+        findings={key: finding.with_more_rows(count) for key, finding in state.findings.items()},
         revision=state.revision + 1,
         added=added,
     ).with_view(groups=groups, custom=view.custom and view.custom.append(count))

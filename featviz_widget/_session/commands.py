@@ -18,7 +18,7 @@ from .._layouts.layout import LayoutKey
 from .._layouts.map import MapOptions
 from .._layouts.pair import PairOptions
 from .._models.embeddings import parse_embedding
-from .findings import colour_by
+from .colouring import colour_by
 from .state import State
 from .timeline import Epoch, thinned
 
@@ -121,7 +121,7 @@ def with_embedding(state: State, choice: Any) -> State:
     # Frames and findings go by the name, so each array or function has a new one.
     keys = (key for epoch in state.timeline.epochs for key in epoch.frames)
     taken = {key.options_as(MapOptions).embedding for key in keys} | {state.space_name}
-    taken |= {finding.basis[2] for finding in state.findings.values()}
+    taken |= {finding.inputs.get("layer") for finding in state.findings.values()}
     names = chain(["your embedding"], (f"your embedding {number}" for number in count(2)))
     space = parse_embedding(choice, next(name for name in names if name not in taken), state.layers, state.dataset)
     if not (space.finite & state.model_output.drawn).any():

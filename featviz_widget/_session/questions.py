@@ -4,18 +4,19 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from .._analysis import ANALYSES
+from .._analysis.analysis import Reads
 from .._analysis.changes import Changes
 from .._analysis.drift import Drift, drift
 from .._analysis.dynamics import Dynamics
 from .._analysis.query import Query, has_text
-from .._analysis.ranking import Ranking
-from .._analysis.renumbered import in_caller_rows
 from .._analysis.report import Report, report
+from .._analysis.result import Result, in_caller_rows
 from .._analysis.tabular import beside
 from .._arrays import Positions, counted, frozen, listed
 from .._data.dataset import Dataset
@@ -24,11 +25,14 @@ from .._data.row_frames import findable_columns, own_frame
 from .._errors import InputError
 from .._models.attribution import Attribution, attribute
 from .scope import scoped
+from .staleness import applies, caveat
 from .state import State
+
+_Result = TypeVar("_Result", bound=Result)
 
 
 def held_rows(state: State, rows: Any, name: str = "rows") -> Positions:
-    """Positions, a mask, a group's name or an expression; None is the selection."""
+    """The rows meant by positions, a mask, a group's name or an expression. None means the selection."""
     if rows is None:
         return state.view.selection
     if not isinstance(rows, str):
@@ -106,7 +110,7 @@ def search(state: State, text: str) -> Positions:
         raise InputError(f"search() takes some text to look for, not {text!r}.")
     if not (texts := _text_columns(state.dataset)):
         raise InputError("The rows have no text to search. Pass display= with a string for each row.")
-    return _holding(texts, text)
+    return _rows_containing(texts, text)
 
 
 def _text_columns(dataset: Dataset) -> list[pd.Series]:
@@ -114,12 +118,12 @@ def _text_columns(dataset: Dataset) -> list[pd.Series]:
     return [column(rows) for column in findable_columns(dataset).values() if column(rows[:1]).dtype.kind in "OUS"]
 
 
-def _holding(texts: list[pd.Series], text: str) -> Positions:
+def _rows_containing(texts: list[pd.Series], text: str) -> Positions:
     return frozen(np.flatnonzero(np.any([has_text(column, re.escape(text)) for column in texts], axis=0)))
 
 
 def find(state: State, text: str) -> Positions:
-    """For the page's one box: a group, a class, an expression, or else text to look for. Quotes insist on the last."""
+    """The rows for the page's search box, which takes a group, a class, an expression or text. Quotes mean text."""
     labels, text = state.dataset.labels, text.strip()
     if not text or re.fullmatch(r'["“][^"“”]+["”]', text):
         return search(state, text[1:-1])
@@ -130,11 +134,13 @@ def find(state: State, text: str) -> Positions:
         return frozen(np.flatnonzero((labels.cells if labels.known.any() else state.frame.predicted) == code))
     expression = _query(state, text)
     if not expression.is_meant and (texts := _text_columns(state.dataset)):
-        return _holding(texts, text)
+        return _rows_containing(texts, text)
     try:
         return frozen(np.flatnonzero(expression.mask()))
     except ValueError:
-        if len(found := _holding(_text_columns(state.dataset), text)):  # words that only look like an expression
+        if len(
+            found := _rows_containing(_text_columns(state.dataset), text)
+        ):  # words that only look like an expression
             return found
         raise
 
@@ -163,8 +169,8 @@ def drift_of(state: State, rows: Any) -> Drift:
         held, choice = added, ""
     elif rows is None and len(added) and held[-1] < added[0]:
         choice += f", and none of the {counted(len(added), 'added row')}"
-    found = drift(state.analysed.with_features(), dataset, held, partial(about, dataset))
-    return scoped(state, found, choice, reads_features=True)
+    found = drift(state.analysed.with_features(), dataset, held)
+    return for_caller(state, scoped(state, found, choice, reads=Reads.FEATURES | Reads.DROPS))
 
 
 def changes_of(state: State) -> Changes:
@@ -172,12 +178,17 @@ def changes_of(state: State) -> Changes:
 
 
 def dynamics_of(state: State) -> Dynamics:
-    found = in_caller_rows(state.numbering, state.dynamics[state.output])
+    found = in_caller_rows(state.dynamics[state.output], state.numbering)
     rows = name_rows(state.dataset, np.arange(state.dataset.count))
     return scoped(state, replace(found, scope=f"{rows}, since training began"))
 
 
-def about(dataset: Dataset, positions: Positions) -> pd.DataFrame:
+def for_caller(state: State, result: _Result) -> _Result:
+    """A copy of a result in the caller's positions, whose table can show those rows' labels and own columns."""
+    return replace(in_caller_rows(result, state.numbering), _describe_rows=partial(_describe_rows, state.dataset))
+
+
+def _describe_rows(dataset: Dataset, positions: Positions) -> pd.DataFrame:
     """The label and the own columns of the rows at some of the caller's positions, in that order."""
     sample = dataset.numbering.sample
     rows = positions if sample is None else np.searchsorted(sample, positions)
@@ -185,17 +196,20 @@ def about(dataset: Dataset, positions: Positions) -> pd.DataFrame:
 
 
 def everything(state: State) -> pd.DataFrame:
+    """The table of `FeatureView.to_frame`."""
     dataset, rows = state.dataset, np.arange(state.dataset.count)
     positions, index = state.numbering.to_caller_rows(rows), state.numbering.held_index
     ours = {"position": positions} | {name: read() for name, read in outcomes(state).items()}
     ours |= {"edited": dataset.edited, "was": (dataset.given or dataset.labels).truth(rows)}
     ours |= dict(zip("xyz", state.frame.coords(state.dims).T, strict=False))
     ours |= {f"group:{name}": np.isin(rows, members) for name, members in state.view.groups.items()}
-    for key, finding in state.findings.items():  # even from before an edit, since they are why it was made
-        if finding.basis[:-1] == state.basis[:-1]:
-            values = finding.result.scores if isinstance(finding.result, Ranking) else finding.result.labels
-            ours |= {key: values} if len(values) == len(rows) else {}
+    # Results that are out of date are included, since they are often the reason for the edits.
+    analysed = [key for key in state.findings if ANALYSES[key].has_row_values and applies(state, key)]
+    ours |= {key: state.findings[key].result._row_values for key in analysed}
     if state.timeline.statistics:
         ours |= dict(state.dynamics[state.output].to_frame().items())
     table = beside(pd.DataFrame(ours), own_frame(dataset, rows), own_first=True)
-    return table.set_axis(positions if index is None else index)
+    table = table.set_axis(positions if index is None else index)
+    if out_of_date := {key: reason for key in analysed if (reason := caveat(state, key))}:
+        table.attrs["out_of_date"] = out_of_date
+    return table

@@ -3,18 +3,16 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, cast
 
 import numpy as np
 
 from .._analysis.explain import Explanation
-from .._analysis.ranking import Ranking
-from .._analysis.renumbered import in_caller_rows
 from .._arrays import Positions
+from .colouring import recoloured
 from .commands import SETTERS
-from .findings import analyse, explanation, recoloured
-from .questions import about, held_rows, name_choice
+from .findings import analyse, explanation
+from .questions import for_caller, held_rows, name_choice
 from .state import State
 
 
@@ -59,8 +57,7 @@ class Session:
         """Run one of `ANALYSES`, and give its result in the caller's positions."""
         options["within"] = None if within is None else held_rows(self.state, within, "within")
         state = self.apply(analyse, key, options, name_choice(self.state, within)).after
-        result = in_caller_rows(state.numbering, state.findings[key].result)
-        return replace(result, _about=partial(about, state.dataset)) if isinstance(result, Ranking) else result
+        return for_caller(state, state.findings[key].result)
 
     def select_by(self, question: Callable[[State, str], Positions], text: str) -> Positions:
         return self.apply(lambda state: state.with_view(selection=question(state, text))).after.selection

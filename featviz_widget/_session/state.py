@@ -9,6 +9,7 @@ import numpy as np
 
 from .._analysis.colours import Colours, by_values
 from .._analysis.dynamics import Dynamics, RunningStatistics
+from .._analysis.result import Result
 from .._arrays import Array, Features, Positions, finite_rows, frozen
 from .._data.dataset import Dataset
 from .._data.limits import Limits, parse_coords
@@ -74,8 +75,16 @@ class ViewState:
 
 @dataclass(frozen=True)
 class Finding:
-    result: Any
-    basis: tuple[Any, ...]  # what it was computed from; see `State.basis`
+    """The latest result of an analysis. It is kept when it goes out of date; `staleness` tells whether it has."""
+
+    result: Result
+    inputs: Mapping[str, Any]  # the values of what the analysis read
+    question: str | None  # a digest of its options; None if they cannot be compared
+    rows_scope: str  # the result's scope as the analysis gave it, before the state added to it
+
+    def with_more_rows(self, count: int) -> "Finding":
+        """The result has no value for them."""
+        return replace(self, result=self.result.append(count))
 
 
 @dataclass(frozen=True, eq=False)
@@ -250,13 +259,8 @@ class State:
 
     @property
     def basis(self) -> tuple[Any, ...]:
-        """All that an analysis depends on, the newest epoch first."""
+        """What the scores depend on, the newest epoch first. It is cheap to compare, to see if they have changed."""
         return self.timeline.epochs[-1].number, self.output, self.space_name, (self.revision, self.threshold)
-
-    @property
-    def results(self) -> dict[str, Any]:
-        """The findings that still hold."""
-        return {key: finding.result for key, finding in self.findings.items() if finding.basis == self.basis}
 
     @cached_property
     def statistics(self) -> list[RunningStatistics]:

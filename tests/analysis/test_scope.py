@@ -73,7 +73,7 @@ def test_a_result_names_its_epoch_and_its_layer_and_keeps_them_in_a_run_file(vie
     view.clusters(2, within="test")
     view.save(tmp_path / "run.fv")
     scopes = [
-        {key: found.scope for key, found in state_of(each).results.items()}
+        {key: found.result.scope for key, found in state_of(each).findings.items()}
         for each in (view, fv.load(tmp_path / "run.fv"))
     ]
     assert len(scopes[0]) == 3

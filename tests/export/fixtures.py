@@ -169,3 +169,19 @@ def assert_identical(found, given):
             assert repr(getattr(found, name, None)) == repr(getattr(given, name, None))
         assert getattr(found, "dtype", None) == getattr(given, "dtype", None)
         assert [(type(cell), repr(cell)) for cell in found] == [(type(cell), repr(cell)) for cell in given]
+
+
+def worked_on():
+    """A view with added rows, of which the last three are far from all others, edits, and every analysis."""
+    rows = np.arange(412)
+    X = pd.DataFrame({"a": np.cos(rows), "b": np.sin(rows * 0.7), "c": np.cos(rows * 0.31)})
+    X.iloc[5], X.iloc[-3:] = X.iloc[4], X.iloc[-3:] + 40
+    y = np.where((X.a > 0) & (X.b < 0.5), "yes", "no")
+    view = fv.explore_features(X[:400], [4, 0, 0], 0, y[:400])
+    view.relabel("yes", [2, 3])
+    view.drop([7])
+    view.add(X[400:], name="later")
+    view.outliers(5), view.label_issues(5), view.novelty(5), view.neighbors(0, 3)
+    view.clusters(3), view.weak_spots(), view.duplicates()
+    view.color_by = "cluster"
+    return view

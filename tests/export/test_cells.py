@@ -136,6 +136,18 @@ def test_an_awkward_first_row_is_shown_and_kept(frame, tmp_path):
     assert_kept(frame, tmp_path)
 
 
+def test_text_that_arrow_refuses_keeps_its_dtype(tmp_path):
+    assert_kept(pd.DataFrame({"n": 1, "text": pd.Series(["\ud800", None], dtype="string[python]")}), tmp_path)
+
+
+def test_a_value_that_was_blanked_is_not_in_the_file(tmp_path):
+    secret = 0x1122334455667788
+    column = pd.array([secret, 1], "Int64")
+    column[0] = pd.NA
+    assert_kept(pd.DataFrame({"n": column}), tmp_path)
+    assert np.int64(secret).tobytes() not in (tmp_path / "run.fv").read_bytes()
+
+
 def test_an_x_that_no_budget_could_hold_is_warned_of(tmp_path):
     with pytest.warns(UserWarning, match="X is left out"):
         reloaded(holding([Image.new("L", (4, 4))] * 3), tmp_path)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from PIL import Image
 from scipy import sparse
@@ -349,6 +350,73 @@ def test_a_committed_boundary_with_typed_cells_opens_whole(again, version):
             np.testing.assert_array_equal(view.predictions, frame.a > cut)
             np.testing.assert_allclose(view.coords, frame[["b", "a"]], 1e-6)
             assert view.predict_at([[0, cut - 0.2], [0, cut + 0.2]]).tolist() == [False, True]
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_committed_file_with_added_rows_edits_and_results_opens_whole(again, version):
+    opened, fresh = fv.load(Path(__file__).parent / f"version-{version}-worked-on.fv"), fixtures.worked_on()
+    groups = {"later": list(range(400, 412))} | ({"unlike any": [409, 410, 411]} if version == 2 else {})
+    for view in (again(opened), opened):
+        table = view.to_frame()
+        assert {name: rows.tolist() for name, rows in view.groups.items()} == groups
+        assert (view.color_by, table["added"].sum(), table.attrs) == ("cluster", 12, {})
+        pd.testing.assert_frame_equal(view.edits, fresh.edits)
+        # The scores are those of the release that saved them, so only what no release would dispute is checked.
+        assert set(table["novelty"].nlargest(3).index) == {409, 410, 411}
+        assert table[["outliers", "label_issues", "neighbors"]].loc[[1, 7]].isna().sum(axis=1).tolist() == [0, 3]
+        assert table["duplicates"][4] == table["duplicates"][5] >= 0
+        assert (table["cluster"].max(), table["weak_spots"].max()) == (2, 0)
+        view.undo()
+        assert (view.kept.all(), len(view.to_frame().attrs["out_of_date"])) == (True, 7)
+
+
+def test_the_version_3_file_holds_every_kind_of_column():
+    view = fv.load(Path(__file__).parent / "version-3-pandas.fv")
+    fixtures.assert_identical(view.selected.X, fixtures.pandas_frame())
+
+
+def arrow(column, **options):
+    table = pa.table({"values": column})
+    with pa.ipc.new_stream(file := io.BytesIO(), table.schema, options=pa.ipc.IpcWriteOptions(**options)) as writer:
+        writer.write_table(table)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("stream", "cause"),
+    [
+        (lambda: arrow(pa.array(["a" * 10**5] * ROWS), compression="zstd"), "is compressed"),
+        (lambda: arrow(pa.nulls(10**8)), "unpacks to 100,.*max_bytes"),
+        (lambda: arrow(pa.array(["a"] * ROWS).dictionary_encode()), "in place of plain values"),
+        (lambda: arrow(pa.array(["a"] * ROWS))[:-300], "damaged"),
+        (lambda: b"no stream", "damaged"),
+    ],
+    ids=["compressed", "nulls", "dictionary", "cut", "text"],
+)
+def test_an_arrow_stream_that_is_damaged_or_would_swell_is_refused(random, tmp_path, stream, cause):
+    def spoil(document, members):
+        members[document["display"]["values"]["arrow"]["$array"]] = stream()
+
+    trained(random, display=pd.Series(["a"] * ROWS, dtype="string")).save(path := tmp_path / "run.fv")
+    path.write_bytes(rewritten(path.read_bytes(), spoil))
+    with pytest.raises(ValueError, match=cause):
+        fv.load(path, max_bytes=1_000_000)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda result: result.update(surprise=1), "no field 'surprise'"),
+        (lambda result: result["table"][0].update(name=7), "int in place of"),
+        (lambda result: result["table"][0].update(typical=ROWS), "names a row that the file lacks"),
+    ],
+)
+def test_a_damaged_result_is_refused(random, tmp_path, spoil, cause):
+    (view := trained(random)).clusters(2)
+    view.save(path := tmp_path / "run.fv")
+    path.write_bytes(rewritten(path.read_bytes(), lambda document, _: spoil(document["view"]["findings"][0]["result"])))
+    with pytest.raises(ValueError, match=cause):
+        fv.load(path)
 
 
 @pytest.mark.parametrize("library", ["pandas", "polars"])

@@ -16,6 +16,7 @@ from ..._layouts.camera import WINDOW, Camera
 from ..._layouts.diff import parts
 from ..._layouts.frame import Frame, frame_scores
 from ..._layouts.pair import PairOptions
+from ..._session.staleness import is_current
 from ..._session.state import State
 from .colouring import Colouring, colourings
 from .palette import class_palette
@@ -185,7 +186,7 @@ def _heading(state: State, epoch: int) -> str:
 def _dated_colours(state: State, epochs: list[int]) -> Colours:
     """An analysis is of the newest epoch, and says so where it colours another."""
     colours, newest = state.colours, state.timeline.evaluated_at
-    if colours.key not in state.results or epochs == [newest]:
+    if epochs == [newest] or not is_current(state, colours.key):
         return colours
     return replace(colours, title=f"{colours.title} at {state.timeline.unit} {newest}")
 
