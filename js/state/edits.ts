@@ -86,6 +86,16 @@ export function createEdits(kernel: Kernel, author: string, sent: FromKernel) {
     });
   const [dropped, confirmed] = [flags("dropped"), flags("confirmed")];
 
+  /** Whether the kernel has yet to hear of an edit that may change that field. */
+  const isUnheard = (field: "values" | "dropped" | "confirmed") =>
+    unheard.value.some(({ action }) =>
+      action.kind === "edit" ? action.step.change.now[field] : action.kind === "undo" || action.kind === "redo",
+    );
+  const input = (field: "values" | "dropped" | "confirmed", read: (edits: Edits) => ArrayLike<number>[]) => ({
+    revision: whileEqual(() => [[output.value], ...read(sent.edits.value)]),
+    unheard: computed(() => isUnheard(field)),
+  });
+
   let made = 0;
   const act = (action: Action) => {
     const number = ++made;
@@ -141,8 +151,12 @@ export function createEdits(kernel: Kernel, author: string, sent: FromKernel) {
       return toPositions(mask);
     }),
     touched: computed(() => sent.edits.value.touched || changes.value.length > 0),
-    /** Changes when the kernel's labels do. */
-    revision: sent.edits,
+    /** What an analysis may read. Each `revision` changes when the kernel's copy does. */
+    inputs: {
+      labels: input("values", ({ relabelled, values }) => [decodeRows(relabelled), values]),
+      drops: input("dropped", (edits) => [decodeRows(edits.dropped)]),
+      confirmations: input("confirmed", (edits) => [decodeRows(edits.confirmed)]),
+    },
     /** Whether there are edits that the kernel has yet to hear of. */
     unheard: computed(() => unheard.value.some(({ action }) => ["edit", "undo", "redo"].includes(action.kind))),
     decided,
@@ -160,6 +174,22 @@ export function createEdits(kernel: Kernel, author: string, sent: FromKernel) {
       act({ kind: "edit", step });
     },
   };
+}
+
+/** A signal that keeps its value for as long as the arrays that it reads hold the same numbers. */
+function whileEqual(read: () => ArrayLike<number>[]): ReadonlySignal<unknown> {
+  let last: ArrayLike<number>[] = [];
+  return computed(() => {
+    const now = read();
+    if (now.length !== last.length || now.some((array, k) => !areEqual(array, last[k]))) last = now;
+    return last;
+  });
+}
+
+function areEqual(a: ArrayLike<number>, b: ArrayLike<number>): boolean {
+  if (a.length !== b.length) return false;
+  for (let i = 0; i < a.length; i++) if (!Object.is(a[i], b[i])) return false;
+  return true;
 }
 
 function write(cells: Codes | Column, { rows, to }: { rows: Uint32Array; to: ArrayLike<number> }): void {

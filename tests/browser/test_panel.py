@@ -163,3 +163,17 @@ def test_the_heading_lines_up_with_the_row_numbers_and_a_long_row_says_that_it_g
     whole.press("End")
     expect(whole.get_by_text("c59")).to_be_in_viewport()
     expect(cue).to_have_count(0)
+
+
+def test_an_open_analysis_is_asked_again_only_after_a_change_that_it_reads(lab):
+    plot = lab.show(cloud(400))
+    tab = plot.open("Outliers")
+    expect(tab).to_contain_text("Of 400 rows")
+    lab.do(
+        "commands, apply = [], view._session.apply\n"
+        "view._session.apply = lambda command, *given: commands.append(command) or apply(command, *given)"
+    )
+    lab.do("view.confirm([1])")
+    lab.do("view.drop([2])")
+    expect(tab).to_contain_text("Of 399 rows")
+    assert lab.eval("[getattr(each, '__name__', '') for each in commands].count('analyse')") == 1

@@ -27,7 +27,7 @@ export function Clusters({ view, open }: TabProps) {
   };
   return (
     <>
-      <Scope view={view} open={open} ask={ask}>
+      <Scope view={view} open={open} answer={question.answer} ask={ask}>
         <input
           ref={field}
           class="featviz-input"

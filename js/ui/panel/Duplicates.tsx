@@ -20,7 +20,12 @@ export function Duplicates({ view, open }: TabProps) {
   const count = pairs.length / 2;
   return (
     <>
-      <Scope view={view} open={open} ask={(within) => question.track(store.kernel.ask("duplicates", {}, within))} />
+      <Scope
+        view={view}
+        open={open}
+        answer={question.answer}
+        ask={(within) => question.track(store.kernel.ask("duplicates", {}, within))}
+      />
       <Progress of={question} />
       <div class="featviz-line">
         <p class="featviz-hint">{summary}</p>

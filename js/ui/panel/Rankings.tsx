@@ -108,6 +108,7 @@ function Scoped({ view, open, ask, title }: TabProps & { ask: "outliers" | "nove
       <Scope
         view={view}
         open={open}
+        answer={question.answer}
         ask={(within) => question.track(view.store.kernel.ask(ask, { k: RANKED }, within))}
       />
       <Ranked view={view} question={question} title={title} />
@@ -127,7 +128,14 @@ export function LabelIssues({ view, open }: TabProps) {
   const kept = edits.confirmed.value ? toPositions(edits.confirmed.value) : null;
   return (
     <>
-      <Scope view={view} open={open} side="Training rows" ask={ask} options={listsMore.value} />
+      <Scope
+        view={view}
+        open={open}
+        answer={question.answer}
+        side="Training rows"
+        ask={ask}
+        options={listsMore.value}
+      />
       <Ranked
         view={view}
         question={question}

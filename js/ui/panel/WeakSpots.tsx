@@ -16,6 +16,7 @@ export function WeakSpots({ view, open }: TabProps) {
       <Scope
         view={view}
         open={open}
+        answer={question.answer}
         side="Held-out rows"
         ask={(within) => question.track(store.kernel.ask("weak_spots", {}, within))}
       />

@@ -19,7 +19,7 @@ export function Why({ view, open }: TabProps) {
   const outOfDate = useAsking(
     { view, open },
     () => question.track(rows.length ? store.kernel.ask("explain", {}, rows) : null),
-    rows,
+    [rows],
   );
   if (!rows.length) return <p class="featviz-hint">Select some points to see what sets them apart.</p>;
   if (!question.answer) return <Progress of={question} />;
