@@ -45,6 +45,7 @@ class Dataset(PerRow):
     dropped: Annotated[Mask | None, Each()] = None
     first_added: int | None = None  # the rows from this one on came after the view was made
     confirmed: Annotated[Mask | None, Each()] = None  # the rows whose label the user has checked and kept
+    own_names: tuple[str, ...] = ()  # of the classes of the data set or folder that the view was made from
 
     def changed(self, **changes: Any) -> "Dataset":
         """A copy with those fields changed, which keeps the previews that were already worked out."""
@@ -162,6 +163,7 @@ class Inputs(PerRow):
             self.display,
             extras=extras,
             whole_y=self.y.whole if self.y else None,
+            own_names=tuple(self.own_names or ()),
         ), problems
 
     def _with_own_labels(self) -> Table:

@@ -1,6 +1,6 @@
 """A data set's own class names, set against the model's."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from .._arrays import Array, listed
 from .labels import RawLabels
+from .tasks import Classes
 
 
 def reconciled(
@@ -22,12 +23,7 @@ def reconciled(
         return y, names if names is not None or len(own) != class_count else own, []
     labels = np.arange(class_count) if classes is None else classes
     spellings = [labels.tolist(), *([] if names is None else [list(names)])]
-    places = {
-        part.strip().casefold(): place
-        for spelling in spellings
-        for place, name in reversed(list(enumerate(map(str, spelling))))
-        for part in (*name.split(","), name)  # as in ImageNet's "tench, Tinca tinca"
-    }
+    places = _places_by_name(spellings)
     codes = y.values if is_numbered else np.searchsorted(own, y.values.astype(str))
     missing = y.missing | (codes < 0) | (codes >= len(own))
     codes = np.where(missing, 0, codes)
@@ -53,3 +49,29 @@ def reconciled(
         )
     is_named = names is not None or len(own) != class_count or labels.dtype.kind not in "iub"
     return replace(y, values=labels[codes], missing=missing), names if is_named else own, []
+
+
+def as_class_names(y: RawLabels, own: list[str], classes: Classes, first_names: Sequence[str]) -> RawLabels:
+    """The labels of an added data set, as the names of the view's classes. A class that it lacks keeps its own name.
+
+    `y` holds the data set's `own` names or their numbers. `first_names` are those of the view's data set, if any.
+    """
+    is_numbered = y.values.dtype.kind in "iu"
+    places = _places_by_name([classes.values.tolist(), classes.names])
+    ordered = [name.casefold() for name in first_names or (own if is_numbered else ())]
+    if len(ordered) == classes.model_count and not places.keys() >= set(ordered):  # as `reconciled` matches them
+        places |= {name: place for place, name in enumerate(ordered)}
+    names = [classes.names[places[name.casefold()]] if name.casefold() in places else name for name in own]
+    codes = y.values if is_numbered else np.searchsorted(own, y.values.astype(str))
+    missing = y.missing | (codes < 0) | (codes >= len(own))
+    return replace(y, values=np.array(names)[np.where(missing, 0, codes)], missing=missing)
+
+
+def _places_by_name(spellings: Sequence[Sequence[Any]]) -> dict[str, int]:
+    """Each class's number, by every spelling of it in lower case."""
+    return {
+        part.strip().casefold(): place
+        for spelling in spellings
+        for place, name in reversed(list(enumerate(map(str, spelling))))
+        for part in (*name.split(","), name)  # as in ImageNet's "tench, Tinca tinca"
+    }

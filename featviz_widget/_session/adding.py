@@ -19,6 +19,7 @@ from .._data.labels import NO_LABEL, RawLabels
 from .._data.matching import among_namesakes
 from .._data.names import parse_classes, unknown_classes
 from .._data.numbering import Numbering
+from .._data.own_names import as_class_names
 from .._data.sampling import check_count
 from .._data.tasks import Classes
 from .._errors import InputError
@@ -93,6 +94,9 @@ def _parse(state: State, like: Dataset, X: Any, y: Any, display: Any) -> tuple[I
     for name, title in (("table", "X"), ("display", "display"), ("extras", "X")):
         old, new = getattr(like, name), getattr(inputs, name)
         tables[name] = old and conformed(new or blank_table(old, count), old, title, index)
+    given, has_one_output = targets.get(None), len(state.datasets) == 1
+    if inputs.own_names and given and given.values.ndim == 1 and has_one_output and isinstance(like.labels, Classes):
+        targets = {None: as_class_names(given, inputs.own_names, like.labels, like.own_names)}
     numbering = replace(inputs.numbering, index=index)
     return replace(inputs, **tables, held_out=np.ones(count, bool), numbering=numbering, own_names=None), targets
 

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 from torch import nn
 
 import featviz_widget as fv
+from tests import state_of
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (50, 1, 8, 8), np.uint8)
 
@@ -64,3 +66,38 @@ def test_rows_keep_their_loaders_padding_through_a_sample_an_addition_and_an_epo
     for frame in (added, view.to_frame()):
         assert len(frame) == (sample or 62) + 18
         assert_allclose(frame["confidence"], own[frame.index], atol=1e-5)
+
+
+def data_set(classes, numbers):
+    rows = torch.utils.data.TensorDataset(torch.rand(len(numbers), 4), torch.tensor(numbers))
+    rows.classes = classes
+    return rows
+
+
+@pytest.mark.parametrize(
+    ("class_names", "added", "expected"),
+    [
+        (None, ["cat", "dog", "owl"], ["cat", "dog"]),
+        (None, ["dog", "owl"], ["dog", "owl"]),
+        (None, ["cat", "fox", "owl"], ["cat", "fox"]),
+        (["owl", "dog", "cat"], ["cat", "dog", "owl"], ["cat", "dog"]),
+        (["A", "B", "C"], ["dog", "owl"], ["B", "C"]),
+    ],
+    ids=["the same", "fewer", "a new one", "in another order than the model's", "matched by order"],
+)
+def test_an_added_data_set_is_labelled_by_the_names_of_its_classes(class_names, added, expected):
+    torch.manual_seed(0)
+    view = fv.explore(nn.Linear(4, 3), data_set(["cat", "dog", "owl"], [0, 1, 2] * 5), class_names=class_names)
+    view.add(data_set(added, [0, 1]))
+    labels = state_of(view).dataset.labels
+    assert [labels.names[code] for code in labels.cells[-2:]] == expected
+
+
+def test_added_subfolders_are_matched_as_the_first_were(tmp_path):
+    for number, name in enumerate(["cat", "dog"] * 3):
+        (tmp_path / name).mkdir(exist_ok=True)
+        Image.fromarray(PIXELS[number, 0]).convert("RGB").save(tmp_path / name / f"{number}.png")
+    torch.manual_seed(0)
+    view = fv.explore(nn.Sequential(nn.Flatten(), nn.Linear(192, 2)), tmp_path, class_names=["LABEL_0", "LABEL_1"])
+    view.add(tmp_path)
+    assert view.to_frame()["label"].tolist() == (["LABEL_0"] * 3 + ["LABEL_1"] * 3) * 2
