@@ -9,6 +9,9 @@ LOWEST := .venv/lowest
 LOWEST_TESTS := tests/widget tests/analysis tests/export/test_run_file.py tests/browser/test_lowest.py \
 	tests/export/test_snapshot.py::test_the_background_is_the_prediction --ignore tests/analysis/test_real_data.py
 
+# Examples and benchmarks leave nothing in the user's own journal.
+site bench pictures notebooks: export FEATVIZ_JOURNAL = off
+
 .PHONY: demo test suite site lowest lint bundle format bench pictures notebooks browser
 
 demo: $(VENV)/demo.stamp

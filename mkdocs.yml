@@ -47,6 +47,7 @@ nav:
       - change.md
       - boundaries.md
       - sharing.md
+      - together.md
       - large.md
   - Look up:
       - view.md

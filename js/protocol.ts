@@ -63,6 +63,13 @@ export interface Planes {
   principal: boolean;
 }
 
+export interface RowMarks {
+  /** what a file of edits knows its rows by */
+  data: string;
+  /** each level's name and texts; null where those are the positions */
+  index: [string, string[] | null][];
+}
+
 export interface RowsMessage {
   count: number;
   /** of a sample's rows in the full data */
@@ -85,6 +92,8 @@ export interface RowsMessage {
   firstAdded: number | null;
   /** in a diff, the first model's predictions */
   before: Codes | Column | null;
+  /** of every row, in an offline page */
+  marks: RowMarks | null;
 }
 
 export interface Classes {
@@ -166,6 +175,22 @@ export interface Review {
 
 export interface ReviewMessage {
   review: Review | null;
+}
+
+export interface Offer {
+  rows: number;
+  groups: number;
+  /** in seconds since 1970 */
+  time: number;
+}
+
+export interface JournalMessage {
+  /** what an earlier view of the same data left */
+  offer: Offer | null;
+  /** there may be an offer, which the kernel works out when it is asked to */
+  unchecked: boolean;
+  /** why the edits are not backed up */
+  problem: string | null;
 }
 
 export interface Regions {
@@ -495,6 +520,8 @@ export interface Answers {
   attribution: Attribution;
   find: Found;
   act: null;
+  marks: RowMarks;
+  journal: null;
   outliers: Ranking;
   label_issues: Ranking;
   novelty: Ranking;

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ["FEATVIZ_JOURNAL"] = "off"  # also in the kernels that tests start; the journal's own tests name a folder
 
 
 def pytest_addoption(parser):

@@ -28,6 +28,8 @@ class Recorder:
         self.unit = unit
         self._every = int(every)
         self._target = None if save is None else parse_target(save)
+        if self._target:
+            view._require_continues(self._target)
         self._next_save, self._unsaved = 0.0, False
         self._steps = 0  # since training began
         self._pending = 0  # since the last record
@@ -111,6 +113,7 @@ class Recorder:
             self._surviving("save", "The run could not be saved"),
             warnings.catch_warnings(record=True, action="always") as notes,
         ):
+            self.view._require_continues(self._target)  # another process may have begun to write there
             self.view.save(self._target)
             self._unsaved = False
         for note in notes:

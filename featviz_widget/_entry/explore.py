@@ -4,13 +4,15 @@ from pathlib import Path
 from typing import Any, Literal
 
 from .._data.tasks import Task
+from .._errors import InputError
 from .._files import PathLike
-from .._io.run_file import load_run
+from .._io.run_file import LOADED_BYTES, load_run
 from .._jupyter.view import FeatureView
 from .._projection.axes import AxesRule
 from .._session.session import Session
 from .._session.timeline import HISTORY_BYTES
 from .embeddings_session import embeddings_session
+from .resuming import resumed
 from .sessions import ViewOptions, features_session, model_session
 
 
@@ -217,12 +219,26 @@ def explore_embeddings(
     return FeatureView(embeddings_session(embeddings, y, probabilities, coords, options))
 
 
-def load(path: PathLike, *, max_bytes: float = 2 << 30) -> FeatureView:
+def load(
+    path: PathLike,
+    *,
+    model: Any = None,
+    X: Any = None,
+    transform: Any = None,
+    layer: Any = None,
+    max_bytes: float = LOADED_BYTES,
+) -> FeatureView:
     """The view that `view.save` or `KerasCallback(save=...)` wrote. It needs no model and no framework.
 
     Parameters
     ----------
     path : str or path
+    model : optional
+        The run's model, as from a checkpoint. The run then goes on: `record`, `add` and the callbacks work.
+    X : optional
+        With `model`, the run's rows, where the file does not hold them. Other rows are refused.
+    transform, layer : optional
+        With `model`, as they were given to `explore`. The file remembers a layer that was given by name.
     max_bytes : int, default 2 GiB
         A file that unpacks to more is refused before it is read.
 
@@ -244,4 +260,7 @@ def load(path: PathLike, *, max_bytes: float = 2 << 30) -> FeatureView:
     >>> fv.load("run.fv").groups["left"]
     array([0, 2])
     """
-    return FeatureView(Session(load_run(Path(path).expanduser(), max_bytes)))
+    if model is None and any(each is not None for each in (X, transform, layer)):
+        raise InputError("X, transform and layer are for going on with a run, so they need model= too.")
+    state = load_run(Path(path).expanduser(), max_bytes)
+    return FeatureView(Session(state if model is None else resumed(state, model, X, transform, layer)))

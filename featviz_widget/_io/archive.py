@@ -5,6 +5,7 @@ import json
 import math
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -72,6 +73,18 @@ def read_archive(path: Path, max_bytes: float) -> dict[str, Any]:
             raise damaged(path, error) from error
 
 
+def read_document(path: Path) -> dict[str, Any]:
+    """The document without its arrays. It is empty for whatever is not a readable run file."""
+    with suppress(zipfile.BadZipFile, zlib.error, EOFError, *DAMAGE_ERRORS), zipfile.ZipFile(path) as archive:
+        document = json.loads(_member(archive, _DOCUMENT), object_hook=_with_float)
+        return document if document["format"] == FORMAT else {}
+    return {}
+
+
+def _with_float(item: dict[str, Any]) -> Any:
+    return float(item["$float"]) if "$float" in item else item
+
+
 def damaged(path: Path, error: Exception) -> InputError:
     cause = (
         f"it lacks {error}" if isinstance(error, KeyError) else str(error).replace("File is not a zip file", "no end")
@@ -89,7 +102,7 @@ def _read(archive: zipfile.ZipFile, path: Path, max_bytes: float) -> dict[str, A
     def parse_object(item: dict[str, Any]) -> Any:
         if "$array" in item:
             references.append(item)
-        return float(item["$float"]) if "$float" in item else item
+        return _with_float(item)
 
     try:
         document = json.loads(_member(archive, _DOCUMENT), object_hook=parse_object)

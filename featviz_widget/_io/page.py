@@ -15,6 +15,7 @@ from .._protocol.messages import (
     describe_all,
     describe_colours,
     describe_frame,
+    describe_marks,
     describe_newest,
     describe_previews,
     describe_rows,
@@ -23,7 +24,7 @@ from .._protocol.schema import ComparisonMessage, NoPreviews, Previews
 from .._protocol.wire import pack
 from .._session.state import State
 from .epochs import parse_epochs
-from .withheld import shown_colours, shown_frame, shown_previews
+from .withheld import shown_colours, shown_frame, shown_marks, shown_previews
 
 MOST_PAGE_BYTES = 200 << 20
 
@@ -66,6 +67,7 @@ def _described(state: State, epochs: Any, previews: bool) -> dict[str, Any]:
         if (frame := state.frames.get(epoch.number))
     )
     rows = describe_rows(state, cells) | {"planes": None}  # the names of X's columns, for a menu that needs a kernel
+    rows["marks"] = shown_marks(describe_marks(state, np.arange(dataset.count)), dataset.kept, previews)
     colours = shown_colours(state.colours, dataset.kept, previews)
     traits = describe_all(state, rows, describe_newest(state, held, 3) | {"frame": newest}, False)
     return traits | {"colours": describe_colours(state, colours), "older": older}

@@ -4,16 +4,19 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from .._errors import InputError
 from .._files import replacing
 from .._session.state import State
 from .._warn import warn
 from . import version_1, version_2
-from .archive import DAMAGE_ERRORS, damaged, read_archive, write_archive
+from .archive import DAMAGE_ERRORS, damaged, read_archive, read_document, write_archive
 from .runs import Budget, restore_run, store_run
 from .stored_view import restore_view, store_view
 
 SAVED_BYTES = 256 << 20
+LOADED_BYTES = 2 << 30
 _UPGRADES = {1: version_1.upgrade, 2: version_2.upgrade}  # each to the next version
 _OTHER_CALLS = {
     ".html .htm": "For a page, call view.save_html({name!r}).",
@@ -46,6 +49,30 @@ def save_run(state: State, target: Path, max_bytes: float = SAVED_BYTES) -> None
         notes.append(f"cannot hold everything as it is: {'; '.join(sorted(budget.losses))}.")
     if notes:
         warn(f"{target.name} {' It '.join(notes)}")
+
+
+def require_continues(state: State, target: Path) -> None:
+    """Refuse if the file holds a run with epochs that are not this view's, which saving would destroy."""
+    document, timeline = read_document(target), state.timeline
+    saved = document.get("metrics", [])
+    if len(saved) < 2:
+        return
+    metrics, scores = timeline.metrics, timeline.scores
+    saved_scores = document.get("scores") or [()] * len(saved)
+    is_ours = all(
+        number in metrics and _are_among(values, metrics[number]) and _are_among(own, scores[number])
+        for (number, values), own in zip(saved, saved_scores, strict=True)
+    )
+    if not is_ours or document.get("fingerprint") not in (None, state.fingerprint.of(state.dataset)):
+        raise InputError(
+            f"{target.name} holds another run, up to {document.get('unit', 'epoch')} {saved[-1][0]}, which saving "
+            f"would destroy. To go on with it, make the view by fv.load({str(target)!r}, model=model). "
+            "To start again, delete it or choose another name."
+        )
+
+
+def _are_among(saved: list[tuple[str, float]], values: dict[str, float]) -> bool:
+    return all(name in values and np.array_equal(value, values[name], equal_nan=True) for name, value in saved)
 
 
 def load_run(path: Path, max_bytes: float) -> State:

@@ -8,6 +8,7 @@ import numpy as np
 from .._arrays import Features, Positions
 from .._data.dataset import Dataset
 from .._data.edited_y import given_y
+from .._data.fingerprint import Fingerprint
 from .._data.numbering import Numbering
 from .._data.pictures import Pictures
 from .._data.table import Table
@@ -109,6 +110,9 @@ def store_run(state: State, budget: Budget) -> dict[str, Any]:
         "history_bytes": state.history_bytes,
         "unit": timeline.unit,
         "metrics": [[number, list(values.items())] for number, values in timeline.metrics.items()],
+        "scores": [list(values.items()) for values in timeline.scores.values()],
+        "fingerprint": state.fingerprint.of(dataset) if state.fingerprint.is_known or not dataset.lacks_X else None,
+        "recipe": {"has_display": dataset.display is not None} | source.recipe(),
         "epochs": list(map(store_epoch, timeline.epochs)),
         "dynamics": dynamics,
     }
@@ -199,7 +203,8 @@ def _store_output(dataset: Dataset, y: Table | None, budget: Budget) -> dict[str
         stored = {"kind": "targets", "values": labels.values, "name": labels.name}
     kept_y = budget.keep(as_given(y), 0) if y else None
     given = dataset.given.cells if dataset.given else None
-    return {"name": dataset.output, "notes": dataset.notes, "labels": stored, "y": kept_y, "given": given}
+    names = {"name": dataset.output, "own_names": dataset.own_names}
+    return {**names, "notes": dataset.notes, "labels": stored, "y": kept_y, "given": given}
 
 
 def restore_run(stored: dict[str, Any]) -> State:
@@ -239,16 +244,23 @@ def restore_run(stored: dict[str, Any]) -> State:
             None if output.get("given") is None else labels.with_cells(output["given"]),
             stored.get("dropped"),
             stored.get("first_added"),
+            own_names=tuple(output.get("own_names", ())),
         )
         for output, y in zip(stored["outputs"], ys, strict=True)
     ]
     for dataset in datasets:
         dataset.require_count(count)
     source = _restore_source(stored)
+    source.saved_recipe = dict(stored.get("recipe", {}))
     metrics = {number: dict(values) for number, values in stored["metrics"]}
-    epochs = tuple(restore_epoch(epoch, metrics, count, source.layouts) for epoch in stored["epochs"])
+    scores = dict(zip(metrics, map(dict, stored.get("scores") or [()] * len(metrics)), strict=True))
+    epochs = tuple(
+        replace(restore_epoch(epoch, metrics, count, source.layouts), scores=scores[epoch["number"]])
+        for epoch in stored["epochs"]
+    )
     outputs = [_restore_model_output(output, count) for output in stored["readings"]]
-    timeline = Timeline(epochs, outputs, stored["read_at"], stored["unit"], None, [*metrics.items()], len(metrics))
+    log = [(number, metrics[number], scores[number]) for number in metrics]
+    timeline = Timeline(epochs, outputs, stored["read_at"], stored["unit"], None, log, len(log))
     if stored["dynamics"]:
         together = zip(stored["dynamics"], timeline.parts, datasets, strict=True)
         timeline = replace(timeline, statistics=[restore_statistics(*each) for each in together])
@@ -260,7 +272,8 @@ def restore_run(stored: dict[str, Any]) -> State:
     check_rule(stored["axes"])
     view = ViewState(restore_layout(stored["layout"], source.layouts))
     settings = stored["axes"], stored["history_bytes"], int(stored["view"]["height"])
-    return State(numbering, source, datasets, timeline, view, *settings, space=space)
+    fingerprint = Fingerprint(stored.get("fingerprint"))
+    return State(numbering, source, datasets, timeline, view, *settings, space=space, fingerprint=fingerprint)
 
 
 def _restore_source(stored: dict[str, Any]) -> Source:

@@ -9,7 +9,7 @@ from .._analysis.colours import Colours
 from .._arrays import Array, Mask, extent
 from .._data.dataset import Dataset
 from .._layouts.frame import Frame, Interval
-from .._protocol.schema import Previews
+from .._protocol.schema import Previews, RowMarks
 from .._session.state import State
 
 _SHADES = 32  # at most, along a ramp: about as many as the eye tells apart
@@ -35,6 +35,15 @@ def shown_previews(previews: Previews, dataset: Dataset) -> Previews:
     elif previews["kind"] == "table":
         described = described | {"columns": list(map(blanked, described["columns"]))}
     return cast(Previews, described)
+
+
+def shown_marks(marks: RowMarks, kept: Mask, has_previews: bool) -> RowMarks:
+    """The index names a row as a preview does, so it is held only where that is."""
+    levels = [
+        (name, texts and [text if is_kept else "" for text, is_kept in zip(texts, kept, strict=True)])
+        for name, texts in marks["index"]
+    ]
+    return {"data": marks["data"], "index": levels if has_previews else []}
 
 
 def shown_colours(colours: Colours, kept: Mask, has_previews: bool) -> Colours:

@@ -52,6 +52,7 @@ class Channel(Bundled):
     _wire_colours = traitlets.Dict().tag(sync=True)
     _wire_groups = traitlets.Dict().tag(sync=True)
     _wire_changes = traitlets.Dict().tag(sync=True)
+    _wire_journal = traitlets.Dict().tag(sync=True)
 
     def __init__(self, session: Session) -> None:
         self._session = session

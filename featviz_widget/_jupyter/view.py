@@ -16,20 +16,22 @@ from .._analysis.report import Report
 from .._analysis.weak_spots import WeakSpots
 from .._arrays import Array, Positions, counted
 from .._data.edited_y import edited_y
+from .._data.edits_table import read_edits
 from .._data.limits import Limits
 from .._files import PathLike, parse_target
 from .._io.animation import save_animation
 from .._io.figures import make_figure, still_picture
 from .._io.page import save_page
 from .._io.pictures.palette import palette_by_label
-from .._io.run_file import SAVED_BYTES, save_run
+from .._io.run_file import SAVED_BYTES, require_continues, save_run
 from .._layouts.camera import Camera
 from .._models.attribution import Attribution
 from .._session.adding import add
+from .._session.applying import apply_edits
 from .._session.edits import confirm, confirmed_rows, drop, edit_table, redo, relabel, undo
 from .._session.groups import Groups
 from .._session.questions import attribution, changes_of, drift_of, dynamics_of, everything, query, report_of, search
-from .._session.recording import record, record_any
+from .._session.recording import metrics_table, record, record_any
 from .._session.selected import Selected
 from .._session.session import Session
 from .._session.state import AddedRows
@@ -472,8 +474,33 @@ class FeatureView(Checked, Channel):
 
     @property
     def edits(self) -> pd.DataFrame:
-        """A line for each row that is relabelled or dropped: `row`, `was`, `now` and `dropped`."""
+        """A line for each row that is relabelled or dropped, under X's index: `row`, `was`, `now` and `dropped`."""
         return edit_table(self._session.state)
+
+    def apply_edits(self, edits: pd.DataFrame | PathLike, *, new: bool = False) -> None:
+        """Make edits that were made elsewhere, as one step to undo. If any line is refused, nothing changes.
+
+        Parameters
+        ----------
+        edits : data frame, or path
+            A frame like `edits`, or the CSV file from the page's Save edits, also as a spreadsheet saves it again.
+            Edits of other data are refused.
+        new : bool, default False
+            Make any class that the model lacks, as in `relabel`.
+        """
+        self._session.apply(apply_edits, read_edits(edits), new)
+
+    def restore(self) -> int:
+        """Bring back the edits, the review and the groups that the last view of the same data left in its journal.
+
+        What this view has decided for itself stays. `undo` takes the edits back.
+
+        Returns
+        -------
+        int
+            How many rows that changed; 0 if there is nothing to restore.
+        """
+        return self._connection.restore()
 
     def to_frame(self) -> pd.DataFrame:
         """Everything in one table.
@@ -588,9 +615,8 @@ class FeatureView(Checked, Channel):
 
     @property
     def metrics(self) -> pd.DataFrame:
-        """A line for every epoch recorded, whether or not its frame is still held."""
-        timeline = self._session.state.timeline
-        return pd.DataFrame(list(timeline.metrics.values()), pd.Index(list(timeline.metrics), name=timeline.unit))
+        """A line for every epoch recorded: your metrics, and the accuracy or R² on each side of the split."""
+        return metrics_table(self._session.state)
 
     @property
     def dynamics(self) -> Dynamics:
@@ -610,6 +636,10 @@ class FeatureView(Checked, Channel):
             need the features. The epochs, labels, groups, settings and latest results always go in.
         """
         save_run(self._session.state, parse_target(path), max_bytes)
+
+    def _require_continues(self, path: PathLike) -> None:
+        """For the callbacks, which never save over another run's epochs."""
+        require_continues(self._session.state, parse_target(path))
 
     def save_html(
         self,

@@ -13,6 +13,7 @@ from typing import Any, Protocol
 
 from .._arrays import progress_listener
 from .._errors import FeatvizError
+from .._session.journal import Journal
 from .._session.session import Change, Session
 from .._session.state import AddedRows, State
 from . import schema
@@ -24,6 +25,7 @@ from .messages import (
     describe_colours,
     describe_frame,
     describe_groups,
+    describe_journal,
     describe_labels,
     describe_newest,
     describe_rows,
@@ -48,6 +50,7 @@ TRAITS = (
     "colours",
     "groups",
     "changes",
+    "journal",
 )
 
 _LEAST_SECONDS = 0.1  # between two sendings of one trait
@@ -75,6 +78,8 @@ class Connection:
         traits = describe_all(
             state, describe_rows(state), describe_newest(state, state.timeline.epochs, state.dims), True
         )
+        self._journal = Journal(session)  # it follows each change before the pages are told of it
+        traits["journal"] = self._sent_journal = describe_journal(self._journal)
         self._first_traits = {name: pack(value) for name, value in traits.items()}
         self._settings, self._preview_kind = traits["settings"], traits["rows"]["previewKind"]
         self._serials = count(1)
@@ -108,6 +113,12 @@ class Connection:
             self._groups.settle()
             self._frames.flush()
 
+    def restore(self) -> int:
+        try:
+            return self._journal.restore()
+        finally:
+            self._send_journal()
+
     # To the page
 
     def _write(self, name: str, value: Any) -> None:
@@ -127,6 +138,12 @@ class Connection:
                 self._added.request()
             else:
                 self._send_changes()
+            self._send_journal()
+
+    def _send_journal(self) -> None:
+        if (described := describe_journal(self._journal)) != self._sent_journal:
+            self._sent_journal = described
+            self._write("journal", described)
 
     def _can_continue(self, change: Change, added: AddedRows) -> bool:
         """Whether the page gets to the new state by joining the added rows to what it has."""
@@ -274,6 +291,11 @@ class Connection:
         question = message["question"]
         if question == "resend":
             return self._send_changes(afresh=True)
+        if question == "journal":
+            journal = self._journal
+            {"check": journal.check, "restore": journal.restore, "dismiss": journal.dismiss}[message["value"]["do"]]()
+            self._groups.settle()
+            return self._send_journal()
         if question == "brush":
             self._under_brush = _OVERTAKEN if self._session.is_overtaken else self._session.state.view.selection
             return None

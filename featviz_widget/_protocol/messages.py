@@ -5,10 +5,12 @@ from itertools import islice
 from typing import Any, cast
 
 import numpy as np
+import pandas as pd
 
 from .._analysis.colours import Colours
 from .._arrays import Array, Positions, compact
 from .._data.dataset import Dataset
+from .._data.edits_table import COLUMNS as EDIT_COLUMNS
 from .._data.previews import PREVIEW_BUDGET
 from .._data.tasks import Labels
 from .._layouts.backgrounds import Background, Cells, Lanes, Mesh, Regions, Values
@@ -17,6 +19,8 @@ from .._layouts.frame import MANY_ROWS, Frame
 from .._layouts.map import MapOptions
 from .._layouts.pair import PairOptions
 from .._session.colouring import colour_choices
+from .._session.edits import data_mark
+from .._session.journal import Journal
 from .._session.link import can_disagree, disagreements
 from .._session.questions import changes_of
 from .._session.state import AddedRows, State
@@ -56,7 +60,25 @@ def describe_rows(state: State, every: schema.Previews | None = None) -> schema.
         "squareSide": dataset.square_side,
         "firstAdded": dataset.first_added,
         "before": None if before is None else _cells(before, dataset.labels),
+        "marks": None,
     }
+
+
+def describe_marks(state: State, rows: Positions) -> schema.RowMarks:
+    index, levels = state.numbering.held_index, list[tuple[str, list[str] | None]]()
+    for number in range(0 if index is None else index.nlevels):
+        level = index[rows].get_level_values(number)
+        name = str(level.name) if level.name is not None else "index" if index.nlevels == 1 else f"level_{number}"
+        is_position = level.dtype.kind == "i" and level.equals(pd.Index(state.numbering.to_caller_rows(rows)))
+        name = f"{name} (X)" if name.strip().lower() in EDIT_COLUMNS else name
+        levels.append((name, None if is_position else list(map(str, level))))
+    return {"data": data_mark(state), "index": levels}
+
+
+def describe_journal(journal: Journal) -> schema.JournalMessage:
+    offer = journal.offer
+    described = schema.Offer(rows=offer.rows, groups=offer.groups, time=offer.time) if offer else None
+    return {"offer": described, "unchecked": journal.is_unchecked, "problem": journal.problem}
 
 
 def _cells(values: Array, labels: Labels) -> Array:
@@ -302,4 +324,5 @@ def describe_all(state: State, rows: schema.RowsMessage, newest: schema.FrameMes
         "colours": describe_colours(state),
         "groups": describe_groups(state),
         "changes": describe_changes(state),
+        "journal": schema.JournalMessage(offer=None, unchecked=False, problem=None),
     }

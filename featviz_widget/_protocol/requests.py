@@ -18,7 +18,7 @@ from .._session.session import Session
 from .._session.state import State
 from . import schema
 from .history import take_action
-from .messages import describe_frame, describe_mesh, describe_previews, page_serial
+from .messages import describe_frame, describe_marks, describe_mesh, describe_previews, page_serial
 from .results import describe_finding
 from .rows import as_bytes, describe_attribution, describe_whole, diverging
 from .wire import decode_rows, encode_rows
@@ -52,6 +52,8 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
     match question:
         case "previews":
             return {"previews": describe_previews(dataset, chosen)}
+        case "marks":
+            return {"marks": describe_marks(state, chosen)}
         case "row":
             return {"row": describe_whole(dataset, asked["row"])}
         case "attribution":

@@ -59,6 +59,11 @@ class Planes(TypedDict):
     principal: bool
 
 
+class RowMarks(TypedDict):
+    data: str  # what a file of edits knows its rows by
+    index: list[tuple[str, list[str] | None]]  # each level's name and texts; null where those are the positions
+
+
 class RowsMessage(TypedDict):
     count: int
     positions: Positions | Column | None  # of a sample's rows in the full data
@@ -74,6 +79,7 @@ class RowsMessage(TypedDict):
     squareSide: int | None  # the rows could be shown as pictures of this size
     firstAdded: int | None  # the rows from this one on came after the view was made
     before: Codes | Column | None  # in a diff, the first model's predictions
+    marks: RowMarks | None  # of every row, in an offline page
 
 
 class Classes(TypedDict):
@@ -140,6 +146,18 @@ class Review(TypedDict):
 
 class ReviewMessage(TypedDict):
     review: Review | None
+
+
+class Offer(TypedDict):
+    rows: int
+    groups: int
+    time: float  # in seconds since 1970
+
+
+class JournalMessage(TypedDict):
+    offer: Offer | None  # what an earlier view of the same data left
+    unchecked: bool  # there may be an offer, which the kernel works out when it is asked to
+    problem: str | None  # why the edits are not backed up
 
 
 class Regions(TypedDict):
@@ -417,6 +435,8 @@ class Answers(TypedDict, total=False):
     attribution: Attribution
     find: Found
     act: None
+    marks: RowMarks
+    journal: None
     outliers: Ranking
     label_issues: Ranking
     novelty: Ranking

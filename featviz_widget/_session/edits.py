@@ -93,6 +93,26 @@ def decisions_of(dataset: Dataset, rows: Positions) -> Decisions:
     return Decisions(dataset.labels.cells[rows], ~dataset.kept[rows], confirmed)
 
 
+def is_decided(dataset: Dataset, rows: Positions) -> Mask:
+    """For each of those rows, whether it is relabelled, dropped or confirmed."""
+    no_flags = np.zeros(len(rows), bool)
+    return decisions_of(dataset, rows).differ(
+        Decisions((dataset.given or dataset.labels).cells[rows], no_flags, no_flags)
+    )
+
+
+def changed_rows(before: Dataset, after: Dataset) -> Positions:
+    """The rows that are decided differently."""
+    if before is after:
+        return np.zeros(0, np.int64)
+    no_flags = np.zeros(before.count, bool)
+    was, now = (
+        Decisions(each.labels.cells, ~each.kept, no_flags if each.confirmed is None else each.confirmed)
+        for each in (before, after)
+    )
+    return np.flatnonzero(was.differ(now))
+
+
 def make(state: State, made: Edit) -> State:
     state = _turned(applied(state, made, made.now), made, made.place + 1)
     return replace(state, edits=(*state.edits, made), undone=())
@@ -169,9 +189,19 @@ def edit_table(state: State) -> pd.DataFrame:
     dataset = state.dataset
     rows = frozen(np.flatnonzero(dataset.edited | ~dataset.kept))
     was, now = (dataset.given or dataset.labels).truth(rows), dataset.labels.truth(rows)
-    return pd.DataFrame(
-        {"row": state.numbering.to_caller_rows(rows), "was": was, "now": now, "dropped": ~dataset.kept[rows]}
+    index = state.numbering.held_index
+    table = pd.DataFrame(
+        {"row": state.numbering.to_caller_rows(rows), "was": was, "now": now, "dropped": ~dataset.kept[rows]},
+        None if index is None else index[rows],
     )
+    if len(rows):
+        table.attrs = {"data": data_mark(state), "output": dataset.output}
+    return table
+
+
+def data_mark(state: State) -> str:
+    """What a table of edits knows its rows by. It begins with letters, so that no spreadsheet reads a number."""
+    return f"rows-{state.fingerprint.of(state.dataset)}"
 
 
 def confirmed_rows(state: State) -> Positions:

@@ -20,6 +20,11 @@ class Decisions(NamedTuple):
     dropped: Mask
     confirmed: Mask
 
+    def differ(self, other: "Decisions") -> Mask:
+        """For each row, whether the two decide it differently."""
+        has_other_value = (self.values != other.values) & ~(np.isnan(self.values) & np.isnan(other.values))
+        return has_other_value | (self.dropped != other.dropped) | (self.confirmed != other.confirmed)
+
 
 @dataclass(frozen=True, eq=False)
 class Edit:
@@ -36,6 +41,8 @@ class Edit:
         if self.review:
             return "decision"
         if not np.array_equal(self.was.dropped, self.now.dropped):
+            if not np.array_equal(self.was.values, self.now.values, equal_nan=True):
+                return "edits"
             return "drop" if self.now.dropped.any() else "restore"
         return "relabel" if np.array_equal(self.was.confirmed, self.now.confirmed) else "decision"
 

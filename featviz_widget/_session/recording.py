@@ -6,10 +6,11 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._arrays import finite_rows
 from .._errors import InputError
-from .._layouts.frame import diverged_frame
+from .._layouts.frame import Frame, diverged_frame, frame_scores
 from .._models.arrays import updated_output
 from .._models.embeddings import held_features
 from .._models.head import DivergedError
@@ -66,6 +67,7 @@ def record(
 
     `outputs` are the model's, where it has just been evaluated.
     """
+    state = _with_first_scores(state)
     timeline, key, values = state.timeline, state.view.key, _parse_metrics(metrics)
     *older, newest = timeline.epochs
     if not isinstance(steps, Integral) or int(steps) < 0:
@@ -77,7 +79,9 @@ def record(
         outputs = _checked(timeline.model_outputs, outputs or _evaluate(state, arrays))
         timeline = replace(timeline, model_outputs=outputs, evaluated_at=number)
         space = state.space and state.space.refreshed()
-        epoch = Epoch(number, values, {key: replace(state, timeline=timeline, space=space).draw(key)})
+        evaluated = replace(state, timeline=timeline, space=space)
+        frame = evaluated.draw(key)
+        epoch = Epoch(number, values, {key: frame}, scores=_scores(evaluated, frame))
     except DivergedError:
         timeline, space = state.timeline, state.space
         epoch = Epoch(number, values, {}, newest.blank or diverged_frame(state.frames[max(state.frames)]))
@@ -92,6 +96,37 @@ def record(
     epochs = thinned((*older, newest, epoch), state.history_bytes, {timeline.evaluated_at, state.view.epoch})
     timeline = replace(timeline, statistics=statistics, unit=unit).with_epochs(epochs)
     return replace(state, space=space, timeline=timeline).regrouped()
+
+
+def _with_first_scores(state: State) -> State:
+    """The state that a view was made from is scored only when needed: most views never record."""
+    first, *later = state.timeline.epochs
+    if later or first.scores:
+        return state
+    return replace(state, timeline=state.timeline.with_epochs((replace(first, scores=_scores(state)),)))
+
+
+def _scores(state: State, drawn: Frame | None = None) -> dict[str, float]:
+    """Of each output as last evaluated, by the model's own threshold. A frame that was just drawn has its output's."""
+    scores = {}
+    for number, (part, dataset) in enumerate(zip(state.timeline.parts, state.datasets, strict=True)):
+        if drawn and number == state.output and state.threshold is None:
+            own = drawn.scores
+        else:
+            own = frame_scores(part.predicted, dataset)
+        prefix = f"{dataset.output}: " if len(state.datasets) > 1 else ""
+        for name, value in own.items():
+            caveat = "" if name.startswith(("train ", "test ")) else " (may be training rows)"
+            scores[f"{prefix}{name}{caveat}"] = value
+    return scores
+
+
+def metrics_table(state: State) -> pd.DataFrame:
+    """The caller's metrics, and then the view's own scores. The caller's keep any name that both have."""
+    timeline = _with_first_scores(state).timeline
+    index = pd.Index(list(timeline.metrics), name=timeline.unit)
+    given, own = (pd.DataFrame(list(lines.values()), index) for lines in (timeline.metrics, timeline.scores))
+    return pd.concat([given, own.rename(columns={name: f"{name} (view)" for name in given})], axis=1)
 
 
 def _evaluate(state: State, arrays: tuple[Any, ...]) -> list[ModelOutput]:

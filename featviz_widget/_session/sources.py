@@ -1,7 +1,8 @@
 """What a view was made from. Each kind answers for itself: how it evaluates rows, and what it refuses."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from dataclasses import asdict
+from typing import Any, cast
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from .._layouts.diff import DiffLayout
 from .._layouts.layout import Layout
 from .._models.arrays import parse_features, updated_output
 from .._models.failures import first_accepted
-from .._models.family import Adapter
+from .._models.family import Adapter, ModelArguments
 from .._models.model_output import ModelOutput
 from .._models.model_runner import ModelRunner
 
@@ -41,6 +42,7 @@ class Source:
 
     def __init__(self, layouts: Mapping[str, Layout] = LAYOUTS, adapters: Sequence[Adapter] = ()) -> None:
         self.layouts, self._adapters = layouts, adapters
+        self.saved_recipe: dict[str, Any] = {}
 
     @property
     def adapters(self) -> Sequence[Adapter]:
@@ -56,6 +58,10 @@ class Source:
     def runner_to_replace(self) -> ModelRunner:
         """That of the model whose place a newly trained one can take."""
         raise InputError("Only a view from explore() can record another model. Make a new view, or use diff().")
+
+    def recipe(self) -> dict[str, Any]:
+        """How its model was opened, as far as a file can say, so that a loaded run can go on."""
+        return self.saved_recipe
 
     # More rows
 
@@ -143,6 +149,12 @@ class ModelSource(Source):
     def runner_to_replace(self) -> ModelRunner:
         return self.runner
 
+    def recipe(self) -> dict[str, Any]:
+        arguments = cast(ModelArguments, self.runner.arguments)
+        choices = {"layer": arguments.layer, "output": arguments.output}
+        named = {name: choice for name, choice in choices.items() if isinstance(choice, str | int)}
+        return named | {"has_transform": self.runner.transform is not None}
+
     def parse_more(self, X: Any, y: Any, has_display: bool) -> ParsedX:
         return self.runner.parse(X, y, has_display)
 
@@ -219,6 +231,11 @@ class BoundarySource(SavedBoundarySource):
     def __init__(self, runner: ModelRunner, layout: LiveBoundary) -> None:
         super().__init__(layout, [layout.surface.box])
         self._runner, self._live = runner, layout
+
+    def recipe(self) -> dict[str, Any]:
+        surface = self._live.surface
+        grid = None if surface.fixed else asdict(surface.grid)
+        return {"grid": grid, "has_transform": self._runner.transform is not None}
 
     def parse_more(self, X: Any, y: Any, has_display: bool) -> ParsedX:
         return self._runner.parse(X, y, has_display)

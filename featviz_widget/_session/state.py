@@ -12,6 +12,7 @@ from .._analysis.dynamics import Dynamics, RunningStatistics
 from .._analysis.result import Result
 from .._arrays import Array, Features, Positions, finite_rows, frozen
 from .._data.dataset import Dataset
+from .._data.fingerprint import Fingerprint
 from .._data.limits import Limits, parse_coords
 from .._data.numbering import Numbering
 from .._errors import InputError
@@ -104,6 +105,7 @@ class State:
     review: Review | None = None
     revision: int = 0  # how often the labels or the rows have changed
     added: AddedRows | None = None  # the latest, which alone need to be sent to a page
+    fingerprint: Fingerprint = field(default_factory=Fingerprint)
 
     def with_view(self, **changes: Any) -> Self:
         return replace(self, view=replace(self.view, **changes))

@@ -25,6 +25,7 @@ class Epoch:
     blank: Frame | None = None  # of a diverged epoch, for every layout
     outputs: list[ModelOutput] | None = None  # kept while there is room, to draw it in other layouts
     space: Embedding | None = None  # the layer that was chosen then, kept as long as `outputs`
+    scores: dict[str, float] = field(default_factory=dict)  # the view's own, beside the caller's `metrics`
 
     def frame(self, key: LayoutKey) -> Frame | None:
         return self.blank or self.frames.get(key)
@@ -61,8 +62,9 @@ class Timeline:
     evaluated_at: int = 0  # their epoch: the newest that did not diverge
     unit: str = "epoch"
     statistics: list[RunningStatistics] | None = None  # one for each part; None until an epoch is recorded
-    # The metrics are the first `logged` entries. Later timelines extend the same list, so a record copies nothing.
-    log: list[tuple[int, dict[str, float]]] = field(default_factory=lambda: [(0, {})])
+    # The first `logged` entries have each epoch's metrics and scores. Later timelines extend the same list, so that a
+    # record copies nothing.
+    log: list[tuple[int, dict[str, float], dict[str, float]]] = field(default_factory=lambda: [(0, {}, {})])
     logged: int = 1
 
     @property
@@ -73,7 +75,12 @@ class Timeline:
     @cached_property
     def metrics(self) -> dict[int, dict[str, float]]:
         """Of every epoch, held or not."""
-        return dict(self.log[: self.logged])
+        return {number: metrics for number, metrics, _ in self.log[: self.logged]}
+
+    @property
+    def scores(self) -> dict[int, dict[str, float]]:
+        """Likewise."""
+        return {number: scores for number, _, scores in self.log[: self.logged]}
 
     def epoch(self, number: int) -> Epoch:
         return next(epoch for epoch in self.epochs if epoch.number == number)
@@ -91,8 +98,8 @@ class Timeline:
         return None
 
     def with_epochs(self, epochs: tuple[Epoch, ...]) -> "Timeline":
-        """With the metrics of the last of them logged."""
-        self.log[self.logged :] = [(epochs[-1].number, epochs[-1].metrics)]
+        """With the metrics and the scores of the last of them logged."""
+        self.log[self.logged :] = [(epochs[-1].number, epochs[-1].metrics, epochs[-1].scores)]
         return replace(self, epochs=epochs, logged=self.logged + 1)
 
 

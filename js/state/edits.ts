@@ -135,6 +135,18 @@ export function createEdits(kernel: Kernel, author: string, sent: FromKernel) {
     return { ...about, output: was.output, change: { was, now } };
   };
 
+  /** The rows that differ from what was given. */
+  const changed = computed(() => {
+    const [was, now] = [cellsOf(given.value), cellsOf(labels.value)];
+    if (was === now && !dropped.value) return new Uint32Array();
+    const mask = dropped.value?.slice() ?? new Uint8Array(now.length);
+    if (was !== now) for (let i = 0; i < now.length; i++) if (!Object.is(was[i], now[i])) mask[i] = 1;
+    return toPositions(mask);
+  });
+  const lastUnheard = computed(
+    () => unheard.value.filter(({ action }) => ["edit", "undo", "redo"].includes(action.kind)).at(-1)?.number ?? 0,
+  );
+
   return {
     given,
     labels,
@@ -142,14 +154,17 @@ export function createEdits(kernel: Kernel, author: string, sent: FromKernel) {
     confirmed,
     /** The rows that were not dropped; undefined when that is all of them. */
     kept: computed(() => (dropped.value ? toPositions(dropped.value.map((is) => 1 - is)) : undefined)),
-    /** The rows that differ from what was given. */
-    changed: computed(() => {
-      const [was, now] = [cellsOf(given.value), cellsOf(labels.value)];
-      if (was === now && !dropped.value) return new Uint32Array();
-      const mask = dropped.value?.slice() ?? new Uint8Array(now.length);
-      if (was !== now) for (let i = 0; i < now.length; i++) if (!Object.is(was[i], now[i])) mask[i] = 1;
+    changed,
+    /** The rows that a file of edits lists: also those that are kept, and those whose edit Python may still hold. */
+    listed: computed(() => {
+      const { relabelled, dropped: gone, confirmed: checked } = sent.edits.value;
+      const mask = confirmed.value?.slice() ?? new Uint8Array(count.value);
+      for (const rows of [changed.value, ...[relabelled, gone, checked].map(decodeRows)])
+        write(mask, { rows, to: [1] });
       return toPositions(mask);
     }),
+    /** The number of the last edit, undo or redo that no kernel has heard of; 0 if there is none. */
+    lastUnheard,
     touched: computed(() => sent.edits.value.touched || changes.value.length > 0),
     /** What an analysis may read. Each `revision` changes when the kernel's copy does. */
     inputs: {
@@ -158,7 +173,7 @@ export function createEdits(kernel: Kernel, author: string, sent: FromKernel) {
       confirmations: input("confirmed", (edits) => [decodeRows(edits.confirmed)]),
     },
     /** Whether there are edits that the kernel has yet to hear of. */
-    unheard: computed(() => unheard.value.some(({ action }) => ["edit", "undo", "redo"].includes(action.kind))),
+    unheard: computed(() => lastUnheard.value > 0),
     decided,
     act,
     followers,

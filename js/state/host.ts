@@ -12,7 +12,8 @@ export type TraitName =
   | "settings"
   | "colours"
   | "groups"
-  | "changes";
+  | "changes"
+  | "journal";
 
 /** Whatever feeds the view, and hears what the user changes. */
 export interface Host {

@@ -9,6 +9,7 @@ import type {
   EncodedRows,
   FrameMessage,
   Groups,
+  JournalMessage,
   Limits,
   RowsMessage,
   Settings,
@@ -80,6 +81,7 @@ export function createStore(host: Host) {
   const colours = traitSignal<ColoursMessage>(host, "colours");
   const groups = traitSignal<Groups>(host, "groups");
   const changes = traitSignal<ChangesMessage>(host, "changes");
+  const journal = traitSignal<JournalMessage>(host, "journal");
   const output = computed(() => frameMessage.value.layout.output);
   const sentLabels = traitSignal<Rows["labels"]>(host, "labels");
   const given = computed(() => added.labels(sentLabels.value, output.value));
@@ -255,6 +257,7 @@ export function createStore(host: Host) {
       layout.value.mode === "diff" ? partsOf(frame.value, !classCount(), !!label.value, edits.dropped.value) : null,
     ),
     changes: computed(() => changes.value.changes),
+    journal,
     prediction,
     classes,
     colouring: computed(() => chosen.value ?? classes.value),

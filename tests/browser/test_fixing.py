@@ -221,7 +221,7 @@ def test_the_offline_page_makes_edits_and_saves_them_as_text(open_page, random):
     view.drop([wrong[1]])
     view.relabel(0, lassoed)
     expect_accuracy(plot, np.mean((view.labels == view.predictions)[view.kept]))
-    saved, expected = pd.read_csv(plot.downloaded("Save edits")), view.edits
+    saved, expected = pd.read_csv(plot.downloaded("Save edits")).iloc[:, :4], view.edits
     texts = dict(enumerate(["'=1+1", *names[1:]]))
     assert saved.to_dict("list") == expected.assign(was=expected.was.map(texts), now=expected.now.map(texts)).to_dict(
         "list"

@@ -22,3 +22,8 @@ def test_the_wheel_builds_without_node_and_does_the_main_job_outside_the_checkou
     lab.show(cloud(50)).drag(EVERYTHING)
     assert lab.eval("fv.__file__").startswith(str(tmp_path))
     assert lab.eval("view.selection") == list(range(50))
+
+    lab.do(f"view.save({str(tmp_path / 'run.fv')!r})")
+    command, site = tmp_path / "site" / "bin" / "featviz", {"PYTHONPATH": str(tmp_path / "site")}
+    subprocess.run([command, "run.fv", "-o", "run.html"], check=True, cwd=tmp_path, env=without_node | site)
+    assert "<title>run</title>" in (tmp_path / "run.html").read_text()

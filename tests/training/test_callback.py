@@ -163,3 +163,17 @@ def test_batches_keep_every_validation_and_the_dashboard_joins_them(every):
     lines = board.children[1].children[0].children[1].marks[0]
     assert lines.labels == ["loss", "val_loss"]
     assert np.isfinite(lines.y[1][lines.x >= validated[0]]).all()
+
+
+def test_saving_goes_on_with_a_run_and_never_destroys_another(tmp_path):
+    path, model = tmp_path / "run.fv", network()
+    fit(model, fv.KerasCallback(fv.explore(model, X, Y), save=path), epochs=2)
+    with pytest.raises(ValueError, match=r"up to epoch 2, .* fv\.load"):
+        fv.KerasCallback(fv.explore(model, X, Y), save=path)
+    callbacks = [fv.KerasCallback(fv.load(path, model=model), save=path) for _ in range(2)]
+    fit(model, callbacks[0], epochs=2)
+    saved = path.read_bytes()
+    with pytest.warns(UserWarning, match="holds another run"):
+        fit(model, callbacks[1], epochs=3)
+    assert path.read_bytes() == saved
+    assert fv.load(path).epochs == [0, 1, 2, 3, 4]

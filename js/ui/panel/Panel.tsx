@@ -3,13 +3,14 @@ import { useId, useRef } from "preact/hooks";
 import { Scores } from "../Status";
 import type { TabProps, ViewProps } from "../view";
 import { analysesOf } from "./analyses";
+import { Edited, Restore } from "./Edited";
 import { Groups } from "./Groups";
 import { Legend } from "./Legend";
 import { Overview } from "./Overview";
 import { Progress } from "./question";
 import { SelectedRows } from "./Rankings";
 import { Review } from "./Review";
-import { Edited, Selection } from "./Selection";
+import { Selection } from "./Selection";
 import { Why } from "./Why";
 
 const TAB_KEYS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
@@ -21,6 +22,7 @@ export function Panel({ view }: ViewProps) {
   return (
     <aside class="featviz-panel">
       <Scores view={view} />
+      <Restore view={view} />
       {queue && <Review view={view} queue={queue} />}
       {!queue && <Legend view={view} />}
       <section aria-label="Selection" hidden={!!queue}>

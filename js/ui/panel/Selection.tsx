@@ -1,11 +1,8 @@
 import { useComputed } from "@preact/signals";
 import { formatCount } from "../../geometry/ticks";
-import { toCsv } from "../../state/csv";
-import { cellsOf } from "../../state/edits";
 import { countOf } from "../../state/outcomes";
 import { NO_ROWS } from "../../state/selection";
 import { download } from "../download";
-import { combineFor } from "../gestures";
 import type { ViewProps } from "../view";
 
 export function Selection({ view: { store } }: ViewProps) {
@@ -49,41 +46,6 @@ export function Selection({ view: { store } }: ViewProps) {
           Clear
         </button>
       )}
-    </div>
-  );
-}
-
-/** How many rows were edited, and whether Python knows. */
-export function Edited({ view: { store, chosenTab } }: ViewProps) {
-  const { changed, given, dropped, unheard } = store.edits;
-  const count = changed.value.length;
-  if (!count) return null;
-  const save = () => {
-    const [was, now] = [given.value, store.rows.labels].map(
-      (labels) => (row: number) =>
-        labels.kind === "classes" ? (labels.names[labels.codes[row]] ?? "") : cellsOf(labels)[row],
-    );
-    const line = (row: number) => [store.position(row), was(row), now(row), dropped.value?.[row] ? "True" : "False"];
-    const text = toCsv([["row", "was", "now", "dropped"], ...Array.from(changed.value, line)]);
-    download("edits.csv", new Blob([text], { type: "text/csv" }));
-  };
-  return (
-    <div class="featviz-line featviz-edited">
-      <button
-        type="button"
-        class="featviz-link"
-        title="Select the rows that were relabelled or dropped"
-        onClick={(event) => {
-          store.select(changed.value, combineFor(event));
-          chosenTab.value = null;
-        }}
-      >
-        {formatCount(count)} edited
-      </button>
-      {unheard.value && <span class="featviz-hint">{store.live ? "waiting for the kernel" : "in this page only"}</span>}
-      <button type="button" class="featviz-link" title="Save the edits as a CSV file" onClick={save}>
-        Save edits
-      </button>
     </div>
   );
 }
