@@ -14,7 +14,7 @@ def members():
     for name in fv.__all__:
         yield name, (value := getattr(fv, name))
         for key, member in vars(value).items() if inspect.isclass(value) else ():
-            if not key.startswith(("_", "on_")) and (callable(member) or hasattr(member, "__set__")):
+            if not key.startswith(("_", "on_", "teardown")) and (callable(member) or hasattr(member, "__set__")):
                 yield f"{name}.{key}", member
 
 

@@ -71,7 +71,7 @@ def _is_of_features(state: State) -> bool:
 
 
 def _side(given: Any, X: Any, y: Any, options: ViewOptions) -> Evaluated:
-    """With one output."""
+    """The state with only the output that it shows."""
     if isinstance(given, Session):
         state = given.state
         output = state.shown_output
@@ -114,7 +114,7 @@ def _require_same_rows(first: Dataset, second: Dataset, are_features: bool) -> N
 
 
 def _differ(one: dict[str, Any], other: dict[str, Any]) -> bool:
-    """In what both previews have. Numbers that were rescaled for one of the models keep their order."""
+    """Compare what both previews have. Numbers that were rescaled for one of the models keep their order."""
     if one["kind"] != "table":
         cells = [each.get("texts") or each["pixels"] for each in (one, other)]
         return np.shape(cells[0]) == np.shape(cells[1]) and not np.array_equal(*cells)

@@ -119,7 +119,7 @@ def _names_for(output: str, class_names: Any) -> Any:
 
 
 def _datasets(inputs: Inputs, output: ModelOutput, classes: Any, name: str) -> tuple[list[Dataset], list[str]]:
-    """One for each of an output's predictions, and what to warn of."""
+    """A dataset for each of an output's predictions, and what to warn of."""
     if not output.drawn.any():
         raise InputError("Every row gives NaN or infinity, so there is nothing to draw. Check X and the weights.")
     if len(output.parts) > 1:

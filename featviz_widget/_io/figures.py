@@ -20,7 +20,7 @@ from .pictures.scene import build_scenes, with_detail
 
 
 def make_figure(session: Session, epochs: Any, thumbnails: bool | None, dims: Any, **options: Any) -> Any:
-    from .pictures.figure import Options, draw_figure
+    from .pictures.figure import FigureOptions, draw_figure
 
     with session.lock:  # a zoomed boundary asks the model
         state = session.state if thumbnails is None else set_thumbnails(session.state, thumbnails)
@@ -32,13 +32,13 @@ def make_figure(session: Session, epochs: Any, thumbnails: bool | None, dims: An
     if isinstance(epochs, Integral) and len(chosen) < min(int(epochs), len(state.timeline.epochs)):
         few = counted(len(chosen), "epoch")
         warn(f"Only {few} can be drawn in {state.layout_name}: the others' features are not kept.")
-    figure = draw_figure(rows, images, Options(**options))
+    figure = draw_figure(rows, images, FigureOptions(**options))
     return figure if options["ax"] is None else options["ax"]
 
 
 def make_grid(sessions: Mapping[str, Session], **options: Any) -> Any:
     """One legend serves all, so each is coloured by label unless all have one colouring on one scale."""
-    from .pictures.figure import Options, draw_figure
+    from .pictures.figure import FigureOptions, draw_figure
 
     keys, rows = {session.state.color_by for session in sessions.values()}, []
     for name, session in sessions.items():
@@ -46,7 +46,7 @@ def make_grid(sessions: Mapping[str, Session], **options: Any) -> Any:
             state = session.state if keys in ({"prediction"}, {"error"}) else colour_by(session.state, "label")
             scene = with_detail(build_scenes(state, [state.epoch])[0], state)
         rows.append([scene.named(name)])
-    figure = draw_figure(rows, None, Options(**options))
+    figure = draw_figure(rows, None, FigureOptions(**options))
     return figure if options["ax"] is None else options["ax"]
 
 

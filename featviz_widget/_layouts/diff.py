@@ -60,7 +60,7 @@ class DiffLayout(Layout):
         elif drawn.any():  # room for the quadrants' names
             low, high = min(columns[1][drawn].min(), 0), max(columns[1][drawn].max(), 0)
             anchors[1] = (low - 0.1 * (high - low), high + 0.1 * (high - low))
-        notes = ["Rows with no label are not drawn."] * bool(has_labels and not labels.known.all())
+        notes = ["Rows with no label are not drawn."] if has_labels and not labels.known.all() else []
         drawing = Drawing(
             [np.where(drawn, each, np.nan) for each in columns], Blank("plain"), titles, caption, anchors, notes=notes
         )

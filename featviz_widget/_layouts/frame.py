@@ -64,11 +64,11 @@ class Frame(PerRow):
     serial: int = field(default_factory=lambda: next(_serials), init=False)
 
     def amended(self, **changes: Any) -> "Frame":
-        """With changes that the page makes for itself, so under the same serial."""
+        """A copy with changes that the page makes for itself, and so under the same serial."""
         return self._with(**changes)
 
     def continued(self, more: "Frame | int") -> "Frame":
-        """With added rows, or with that many that it cannot place. js/state/added.ts does the same.
+        """The frame with added rows, or with that many that it cannot place. js/state/added.ts does the same.
 
         The frame of the rows that came last says what holds for all of them.
         """
@@ -93,7 +93,7 @@ class Frame(PerRow):
         )
 
     def probability(self, rows: Array) -> Array:
-        """Of each row's predicted class; NaN where the model gives none."""
+        """The probability of each row's predicted class; NaN where the model gives none."""
         if self.confidence is not None:
             return self.confidence[rows].astype(np.float64)
         if self.odds:

@@ -88,7 +88,7 @@ class Layout(Protocol):
         return model_output.features is not None
 
     def describe(self, key: LayoutKey, labels: Labels) -> str:
-        """It in a few words, for a message."""
+        """Name this picture in a few words, for a message."""
         return f"{self.mode} mode"
 
     def place(self, request: Request, first: Callable[[], ModelOutput]) -> Frame:

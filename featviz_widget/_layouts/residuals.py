@@ -78,7 +78,7 @@ class Residuals:
 
 
 def _covariances(output: ModelOutput) -> Array:
-    """In place of a head's weights: the directions in which the features go with the scores."""
+    """The directions in which the features vary with the scores, which stand in for a head's weights."""
     rows = np.flatnonzero(output.drawn)
     rows = rows[evenly(len(rows), 4096)]
     return np.asarray(output.features[rows].T @ (output.scores[rows] - output.scores[rows].mean(axis=0)))

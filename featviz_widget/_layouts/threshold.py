@@ -14,7 +14,7 @@ def threshold_tag(threshold: float) -> Tag:
 
 
 def thresholded(frame: Frame, threshold: float, scale: str) -> Frame:
-    """Of a frame that has the score across."""
+    """Redraw the regions of a frame whose first axis is the score, for another threshold."""
     across, cut = frame.columns[0], cut_at(threshold, scale)
     predicted = np.where(frame.drawn, across >= across.dtype.type(cut), -1).astype(np.int8)
     chance = special.expit(across) if scale == "logit" else (1 + across) / 2

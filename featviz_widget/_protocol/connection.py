@@ -249,7 +249,7 @@ class Connection:
     # From the page
 
     def receive(self, message: dict[str, Any], buffers: Sequence[memoryview]) -> None:
-        """One piece of a message. A handler has no cell to fail in, so the page is told of any error."""
+        """Take one piece of a message. A handler has no cell to fail in, so the page is told of any error."""
         author = message["author"]
         route = author, message.get("early", False)
         if message["piece"] == 0:

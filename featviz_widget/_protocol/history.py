@@ -25,7 +25,7 @@ _STEPS_SENT = 50  # in each direction. More follow as these are taken
 
 
 def describe_edits(state: State) -> schema.Edits:
-    """Only what differs from the labels as they were given."""
+    """Describe what differs from the labels as they were given."""
     dataset, labels = state.dataset, state.dataset.labels
 
     def encoded(mask: Array | None) -> schema.EncodedRows:
@@ -130,7 +130,7 @@ def take_action(state: State, action: dict[str, Any], rows: Positions, numbers: 
 
 
 def _showing(state: State, stack: tuple[Edit, ...], action: dict[str, Any]) -> State:
-    """With the output on screen whose labels the step will change, if that step is still the next."""
+    """Show the output whose labels the step will change. Refuse if that step is no longer the next."""
     if not stack or stack[-1].id != action["id"]:
         raise InputError(f"Other edits were made before this {action['kind']} arrived, so it was left out.")
     return state if stack[-1].output == state.output else SETTERS["output"](state, stack[-1].output)

@@ -90,7 +90,7 @@ def _colour_cells(colours: Colours) -> Array | None:
 
 
 def describe_added(state: State, added: AddedRows, preview_kind: str) -> schema.AddedRows:
-    """Those rows alone, for a page that has the others, with previews of that kind."""
+    """Describe the added rows alone, for a page that has the others, with previews of that kind."""
     dataset, key = added.datasets[state.output], state.view.key
     frame = None
     if key in added.frames:
@@ -301,7 +301,7 @@ def describe_colours(state: State, sole: Colours | None = None) -> schema.Colour
     """A page with no kernel can choose only the `sole` colouring that it was sent."""
     colours, live = sole or state.colours, sole is None
     codes = None if colours.codes is None else _colour_cells(colours)
-    only = [(colours.key, colours.title)] * (colours.cells is not None)
+    only = [(colours.key, colours.title)] if colours.cells is not None else []
     current = schema.Colours(
         key=colours.key, title=colours.title, values=colours.values, names=colours.names, codes=codes
     )

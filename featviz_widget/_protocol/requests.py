@@ -40,7 +40,7 @@ def answer(session: Session, question: str, asked: dict[str, Any], data: bytes) 
 
 
 def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes) -> schema.Answers:
-    """By question, so that its type is checked. Rows come with it, so a running cell cannot change their meaning."""
+    """The answer, under its question so that its type is checked. The rows meant come with the question."""
     state, groups = session.state, Groups(session)
     dataset = state.dataset
     cut = len(data) - 8 * asked.get("numbers", 0)
@@ -100,7 +100,7 @@ def _analysed(session: Session, key: str, asked: dict[str, Any], within: Positio
 
 
 def _select(session: Session, found: Positions, how: str) -> schema.Found:
-    """Here, in the gesture's turn, so that it cannot overrule a later one in any view."""
+    """Select in the gesture's own turn, so that it cannot overrule a later one in any view."""
     if not len(found) or session.is_overtaken:
         return {"count": len(found), "selection": None}
     if how != "replace":

@@ -43,7 +43,7 @@ def describe_whole(dataset: Dataset, row: int) -> schema.WholeRow:
 
 
 def _columns_of(table: TablePreviews, rows: Positions) -> list[int]:
-    """Of a sparse row, those that hold something."""
+    """A row's columns and cells. Of a sparse row, only those that hold something."""
     if sparse.issparse(table.table.source):
         return sorted(table.matrix(rows).nonzero()[1].tolist())
     return list(range(len(table.names)))

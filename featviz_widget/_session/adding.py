@@ -83,7 +83,7 @@ def _added_rows(state: State, inputs: Inputs, targets: dict[Any, RawLabels], gro
 
 
 def _parse(state: State, like: Dataset, X: Any, y: Any, display: Any) -> tuple[Inputs, dict[Any, RawLabels]]:
-    """In the view's own containers. A row keeps its pandas index, and without one goes by its position."""
+    """Parse new rows into the view's own containers. A row keeps its pandas index, or else gets its position."""
     inputs, targets = parse_inputs(state.source.parse_more(X, y, display is not None), None, display, None, None)
     count, total = inputs.table.count, state.numbering.total
     check_count(state.dataset.count + count, None)
@@ -102,7 +102,7 @@ def _parse(state: State, like: Dataset, X: Any, y: Any, display: Any) -> tuple[I
 
 
 def _numbering(old: Numbering, inputs: Inputs) -> Numbering:
-    """Of the new rows alone, to be appended to the view's."""
+    """The numbering of the new rows alone, to be appended to the view's."""
     count, index = inputs.table.count, inputs.numbering.index
     return Numbering(count, np.arange(old.total, old.total + count), index, index)
 
@@ -228,7 +228,7 @@ def _source_of(dataset: Dataset) -> Callable[[], Features]:
 
 
 def _embedder(state: State) -> Callable[[], Features]:
-    """It holds no state, so that one addition does not keep the last one's rows alive."""
+    """What computes the embedding anew. It holds no `State`, which would keep the last addition's rows alive."""
     choice, source, dataset, outputs = state.embedding, state.source, state.dataset, state.timeline.model_outputs
     output = state.output
 

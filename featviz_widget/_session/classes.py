@@ -14,7 +14,7 @@ from .timeline import Epoch
 
 
 def with_classes(state: State, output: int, wanted: Sequence[Any]) -> State:
-    """With a class for each of those labels that is not one yet."""
+    """The state with a class for each of those labels that is not one yet."""
     dataset = state.datasets[output]
     if dataset.labels.task == "regression" or not (new := unknown_classes(wanted, dataset.labels)):
         return state
@@ -32,6 +32,6 @@ def with_classes(state: State, output: int, wanted: Sequence[Any]) -> State:
 
 
 def _renewed(epoch: Epoch) -> Epoch:
-    """With frames under new serials: those that a page holds spell "no class" by the old number of classes."""
+    """Give the frames new serials. Those that a page holds spell "no class" by the old number of classes."""
     frames = {key: replace(frame) for key, frame in epoch.frames.items()}
     return replace(epoch, frames=frames, blank=epoch.blank and replace(epoch.blank))

@@ -71,7 +71,7 @@ def colour_by(state: State, choice: Any) -> State:
 
 
 def _custom_colours(state: State, choice: Any) -> Colours:
-    """From a result or values that the caller gave, which are about all the caller's rows."""
+    """Colour by a result or values that the caller gave, which are about all the caller's rows."""
     total, sample = state.numbering.total, state.numbering.sample
     if not isinstance(choice, Result):
         colours = by_column("custom", choice, total)

@@ -159,7 +159,7 @@ def set_epoch(state: State, number: Any) -> State:
 
 
 def show_nearest(state: State, number: float | None) -> State:
-    """For a gesture, whose epoch may have been thinned out while it waited for a cell to end."""
+    """Show the nearest epoch that is held. A gesture's own may have been thinned out while it waited for a cell."""
     return set_epoch(state, None if number is None else min(state.frames, key=lambda held: abs(held - number)))
 
 

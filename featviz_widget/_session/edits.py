@@ -170,7 +170,7 @@ def _with_flags(mask: Mask | None, count: int, rows: Positions, flags: Mask) -> 
 
 
 def _with_rows_moved(state: State, made: Edit) -> State:
-    """In the layouts that place a row by its label. An older epoch has no scores to do that with, and stays true."""
+    """Move relabelled rows in the layouts that place a row by its label. Older epochs stay as they were drawn."""
     timeline, dataset = state.timeline, state.datasets[made.output]
     epochs, output = list(timeline.epochs), timeline.parts[made.output]
     epoch = epochs[place := [each.number for each in epochs].index(timeline.evaluated_at)]

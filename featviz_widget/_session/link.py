@@ -35,7 +35,7 @@ class Link:
         return [session for session in self._sessions if not session.closed]
 
     def _guard(self, change: Change) -> None:
-        """They keep the same rows; and one plane for all, or none changes."""
+        """Refuse added rows, and a change of plane that one of the views could not follow."""
         if change.before.dataset.count != change.after.dataset.count:
             raise InputError("Linked views must keep the same rows. Unlink this one before adding rows to it.")
         if "plane" in self._names and change.before.view.key != change.after.view.key and not self._following:

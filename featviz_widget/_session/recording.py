@@ -63,7 +63,7 @@ def record(
     unit: str = "epoch",
     outputs: list[ModelOutput] | None = None,
 ) -> State:
-    """From the features, weights and bias given, or with none of them from the model. With no steps, only metrics.
+    """Add an epoch from the arrays given, or else from the model. With no steps, add only metrics to the last.
 
     `outputs` are the model's, where it has just been evaluated.
     """
@@ -107,7 +107,7 @@ def _with_first_scores(state: State) -> State:
 
 
 def _scores(state: State, drawn: Frame | None = None) -> dict[str, float]:
-    """Of each output as last evaluated, by the model's own threshold. A frame that was just drawn has its output's."""
+    """Score each output by the model's own threshold. A frame that was just `drawn` already has the shown one's."""
     scores = {}
     for number, (part, dataset) in enumerate(zip(state.timeline.parts, state.datasets, strict=True)):
         if drawn and number == state.output and state.threshold is None:

@@ -102,7 +102,7 @@ def _with(state: State, rows: Positions, values: Any = None, dropped: Any = None
 
 
 def _with_edits_of(state: State, other: State, shares_labels: bool) -> State:
-    """With the drops and the labels that the other view got before the two were compared."""
+    """The state with the drops and the labels that the other view got before the two were compared."""
     own, theirs = state.dataset, other.dataset
     state = _with(state, np.flatnonzero(own.kept & ~theirs.kept), dropped=True)
     if not shares_labels:
@@ -125,7 +125,7 @@ def _with_edits_of(state: State, other: State, shares_labels: bool) -> State:
 
 
 def _have_same_labels(one: State, other: State) -> bool:
-    """As they were given, or as they are now."""
+    """Whether two views have the same labels, either as given or as edited."""
     first, second, rows = one.dataset, other.dataset, np.arange(one.dataset.count)
     pairs = [(first.given or first.labels, second.given or second.labels), (first.labels, second.labels)]
     return any(a.task == b.task and _equal(a.truth(rows), b.truth(rows)).all() for a, b in pairs)

@@ -46,7 +46,7 @@ class Source:
 
     @property
     def adapters(self) -> Sequence[Adapter]:
-        """One for each of the model's heads; none without a model."""
+        """An adapter for each of the model's heads; none without a model."""
         return self._adapters
 
     def evaluate(self) -> list[ModelOutput]:
@@ -56,7 +56,7 @@ class Source:
         return [adapter.evaluate() for adapter in self.adapters]
 
     def runner_to_replace(self) -> ModelRunner:
-        """That of the model whose place a newly trained one can take."""
+        """The runner of the model whose place a newly trained one can take."""
         raise InputError("Only a view from explore() can record another model. Make a new view, or use diff().")
 
     def recipe(self) -> dict[str, Any]:
@@ -78,13 +78,13 @@ class Source:
         raise NotImplementedError
 
     def with_more(self, table: Table, dataset: Dataset, outputs: list[ModelOutput]) -> "Source":
-        """Once the rows of `table` have joined the others, in `dataset` and `outputs`."""
+        """The source once the rows of `table` have joined the others, in `dataset` and `outputs`."""
         return self
 
     # A second model
 
     def earlier_predictions(self) -> Array | None:
-        """Those of a model that this one is set against."""
+        """The predictions of the model that this one is set against, if there is one."""
         return None
 
     def groups(self, output: ModelOutput, dataset: Dataset) -> dict[str, Positions]:

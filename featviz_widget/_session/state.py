@@ -116,7 +116,7 @@ class State:
 
     @cached_property
     def model_output(self) -> ModelOutput:
-        """With the decisions of the user's threshold, if there is one."""
+        """The newest output, decided by the user's threshold if there is one."""
         return self.timeline.parts[self.output].cut(self.threshold)
 
     @property
@@ -146,7 +146,7 @@ class State:
 
     @property
     def part_number(self) -> int:
-        """Of the output shown, among its adapter's."""
+        """The number of the output shown, among those of its own adapter."""
         return [number for output in self.timeline.model_outputs for number in range(len(output.parts))][self.output]
 
     @property
@@ -164,7 +164,7 @@ class State:
         return self.view.key
 
     def key_for(self, mode: str) -> LayoutKey:
-        """Of that layout, under what the user has chosen."""
+        """The key of that layout, under what the user has chosen."""
         return LayoutKey(mode, self.output, self.source.layouts[mode].options_for(self))
 
     @property
@@ -176,13 +176,13 @@ class State:
         return self.layout.describe(self.view.key, self.dataset.labels)
 
     def regrouped(self) -> Self:
-        """With the groups that its source keeps brought up to date."""
+        """The state with the groups that its source keeps brought up to date."""
         own = self.source.groups(self.model_output, self.dataset)
         return self.with_view(groups={**self.view.groups, **own}) if own else self
 
     @cached_property
     def frames(self) -> dict[int, Frame]:
-        """By number, of the epochs that have one in the current layout."""
+        """The frames in the current layout, by the number of their epoch."""
         return {epoch.number: frame for epoch in self.timeline.epochs if (frame := epoch.frame(self.view.key))}
 
     @cached_property
@@ -204,7 +204,7 @@ class State:
         return self.epoch == self.timeline.evaluated_at
 
     def draw_earlier(self, key: LayoutKey, epoch: Epoch, later: Frame) -> Frame:
-        """An epoch that has `earlier_output`, so that it leads to the frame after it."""
+        """Draw an epoch that has an `earlier_output`, such that it leads smoothly to the `later` frame."""
         output = cast(ModelOutput, self.earlier_output(key, epoch)).cut(key.options_as(MapOptions).threshold)
         dataset = self.datasets[key.output]
         frame = self.source.layouts[key.mode].draw(Request(output, dataset, key, self.axes, later))
@@ -240,7 +240,7 @@ class State:
         return own.cut(self.threshold)
 
     def output_for(self, key: LayoutKey) -> ModelOutput:
-        """The newest, as that layout reads it."""
+        """The newest output, with the threshold and the features that this layout reads."""
         options = key.options_as(MapOptions)
         output = self.timeline.parts[key.output].cut(options.threshold)
         return self.space.beside(output) if self.space and options.embedding else output
@@ -274,7 +274,7 @@ class State:
 
     @cached_property
     def dynamics(self) -> list[Dynamics]:
-        """For each output."""
+        """The training dynamics of each output."""
         timeline, found = self.timeline, []
         for output, (statistics, dataset) in enumerate(zip(self.statistics, self.datasets, strict=True)):
             held = (part for epoch in timeline.epochs if (part := timeline.part_at(epoch, output)))

@@ -51,7 +51,7 @@ class Epoch:
         return replace(self, outputs=None, space=None)
 
     def also(self, key: LayoutKey, frame: Frame) -> "Epoch":
-        """With a frame in one more layout, in place of any other that was added since it was recorded."""
+        """The epoch with a frame in one more layout, in place of any other that was added since it was recorded."""
         return replace(self, frames=dict(list(self.frames.items())[:1]) | {key: frame})
 
 
@@ -69,17 +69,17 @@ class Timeline:
 
     @property
     def parts(self) -> list[ModelOutput]:
-        """One for each output that can be chosen."""
+        """The newest `ModelOutput` of each output that can be chosen."""
         return [part for output in self.model_outputs for part in output.parts]
 
     @cached_property
     def metrics(self) -> dict[int, dict[str, float]]:
-        """Of every epoch, held or not."""
+        """The caller's metrics for every epoch, held or not."""
         return {number: metrics for number, metrics, _ in self.log[: self.logged]}
 
     @property
     def scores(self) -> dict[int, dict[str, float]]:
-        """Likewise."""
+        """The view's own scores for every epoch, held or not."""
         return {number: scores for number, _, scores in self.log[: self.logged]}
 
     def epoch(self, number: int) -> Epoch:
@@ -98,7 +98,7 @@ class Timeline:
         return None
 
     def with_epochs(self, epochs: tuple[Epoch, ...]) -> "Timeline":
-        """With the metrics and the scores of the last of them logged."""
+        """The timeline with those epochs, and with the last one's metrics and scores logged."""
         self.log[self.logged :] = [(epochs[-1].number, epochs[-1].metrics, epochs[-1].scores)]
         return replace(self, epochs=epochs, logged=self.logged + 1)
 

@@ -101,7 +101,9 @@ def _labels(
 def _abridged(title: str, most: int) -> str:
     """A long title loses its wide spaces, then the names of its two ends, and only then letters."""
     parts = title.split(SEPARATOR)
-    forms = [title, " · ".join(parts), *parts[1:2] * (len(parts) == 3)]
+    forms = [title, " · ".join(parts)]
+    if len(parts) == 3:
+        forms.append(parts[1])
     return shorten(next((form for form in forms if len(form) <= most), forms[-1]), max(most, _NEVER_CUT))
 
 

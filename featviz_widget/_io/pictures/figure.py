@@ -43,7 +43,7 @@ class NotebookFigure(Figure):
 
 
 @dataclass(frozen=True)
-class Options:
+class FigureOptions:
     """As `FeatureView.figure` takes them."""
 
     ax: Any = None
@@ -53,7 +53,9 @@ class Options:
     markers: bool = False
 
 
-def draw_figure(rows: list[list[Scene]], thumbnails: Callable[[Positions], Array] | None, options: Options) -> Figure:
+def draw_figure(
+    rows: list[list[Scene]], thumbnails: Callable[[Positions], Array] | None, options: FigureOptions
+) -> Figure:
     """`rows` holds the scenes of the same epochs in each number of dimensions."""
     is_small = (
         options.ax is not None and size_of(_parse_axes(options.ax, sum(map(len, rows)), options.figsize)[0])[1] < 220
@@ -72,7 +74,7 @@ def draw_figure(rows: list[list[Scene]], thumbnails: Callable[[Positions], Array
     return figure
 
 
-def _laid_out(scenes: list[Scene], epochs: int, most: int, options: Options) -> tuple[Figure, list[Axes]]:
+def _laid_out(scenes: list[Scene], epochs: int, most: int, options: FigureOptions) -> tuple[Figure, list[Axes]]:
     """With all that takes room round the plots, and at most that many categories in the legend."""
     is_strip, is_ours = epochs > 1, options.ax is None
     if is_ours:

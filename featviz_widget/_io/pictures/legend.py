@@ -97,14 +97,16 @@ def draw_legend(ax: Axes, entries: list[Entry], loc: str | None) -> Legend:
 
 def colour_bars(scene: Scene) -> list[Colouring]:
     fill, prediction = scene.fill, scene.prediction
+    titled = replace(fill, title=shorten(fill.title, 32))
     if not scene.predicts:
-        return [replace(fill, title=shorten(fill.title, 32))] * bool(fill.domain)
-    if fill.domain and fill.title != "prediction" and fill.same_scale(prediction):
-        return [replace(fill, title=f"{shorten(fill.title, 32)} and prediction")]
-    is_own = not fill.same_scale(prediction) and (fill.codes >= 0).any()
-    return [
-        ramp for ramp in [*[replace(fill, title=shorten(fill.title, 32))] * bool(is_own), prediction] if ramp.domain
-    ]
+        ramps = [titled]
+    elif fill.domain and fill.title != "prediction" and fill.same_scale(prediction):
+        ramps = [replace(titled, title=f"{titled.title} and prediction")]
+    elif not fill.same_scale(prediction) and (fill.codes >= 0).any():
+        ramps = [titled, prediction]
+    else:
+        ramps = [prediction]
+    return [ramp for ramp in ramps if ramp.domain]
 
 
 def draw_colour_bar(figure: Any, ramp: Colouring, **where: Any) -> None:

@@ -84,7 +84,8 @@ class Scene:
         tags = [tag.text] if (tag := self.frame.tag) and not tag.exact and not self.is_map else []
         if isinstance(mesh := self.background, Mesh):
             share = (np.ptp(self.limits, axis=1) / np.ptp(mesh.window, axis=1)).min()
-            tags += ["Coarse mesh"] * bool(share * mesh.size < _FEWEST_CELLS)
+            if share * mesh.size < _FEWEST_CELLS:
+                tags.append("Coarse mesh")
         return " · ".join(tags) or None
 
     def to_pixels(self, coords: Array, size: tuple[float, float]) -> Array:

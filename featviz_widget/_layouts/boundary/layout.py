@@ -31,7 +31,7 @@ class PlaneOptions(Options):
 
 
 class Boundary(Layout):
-    """As it is after loading: it has only the frames that were saved. `names` has their columns, by number."""
+    """A loaded decision boundary, which has only the frames that were saved. `names` has their columns, by number."""
 
     mode = "plane"
     hint = "The model's prediction over its inputs"
@@ -135,7 +135,7 @@ class LiveBoundary(Boundary):
         return self._frame(request, columns, predicted, behind, old.background, old.bounds, old.notes)
 
     def with_more(self, more: Table, table: Table, output: ModelOutput) -> "LiveBoundary":
-        """With `more` after its own rows. `table` and `output` are of them all."""
+        """The layout with `more` after its own rows. `table` and `output` are of them all."""
         layout = LiveBoundary(self.surface.with_more(more, table, output.features))
         layout._taken = output.drawn
         return layout

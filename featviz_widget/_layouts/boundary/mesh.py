@@ -10,7 +10,7 @@ from ..._arrays import Array, Mask, extent
 from ..._data.limits import Limits
 
 Predict: TypeAlias = Callable[[Array], Array]
-"""From (M, 2) places to class codes, which are integers, or to values."""
+"""A function from (M, 2) places to class codes, which are integers, or to values."""
 
 _COARSE_CELLS = 128
 _VALUE_TOLERANCE = 1 / 256  # of the range of the values: one step of the colour scale
@@ -77,7 +77,7 @@ def _bent(grid: Array, tolerance: float) -> Mask:
 
 
 def _grown(mask: Mask) -> Mask:
-    """With its eight neighbours. Ten times as fast as scipy's dilation."""
+    """Grow a mask by each cell's eight neighbours. This is ten times as fast as scipy's dilation."""
     wide = np.pad(mask, 1)
     wide = wide[:-2] | wide[1:-1] | wide[2:]
     return wide[:, :-2] | wide[:, 1:-1] | wide[:, 2:]

@@ -47,7 +47,7 @@ class Grid:
 
 @dataclass
 class Surface:
-    """With a `fixed` plane, the model is a clone that was fitted on that plane's coordinates."""
+    """A model's predictions over its input space. With a `fixed` plane, it is a clone fitted on that plane."""
 
     box: BlackBox
     columns: Columns
@@ -62,7 +62,7 @@ class Surface:
         return self.box.on(fed, True, self.columns.features(self.training, values))
 
     def with_more(self, new: Table, table: Table, features: Features) -> "Surface":
-        """With the `new` rows after its own. `table` and `features` are of them all."""
+        """The surface with the `new` rows after its own. `table` and `features` are of them all."""
         more, fixed = self.columns.values_of(new), self.fixed
         if fixed:
             fixed = replace(fixed, coords=np.concatenate([fixed.coords, fixed.locate(more, len(fixed.coords))]))

@@ -8,7 +8,7 @@ from ..._arrays import counted
 from .planes import Chosen, Plane
 
 VALUE_MATCH = 0.05
-"""Of the range of a regressor's predictions."""
+"""As a share of the range of a regressor's predictions."""
 
 
 class Tally(NamedTuple):

@@ -21,7 +21,7 @@ _MOST_FILES = 300
 
 
 def journal_folder() -> Path | None:
-    """None if the user has turned journals off."""
+    """The folder of the journals, or None if the user has turned journals off."""
     setting = os.environ.get(SETTING, "").strip()
     if setting.lower() in _OFF:
         return None

@@ -77,7 +77,9 @@ class Journal:
         state, works = self._session.state, {}
         if self._folder and files.journals(self._folder, f"{self._count}-"):
             for path in files.journals(self._folder, self._prefix):
-                with suppress(AttributeError, LookupError, TypeError, ValueError, zlib.error):  # one that is damaged is passed over
+                with suppress(
+                    AttributeError, LookupError, TypeError, ValueError, zlib.error
+                ):  # one that is damaged is passed over
                     works[path.name] = read_work(files.read_entries(path))
             works.pop(self._name, None)
         included = [pair for work in works.values() for pair in work.includes.items()]
@@ -185,7 +187,7 @@ class Journal:
 
 
 def _own_groups(state: State) -> list[str]:
-    """Those of the user. A diff keeps others up to date by itself."""
+    """The names of the user's own groups. A diff keeps others up to date by itself."""
     kept = state.source.groups(state.model_output, state.dataset)
     return [name for name in state.view.groups if name not in kept]
 
