@@ -58,7 +58,11 @@ class Embedding(PerRow):
         return np.allclose(dense(self.features[rows]), dense(features[rows]), 1e-3, 1e-4, equal_nan=True)
 
     def beside(self, output: ModelOutput) -> ModelOutput:
-        return output.in_space(self.features, output.drawn if self.features is None else self.finite)
+        return output.in_space(self.features, output.drawn if self.features is None else self.finite, self._derived)
+
+    @cached_property
+    def _derived(self) -> dict[str, Any]:
+        return {}
 
 
 def parse_embedding(choice: Any, own_name: str, layers: Layers | None, dataset: Dataset) -> Embedding:

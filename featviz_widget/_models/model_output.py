@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from scipy import sparse, special
@@ -25,6 +25,8 @@ class ModelOutput(PerRow):
     separate: bool = False  # each score is a prediction of its own, and not one class among rivals
     note: str = ""  # what the scores or the features are, where the axis titles would not say enough
     probabilities: Annotated[Array | None, Each()] = None  # the model's own, where the link does not give them
+    # What is worked out from the features alone, such as their neighbour graph. Copies with the same features share it.
+    derived: dict[str, Any] = field(default_factory=dict, repr=False)
     _margins: dict[int, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -49,10 +51,14 @@ class ModelOutput(PerRow):
             return cls(features, np.diff(scores), "sigmoid" if is_logit else "probability", "classification")
         return cls(features, scores, "softmax" if is_logit else "probability", "classification")
 
-    def in_space(self, features: Features, finite: Mask) -> "ModelOutput":
+    def in_space(self, features: Features, finite: Mask, derived: dict[str, Any] | None = None) -> "ModelOutput":
         """The same predictions beside other features, for the rows where those are finite."""
         scores = self.scores if finite.all() else np.where(finite[:, None], self.scores, np.nan)
-        return replace(self, features=features, scores=scores, head=None, note="")
+        derived = {} if derived is None else derived
+        return replace(self, features=features, scores=scores, head=None, note="", derived=derived)
+
+    def _with(self, **changes: Any) -> Self:
+        return super()._with(**({"derived": {}} if "features" in changes else {}) | changes)
 
     def drawing_only(self, rows: Mask) -> "ModelOutput":
         """A copy in which only those rows are drawn."""
@@ -146,7 +152,8 @@ class ModelOutput(PerRow):
         if not (head := self.head):
             return [self._column(k) for k in range(self.width)]
         heads = (replace(head, weights=head.weights[:, [k]], bias=head.bias[[k]]) for k in range(head.outputs))
-        return [self.of(self.features, part, self.scores[:, k : k + 1]) for k, part in enumerate(heads)]
+        parts = (self.of(self.features, part, self.scores[:, k : k + 1]) for k, part in enumerate(heads))
+        return [replace(part, derived=self.derived) for part in parts]
 
     def _column(self, number: int) -> "ModelOutput":
         own = None if self.probabilities is None else self.probabilities[:, [number]]

@@ -5,12 +5,14 @@ analyses ask for (`exact_search` in `benchmarks/map.py`). It also needs all the 
 """
 
 import math
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from .._arrays import Array, Features, Positions, dense, spans
+from .._storage.threads import in_threads
 from .space import Space, sample
 
 _NEVER = -1e300  # a closeness below any other
@@ -22,23 +24,34 @@ def nearest(space: Space, rows: Positions, pool: Positions, k: int) -> tuple[Arr
 
     A distance is half the squared length between two points, which for unit vectors is the cosine distance.
     """
-    k = min(k, len(pool) - 1)
+    return _nearest(space, space.points(rows), rows, pool, min(k, len(pool) - 1))
+
+
+def nearest_to(space: Space, points: Features, pool: Positions, k: int) -> tuple[Array, Positions]:
+    """The same for points that are no rows of the space."""
+    return _nearest(space, points, np.full(points.shape[0], -1), pool, min(k, len(pool)))
+
+
+def _nearest(space: Space, points: Features, rows: Positions, pool: Positions, k: int) -> tuple[Array, Positions]:
     closest, found = np.full((len(rows), k), _NEVER), np.zeros((len(rows), k), np.int64)
     # Single precision is twice as fast, and measuring from a typical point keeps its digits for the differences.
     origin = None if sparse.issparse(space.features) else np.median(space.points(sample(pool, 64)), axis=0)
-    queries, own = _lifted(space, rows, origin, query=True)
+    queries, own = _lifted(space, points, origin, query=True)
+
+    def improve(members: Positions, columns: Features, span: slice) -> None:
+        product = dense(queries[span] @ columns)
+        places = _shortlist(product, k + 1)
+        others = np.hstack([found[span], members[places]])
+        closeness = np.hstack([closest[span], pick(product, places)])
+        closeness[others == rows[span, None]] = _NEVER
+        closest[span], best = take_highest(closeness, k)
+        found[span] = pick(others, best)
+
     for tile in spans(len(pool), _block_rows(space)):
         members = pool[tile]
-        columns = _lifted(space, members, origin, query=False)[0].T
+        columns = _lifted(space, space.points(members), origin, query=False)[0].T
         columns = columns.tocsr() if sparse.issparse(columns) else columns
-        for span in spans(len(rows), max(256, _TILE_VALUES // 4 // len(members))):
-            product = dense(queries[span] @ columns)
-            places = _shortlist(product, k + 1)
-            others = np.hstack([found[span], members[places]])
-            closeness = np.hstack([closest[span], pick(product, places)])
-            closeness[others == rows[span, None]] = _NEVER
-            closest[span], best = take_highest(closeness, k)
-            found[span] = pick(others, best)
+        in_threads(partial(improve, members, columns), spans(len(rows), max(256, _TILE_VALUES // 4 // len(members))))
     return np.maximum(own[:, None] - closest, 0), found
 
 
@@ -52,14 +65,13 @@ def _block_rows(space: Space) -> int:
     return 4096 if sparse.issparse(space.features) else int(np.clip(_TILE_VALUES // len(space.centre), 256, 16384))
 
 
-def _lifted(space: Space, rows: Positions, origin: Array | None, query: bool) -> tuple[Features, Array]:
+def _lifted(space: Space, points: Features, origin: Array | None, query: bool) -> tuple[Features, Array]:
     """Points with a column that makes a query's product with a member q·m − |m|²/2; and half their squared lengths."""
-    points = space.points(rows)
     if sparse.issparse(points):
-        return points, np.ones(len(rows))  # unit vectors: the distance is one minus the product
-    points -= 0 if origin is None else origin
+        return points, np.ones(points.shape[0])  # unit vectors: the distance is one minus the product
+    points = points - origin
     halves = row_norms(points, squared=True) / 2
-    lifted = np.empty((len(rows), points.shape[1] + 1), np.float32 if space.cosine else np.float64)
+    lifted = np.empty((len(points), points.shape[1] + 1), np.float32 if space.cosine else np.float64)
     lifted[:, :-1], lifted[:, -1] = points, 1 if query else -halves
     return lifted, halves
 

@@ -34,7 +34,7 @@ class Space:
 
     def points(self, rows: Positions) -> Features:
         """Unit vectors, or scaled columns, in float64."""
-        return self._placed(self.features[rows])
+        return self.placed(self.features[rows])
 
     def rough(self) -> "Space":
         """The same space with unit vectors in float32, if the features are, and their squares fit in it."""
@@ -43,9 +43,10 @@ class Space:
     def each(self, function: Callable[[Features], Array], rows: Positions) -> Array:
         """What the function gives for the points of some sorted rows, worked out where the features are."""
         bare = replace(self, features=None)  # it may be sent to a cluster
-        return collected(lambda block: function(bare._placed(block)), subset(self.features, rows))
+        return collected(lambda block: function(bare.placed(block)), subset(self.features, rows))
 
-    def _placed(self, block: Features) -> Features:
+    def placed(self, block: Features) -> Features:
+        """The points of any features, which need not be rows of the space."""
         block = block if self.is_rough else block.astype(np.float64, copy=False)
         if not self.cosine:
             with np.errstate(over="ignore"):
@@ -151,3 +152,25 @@ def principal_coordinates(space: Space, rows: Positions, count: int) -> Array:
     offset = centre @ axes
     # Rounded, or the last bits of the product would tell duplicates apart.
     return space.each(lambda points: np.round(dense(points @ axes) - offset, 9).astype(np.float32), rows)
+
+
+def reduced_points(space: Space, rows: Positions, count: int) -> Array:
+    """The rows on `count` principal axes, and last their distance from those, so that a far row stays far."""
+    centre, axes = principal_axes(space, sample(rows, 2048), count)
+
+    def reduce(points: Features) -> Array:
+        if sparse.issparse(points):
+            within = dense(points @ axes) - centre @ axes
+            off = row_norms(points, squared=True) - 2 * (points @ centre) + centre @ centre - row_norms(within, True)
+        else:
+            points -= centre.astype(points.dtype)
+            within = points @ axes.astype(points.dtype)
+            off = row_norms(points, squared=True) - row_norms(within, squared=True)
+        return np.column_stack([within, np.sqrt(off.clip(1e-9))]).astype(np.float32)
+
+    return space.rough().each(reduce, rows)
+
+
+def plain_space(points: Array) -> Space:
+    """Euclidean distance between points as they are."""
+    return Space(points, False, np.zeros(points.shape[1]), np.ones(points.shape[1]))
