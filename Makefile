@@ -2,7 +2,7 @@ PYTHON ?= python3
 # The benchmarks' peers stay out of the tests' environment: with bqplot-gl installed, bqplot's brush sends nothing.
 VENV := $(if $(filter bench,$(MAKECMDGOALS)),.venv/bench,.venv)
 BIN := $(VENV)/bin
-BENCHMARKS ?= $(filter-out digits measure networks planted screen scatters,$(basename $(notdir $(wildcard benchmarks/*.py))))
+BENCHMARKS ?= $(filter-out digits measure networks planted public_data screen scatters,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
 # What runs on the oldest libraries that pyproject.toml allows, with no TensorFlow or PyTorch.
 LOWEST := .venv/lowest
