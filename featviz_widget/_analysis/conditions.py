@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer
 
 from .._arrays import Array, Mask, Positions, evenly
 from .._data.dataset import Dataset
 from .._data.row_frames import Column, own_columns
 from .query import quoted
+from .words import are_phrases, word_uses
 
 BINS = 72  # of a column. The last holds its gaps, and the one before it the rare levels
 GAP, RARE = BINS - 1, BINS - 2
@@ -174,15 +174,13 @@ def _is_prose(name: str, cells: pd.Series) -> bool:
         return False
     texts = [cell for cell in cells.iloc[evenly(len(cells), 1000)].tolist() if isinstance(cell, str)]
     is_varied = len(set(texts)) > min(RARE, len(texts) / 4)
-    return bool(texts) and (name in ("text", "path") or (is_varied and 2 * sum(" " in t for t in texts) > len(texts)))
+    return bool(texts) and (name in ("text", "path") or (is_varied and are_phrases(texts)))
 
 
 def _words(cells: pd.Series) -> tuple[list[str], Any]:
-    counter = CountVectorizer(binary=True, token_pattern=r"\w+", max_features=_MOST_WORDS)
-    # A last text, so that there is a word.
-    uses = counter.fit_transform([*(cell if isinstance(cell, str) else "" for cell in cells.tolist()), "_"])[:-1]
+    vocabulary, uses = word_uses(cells.tolist(), _MOST_WORDS)
     common = np.flatnonzero(uses.getnnz(axis=0) >= _LEAST_USES)
-    return counter.get_feature_names_out()[common].tolist(), uses[:, common]
+    return [vocabulary[number] for number in common], uses[:, common]
 
 
 def _literal(value: str | int) -> str:

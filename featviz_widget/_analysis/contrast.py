@@ -7,20 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer
 
 from .._arrays import Array, Features, Mask, dense, evenly, spans
 from .._data.previews import TablePreviews, TextPreviews
 from .._errors import InputError
 from .._projection.scales import reach
 from .distributions import CHANCE, Sides, bonferroni, differences, no_differences, share_differences, strengths
+from .words import split_words, word_uses
 
 _BINS = 14
 _MOST_LEVELS = 50
 _MOST_DENSE_VALUES = 2_000_000
 _BLOCK_COLUMNS = 128  # columns: a call for each would cost more than its sums, and all at once outgrow the cache
 _EXTREME = 1e6  # in reaches
-_WORD = r"(?u)\b\w+(?:['’]\w+)?\b"
 
 
 @dataclass(frozen=True)
@@ -164,21 +163,18 @@ def _candidates(column: Array, sides: Sides) -> tuple[list[Any], Array]:
 
 def contrast_words(texts: TextPreviews, sides: Sides) -> Contrasts:
     """Compare words by the share of rows that use them, counting only those that are commoner inside."""
-    counter = CountVectorizer(binary=True, token_pattern=_WORD)
-    documents = texts.take(sides.rows)
-    if not any(map(counter.build_analyzer(), documents)):
+    vocabulary, uses = word_uses(texts.take(sides.rows))
+    if not vocabulary:
         raise InputError("The rows hold no words to compare.")
-    uses = counter.fit_transform(documents)
     effects, means = effect_sizes(uses, sides)
     # One row's own words say nothing about a group.
     inside = int(np.count_nonzero(sides.weights[0]))
     repeated = means[0] * inside > min(2, inside) - 0.5
     kept = np.flatnonzero((effects > 0) & repeated)
-    words = counter.get_feature_names_out()[kept].tolist()
+    words = [vocabulary[number] for number in kept]
 
     def alike(number: int) -> Mask:
-        finder = CountVectorizer(vocabulary=[words[number]], token_pattern=_WORD)
-        return finder.transform(texts.take(np.arange(texts.table.count))).toarray()[:, 0] > 0
+        return np.array([words[number] in split_words(text) for text in texts.take(np.arange(texts.table.count))])
 
     found = bonferroni(share_differences(means[:, kept], sides), len(effects))
     return Contrasts(words, effects[kept], means[:, kept], ["present"] * len(kept), lambda _: None, alike, found)

@@ -16,6 +16,7 @@ from .._data.pictures import Pictures
 from .._data.previews import ImagePreviews, TablePreviews, TextPreviews, parse_previews
 from .._data.table import Table
 from .._projection.space import sample
+from .words import are_phrases, split_words
 
 _WIDTH = 256  # of a point, at most
 _SIDE = 16  # of a picture, made small
@@ -59,7 +60,9 @@ def _keys(items: Iterable[bytes]) -> Array:
 
 def _of_texts(texts: list[str]) -> tuple[Array, Array]:
     """A text's point counts its words and pairs of words, in any case of letters."""
-    counter = HashingVectorizer(n_features=_WIDTH, token_pattern=r"\w+", ngram_range=(1, 2), dtype=np.float32)
+    counter = HashingVectorizer(
+        n_features=_WIDTH, tokenizer=split_words, token_pattern=None, ngram_range=(1, 2), dtype=np.float32
+    )
     return _keys(text.encode() for text in texts), counter.transform(texts).toarray()
 
 
@@ -107,7 +110,7 @@ def _of_columns(previews: TablePreviews, rows: Positions) -> tuple[Array, Array]
             continue
         spelled = ["" if cell is None else str(cell) for cell in column]
         codes, levels = pd.factorize(np.array(spelled, object))
-        if len(levels) > len(rows) / 10 and 2 * sum(" " in level for level in levels) > len(levels):
+        if len(levels) > len(rows) / 10 and are_phrases(levels):
             parts.append(_of_texts(spelled)[1])
         elif len(levels) < 0.9 * len(rows):  # otherwise it is an identifier, which a copy need not share
             parts.append(_hash_columns(sparse.identity(len(levels), np.float32, "csr")[codes], 32))

@@ -13,6 +13,7 @@ import pandas as pd
 
 from .._arrays import Mask, listed
 from .._errors import InputError
+from .words import has_word
 
 _LONGEST = 5000  # characters
 _TOKENS = re.compile(
@@ -128,7 +129,7 @@ class Query:
             return ~self._compared(left, opposite, right)
         match kind, left, right:
             case ast.In(), ast.Constant(str(word)), ast.Call(ast.Name("words"), [column], []):
-                return has_text(self._column(column), rf"(?<!\w){re.escape(word)}(?!\w)")
+                return has_word(self._column(column).tolist(), word)
             case ast.In(), ast.Constant(str(part)), ast.Name():
                 return has_text(self._column(right), re.escape(part))
             case ast.In(), _, ast.List(items) | ast.Tuple(items) | ast.Set(items):
