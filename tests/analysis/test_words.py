@@ -44,4 +44,4 @@ def test_rules_queries_and_explanations_have_whole_words(language, in_a_table, r
     assert view.weak_spots().rules == [f'"{word}" in words({name})']
     assert view.query(f'"{word}" in words({name})').tolist() == np.flatnonzero(is_weak).tolist()
     if not in_a_table:
-        assert view.explain().to_frame().iloc[0, 0] == word
+        assert view.explain().columns[0] == word

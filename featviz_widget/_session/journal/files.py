@@ -66,13 +66,15 @@ def _write(path: Path, flags: int, entry: Entry) -> int:
 def prune(folder: Path, spared: Path | None = None) -> None:
     """Delete the journals that are too old, and then the oldest until the rest fit."""
     found = []
-    for path in journals(folder):
-        with suppress(OSError):  # another kernel may be pruning too
-            status = path.stat()
-            found.append((status.st_mtime, status.st_size, path))
+    with suppress(OSError), os.scandir(folder) as entries:  # with no Path for each, since a view waits for this
+        for entry in entries:
+            with suppress(OSError):  # another kernel may be pruning too
+                if entry.name.endswith(SUFFIX):
+                    found.append((entry.stat().st_mtime, entry.stat().st_size, entry.name))
     total = 0
-    for newer, (changed, size, path) in enumerate(sorted(found, reverse=True)):
+    for newer, (changed, size, name) in enumerate(sorted(found, reverse=True)):
         total += size
-        if path != spared and (time.time() - changed > _MOST_SECONDS or total > _MOST_BYTES or newer >= _MOST_FILES):
+        is_surplus = time.time() - changed > _MOST_SECONDS or total > _MOST_BYTES or newer >= _MOST_FILES
+        if is_surplus and folder / name != spared:
             with suppress(OSError):
-                path.unlink()
+                (folder / name).unlink()
