@@ -33,6 +33,7 @@ class Analysis:
     title: str  # of the colouring by its result
     run: Callable[..., Result]  # takes a model's output, the dataset, `within` and other options by name
     reads: Reads = Reads.EVERYTHING
+    is_offered: bool = True  # as a colouring, before it has been run
 
     def __post_init__(self) -> None:
         kind = self.result_type

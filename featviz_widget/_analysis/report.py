@@ -63,6 +63,8 @@ class Report(Tabular):
 def report(predicted: Array, dataset: Dataset, within: Positions | None, within_as_given: Positions | None) -> Report:
     """Score the model. `within_as_given` is the rows that `within` chose before the edits, as "label == 1" may."""
     labels, judged = dataset.labels, judges(dataset, predicted, within)
+    if not judged.count and dataset.audited is not None:
+        raise InputError("A taught head is scored on rows that did not teach it. Label those of view.audit() first.")
     if not judged.count:
         raise InputError("A report needs rows with both a label and a prediction, and there is none.")
     sides: dict[str, tuple[Labels, Mask]] = {judged.side: (labels, judged.rows)}

@@ -45,6 +45,7 @@ class Dataset(PerRow):
     dropped: Annotated[Mask | None, Each()] = None
     first_added: int | None = None  # the rows from this one on came after the view was made
     confirmed: Annotated[Mask | None, Each()] = None  # the rows whose label the user has checked and kept
+    audited: Annotated[Mask | None, Each()] = None  # held out at random, for the user to label. None until teaching
     own_names: tuple[str, ...] = ()  # of the classes of the data set or folder that the view was made from
 
     def changed(self, **changes: Any) -> "Dataset":
@@ -61,6 +62,19 @@ class Dataset(PerRow):
     def edited(self) -> Mask:
         was, now = (self.given or self.labels).cells, self.labels.cells
         return (was != now) & ((was == was) | (now == now))
+
+    @property
+    def may_judge(self) -> Mask:
+        """The rows that a score can be of. Labels that a user chose to give while teaching are no fair sample."""
+        if self.audited is None:
+            return self.kept
+        return self.kept & self.held_out & (self.audited | (self.given or self.labels).known)
+
+    @property
+    def tampered(self) -> Mask:
+        """The rows whose edit could change a score. Answering an audit is no such edit."""
+        touched = self.edited | ~self.kept
+        return touched if self.audited is None else touched & (self.given or self.labels).known
 
     @property
     def as_given(self) -> "Dataset":

@@ -34,7 +34,7 @@ class Judges:
 
 def scorable(dataset: Dataset, predicted: Array, within: Positions | None = None) -> Mask:
     """The rows that are kept, and have both a label and a prediction."""
-    rows = dataset.kept & ~np.isnan(dataset.labels.errors(predicted))
+    rows = dataset.may_judge & ~np.isnan(dataset.labels.errors(predicted))
     if within is not None:
         chosen = np.zeros(dataset.count, bool)
         chosen[within] = True
@@ -52,7 +52,7 @@ def judges(dataset: Dataset, predicted: Array, within: Positions | None = None) 
 
 def were_edited(dataset: Dataset, predicted: Array, within: Positions | None = None) -> bool:
     """Whether rows that judge were relabelled or dropped, so that the score on them as given must stand beside."""
-    if not (touched := dataset.edited | ~dataset.kept).any():
+    if not (touched := dataset.tampered).any():
         return False
     before, now = (judges(each, predicted, within) for each in (dataset.as_given, dataset))
     had_no_labels = now.side == "test" and before.side != "test"
@@ -65,6 +65,11 @@ def teaching_labels(dataset: Dataset) -> Labels:
     if dataset.held_out.all():
         return labels
     return labels.with_cells(np.where(dataset.held_out, labels.missing, labels.cells).astype(labels.cells.dtype))
+
+
+def teaching_rows(dataset: Dataset, drawn: Mask) -> Positions:
+    """The rows that a head may learn from, with a label or without."""
+    return np.flatnonzero(drawn & dataset.kept & ~dataset.held_out)
 
 
 def name_rows(dataset: Dataset, rows: Positions) -> str:

@@ -20,11 +20,19 @@ def unknown_classes(given: Iterable[Any], labels: Labels) -> list[Any]:
 
 def parse_classes(given: Any, labels: Labels, remedy: str = "") -> list[int]:
     if unknown := unknown_classes(given, labels):
+        if not len(labels.values):
+            raise InputError(f"There is no class {listed(unknown)}, nor any other yet. Make one with view.relabel().")
         raise InputError(
             f"The model has no class {listed(unknown)}. Its classes are {listed(labels.values, 12)}.{remedy}"
         )
     codes = _codes(labels)
     return [codes[label] for label in given]
+
+
+def typed_label(text: str, labels: Labels) -> Any:
+    """The label that a typed name stands for: a number, if it is one and so are the other classes."""
+    are_numbers = len(labels.values) > 0 and labels.values.dtype.kind in "iuf"
+    return int(text) if are_numbers and text.isdecimal() and text not in labels.names else text
 
 
 def parse_pair(pair: Any, labels: Labels) -> tuple[int, int]:

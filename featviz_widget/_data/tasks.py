@@ -41,6 +41,12 @@ class Classes(PerRow):
         values = np.array(every, object if is_mixed else None)
         return self._with(values=values, names=names, first_new=self.model_count)
 
+    def renamed(self, code: int, label: Any) -> "Classes":
+        values, names = self.values.tolist(), list(self.names)
+        values[code], names[code] = label, str(label)
+        is_mixed = len({isinstance(value, str) for value in values}) > 1
+        return self._with(values=np.array(values, object if is_mixed else None), names=tuple(names))
+
     @property
     def model_count(self) -> int:
         """How many of the classes the view was made with."""

@@ -23,7 +23,10 @@ from .._storage.blocks import collected
 from .sessions import ViewOptions, new_session
 
 
-def embeddings_session(embeddings: Any, y: Any, probabilities: Any, coords: Any, options: ViewOptions) -> Session:
+def embeddings_session(
+    embeddings: Any, y: Any, probabilities: Any, coords: Any, encoder: Any, options: ViewOptions
+) -> Session:
+    encode = _parse_encoder(encoder)
     inputs, arguments = options.parse(ParsedX(parse_table(embeddings, "embeddings"), y))
     features, given, numbering = parse_features(inputs.table.source, "embeddings"), arguments.y, inputs.numbering
     drawn, layouts = collected(finite_rows, features), dict(LAYOUTS)
@@ -45,7 +48,7 @@ def embeddings_session(embeddings: Any, y: Any, probabilities: Any, coords: Any,
     if not output.drawn.any():
         raise InputError("Every row holds NaN or infinity, so there is nothing to draw.")
     options = replace(options, mode=options.mode or "map")
-    source = FeaturesSource(layouts) if probabilities is None else Source(layouts)
+    source = FeaturesSource(layouts, encoder=encode) if probabilities is None else Source(layouts, encoder=encode)
     return new_session(source, [dataset], problems + undrawn_notes(output.drawn), [output], options)
 
 
@@ -62,3 +65,11 @@ def _parse_probabilities(values: Any, numbering: Numbering) -> Array:
         total, row = chances[odd[0]].sum(), numbering.position(int(odd[0]))
         raise InputError(f"Each row of probabilities must sum to 1, but row {row} sums to {total:.3g}. {remedy}")
     return chances
+
+
+def _parse_encoder(encoder: Any) -> Any:
+    """A sentence transformer can be called too, but only on tokens."""
+    encode = getattr(encoder, "encode", None) or getattr(encoder, "transform", encoder)
+    if encoder is not None and (isinstance(encoder, str) or not callable(encode)):
+        raise InputError(f"encoder must be a function from a list of rows to their embeddings, not {encoder!r}.")
+    return encode

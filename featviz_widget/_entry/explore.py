@@ -175,6 +175,7 @@ def explore_embeddings(
     *,
     probabilities: Any = None,
     coords: Any = None,
+    encoder: Any = None,
     test: Any = None,
     class_names: Any = None,
     display: Any = None,
@@ -195,6 +196,9 @@ def explore_embeddings(
         Any classifier's, with columns in the order of the sorted labels. They give regions, errors and the other modes.
     coords : array of shape (N, 2), optional
         A layout of your own, such as UMAP's, to draw as it is.
+    encoder : function, optional
+        From a list of raw rows to their embeddings, for `similar` and the page's search by meaning. A sentence
+        transformer or a fitted vectoriser also serves.
     task : {"classification", "regression"}, optional
         Whether whole numbers in `y` are classes, as they are by default, or values.
     test, class_names, display, mode, sample, height, history_bytes
@@ -216,7 +220,7 @@ def explore_embeddings(
     options = ViewOptions(
         test, class_names, display, sample, task, mode=mode, height=height, history_bytes=history_bytes
     )
-    return FeatureView(embeddings_session(embeddings, y, probabilities, coords, options))
+    return FeatureView(embeddings_session(embeddings, y, probabilities, coords, encoder, options))
 
 
 def load(

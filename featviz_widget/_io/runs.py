@@ -21,7 +21,7 @@ from .._models.embeddings import Embedding
 from .._models.head import Head
 from .._models.model_output import ModelOutput
 from .._projection.axes import check_rule
-from .._session.sources import DiffSource, SavedBoundarySource, Source
+from .._session.sources import DiffSource, SavedBoundarySource, Source, TaughtSource
 from .._session.state import State, ViewState
 from .._session.timeline import Timeline
 from .containers import SPARSE_TYPES, restore_container, store_container
@@ -95,6 +95,7 @@ def store_run(state: State, budget: Budget) -> dict[str, Any]:
         "display": display,
         "extras": extras,
         "dropped": dataset.dropped,
+        "audited": dataset.audited,
         "first_added": dataset.first_added,
         "before": _store_model_output(source.before, None) if isinstance(source, DiffSource) else None,
         "moments": source.moments if isinstance(source, DiffSource) else None,
@@ -178,6 +179,7 @@ def _store_model_output(model_output: ModelOutput, features: dict[str, Any] | No
         "scores": model_output.scores,
         "own": model_output.decisions,
         "probabilities": model_output.probabilities,
+        "class_total": model_output.class_total,
     }
 
 
@@ -244,6 +246,7 @@ def restore_run(stored: dict[str, Any]) -> State:
             None if output.get("given") is None else labels.with_cells(output["given"]),
             stored.get("dropped"),
             stored.get("first_added"),
+            audited=stored.get("audited"),
             own_names=tuple(output.get("own_names", ())),
         )
         for output, y in zip(stored["outputs"], ys, strict=True)
@@ -252,6 +255,8 @@ def restore_run(stored: dict[str, Any]) -> State:
         dataset.require_count(count)
     source = _restore_source(stored)
     source.saved_recipe = dict(stored.get("recipe", {}))
+    if source.saved_recipe.get("is_taught"):
+        source = TaughtSource(source)
     metrics = {number: dict(values) for number, values in stored["metrics"]}
     scores = dict(zip(metrics, map(dict, stored.get("scores") or [()] * len(metrics)), strict=True))
     epochs = tuple(
@@ -317,5 +322,7 @@ def _restore_model_output(stored: dict[str, Any], count: int) -> ModelOutput:
         separate = stored.get("separate", False)
         output = ModelOutput(features, stored["scores"], head.link, head.task, None, stored["own"], separate, head.note)
     output = replace(output, probabilities=stored.get("probabilities"))
+    if class_total := stored.get("class_total"):
+        output = replace(output, decisions=stored["own"], class_total=class_total)
     output.require_count(count)
     return output

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._data.positions import parse_positions
-from .._session.history import Decisions, Edit, Review
+from .._session.history import Decisions, Edit, Renaming, Review
 from .._session.state import State
 from .stored_frames import require_rows
 
@@ -30,6 +30,7 @@ def _store_edit(edit: Edit) -> dict[str, Any]:
         "confirmed": [edit.was.confirmed, edit.now.confirmed],
         "review": edit.review,
         "place": edit.place,
+        "renaming": edit.renaming,
     }
 
 
@@ -52,7 +53,8 @@ def _restore_edit(stored: dict[str, Any]) -> Edit:
     was_confirmed, is_confirmed = stored.get("confirmed") or np.zeros((2, len(rows)), bool)
     was, now = Decisions._make([*stored["was"], was_confirmed]), Decisions._make([*stored["now"], is_confirmed])
     require_rows(len(rows), *was, *now)
-    return Edit(stored["output"], rows, was, now, review=stored.get("review"), place=stored.get("place", 0))
+    edit = Edit(stored["output"], rows, was, now, review=stored.get("review"), place=stored.get("place", 0))
+    return replace(edit, renaming=Renaming(*stored["renaming"])) if stored.get("renaming") else edit
 
 
 def _restore_review(stored: dict[str, Any], count: int) -> Review:

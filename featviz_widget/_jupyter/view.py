@@ -28,13 +28,15 @@ from .._layouts.camera import Camera
 from .._models.attribution import Attribution
 from .._session.adding import add
 from .._session.applying import apply_edits
-from .._session.edits import confirm, confirmed_rows, drop, edit_table, redo, relabel, undo
+from .._session.edits import confirm, confirmed_rows, drop, edit_table, redo, relabel, rename_class, undo
+from .._session.examples import parse_example
 from .._session.groups import Groups
 from .._session.questions import attribution, changes_of, drift_of, dynamics_of, everything, query, report_of, search
 from .._session.recording import metrics_table, record, record_any
 from .._session.selected import Selected
 from .._session.session import Session
 from .._session.state import AddedRows
+from .._session.teaching import AUDIT_ROWS, audit, train_classifier, unanswered_audit, with_classifier
 from .channel import Channel
 from .setting import Checked, setting
 
@@ -188,6 +190,11 @@ class FeatureView(Checked, Channel):
         On the map, "moved" is the share of the points that had to be moved into their region.
         """
         return self._session.state.fidelity
+
+    @setting
+    def topics(self) -> bool:
+        """Whether the map names its topics. By default, and when set to `None`, it does where nothing predicts."""
+        return self._session.state.topics
 
     # A decision boundary
 
@@ -349,6 +356,86 @@ class FeatureView(Checked, Channel):
         Explanation
         """
         return self._session.explain(rows, by)
+
+    # Teaching
+
+    def similar(self, example: Any = None, k: int = 20, *, rows: Any = None, within: Any = None) -> Ranking:
+        """The rows most like an example, nearest first. Nothing is added to the view.
+
+        Parameters
+        ----------
+        example : a text, a picture, a row or a vector, optional
+            It goes through the view's model or its `encoder`, unless it is an embedding already.
+        k : int, default 20
+            How many to list.
+        rows : positions, a mask, a group's name or an expression, optional
+            In place of an example, the mean of these rows. With neither, that of the selection.
+        within : positions, a mask, a group's name or an expression, optional
+            Only these rows are ranked.
+
+        Returns
+        -------
+        Ranking
+        """
+        with self._session.lock:
+            return self._session.analyse("similar", within, k=k, **parse_example(self._session.state, example, rows))
+
+    def suggest(self, k: int = 20, *, within: Any = None) -> Ranking:
+        """The unlabelled training rows whose labels would teach most. It works from no labels at all.
+
+        Parameters
+        ----------
+        k : int, default 20
+            How many to list. They are chosen to differ from each other.
+        within : positions, a mask, a group's name or an expression, optional
+            Only these rows.
+
+        Returns
+        -------
+        Ranking
+            With the `likelier` label of each, or None where there is no guess yet.
+        """
+        return self._session.analyse("suggest", within, k=k)
+
+    def teach(self) -> Any:
+        """Fit a linear head to the labels so far, spread to their neighbours, and show it as a new epoch.
+
+        Held-out rows take no part. A view of a model refuses.
+
+        Returns
+        -------
+        sklearn.linear_model.LogisticRegression
+            A classifier of embeddings, which needs only scikit-learn.
+        """
+        with self._session.lock:
+            classifier = train_classifier(self._session.state)
+            self._session.apply(with_classifier, classifier)
+        return classifier
+
+    def audit(self, k: int = AUDIT_ROWS) -> Positions:
+        """Hold out unlabelled rows, drawn at random. Once you label them, `report` scores the taught head on them.
+
+        Parameters
+        ----------
+        k : int, default 50
+            How many more to draw.
+
+        Returns
+        -------
+        array of int
+            The positions of the audit's rows that have no label yet.
+        """
+        state = self._session.apply(audit, k).after
+        return state.numbering.to_caller_rows(unanswered_audit(state))
+
+    def rename_class(self, old: Any, new: Any) -> None:
+        """Give a class another name, as one step to undo. With the name of another class, the two are merged.
+
+        Parameters
+        ----------
+        old, new : a class's label or name
+        """
+        self._session.apply(rename_class, old, new)
 
     # From finding a fault to fixing it
 

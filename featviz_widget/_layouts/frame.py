@@ -154,7 +154,7 @@ def frame_scores(predicted: Array, dataset: Dataset) -> dict[str, float]:
             side = "" if judged.side == "all" else f"{judged.side} "
             scores |= {side + name: value for name, value in dataset.labels.score(predicted, judged.rows).items()}
     is_touched = dataset.given is not None or dataset.dropped is not None
-    if is_touched and (held_out & (dataset.edited | ~dataset.kept)).any():
+    if is_touched and (held_out & dataset.tampered).any():
         given = dataset.as_given
         if (judged := judges(given, predicted)).side == "test":
             before = given.labels.score(predicted, judged.rows)

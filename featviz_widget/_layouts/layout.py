@@ -111,6 +111,8 @@ class Layout(Protocol):
 def needs_classes(mode: str, model_output: ModelOutput) -> str:
     if not model_output.predicts:
         return f"The mode {mode!r} is drawn from predictions, and this view has none. Pass probabilities=."
+    if model_output.class_total:
+        return f"The mode {mode!r} needs every class's score for every row, which here are too many. Use 'map'."
     if mode == "map":
         return "A decision boundary has no map. Use explore()."
     return f"The mode {mode!r} is for the feature space of three classes or more. Here, use 'plane'."

@@ -17,7 +17,7 @@ class PlaneLayout(Layout):
     hint = "Every class at once, with exact regions"
 
     def refusal(self, model_output: ModelOutput, dims: int) -> str | None:
-        if not model_output.predicts:
+        if not model_output.predicts or model_output.class_total:
             return needs_classes(self.mode, model_output)
         # K classes span K - 1 directions. A flat picture of more would put points on the wrong background.
         if (count := model_output.width) - 1 <= dims:

@@ -1,17 +1,21 @@
 """What a model gives for the caller's rows at one moment."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from scipy import sparse, special
 
-from .._arrays import Array, Features, Mask, block_spans, compact
+from .._arrays import Array, Features, Mask, affine, block_spans, compact, spans
 from .._data.per_row import Each, PerRow
-from .._data.tasks import Labels, Task
+from .._data.tasks import Labels, Task, class_margins
 from .._errors import InputError
+from .._storage.blocks import collected
 from .head import Head, LinkFunction, decide
+
+_MOST_SCORES = 1 << 22  # that a taught head holds, for all its rows and classes
+_BLOCK_SCORES = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +31,9 @@ class ModelOutput(PerRow):
     probabilities: Annotated[Array | None, Each()] = None  # the model's own, where the link does not give them
     # What is worked out from the features alone, such as their neighbour graph. Copies with the same features share it.
     derived: dict[str, Any] = field(default_factory=dict, repr=False)
+    # How many classes there are, if their scores are too many to hold. `scores` is then the predicted class's lead
+    # over the next, and `probabilities` that class's alone.
+    class_total: int | None = None
     _margins: dict[int, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -50,6 +57,20 @@ class ModelOutput(PerRow):
         if scores.shape[1] == 2:
             return cls(features, np.diff(scores), "sigmoid" if is_logit else "probability", "classification")
         return cls(features, scores, "softmax" if is_logit else "probability", "classification")
+
+    @classmethod
+    def of_taught(cls, features: Features, head: Head, drawn: Mask, like: "ModelOutput | None" = None) -> "ModelOutput":
+        """The output of a head that was taught. Rows that are to join others hold their scores `like` those."""
+        holds_all = like.class_total is None if like else head.outputs == 1 or len(drawn) * head.outputs <= _MOST_SCORES
+        if holds_all:
+            return cls.of(features, head, head.logits(features)).drawing_only(drawn)
+        best, lead, chance = collected(partial(_leaders, head=head), features).T[:, :, None].copy()
+        decisions = best[:, 0].astype(np.int32)
+        output = cls(features, lead, head.link, head.task, head, decisions, probabilities=chance)
+        return replace(output, class_total=head.outputs).drawing_only(drawn)
+
+    def untaught(self) -> "ModelOutput":
+        return replace(self.unpredicted(self.features, self.drawn, self.task), derived=self.derived)
 
     def in_space(self, features: Features, finite: Mask, derived: dict[str, Any] | None = None) -> "ModelOutput":
         """The same predictions beside other features, for the rows where those are finite."""
@@ -96,7 +117,7 @@ class ModelOutput(PerRow):
 
     @property
     def class_count(self) -> int | None:
-        return max(2, self.width) if self.task == "classification" else None
+        return self.class_total or max(2, self.width) if self.task == "classification" else None
 
     @cached_property
     def drawn(self) -> Mask:
@@ -114,7 +135,7 @@ class ModelOutput(PerRow):
     def confidence(self) -> Array | None:
         """The probability of each row's predicted class, where the model gives one."""
         if self.probabilities is not None:
-            own = self.probabilities[np.arange(len(self.scores)), self.predicted]
+            own = self.probabilities[np.arange(len(self.scores)), 0 if self.class_total else self.predicted]
             return np.where(self.drawn, own, np.nan).astype(np.float32)
         if scale := self.threshold_scale:
             lead = self.scores[:, 0] * (2 * self.predicted - 1)
@@ -131,7 +152,14 @@ class ModelOutput(PerRow):
             chances[span] = odds[self.predicted[span], np.arange(odds.shape[1])] / odds.sum(axis=0, dtype=np.float64)
         return chances
 
+    @property
+    def leads(self) -> Array:
+        """By how much each row's predicted class leads the next."""
+        return self.scores[:, 0] if self.class_total else class_margins(self.scores, np.maximum(self.predicted, 0))[0]
+
     def margins(self, labels: Labels) -> Array:
+        if self.class_total:  # a label that is not predicted trails by that lead or more
+            return np.where(labels.known & ~labels.correct(self.predicted), -self.leads, self.leads)
         if id(labels) not in self._margins:
             self._margins.clear()
             self._margins[id(labels)] = (
@@ -167,6 +195,19 @@ class ModelOutput(PerRow):
                 "Save it again with a larger max_bytes."
             )
         return self
+
+
+def _leaders(block: Features, head: Head) -> Array:
+    """For each row: the class with the highest logit, its lead over the next, and its probability."""
+    found = np.empty((block.shape[0], 3))
+    for span in spans(len(found), 1 + _BLOCK_SCORES // head.outputs):
+        logits = np.nan_to_num(affine(block[span], head.weights, head.bias), copy=False)
+        rows, best = np.arange(len(logits)), logits.argmax(axis=1)
+        logits -= logits[rows, best][:, None]
+        chance = 1 / np.exp(logits.clip(-80, None), dtype=np.float32).sum(axis=1)
+        logits[rows, best] = -np.inf
+        found[span] = np.column_stack([best, -logits.max(axis=1), chance])
+    return found
 
 
 def cut_at(threshold: float, scale: str | None) -> float:

@@ -170,7 +170,8 @@ class Connection:
                 self._send_picture(state, sent)
 
     def _send_rows(self, state: State, sent: State, afresh: bool) -> None:
-        if afresh or (state.dataset is not sent.dataset and state.dataset.display is not sent.dataset.display):
+        now, then = state.dataset, sent.dataset
+        if afresh or (now is not then and (now.display is not then.display or now.audited is not then.audited)):
             rows = describe_rows(state)
             self._preview_kind = rows["previewKind"]
             self._write("rows", rows)
@@ -303,7 +304,7 @@ class Connection:
             self._heard[message["author"]] = self._stamps["history"] = message["value"]["number"]
         reply = answer(self._session, question, message["value"], data)
         self._groups.settle()
-        if question == "act":
+        if question in ("act", "teach"):
             self._frames.settle()
         return reply
 

@@ -90,6 +90,7 @@ def describe_review(state: State) -> schema.ReviewMessage:
         "labels": _for_page(review.labels, labels),
         "proposals": None if review.proposals is None else _for_page(review.proposals, labels),
         "doubted": review.doubted,
+        "purpose": review.purpose,
     }
     return {"review": described}
 

@@ -20,6 +20,7 @@ from .._layouts.map import MapOptions
 from .._layouts.pair import PairOptions
 from .._session.colouring import colour_choices
 from .._session.edits import data_mark
+from .._session.examples import embeds_text
 from .._session.journal import Journal
 from .._session.link import can_disagree, disagreements
 from .._session.questions import changes_of
@@ -50,6 +51,7 @@ def describe_rows(state: State, every: schema.Previews | None = None) -> schema.
         "positions": None if sample is None else sample.astype(np.uint32 if total < 1 << 32 else np.float64),
         "height": state.height,
         "heldOut": dataset.held_out if dataset.held_out.any() else None,
+        "audited": dataset.audited,
         "notes": dataset.notes,
         "outputs": [each.output for each in state.datasets],
         "boundary": state.source.plots_columns,
@@ -61,6 +63,7 @@ def describe_rows(state: State, every: schema.Previews | None = None) -> schema.
         "firstAdded": dataset.first_added,
         "before": None if before is None else _cells(before, dataset.labels),
         "marks": None,
+        "topics": None,
     }
 
 
@@ -248,6 +251,9 @@ def _describe_layout(state: State) -> schema.Layout:
         "predicts": output.predicts,
         "thresholdScale": state.threshold_scale,
         "attributes": state.source.can_attribute,
+        "teaches": not state.has_model and output.task == "classification",
+        "embedsText": embeds_text(state),
+        "topics": state.with_view(topics=None).topics if state.layout.is_map and state.can_name_topics else None,
     }
 
 
@@ -283,6 +289,7 @@ def describe_settings(state: State) -> schema.Settings:
         "camera": view.camera,
         "fade": view.fade,
         "thumbnails": view.thumbnails,
+        "topics": view.topics,
         "threshold": view.threshold,
         "color_by": view.colours.key,
         "palette": list(view.palette.items()),

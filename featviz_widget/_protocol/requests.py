@@ -9,13 +9,18 @@ from .._analysis import ANALYSES
 from .._analysis.explain import Explanation
 from .._arrays import Positions, frozen
 from .._data.limits import parse_limits
+from .._data.names import parse_classes, typed_label
 from .._errors import InputError
+from .._session.classes import with_classes
 from .._session.commands import SETTERS, set_mode, show_as_pictures, show_as_recorded, show_nearest
+from .._session.edits import rename_class
+from .._session.examples import parse_example
 from .._session.findings import analyse, explanation
 from .._session.groups import Groups
 from .._session.questions import attribution, find
 from .._session.session import Session
 from .._session.state import State
+from .._session.teaching import begin_audit, next_round
 from . import schema
 from .history import take_action
 from .messages import describe_frame, describe_marks, describe_mesh, describe_previews, page_serial
@@ -24,7 +29,6 @@ from .rows import as_bytes, describe_attribution, describe_whole, diverging
 from .wire import decode_rows, encode_rows
 
 _ANALYSIS_KEYS = {"clusters": "cluster"}  # where the page's question has another name
-_PAGE_DEFAULTS = {"neighbors": {"k": 24}}
 _EXPLAINED = 10
 
 
@@ -47,6 +51,9 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
     rows: Any = decode_rows(asked["encoding"], data[:cut], dataset.count) if "encoding" in asked else None
     chosen = state.view.selection if rows is None else rows
 
+    if question == "similar":
+        example = parse_example(state, asked["text"], None) if "text" in asked else {"example": None, "like": rows}
+        return {"similar": cast(schema.Ranking, _analysed(session, question, asked | example, None))}
     if (key := _ANALYSIS_KEYS.get(question, question)) in ANALYSES:
         return cast(schema.Answers, {question: _analysed(session, key, asked, rows)})
     match question:
@@ -80,6 +87,20 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
             session.apply(_lay_out, asked)
         case "show_pictures":
             session.apply(show_as_pictures)
+        case "teach" | "audit":
+            if asked["after"] != (state.review and state.review.id):  # another display has asked already
+                return cast(schema.Answers, {question: None})
+            review = session.apply(next_round if question == "teach" else begin_audit).after.review
+            return cast(schema.Answers, {question: review and review.id})
+        case "new_class":
+            label = typed_label(asked["name"], dataset.labels)
+            labels = session.apply(with_classes, state.output, [label]).after.dataset.labels
+            return {"new_class": parse_classes([label], labels)[0]}
+        case "rename_class":
+            old = dataset.labels.values.tolist()[asked["code"]]
+            session.apply(rename_class, old, typed_label(asked["to"], dataset.labels))
+        case "set_group":
+            groups[asked["name"]] = state.numbering.to_caller_rows(chosen)
         case "save_group":
             groups.add(asked["name"], state.numbering.to_caller_rows(chosen))
         case "rename_group":
@@ -95,7 +116,7 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
 
 def _analysed(session: Session, key: str, asked: dict[str, Any], within: Positions | None) -> schema.Finding:
     options = {name: value for name, value in asked.items() if name in ANALYSES[key].defaults}
-    state = session.apply(analyse, key, _PAGE_DEFAULTS.get(key, {}) | options | {"within": within}).after
+    state = session.apply(analyse, key, options | {"within": within}).after
     return describe_finding(state, key)
 
 

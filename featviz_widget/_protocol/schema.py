@@ -69,6 +69,7 @@ class RowsMessage(TypedDict):
     positions: Positions | Column | None  # of a sample's rows in the full data
     height: int
     heldOut: Bytes | None
+    audited: Bytes | None  # once there is such a mask, only these and the held-out rows with given labels judge
     notes: Sequence[str]
     outputs: list[str]
     boundary: bool  # the plot is of the input space
@@ -80,6 +81,7 @@ class RowsMessage(TypedDict):
     firstAdded: int | None  # the rows from this one on came after the view was made
     before: Codes | Column | None  # in a diff, the first model's predictions
     marks: RowMarks | None  # of every row, in an offline page
+    topics: "Topics | None"  # likewise
 
 
 class Classes(TypedDict):
@@ -142,6 +144,7 @@ class Review(TypedDict):
     labels: Codes | Column  # when it began
     proposals: Codes | Column | None  # without them, the prediction is proposed
     doubted: int  # how many of the first rows look wrong
+    purpose: Literal["check", "teach", "audit"]
 
 
 class ReviewMessage(TypedDict):
@@ -287,6 +290,9 @@ class Layout(TypedDict):
     predicts: bool
     thresholdScale: str | None  # across is the "logit", or the "difference" 2p - 1; null allows no threshold
     attributes: bool  # a model is there to say what it used
+    teaches: bool  # there are classes to give, and no model of the caller's
+    embedsText: bool  # a typed text can be compared with the rows
+    topics: bool | None  # whether a map names them, unless the user has chosen; null if it cannot
 
 
 class Epoch(TypedDict):
@@ -311,6 +317,7 @@ class Settings(TypedDict):
     camera: Camera
     fade: bool
     thumbnails: bool
+    topics: bool | None
     threshold: float | None
     color_by: str
     palette: list[tuple[int, int]]  # class codes, and the user's own colours as 0xRRGGBB
@@ -372,6 +379,13 @@ class Clusters(Finding):
     codes: Codes
     table: list[Cluster]
     noise: Noise | None
+
+
+class Topics(Finding):
+    codes: Codes
+    names: list[str]  # of each topic, and then of each broad one
+    broad: list[int]  # for each topic, the broad one that it is part of; empty if the topics are few
+    typical: list[int]  # a row for each name
 
 
 class FeatureEffect(TypedDict):
@@ -440,7 +454,13 @@ class Answers(TypedDict, total=False):
     outliers: Ranking
     label_issues: Ranking
     novelty: Ranking
-    neighbors: Ranking
+    similar: Ranking
+    topics: Topics
+    teach: str | None  # the id of the review that it opened
+    audit: str | None
+    new_class: int  # its code
+    rename_class: None
+    set_group: None
     clusters: Clusters
     weak_spots: WeakSpots
     duplicates: Duplicates

@@ -5,7 +5,7 @@ Its cost does not depend on how many rows the view has, so it reads the old rows
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -57,18 +57,35 @@ def _labels_for(dataset: Dataset, targets: dict[Any, RawLabels]) -> RawLabels | 
     return replace(given, missing=given.missing | np.isin(given.values, markers))
 
 
-def _added_rows(state: State, inputs: Inputs, targets: dict[Any, RawLabels], group: str | None) -> AddedRows:
+class EvaluatedRows(NamedTuple):
+    """New rows as the view's model sees them, before they have a place."""
+
+    datasets: list[Dataset]
+    outputs: list[ModelOutput]
+    output: ModelOutput  # the one that the view shows
+    embedded: Features  # in the view's space, if it has chosen one
+
+
+def evaluate_rows(state: State, X: Any) -> EvaluatedRows:
+    return _evaluated(state, *_parse(state, state.dataset.first_chunks(), X, None, None))
+
+
+def _evaluated(state: State, inputs: Inputs, targets: dict[Any, RawLabels]) -> EvaluatedRows:
     like, olds = state.dataset.first_chunks(), [each.first_chunks() for each in state.timeline.model_outputs]
     outputs, adapters = state.source.evaluate_more(inputs.table, like.table, olds)
     numbering = _numbering(state.numbering, inputs)
     datasets = [replace(each, numbering=numbering) for each in _datasets(state, inputs, targets, outputs)]
     owners = [number for number, output in enumerate(outputs) for _ in output.parts]
-    dataset, output = datasets[state.output], [part for each in outputs for part in each.parts][state.output]
     embedded = None
     if state.space:
         layers = adapters[owners[state.output]].layers if adapters else None
-        embedded = embedder(state.space.choice, layers, dataset)()
+        embedded = embedder(state.space.choice, layers, datasets[state.output])()
+    return EvaluatedRows(datasets, outputs, [part for each in outputs for part in each.parts][state.output], embedded)
 
+
+def _added_rows(state: State, inputs: Inputs, targets: dict[Any, RawLabels], group: str | None) -> AddedRows:
+    datasets, outputs, output, embedded = _evaluated(state, inputs, targets)
+    dataset = datasets[state.output]
     frames = {}
     for key, old in state.timeline.epoch(state.timeline.evaluated_at).frames.items():
         if key.output == state.output and key.options_as(MapOptions).embedding in (None, state.space_name):

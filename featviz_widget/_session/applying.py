@@ -8,7 +8,7 @@ import numpy as np
 
 from .._arrays import Array, Mask, Positions, frozen, listed
 from .._data.edits_table import EditsTable
-from .._data.names import parse_output
+from .._data.names import parse_output, typed_label
 from .._data.tasks import Classes, Labels
 from .._data.written_labels import READ_AS_MISSING, Spellings, parse_flag, parse_number, plain, unguarded
 from .._errors import InputError
@@ -26,7 +26,7 @@ def apply_edits(state: State, table: EditsTable, makes_classes: bool) -> State:
     _require_same_data(state, table)
     output, rows = _output(state, table), _rows(state, table)
     _require_same_labels(state, output, table, rows)
-    if "now" in table.columns and (makes_classes or not state.model_output.predicts):
+    if "now" in table.columns and (makes_classes or not state.has_model):
         state = _with_new_classes(state, output, table)
     dataset = state.datasets[output]
     held = decisions_of(dataset, rows)
@@ -61,7 +61,7 @@ def _parsed(table: EditsTable, name: str, parse: Callable[[Any], Any]) -> list[A
 
 
 def _require_same_data(state: State, table: EditsTable) -> None:
-    cause = "these edits are of other data, another sample, or the same rows in another order"
+    cause = "these edits are of other data, another sample, or the same rows or columns in another order"
     if (mark := table.attrs.get("data")) and mark != data_mark(state):
         raise InputError(f"No edit was made: {cause}. If you are sure of the rows, call edits.attrs.clear() first.")
     for line, mark in enumerate(table.columns.get("data", ())):
@@ -121,12 +121,11 @@ def _with_new_classes(state: State, output: int, table: EditsTable) -> State:
         return state
     codes = _parsed(table, "now", _spellings(table, labels))
     new = dict.fromkeys(cell for cell, code in zip(table.columns["now"], codes, strict=True) if code is None)
-    are_numbers = len(labels.values) > 0 and labels.values.dtype.kind in "iuf"
 
     def label(cell: Any) -> Any:
         if "data" in table.attrs or not isinstance(cell, str):
             return cell
-        return int(cell) if are_numbers and cell.isdecimal() else unguarded(cell).strip()
+        return typed_label(unguarded(cell).strip(), labels)
 
     return with_classes(state, output, list(map(label, new)))
 

@@ -25,9 +25,9 @@ def colour_choices(state: State) -> list[tuple[str, str]]:
     choices = [
         (key, analysis.title)
         for key, analysis in _colouring_analyses().items()
-        if applies(state, key) or (analysis.reads_features and not analysis.required_options)
+        if applies(state, key) or (analysis.is_offered and analysis.reads_features and not analysis.required_options)
     ]
-    if len(state.timeline.epochs) > 1 and labels.known.any() and state.model_output.predicts:
+    if len(state.timeline.epochs) > 1 and labels.known.any() and state.has_model:
         choices += [(key, title) for key, title in DYNAMICS.items() if labels.names or key == "mean_margin"]
     choices += [(f"column:{name}", name) for name in state.dataset.named_columns][:_MOST_OFFERED_COLUMNS]
     if custom:

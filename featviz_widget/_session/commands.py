@@ -238,6 +238,12 @@ def set_thumbnails(state: State, shown: Any) -> State:
     return state.with_view(thumbnails=bool(shown))
 
 
+def set_topics(state: State, shown: Any) -> State:
+    if shown and not state.can_name_topics:
+        raise InputError("Topics are named from texts, pictures or a table's columns. Pass them as display=.")
+    return state.with_view(topics=None if shown is None else bool(shown))
+
+
 SETTERS: dict[str, Callable[[State, Any], State]] = {
     "selection": select,
     "limits": lambda state, value: state.with_view(limits=None if value is None else parse_limits(value)),
@@ -257,4 +263,5 @@ SETTERS: dict[str, Callable[[State, Any], State]] = {
     "threshold": set_threshold,
     "color_by": colour_by,
     "thumbnails": set_thumbnails,
+    "topics": set_topics,
 }

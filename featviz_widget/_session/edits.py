@@ -1,7 +1,8 @@
 """The commands that relabel, drop and confirm rows, and take that back."""
 
 from dataclasses import replace
-from typing import Any
+from numbers import Integral
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -9,19 +10,22 @@ import pandas as pd
 from .._arrays import Mask, Positions, counted, frozen
 from .._data.dataset import Dataset
 from .._data.labels import parse_labels
-from .._data.names import parse_classes
+from .._data.names import parse_classes, unknown_classes
+from .._data.tasks import Classes
 from .._data.tensors import to_array
 from .._errors import InputError
 from .._layouts.layout import Request
 from .classes import with_classes
-from .history import Decisions, Edit
+from .history import Decisions, Edit, Renaming
 from .questions import held_rows
 from .state import State
 
 
 def relabel(state: State, to: Any, rows: Any, makes_classes: bool = False) -> State:
-    held = _chosen(state, rows)
+    held, audited = _chosen(state, rows), state.dataset.audited
     if np.ndim(to) == 0:
+        if audited is not None and len(held) > 1 and (rows is None or isinstance(rows, str)):
+            held = held[~audited[held]]  # a whole topic's label would be the head's own guess, and flatter it
         to = [to.item() if hasattr(to, "item") else to]
     elif len(to) != len(held):
         raise InputError(
@@ -35,7 +39,7 @@ def relabel(state: State, to: Any, rows: Any, makes_classes: bool = False) -> St
         held = held[np.argsort(np.argsort(given))]  # each label goes with its row, in the order given
     values = parse_labels(to, len(to), "to")
     wanted = values.values[~values.missing].tolist()
-    if makes_classes or not state.model_output.predicts:
+    if makes_classes or not state.has_model:
         state = with_classes(state, state.output, wanted)
     labels = state.dataset.labels
     if labels.task == "classification":
@@ -56,6 +60,30 @@ def _require_one_label(to: Any) -> None:
             "The selection, a group and an expression have no order of their own, so a list of labels could reach "
             "the wrong rows. Pass the rows in the labels' order, as in relabel(found.likelier, rows=found.indices)."
         )
+
+
+def rename_class(state: State, old: Any, new: Any) -> State:
+    """A class that exists already takes the old one's rows. So does a new one, where y itself holds the old label."""
+    dataset = state.dataset
+    if not isinstance(labels := dataset.labels, Classes):
+        raise InputError("The view is of a regression, which has no classes.")
+    if not isinstance(new, str | Integral) or not str(new).strip():
+        raise InputError(f"A class is a name or a whole number, not {new!r}.")
+    (code,) = parse_classes([old], labels)
+    is_new = bool(unknown_classes([new], labels))
+    if state.has_model and code < labels.model_count and is_new:
+        raise InputError(f"{labels.names[code]!r} is one of the model's classes. Name those with class_names=.")
+    if is_new and not ((dataset.given or labels).cells == code).any():
+        renaming = Renaming(code, labels.values.tolist()[code], new)
+        return make(
+            state, replace(new_edit(state, state.output, np.zeros(0, np.int64), None, None, None), renaming=renaming)
+        )
+    state = with_classes(state, state.output, [new])
+    (merged,) = parse_classes([new], state.dataset.labels)
+    rows = frozen(np.flatnonzero(labels.codes == code))
+    if merged == code or not len(rows):
+        return state
+    return edit(state, rows, merged, confirmed=decisions_of(dataset, rows).confirmed)
 
 
 def drop(state: State, rows: Any) -> State:
@@ -144,6 +172,12 @@ def applied(state: State, made: Edit, wanted: Decisions) -> State:
     """The edit's rows with those decisions. The history is left as it is."""
     datasets, rows = list(state.datasets), made.rows
     dataset = datasets[made.output]
+    if renaming := made.renaming:
+        label = renaming.now if wanted is made.now else renaming.was
+        labels, given = (
+            each and cast(Classes, each).renamed(renaming.code, label) for each in (dataset.labels, dataset.given)
+        )
+        dataset = dataset.changed(labels=labels, given=given)
     held = decisions_of(dataset, rows)
     relabels = not np.array_equal(held.values, wanted.values, equal_nan=True)
     drops = not np.array_equal(held.dropped, wanted.dropped)

@@ -41,6 +41,8 @@ def _run(state: State, key: str, options: dict[str, Any], question: str | None) 
     output = state.analysed
     if state.threshold is not None and Reads.THRESHOLD not in analysis.reads:
         output = state.with_view(threshold=None).analysed
+    if state.source.is_taught and Reads.THRESHOLD not in analysis.reads:  # the head only echoes the labels
+        output = output.untaught()
     if analysis.reads_features:
         output = output.with_features()
     result = analysis.run(output, state.dataset, **options)
@@ -60,7 +62,7 @@ def _question(state: State, options: dict[str, Any]) -> str | None:
 
 
 def _mean_margin(state: State) -> Array | None:
-    if not state.dataset.labels.names or len(state.timeline.metrics) < _LEAST_EPOCHS:
+    if state.source.is_taught or not state.dataset.labels.names or len(state.timeline.metrics) < _LEAST_EPOCHS:
         return None
     mean, newest = state.dynamics[state.output].mean_margin, state.model_output.margins(state.dataset.labels)
     return np.where(np.isnan(mean), newest, mean)  # an added row has no history

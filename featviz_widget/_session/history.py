@@ -2,11 +2,14 @@
 
 import secrets
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from .._arrays import Array, Mask, Positions
+
+Purpose: TypeAlias = Literal["check", "teach", "audit"]
+"""What a review is for: to check labels, to give those that a head learns from, or those that it is scored on."""
 
 
 def new_id() -> str:
@@ -26,6 +29,12 @@ class Decisions(NamedTuple):
         return has_other_value | (self.dropped != other.dropped) | (self.confirmed != other.confirmed)
 
 
+class Renaming(NamedTuple):
+    code: int
+    was: Any  # the class's label
+    now: Any
+
+
 @dataclass(frozen=True, eq=False)
 class Edit:
     output: int
@@ -35,9 +44,12 @@ class Edit:
     id: str = field(default_factory=new_id)  # by which a page that has waited says which edit it means
     review: str | None = None  # the id of the review that it was made in
     place: int = 0  # of its row in that review
+    renaming: Renaming | None = None  # such an edit has no rows
 
     @property
     def name(self) -> str:
+        if self.renaming:
+            return "renaming"
         if self.review:
             return "decision"
         if not np.array_equal(self.was.dropped, self.now.dropped):
@@ -58,3 +70,4 @@ class Review:
     proposals: Array | None  # likewise; without them, the prediction is proposed
     doubted: int  # how many of the first rows look wrong
     place: int = 0
+    purpose: Purpose = "check"

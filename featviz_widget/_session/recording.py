@@ -67,6 +67,8 @@ def record(
 
     `outputs` are the model's, where it has just been evaluated.
     """
+    if state.source.is_taught:
+        raise InputError("This view's epochs are rounds of teaching. Call view.teach() for the next.")
     state = _with_first_scores(state)
     timeline, key, values = state.timeline, state.view.key, _parse_metrics(metrics)
     *older, newest = timeline.epochs

@@ -38,7 +38,5 @@ def scoped(
 
 
 def _count_held_out_edits(dataset: Dataset, reads: Reads) -> int:
-    is_edited = ~dataset.kept
-    if Reads.LABELS in reads:
-        is_edited |= dataset.edited
+    is_edited = dataset.tampered if Reads.LABELS in reads else ~dataset.kept
     return int((dataset.held_out & is_edited).sum())

@@ -21,6 +21,7 @@ from .._layouts.layout import Layout
 from .._models.arrays import parse_features, updated_output
 from .._models.failures import first_accepted
 from .._models.family import Adapter, ModelArguments
+from .._models.head import Head
 from .._models.model_output import ModelOutput
 from .._models.model_runner import ModelRunner
 
@@ -38,10 +39,17 @@ class Source:
     keeps_outputs = True  # of earlier epochs, to draw them in other layouts
     plots_columns = False  # its axes are the rows' own columns, and stay put as the model trains
     can_attribute = False
+    is_taught = False  # its predictions are of a head that the user taught
     can_redraw = False  # its background, for any window
 
-    def __init__(self, layouts: Mapping[str, Layout] = LAYOUTS, adapters: Sequence[Adapter] = ()) -> None:
+    def __init__(
+        self,
+        layouts: Mapping[str, Layout] = LAYOUTS,
+        adapters: Sequence[Adapter] = (),
+        encoder: Callable[[Any], Any] | None = None,
+    ) -> None:
         self.layouts, self._adapters = layouts, adapters
+        self.encoder = encoder  # from raw rows to features, where the view's rows are features already
         self.saved_recipe: dict[str, Any] = {}
 
     @property
@@ -80,6 +88,11 @@ class Source:
     def with_more(self, table: Table, dataset: Dataset, outputs: list[ModelOutput]) -> "Source":
         """The source once the rows of `table` have joined the others, in `dataset` and `outputs`."""
         return self
+
+    @property
+    def takes_rows(self) -> bool:
+        """Whether `evaluate_more` works."""
+        return type(self).evaluate_more is not Source.evaluate_more
 
     # A second model
 
@@ -179,6 +192,41 @@ class ModelSource(Source):
 
     def with_more(self, table: Table, dataset: Dataset, outputs: list[ModelOutput]) -> Source:
         return ModelSource(self.runner, self._adapters, lambda: dataset.table)
+
+
+class TaughtSource(Source):
+    """A source with no predictions of its own, under a head that the user taught."""
+
+    is_taught = True
+    keeps_outputs = False
+
+    def __init__(self, untaught: Source) -> None:
+        super().__init__(untaught.layouts, encoder=untaught.encoder)
+        self._untaught = untaught
+
+    @property
+    def adapters(self) -> Sequence[Adapter]:
+        return self._untaught.adapters
+
+    @property
+    def takes_rows(self) -> bool:
+        return self._untaught.takes_rows
+
+    def recipe(self) -> dict[str, Any]:
+        return self._untaught.recipe() | {"is_taught": True}
+
+    def parse_more(self, X: Any, y: Any, has_display: bool) -> ParsedX:
+        return self._untaught.parse_more(X, y, has_display)
+
+    def evaluate_more(
+        self, table: Table, first: Table, olds: list[ModelOutput]
+    ) -> tuple[list[ModelOutput], Sequence[Adapter]]:
+        (old,) = olds
+        (new,), adapters = self._untaught.evaluate_more(table, first, [old.untaught()])
+        return [ModelOutput.of_taught(new.features, cast(Head, old.head), new.drawn, like=old)], adapters
+
+    def with_more(self, table: Table, dataset: Dataset, outputs: list[ModelOutput]) -> Source:
+        return TaughtSource(self._untaught.with_more(table, dataset, outputs))
 
 
 class DiffSource(Source):

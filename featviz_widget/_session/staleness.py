@@ -66,6 +66,7 @@ _INPUTS = {
     "training_classes": _Input(Reads.TRAINING_CLASSES, _digest_training_classes, _EDITED),
     "drops": _Input(Reads.DROPS, lambda state: _digest_mask(state.dataset.dropped), _EDITED),
     "confirmations": _Input(Reads.CONFIRMATIONS, lambda state: _digest_mask(state.dataset.confirmed), _EDITED),
+    "audited": _Input(_ALWAYS, lambda state: _digest_mask(state.dataset.audited), "before the audit"),
     "undrawn": _Input(_ALWAYS, lambda state: _digest_mask(~state.embedded.drawn), "when other rows were drawn"),
 }
 

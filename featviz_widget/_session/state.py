@@ -34,6 +34,7 @@ from .history import Edit, Review
 from .sources import Source
 from .timeline import Epoch, Timeline
 
+_FEW_CLASSES = 3  # whose names leave room on a map for its topics
 DYNAMICS = {"mean_margin": "mean margin", "learned_at": "when learned", "forgotten": "times forgotten"}
 
 
@@ -70,6 +71,8 @@ class ViewState:
     last_pair: tuple[int, int] | None = None
     selection: Positions = field(default_factory=lambda: frozen(np.zeros(0, np.int64)))
     groups: Mapping[str, Positions] = field(default_factory=dict)
+    asked: Positions = field(default_factory=lambda: frozen(np.zeros(0, np.int64)))  # in rounds of teaching so far
+    topics: bool | None = None  # whether a map names them. None is where no model's classes would be named
     colours: Colours = field(default_factory=lambda: Colours("label", "label"))
     custom: Colours | None = None  # the user's own values, kept while another colouring is shown
 
@@ -118,6 +121,11 @@ class State:
     def model_output(self) -> ModelOutput:
         """The newest output, decided by the user's threshold if there is one."""
         return self.timeline.parts[self.output].cut(self.threshold)
+
+    @property
+    def has_model(self) -> bool:
+        """Whether the predictions are those of the caller's own model, and not absent or of a taught head."""
+        return self.model_output.predicts and not self.source.is_taught
 
     @property
     def threshold_scale(self) -> str | None:
@@ -275,6 +283,8 @@ class State:
     @cached_property
     def dynamics(self) -> list[Dynamics]:
         """The training dynamics of each output."""
+        if self.source.is_taught:
+            raise InputError("Dynamics follow a model as it trains, and this view's head is taught afresh each round.")
         timeline, found = self.timeline, []
         for output, (statistics, dataset) in enumerate(zip(self.statistics, self.datasets, strict=True)):
             held = (part for epoch in timeline.epochs if (part := timeline.part_at(epoch, output)))
@@ -337,6 +347,20 @@ class State:
         # Holding points in regions would hide the overlap of classes in an early layer.
         is_heads = not self.space or self.space.is_like(self.model_output.features)
         return self.can_have_regions and (is_heads if self.view.regions is None else self.view.regions)
+
+    @property
+    def can_name_topics(self) -> bool:
+        dataset = self.dataset
+        has_words = dataset.previews.kind in ("text", "image") or bool(dataset.named_columns)
+        return has_words and "map" in self.source.layouts
+
+    @property
+    def topics(self) -> bool:
+        if self.view.topics is not None:
+            return self.view.topics
+        given = self.dataset.given or self.dataset.labels
+        has_own_names = len(given.names) > _FEW_CLASSES and given.known.mean() > 0.5
+        return self.can_name_topics and not self.model_output.predicts and not has_own_names
 
     @property
     def fidelity(self) -> dict[str, float]:

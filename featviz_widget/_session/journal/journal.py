@@ -176,6 +176,8 @@ class Journal:
             entry["review"] = review and write_review(review)
         if dataset.count != self._written.get("added", [self._count])[0]:
             entry["added"] = self._written["added"] = [dataset.count, added_digest(dataset, dataset.count)]
+        if dataset.audited is not None and dataset.audited is not self._written.get("audited"):
+            entry["audited"], self._written["audited"] = write_rows(np.flatnonzero(dataset.audited)), dataset.audited
         lasting = {
             "classes": list(map(write_classes, state.datasets)),
             "includes": self._included(state),

@@ -14,6 +14,7 @@ from ..classes import with_classes
 from ..edits import decisions_of, is_decided, make, new_edit
 from ..history import Decisions, Edit, new_id
 from ..state import State
+from ..teaching import with_audited
 from .work import OutputWork, Work
 
 _LACKING = -2  # the code of a class that the view does not have yet
@@ -48,8 +49,10 @@ def restore(state: State, work: Work, common: int, touched: Sequence[Positions])
         if len((edit := _edit(state, output, own, common, touched[output])).rows):
             state = make(state, edit)
     state = state.with_view(groups={**state.view.groups, **lacking_groups(state, work, common)})
+    if work.audited is not None and not state.has_model:
+        state = with_audited(state, work.audited[work.audited < common])
     review = work.review
-    if state.review or not review or (review.rows >= common).any():
+    if state.review or not review or (state.has_model and review.purpose != "check") or (review.rows >= common).any():
         return state
     own, labels = work.outputs[review.output], state.datasets[review.output].labels
     known, proposals = (

@@ -31,6 +31,7 @@ class Work:
     outputs: list[OutputWork] = field(default_factory=list)
     groups: dict[str, Positions] = field(default_factory=dict)
     review: Review | None = None
+    audited: Positions | None = None
     added: tuple[int, str] | None = None  # how many rows the view had, and the digest of those that were added
     includes: dict[str, float] = field(default_factory=dict)  # the journals that it restored, and their time then
 
@@ -71,6 +72,7 @@ def read_work(entries: Iterable[Entry]) -> Work:
         return work
     work.time, work.includes = float(last["time"]), dict(last.get("includes", {}))
     work.added = last.get("added") and tuple(last["added"])
+    work.audited = _read_rows(last["audited"]) if "audited" in last else None
     work.outputs = [_read_output(classes, own) for classes, *own in zip(last["classes"], *lines, strict=True)]
     if review := last.get("review"):
         arrays = {name: review[name] and _unpacked(review[name]) for name in ("rows", "labels", "proposals")}
