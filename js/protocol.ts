@@ -70,12 +70,36 @@ export interface RowMarks {
   index: [string, string[] | null][];
 }
 
+export interface Result {
+  /** which rows, epoch and layer it is about */
+  scope: string;
+}
+
+export type Input = "labels" | "drops" | "confirmations" | "threshold" | "epoch";
+
+export interface Finding extends Result {
+  /** it is out of date once one of these changes */
+  reads: Input[];
+}
+
+export interface Topics extends Finding {
+  codes: Codes;
+  /** of each topic, and then of each broad one */
+  names: string[];
+  /** for each topic, the broad one that it is part of; empty if the topics are few */
+  broad: number[];
+  /** a row for each name */
+  typical: number[];
+}
+
 export interface RowsMessage {
   count: number;
   /** of a sample's rows in the full data */
   positions: Positions | Column | null;
   height: number;
   heldOut: Bytes | null;
+  /** once there is such a mask, only these and the held-out rows with given labels judge */
+  audited: Bytes | null;
   notes: string[];
   outputs: string[];
   /** the plot is of the input space */
@@ -94,6 +118,8 @@ export interface RowsMessage {
   before: Codes | Column | null;
   /** of every row, in an offline page */
   marks: RowMarks | null;
+  /** likewise */
+  topics: Topics | null;
 }
 
 export interface Classes {
@@ -171,6 +197,7 @@ export interface Review {
   proposals: Codes | Column | null;
   /** how many of the first rows look wrong */
   doubted: number;
+  purpose: "check" | "teach" | "audit";
 }
 
 export interface ReviewMessage {
@@ -348,6 +375,12 @@ export interface Layout {
   thresholdScale: string | null;
   /** a model is there to say what it used */
   attributes: boolean;
+  /** there are classes to give, and no model of the caller's */
+  teaches: boolean;
+  /** a typed text can be compared with the rows */
+  embedsText: boolean;
+  /** whether a map names them, unless the user has chosen; null if it cannot */
+  topics: boolean | null;
 }
 
 export interface Epoch {
@@ -374,6 +407,7 @@ export interface Settings {
   camera: Camera;
   fade: boolean;
   thumbnails: boolean;
+  topics: boolean | null;
   threshold: number | null;
   color_by: string;
   /** class codes, and the user's own colours as 0xRRGGBB */
@@ -404,18 +438,6 @@ export interface ColoursMessage {
   current: Colours;
   /** keys and titles */
   choices: [string, string][];
-}
-
-export interface Result {
-  /** which rows, epoch and layer it is about */
-  scope: string;
-}
-
-export type Input = "labels" | "drops" | "confirmations" | "threshold" | "epoch";
-
-export interface Finding extends Result {
-  /** it is out of date once one of these changes */
-  reads: Input[];
 }
 
 export interface Ranking extends Finding {
@@ -525,7 +547,15 @@ export interface Answers {
   outliers: Ranking;
   label_issues: Ranking;
   novelty: Ranking;
-  neighbors: Ranking;
+  similar: Ranking;
+  topics: Topics | null;
+  /** the id of the review that it opened */
+  teach: string | null;
+  audit: string | null;
+  /** its code */
+  new_class: number;
+  rename_class: null;
+  set_group: null;
   clusters: Clusters;
   weak_spots: WeakSpots;
   duplicates: Duplicates;

@@ -1,6 +1,6 @@
 """From a model's output to rankings, clusters and explanations."""
 
-from . import clusters, duplicates, label_issues, neighbours, outliers, similar, suggestions, weak_spots
+from . import clusters, duplicates, label_issues, neighbours, outliers, similar, suggestions, topics, weak_spots
 from .analysis import Analysis, Reads
 
 _KEPT_FEATURES = Reads.FEATURES | Reads.DROPS
@@ -18,6 +18,7 @@ ANALYSES = {
     "similar": Analysis("likeness", similar.similar, _KEPT_FEATURES),
     "suggest": Analysis("need of a label", suggestions.suggest, _KEPT_FEATURES | _ERRORS, is_offered=False),
     "cluster": Analysis("cluster", clusters.clusters, _KEPT_FEATURES | _ERRORS),
+    "topic": Analysis("topic", topics.topics, _KEPT_FEATURES, is_offered=False),
     "weak_spots": Analysis("weak spot", weak_spots.weak_spots, _ERRORS),
     "duplicates": Analysis("copies", duplicates.duplicates, Reads.LABELS | Reads.DROPS),
 }

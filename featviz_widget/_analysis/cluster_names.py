@@ -7,40 +7,54 @@ import numpy as np
 from .._arrays import Array, Mask, Positions
 from .._data.dataset import Dataset
 from .._data.previews import ImagePreviews
+from .._data.row_frames import Column
 from .._models.model_output import ModelOutput
 from .._projection.space import sample
 from .conditions import Conditions, parse_conditions, readable_columns
 from .rules import RuleSearch
+from .traits import traits_of
 
-_MOST_ROWS = 4000
+_MOST_ROWS = 6000
 _MOST_COLUMNS = 128  # of an array. With more they are pixels or features, of which one says little
-_MOST_RULES = 50
+_MOST_RULES = 150
 _PLACES = ["top left", "top", "top right", "left", "centre", "right", "bottom left", "bottom", "bottom right"]
 
 
-def cluster_names(model_output: ModelOutput, dataset: Dataset, labels: Array) -> list[str]:
-    """A different name for each of the clusters that `labels` numbers from 0."""
+def named_sample(labels: Array) -> Positions:
+    """Enough of each cluster's rows to name it by."""
     clustered = np.flatnonzero(labels >= 0)
-    numbers, firsts = np.unique(labels[clustered], return_index=True)
-    rows = np.union1d(sample(clustered, _MOST_ROWS), clustered[firsts])
+    firsts = np.unique(labels[clustered], return_index=True)[1]
+    return np.union1d(sample(clustered, _MOST_ROWS), clustered[firsts])
+
+
+def nameable_columns(dataset: Dataset) -> dict[str, Column]:
     columns = readable_columns(dataset)
-    is_readable = len(columns) <= _MOST_COLUMNS or bool(dataset.named_columns)
-    conditions = parse_conditions(columns if is_readable else {}, rows)
-    previews = dataset.previews
-    brightness = _brightness(previews, rows) if isinstance(previews, ImagePreviews) else None
-    names = []
-    for number in numbers:
+    return columns if len(columns) <= _MOST_COLUMNS or dataset.named_columns else {}
+
+
+def cluster_names(model_output: ModelOutput, dataset: Dataset, labels: Array) -> tuple[list[str], list[str]]:
+    """A different name, and a rule or "", for each of the clusters that `labels` numbers from 0."""
+    rows, columns, previews = named_sample(labels), nameable_columns(dataset), dataset.previews
+    classes, groups = [], []
+    for number in range(labels.max() + 1):
         inside = labels[rows] == number
-        classes, peers = _classes(model_output, dataset, rows, inside)
+        words, peers = _classes(model_output, dataset, rows, inside)
         # A cluster that holds nearly all of its classes is compared with all rows, if the columns have names.
-        has_peers = (peers & ~inside).sum() > inside.sum() / 5
-        among = peers if has_peers else np.ones(len(rows), bool)
-        trait = ""
-        if (has_peers or _has_named_columns(dataset)) and number < _MOST_RULES and not inside[among].all():
-            trait = _rule(conditions, inside, among) or _describe_brightness(brightness, inside, among)
-        names.append(": ".join(filter(None, (classes, trait))) or f"cluster {number}")
-    counts = Counter(names)
-    return [name if counts[name] == 1 else f"{name} (cluster {number})" for number, name in enumerate(names)]
+        if (peers & ~inside).sum() <= inside.sum() / 5:
+            peers = np.ones(len(rows), bool) if _has_named_columns(dataset) else inside
+        classes.append(words)
+        groups.append((inside, peers))
+    traits = traits_of(columns, rows).distinct_names(groups)
+    if isinstance(previews, ImagePreviews):
+        brightness = _brightness(previews, rows)
+        traits = [trait or _describe_brightness(brightness, *each) for trait, each in zip(traits, groups, strict=True)]
+    names = [
+        ": ".join(filter(None, parts)) or f"cluster {number}"
+        for number, parts in enumerate(zip(classes, traits, strict=True))
+    ]
+    counts, conditions = Counter(names), parse_conditions(columns, rows)
+    names = [name if counts[name] == 1 else f"{name} (cluster {number})" for number, name in enumerate(names)]
+    return names, [_rule(conditions, inside) for inside, _ in groups[:_MOST_RULES]] + [""] * len(groups[_MOST_RULES:])
 
 
 def _has_named_columns(dataset: Dataset) -> bool:
@@ -71,14 +85,14 @@ def _classes(model_output: ModelOutput, dataset: Dataset, rows: Positions, insid
     return words, np.isin(own, main) | inside
 
 
-def _rule(conditions: Conditions, inside: Mask, among: Mask) -> str:
-    """A rule that holds for most of the inside and far fewer of the others, if there is one."""
-    rows = np.flatnonzero(among)
+def _rule(conditions: Conditions, inside: Mask) -> str:
+    """A rule that holds for many of the inside and far fewer of the others, if there is one."""
+    rows = np.arange(len(inside))
     search = RuleSearch(conditions, inside.astype(float), rows)
     for most_conditions, least_gap in ((1, 0.7), (2, 0.3)):
         if (rule := search.best(most_conditions)) and search.score(rule) > 0:
             holds = np.isin(rows, conditions.matching(rule, rows))
-            if holds[inside[rows]].mean() - holds[~inside[rows]].mean() > least_gap:
+            if holds[inside].mean() - holds[~inside].mean() > least_gap:
                 return conditions.text(rule)
     return ""
 
@@ -90,8 +104,8 @@ def _brightness(images: ImagePreviews, rows: Positions) -> Array:
     return np.column_stack([part.sum(axis=(1, 2)) / max(part[0].size, 1) for part in parts])
 
 
-def _describe_brightness(brightness: Array | None, inside: Mask, among: Mask) -> str:
-    if brightness is None:
+def _describe_brightness(brightness: Array, inside: Mask, among: Mask) -> str:
+    if inside[among].all():
         return ""
     gaps = brightness[inside].mean(axis=0) - brightness[among & ~inside].mean(axis=0)
     gaps /= brightness[among].std(axis=0) + 5  # of 255, so that a nearly blank corner does not win

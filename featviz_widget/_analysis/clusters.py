@@ -7,28 +7,27 @@ from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from sklearn.cluster import HDBSCAN, KMeans
+from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.neighbors import NearestNeighbors
 
-from .._arrays import Array, Positions, counted, frozen, spans
+from .._arrays import Array, Positions, counted, frozen
 from .._data.dataset import Dataset
 from .._data.judging import judges, name_rows_and_judges
 from .._data.per_row import Each
 from .._errors import InputError
 from .._models.model_output import ModelOutput
-from .._projection.space import FAR, check_reducible, measure, principal_coordinates, sample
+from .._projection.neighbour_graph import graph_of
+from .._projection.space import FAR, check_reducible, principal_coordinates, sample
 from .._storage.blocks import collected
 from .cluster_names import cluster_names
 from .colours import Colours
+from .density_peaks import density_clusters
 from .ranking import chosen_rows, parse_count
 from .result import Result, RowNumbers
 
-_SAMPLE = 6000  # HDBSCAN's cost is quadratic in its rows
+_SAMPLE = 24_000  # rows that k-means is fitted to
 _AXES = 32
-_SMALLEST = 5
 _SHOWN = 10
-_MOST_LEFT_OUT = 0.05
 REST = "in no cluster"
 
 
@@ -49,9 +48,11 @@ class Cluster:
     typical : int
         The position of the row nearest to its centre.
     name : str
-        Its classes, and the rule, the word or the part of the picture that sets it apart from the rest of those.
+        Its classes, and the words, cells or part of the picture that set it apart from the rest of those.
     scored : int
         How many rows `error` is of.
+    rule : str
+        An expression for `query` that holds for many of its rows and few others. Empty if there is none.
     """
 
     cluster: int
@@ -61,6 +62,7 @@ class Cluster:
     typical: Annotated[int, RowNumbers()]
     name: str = REST
     scored: int = 0
+    rule: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,8 +125,8 @@ def clusters(
     if count is not None and parse_count(count, "count") > len(rows):
         raise InputError(f"{counted(len(rows), 'row')} cannot make {count:,} clusters. Ask for {len(rows):,} or fewer.")
     check_reducible(rows, "Clustering", "Pass within= with fewer, or make the view with sample=.")
-    points = principal_coordinates(measure(model_output.features, model_output.drawn), rows, _AXES)
-    found = _by_density(points) if count is None else _by_k_means(points, int(count))
+    points = principal_coordinates(graph_of(model_output).space, rows, _AXES)
+    found = density_clusters(model_output, rows) if count is None else _by_k_means(points, int(count))
     members = [np.flatnonzero(found == number) for number in np.unique(found[found >= 0])]
     judged = judges(dataset, model_output.predicted, rows)
     errors = np.where(judged.rows, dataset.labels.errors(model_output.predicted), np.nan)
@@ -134,45 +136,23 @@ def clusters(
     labels = np.full(dataset.count, -1, np.int32)
     for number, index in enumerate(order):
         labels[rows[members[index]]] = number
-    names = cluster_names(model_output, dataset, labels)
-    table = [replace(lines[index], cluster=number, name=names[number]) for number, index in enumerate(order)]
+    names, rules = cluster_names(model_output, dataset, labels)
+    table = [
+        replace(lines[index], cluster=number, name=names[number], rule=rules[number])
+        for number, index in enumerate(order)
+    ]
     left = found < 0
     noise = describe(rows[left], points[left]) if left.any() else None
     return Clusters(frozen(labels), table, noise, scope=name_rows_and_judges(dataset, rows, judged))
 
 
 def _by_k_means(points: Array, count: int) -> Array:
-    fitted = points[sample(np.arange(len(points)), max(4 * _SAMPLE, 10 * count))]
+    fitted = points[sample(np.arange(len(points)), max(_SAMPLE, 10 * count))]
     if (is_near := np.linalg.norm(fitted, axis=1) < FAR).sum() >= count:
         fitted = fitted[is_near]  # a far row would take a cluster for itself
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # duplicates give fewer clusters, as the table shows
         return KMeans(count, n_init=4, random_state=0).fit(fitted).predict(points)
-
-
-def _by_density(points: Array) -> Array:
-    fitted = sample(np.arange(len(points)), _SAMPLE)
-    smallest = max(_SMALLEST, min(len(fitted) // 50, 15), len(fitted) // 200)
-    one_cluster = np.zeros(len(points), np.int64)
-    if len(fitted) < 2 * smallest:
-        return one_cluster
-    found = HDBSCAN(min_cluster_size=smallest, min_samples=min(smallest, 10), copy=True).fit_predict(points[fitted])
-    if found.max() < 0:
-        return one_cluster
-    # HDBSCAN leaves out every thin region, and the errors with them. So each row joins its nearest clustered one,
-    # unless it is far from it, by the distances among that cluster's own rows.
-    members, found = fitted[found >= 0], found[found >= 0]
-    search = NearestNeighbors(n_neighbors=1).fit(points[members])
-    spacing = search.kneighbors()[0][:, 0]
-    reach = 2 * pd.Series(spacing).groupby(found).quantile(0.95).to_numpy() + 1e-9
-    others = np.setdiff1d(np.arange(len(points)), members)
-    labels, relative_distances = np.zeros(len(points), np.int64), np.zeros(len(points))
-    labels[members] = found
-    for span in spans(len(others), 16384, "Clustering"):
-        distances, nearest = (each[:, 0] for each in search.kneighbors(points[others[span]]))
-        labels[others[span]], relative_distances[others[span]] = found[nearest], distances / reach[found[nearest]]
-    labels[relative_distances > max(1, np.quantile(relative_distances, 1 - _MOST_LEFT_OUT, method="higher"))] = -1
-    return labels
 
 
 def _describe(model_output: ModelOutput, dataset: Dataset, errors: Array, rows: Positions, points: Array) -> Cluster:

@@ -1,6 +1,7 @@
 """The conditions that a rule can set on a column, and how to write each for `query`."""
 
 import json
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from scipy import sparse
 from .._arrays import Array, Mask, Positions, evenly
 from .._data.dataset import Dataset
 from .._data.row_frames import Column, own_columns
-from .query import quoted
+from .query import comparable, is_cut, quoted
 from .words import are_phrases, word_uses
 
 BINS = 72  # of a column. The last holds its gaps, and the one before it the rare levels
@@ -34,6 +35,10 @@ class Binned:
     marks: list[str]  # as an expression writes them
     is_ordered: bool
     least: str | None = None  # the value in bin 0, if each bin holds only one
+
+    @property
+    def has_two_values(self) -> bool:
+        return len(self.marks) + self.is_ordered == 2
 
     def text(self, bins: tuple[int, ...]) -> str:
         name, marks = quoted(self.name), self.marks
@@ -105,25 +110,37 @@ def parse_conditions(columns: Mapping[str, Column], rows: Positions) -> Conditio
         if bins.min() < bins.max():
             binned.append(column)
             codes.append(bins[None])
-        if _is_prose(name, cells):
+        if is_prose(name, cells):
             vocabulary, matrix = _words(cells)
-            words += [f"{_literal(word)} in words({quoted(name)})" for word in vocabulary]
+            words += [f"{literal(word)} in words({quoted(name)})" for word in vocabulary]
             uses.append(matrix)
     return Conditions(binned, np.concatenate(codes).T.copy(), words, sparse.hstack(uses, "csr", np.float64))
 
 
 def _binned(name: str, cells: pd.Series) -> tuple[Binned, Array]:
-    cells = cells.infer_objects()
+    if is_cut(cells) and len(cells.cat.categories) <= RARE:
+        least, *marks = (literal(str(interval)) for interval in cells.cat.categories)
+        return Binned(name, marks, True, least), cells.cat.codes.to_numpy()
+    is_prose_column = is_prose(name, cells)
+    if not isinstance(cells.dtype, pd.CategoricalDtype) or cells.cat.categories.dtype.kind not in "iu":
+        cells = comparable(cells.infer_objects())  # codes stay levels
     if cells.notna().any() and cells.dtype.kind in "iuf":
         return _numbers(name, cells)
     if cells.notna().any() and cells.dtype.kind in "Mm" and not isinstance(cells.dtype, pd.ArrowDtype):
         return _times(name, cells)
-    plain = pd.Series([cell if isinstance(cell, str | int) else None for cell in cells.tolist()], dtype=object)
+    plain = pd.Series(list(map(_level, cells.tolist())), dtype=object)
     counts = plain.value_counts()
-    most_levels = 0 if _is_prose(name, cells) else RARE
+    most_levels = 0 if is_prose_column else RARE
     levels = counts.index[counts >= _LEAST_USES][:most_levels]
     codes = levels.get_indexer(plain)
-    return Binned(name, [_literal(level) for level in levels.tolist()], False), np.where(codes < 0, RARE, codes)
+    return Binned(name, [literal(level) for level in levels.tolist()], False), np.where(codes < 0, RARE, codes)
+
+
+def _level(cell: Any) -> str | float | None:
+    """A cell as an expression can name it, or None."""
+    if isinstance(cell, pd.Period | pd.Timestamp):
+        return str(cell)
+    return cell if isinstance(cell, str | int) or (isinstance(cell, float) and math.isfinite(cell)) else None
 
 
 def _numbers(name: str, cells: pd.Series) -> tuple[Binned, Array]:
@@ -164,11 +181,11 @@ def _times(name: str, cells: pd.Series) -> tuple[Binned, Array]:
     is_long = edges.iloc[-1] - edges.iloc[0] > pd.Timedelta(days=30)
     is_naive = getattr(cells.dtype, "tz", None) is None  # rounding in a time zone can meet an hour that was skipped
     edges = (edges.dt.floor("D" if is_long else "s") if is_naive else edges).drop_duplicates()
-    marks = [_literal(str(edge).removesuffix(" 00:00:00")) for edge in edges]
+    marks = [literal(str(edge).removesuffix(" 00:00:00")) for edge in edges]
     return Binned(name, marks, True), pd.Index(edges).searchsorted(cells.fillna(edges.iloc[0]), "right")
 
 
-def _is_prose(name: str, cells: pd.Series) -> bool:
+def is_prose(name: str, cells: pd.Series) -> bool:
     """Whether a column is free text, to be read as words and not as categories."""
     if cells.dtype.kind not in "OU" or isinstance(cells.dtype, pd.CategoricalDtype):
         return False
@@ -183,5 +200,6 @@ def _words(cells: pd.Series) -> tuple[list[str], Any]:
     return [vocabulary[number] for number in common], uses[:, common]
 
 
-def _literal(value: str | int) -> str:
+def literal(value: str | float) -> str:
+    """A value as an expression writes it."""
     return json.dumps(value, ensure_ascii=False) if isinstance(value, str) and value.isprintable() else repr(value)

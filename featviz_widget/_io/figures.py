@@ -12,6 +12,7 @@ from .._data.previews import ImagePreviews
 from .._layouts import check_mode
 from .._session.colouring import colour_by
 from .._session.commands import set_thumbnails
+from .._session.findings import with_topics
 from .._session.session import Session
 from .._session.state import State
 from .._warn import warn
@@ -24,6 +25,7 @@ def make_figure(session: Session, epochs: Any, thumbnails: bool | None, dims: An
 
     with session.lock:  # a zoomed boundary asks the model
         state = session.state if thumbnails is None else set_thumbnails(session.state, thumbnails)
+        state = with_topics(state) if state.topics else state
         chosen, asked = parse_epochs(epochs, state), state.dims if dims is None else dims
         states = [_in_dims(state, each) for each in np.ravel(asked).tolist() or [asked]]
         rows = [[with_detail(scene, each) for scene in build_scenes(each, chosen)] for each in states]

@@ -20,8 +20,10 @@ from .._protocol.messages import (
     describe_previews,
     describe_rows,
 )
+from .._protocol.results import describe_topics
 from .._protocol.schema import ComparisonMessage, NoPreviews, Previews
 from .._protocol.wire import pack
+from .._session.findings import with_topics
 from .._session.state import State
 from .epochs import parse_epochs
 from .withheld import shown_colours, shown_frame, shown_marks, shown_previews
@@ -68,6 +70,8 @@ def _described(state: State, epochs: Any, previews: bool) -> dict[str, Any]:
     )
     rows = describe_rows(state, cells) | {"planes": None}  # the names of X's columns, for a menu that needs a kernel
     rows["marks"] = shown_marks(describe_marks(state, np.arange(dataset.count)), dataset.kept, previews)
+    if previews and state.topics:
+        rows["topics"] = describe_topics(with_topics(state))
     colours = shown_colours(state.colours, dataset.kept, previews)
     traits = describe_all(state, rows, describe_newest(state, held, 3) | {"frame": newest}, False)
     return traits | {"colours": describe_colours(state, colours), "older": older}

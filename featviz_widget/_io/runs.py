@@ -180,6 +180,7 @@ def _store_model_output(model_output: ModelOutput, features: dict[str, Any] | No
         "own": model_output.decisions,
         "probabilities": model_output.probabilities,
         "class_total": model_output.class_total,
+        "origin": model_output.origin,
     }
 
 
@@ -321,7 +322,7 @@ def _restore_model_output(stored: dict[str, Any], count: int) -> ModelOutput:
     else:
         separate = stored.get("separate", False)
         output = ModelOutput(features, stored["scores"], head.link, head.task, None, stored["own"], separate, head.note)
-    output = replace(output, probabilities=stored.get("probabilities"))
+    output = replace(output, probabilities=stored.get("probabilities"), origin=stored.get("origin", "unknown"))
     if class_total := stored.get("class_total"):
         output = replace(output, decisions=stored["own"], class_total=class_total)
     output.require_count(count)

@@ -54,6 +54,8 @@ def shown_colours(colours: Colours, kept: Mask, has_previews: bool) -> Colours:
     if colours.codes is None or colours.names is None:
         return colours
     codes, names = colours.codes, colours.names
+    if not has_previews and colours.key == "topic":  # their names are the rows' own words
+        names = [f"topic {number + 1}" for number in range(len(names))]
     if not has_previews and colours.key.startswith(("column:", "custom")):
         names = names if "other" in names else [*names, "other"]
         is_rare = np.bincount(codes + 1)[codes + 1] < _FEWEST_IN_CATEGORY

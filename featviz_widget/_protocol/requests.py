@@ -15,7 +15,7 @@ from .._session.classes import with_classes
 from .._session.commands import SETTERS, set_mode, show_as_pictures, show_as_recorded, show_nearest
 from .._session.edits import rename_class
 from .._session.examples import parse_example
-from .._session.findings import analyse, explanation
+from .._session.findings import analyse, explanation, with_topics
 from .._session.groups import Groups
 from .._session.questions import attribution, find
 from .._session.session import Session
@@ -24,7 +24,7 @@ from .._session.teaching import begin_audit, next_round
 from . import schema
 from .history import take_action
 from .messages import describe_frame, describe_marks, describe_mesh, describe_previews, page_serial
-from .results import describe_finding
+from .results import describe_finding, describe_topics
 from .rows import as_bytes, describe_attribution, describe_whole, diverging
 from .wire import decode_rows, encode_rows
 
@@ -87,6 +87,8 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
             session.apply(_lay_out, asked)
         case "show_pictures":
             session.apply(show_as_pictures)
+        case "topics":
+            return {"topics": describe_topics(session.apply(with_topics).after)}
         case "teach" | "audit":
             if asked["after"] != (state.review and state.review.id):  # another display has asked already
                 return cast(schema.Answers, {question: None})

@@ -1,6 +1,7 @@
 """What the page is sent for a result. A type that has a panel of its own registers its message here."""
 
 from functools import singledispatch
+from typing import cast
 
 import numpy as np
 
@@ -11,8 +12,10 @@ from .._analysis.duplicates import Duplicates
 from .._analysis.label_issues import EVEN_ODDS
 from .._analysis.ranking import Ranking
 from .._analysis.result import Result
+from .._analysis.topics import Topics
 from .._analysis.weak_spots import WeakSpots
 from .._data.dataset import Dataset
+from .._session.findings import current_topics
 from .._session.state import State
 from . import schema
 from .wire import encode_rows, small_codes
@@ -30,6 +33,10 @@ def describe_finding(state: State, key: str) -> schema.Finding:
     result = state.findings[key].result
     reads = [name for name, flags in _PAGE_INPUTS.items() if flags & ANALYSES[key].reads]
     return _for_panel(result, state.dataset, {"scope": result.scope, "reads": reads})
+
+
+def describe_topics(state: State) -> schema.Topics | None:
+    return cast(schema.Topics, describe_finding(state, "topic")) if current_topics(state) else None
 
 
 @singledispatch
@@ -85,3 +92,9 @@ def _clusters(found: Clusters, dataset: Dataset, common: schema.Finding) -> sche
     ]
     noise = schema.Noise(size=found.noise.size, error=found.noise.error) if found.noise else None
     return {**common, "codes": small_codes(found.labels, len(table)), "table": table, "noise": noise}
+
+
+@_for_panel.register
+def _topics(found: Topics, dataset: Dataset, common: schema.Finding) -> schema.Topics:
+    codes = small_codes(found.labels, found.count)
+    return {**common, "codes": codes, "names": found.names, "broad": found.broad, "typical": found.typical.tolist()}

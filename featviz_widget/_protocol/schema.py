@@ -64,6 +64,24 @@ class RowMarks(TypedDict):
     index: list[tuple[str, list[str] | None]]  # each level's name and texts; null where those are the positions
 
 
+class Result(TypedDict):
+    scope: str  # which rows, epoch and layer it is about
+
+
+Input: TypeAlias = Literal["labels", "drops", "confirmations", "threshold", "epoch"]
+
+
+class Finding(Result):
+    reads: list[Input]  # it is out of date once one of these changes
+
+
+class Topics(Finding):
+    codes: Codes
+    names: list[str]  # of each topic, and then of each broad one
+    broad: list[int]  # for each topic, the broad one that it is part of; empty if the topics are few
+    typical: list[int]  # a row for each name
+
+
 class RowsMessage(TypedDict):
     count: int
     positions: Positions | Column | None  # of a sample's rows in the full data
@@ -81,7 +99,7 @@ class RowsMessage(TypedDict):
     firstAdded: int | None  # the rows from this one on came after the view was made
     before: Codes | Column | None  # in a diff, the first model's predictions
     marks: RowMarks | None  # of every row, in an offline page
-    topics: "Topics | None"  # likewise
+    topics: Topics | None  # likewise
 
 
 class Classes(TypedDict):
@@ -346,17 +364,6 @@ class ColoursMessage(TypedDict):
     choices: list[tuple[str, str]]  # keys and titles
 
 
-class Result(TypedDict):
-    scope: str  # which rows, epoch and layer it is about
-
-
-Input: TypeAlias = Literal["labels", "drops", "confirmations", "threshold", "epoch"]
-
-
-class Finding(Result):
-    reads: list[Input]  # it is out of date once one of these changes
-
-
 class Ranking(Finding):
     rows: list[int]
     scores: list[float]
@@ -379,13 +386,6 @@ class Clusters(Finding):
     codes: Codes
     table: list[Cluster]
     noise: Noise | None
-
-
-class Topics(Finding):
-    codes: Codes
-    names: list[str]  # of each topic, and then of each broad one
-    broad: list[int]  # for each topic, the broad one that it is part of; empty if the topics are few
-    typical: list[int]  # a row for each name
 
 
 class FeatureEffect(TypedDict):
@@ -455,7 +455,7 @@ class Answers(TypedDict, total=False):
     label_issues: Ranking
     novelty: Ranking
     similar: Ranking
-    topics: Topics
+    topics: Topics | None
     teach: str | None  # the id of the review that it opened
     audit: str | None
     new_class: int  # its code

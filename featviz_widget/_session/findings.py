@@ -1,13 +1,15 @@
 """The command that runs an analysis and keeps its result, and the explanation of some rows."""
 
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from .._analysis import ANALYSES
 from .._analysis.analysis import Reads
 from .._analysis.explain import Explanation, explain
+from .._analysis.topics import Topics
 from .._arrays import Array, Positions
 from .._data.previews import parse_previews
 from .._errors import InputError
@@ -32,6 +34,20 @@ def analyse(state: State, key: str, options: dict[str, Any], choice: str = "from
     if finding is state.findings.get(key) and result.scope == finding.result.scope:
         return state
     return replace(state, findings={**state.findings, key: replace(finding, result=result)})
+
+
+def with_topics(state: State) -> State:
+    """The state with the topics that its map names. A run file that kept no features has only those that it stored."""
+    if state.layout.is_map and state.can_name_topics and not is_current(state, "topic"):
+        with suppress(InputError):
+            return analyse(state, "topic", {})
+    return state
+
+
+def current_topics(state: State) -> Topics | None:
+    """If they have been found, and there are any."""
+    found = cast(Topics, state.findings["topic"].result) if is_current(state, "topic") else None
+    return found if found and found.names and state.layout.is_map else None
 
 
 def _run(state: State, key: str, options: dict[str, Any], question: str | None) -> Finding:

@@ -1,6 +1,5 @@
 /** Where classes' names are written on a map. featviz_widget/_io/pictures/names.py keeps them apart the same way. */
 
-import type { ClassNames } from "../protocol";
 import { massOf, type Shape } from "./cells";
 import { apply, type Placement } from "./placement";
 
@@ -18,13 +17,14 @@ const LEAST_REGION = 0.03; // of the plot, for a region to be named away from it
 const REPEAT_AFTER = 150; // pixels
 const FEW_ROWS = 12; // for each name, which would hide them if it were written over them
 
-/** As many as fit, in order. `widthOf` gives 0 for a class that is not to be named. */
+/** As many as fit, in order. `widthOf` gives 0 for a class that is not to be named. Others have `taken` some room. */
 export function placeNames(
   placement: Placement,
-  { classes, x: xs, y: ys }: ClassNames,
+  { classes, x: xs, y: ys }: Record<"classes" | "x" | "y", ArrayLike<number>>,
   regions: Shape[],
   widthOf: (code: number) => number,
   height: number,
+  taken: Name[] = [],
 ): Name[] {
   const { across, down, width: right, height: bottom } = placement;
   const lift = placement.columns[0].length < FEW_ROWS * classes.length ? height / 2 + 5 : 0;
@@ -46,9 +46,9 @@ export function placeNames(
     const width = room > 0 ? widthOf(code) : 0;
     const [x, y] = [clamp(atX, width, right), clamp(atY, height, bottom)];
     const isClear = (other: Name) =>
-      (Math.abs(other.x - x) >= (other.width + width) / 2 + GAP || Math.abs(other.y - y) >= height + GAP / 2) &&
-      (other.code !== code || Math.hypot(other.x - x, other.y - y) > repeatAfter + width);
-    if (!width || width + 6 > right || !placed.every(isClear)) return;
+      Math.abs(other.x - x) >= (other.width + width) / 2 + GAP || Math.abs(other.y - y) >= height + GAP / 2;
+    const isNew = (other: Name) => other.code !== code || Math.hypot(other.x - x, other.y - y) > repeatAfter + width;
+    if (!width || width + 6 > right || !taken.every(isClear) || !placed.every(isClear) || !placed.every(isNew)) return;
     placed.push({ code, x, y, width });
     room -= width * height;
   };

@@ -63,6 +63,7 @@ export function createAdded(
         count: count.value,
         firstAdded: rows.firstAdded ?? rows.count,
         heldOut: continued(rows.heldOut ?? new Uint8Array(rows.count), 1),
+        audited: rows.audited && continued(rows.audited, 0),
         positions: rows.positions && continued(Float64Array.from(rows.positions), 0, numbered),
       };
     }),

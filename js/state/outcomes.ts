@@ -64,11 +64,16 @@ export function unmatched({ background, predicted, columns, unmatched }: Frame):
   return third;
 }
 
-/** The codes of the classes worth listing: all of a few, and of many those that are a label, a prediction or a region. */
-export function occurringClasses({ labels }: Rows, { background }: Frame, predicted: Codes | null): number[] {
+/** The codes of the classes worth listing: all of a model's few, or else those that are a label, a prediction or a region. */
+export function occurringClasses(
+  { labels }: Rows,
+  { background }: Frame,
+  predicted: Codes | null,
+  teaches: boolean,
+): number[] {
   if (labels.kind !== "classes") return [];
   const all = [...labels.names.keys()];
-  const isFew = labels.modelCount <= FEW_CLASSES;
+  const isFew = labels.modelCount <= FEW_CLASSES && !teaches;
   if (isFew && all.length === labels.modelCount) return all;
   const occurs = new Uint8Array(all.length).fill(+isFew, 0, labels.modelCount);
   const behind = background.kind === "mesh" ? background.runs : background.kind === "regions" ? background.classes : [];

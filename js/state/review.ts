@@ -21,12 +21,12 @@ export function createReview(edits: EditStore, output: ReadonlySignal<number>) {
   const row = computed((): number | undefined => current.value?.rows[place.value]);
 
   /** Each decision sets all that there is to the row, so that the last key decides it. */
-  const decide = (wanted: Wanted) => {
-    if (!current.value || row.value === undefined) return;
-    const label = current.value.labels[place.value];
+  const decide = (wanted: Wanted, at = place.value) => {
+    if (current.value?.rows[at] === undefined) return;
+    const label = current.value.labels[at];
     const { value = label, dropped = false } = wanted;
     const confirmed = !dropped && Object.is(value, label);
-    edits.edit("decision", Uint32Array.of(row.value), { value, dropped, confirmed }, current.value.id, place.value);
+    edits.edit("decision", Uint32Array.of(current.value.rows[at]), { value, dropped, confirmed }, current.value.id, at);
   };
 
   return {
@@ -38,7 +38,15 @@ export function createReview(edits: EditStore, output: ReadonlySignal<number>) {
       const [rows, cells] = [Uint32Array.from(order), cellsOf(edits.labels.peek())];
       const labels = Float64Array.from(rows, (each) => cells[each]);
       const proposals = likelier ? Float64Array.from(likelier) : null;
-      const opened = { id: newId(), output: output.peek(), rows, labels, proposals, doubted };
+      const opened = {
+        id: newId(),
+        output: output.peek(),
+        rows,
+        labels,
+        proposals,
+        doubted,
+        purpose: "check" as const,
+      };
       edits.act({ kind: "open", opened, place: start });
       return opened.id;
     },
@@ -52,7 +60,7 @@ export function createReview(edits: EditStore, output: ReadonlySignal<number>) {
     },
     keep: () => decide({}),
     drop: () => decide({ dropped: true }),
-    relabel: (value: number) => decide({ value }),
+    relabel: (value: number, at?: number) => decide({ value }, at),
     /** Takes back the last edit only if it was made in this review. Returns whether it was. */
     undo(): boolean {
       const last = edits.decided.value.done.at(-1);

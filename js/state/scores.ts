@@ -2,24 +2,27 @@
 
 import type { Codes, Column, Labels } from "../protocol";
 import { cellsOf } from "./edits";
-import { hasSplit } from "./judging";
+import { hasLabel, hasSplit, mayJudge } from "./judging";
 import type { Rows } from "./rows";
 
 type Score = [name: string, value: number];
 
 /** An edit of a held-out row tends to flatter the model, so the score before any such edit then follows. */
 export function scoresOf(rows: Rows, given: Labels, predicted: Codes | Column, dropped: Uint8Array | null): Score[] {
-  const { labels, heldOut } = rows;
+  const { labels, heldOut, audited } = rows;
+  const isFair = mayJudge(rows, given);
   const named = (side: string, scores: Score[], suffix = "") =>
     scores.map(([name, value]): Score => [side + name + suffix, value]);
   const scores = named(
     hasSplit(rows) ? "train " : "",
-    score(labels, predicted, (row) => !heldOut?.[row] && !dropped?.[row]),
+    score(labels, predicted, (row) => !heldOut?.[row] && !dropped?.[row] && isFair(row)),
   );
   if (!heldOut) return scores;
-  const onHeldOut = score(labels, predicted, (row) => !!heldOut[row] && !dropped?.[row]);
+  const onHeldOut = score(labels, predicted, (row) => !!heldOut[row] && !dropped?.[row] && isFair(row));
   const [was, now] = [cellsOf(given), cellsOf(labels)];
-  const isEdited = heldOut.some((is, row) => is && (dropped?.[row] || !Object.is(was[row], now[row])));
+  const isTouched = (row: number) => dropped?.[row] || !Object.is(was[row], now[row]);
+  // To answer an audit is no such edit.
+  const isEdited = heldOut.some((is, row) => is && isTouched(row) && (!audited || hasLabel(given, row)));
   const asGiven = isEdited ? score(given, predicted, (row) => !!heldOut[row]) : [];
   return [...scores, ...named("test ", onHeldOut), ...named("test ", asGiven, " as given")];
 }

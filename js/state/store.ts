@@ -1,6 +1,6 @@
 /** The state of one model, which all of its views share. */
 
-import { batch, computed, type ReadonlySignal, type Signal, signal } from "@preact/signals";
+import { batch, computed, effect, type ReadonlySignal, type Signal, signal } from "@preact/signals";
 import { DEFAULT_CAMERA, WINDOW } from "../geometry/camera";
 import type {
   AddedMessage,
@@ -39,6 +39,7 @@ import { type Combine, combine, NO_ROWS, toMask, toPositions } from "./selection
 import { type Stamped, Synced } from "./synced";
 import { thresholded } from "./threshold";
 import { createTimeline } from "./timeline";
+import { createTopics } from "./topics";
 import { createTransition } from "./transition";
 import { visibleRows } from "./visibility";
 import { WholeRows } from "./wholeRows";
@@ -106,6 +107,7 @@ export function createStore(host: Host) {
     camera: setting("camera", DEFAULT_CAMERA),
     fade: setting("fade", false),
     thumbnails: setting("thumbnails", false),
+    topics: setting("topics", null),
     threshold: setting("threshold", null),
     palette: setting("palette", []),
   };
@@ -216,7 +218,7 @@ export function createStore(host: Host) {
     layout,
     possibleDims,
     predicts,
-    occurring: computed(() => occurringClasses(rows, frame.value, predicted.value)),
+    occurring: computed(() => occurringClasses(rows, frame.value, predicted.value, layout.value.teaches)),
     /** The rows that a legend counts: those kept and, of a pair, drawn. Undefined when that is all of them. */
     counted: computed(() => {
       if (layout.value.mode !== "pair") return edits.kept.value;
@@ -239,7 +241,9 @@ export function createStore(host: Host) {
     predicted,
     judged,
     /** The rows that the figures which judge the model are of. */
-    judges: computed(() => judgesOf(rows, predicted.value ?? predictedValues(frame.value), edits.dropped.value)),
+    judges: computed(() =>
+      judgesOf(rows, given.value, predicted.value ?? predictedValues(frame.value), edits.dropped.value),
+    ),
     scores: computed(() =>
       predicts.value && (edits.touched.value || frame.value.chanceAt || rows.firstAdded)
         ? scoresOf(rows, given.value, predicted.value ?? predictedValues(frame.value), edits.dropped.value)
@@ -265,6 +269,7 @@ export function createStore(host: Host) {
     colourBy: settings.color_by,
     colourChoices: computed(() => colours.value.choices),
     thumbnails: settings.thumbnails,
+    topics: createTopics(kernel, rows, layout, settings.topics, () => timeline.epochs.value.at(-1)?.number),
     groups: computed(() => added.groups(groups.value)),
     kernel,
     get previews() {
@@ -279,6 +284,18 @@ export function createStore(host: Host) {
     ),
     selected: computed(() => (selection.value.length ? toMask(selection.value, rows.count) : null)),
     select,
+    /** Have the kernel make a class. Resolves to its code, once the page knows of it. */
+    async newClass(name: string): Promise<number> {
+      const code = await kernel.ask("new_class", { name });
+      await new Promise<void>((resolve) =>
+        effect(function () {
+          if (classCount() <= code) return;
+          this.dispose();
+          resolve();
+        }),
+      );
+      return code;
+    },
     /** Have the kernel select rows, which it does in this gesture's turn. Resolves to how many it found. */
     async selectBy(question: "find" | "rows_like", value: object, among?: Uint32Array): Promise<number> {
       const was = selection.value;

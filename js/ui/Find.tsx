@@ -4,14 +4,26 @@ import { Progress, useQuestion } from "./panel/question";
 import type { ViewProps } from "./view";
 
 /** One box for an expression or a search. The kernel reads it as data. */
-export function Find({ view: { store } }: ViewProps) {
-  const question = useQuestion<number>();
+export function Find({ view }: ViewProps) {
+  const { store } = view;
+  const question = useQuestion<{ text: string; count: number }>();
+  const { embedsText } = store.layout.value;
+  const byMeaning = (text: string) => {
+    question.track(null);
+    view.findSimilar({ text });
+  };
   const onKeyDown = (event: KeyboardEvent) => {
     const text = (event.currentTarget as HTMLInputElement).value.trim();
     if (event.key === "Escape" && !text) (event.target as Element).closest<HTMLElement>(".featviz")?.focus();
     if (event.key !== "Enter" || !text || isForHost(event) || event.isComposing) return;
-    question.track(store.selectBy("find", { text }));
+    if (embedsText && question.answer) return byMeaning(text);
+    const finding = store.selectBy("find", { text }).then((count) => {
+      if (embedsText && !count) byMeaning(text);
+      return { text, count };
+    });
+    question.track(finding);
   };
+  const found = question.answer;
   return (
     <div class="featviz-find">
       <input
@@ -26,7 +38,15 @@ export function Find({ view: { store } }: ViewProps) {
         onKeyDown={onKeyDown}
       />
       <Progress of={question} />
-      {question.answer === 0 && <p class="featviz-hint">None of the {formatCount(store.rows.count)} rows matches.</p>}
+      {found?.count === 0 && <p class="featviz-hint">None of the {formatCount(store.rows.count)} rows matches.</p>}
+      {found && embedsText && (
+        <p>
+          {/* Ahead of the field's blur, which takes this offer away. */}
+          <button type="button" class="featviz-link" tabIndex={-1} onPointerDown={() => byMeaning(found.text)}>
+            Search by meaning <kbd>Enter</kbd>
+          </button>
+        </p>
+      )}
     </div>
   );
 }

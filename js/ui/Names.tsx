@@ -8,6 +8,11 @@ const MOST_LETTERS = 24;
 const FEW_CLASSES = 12;
 const ruler = new OffscreenCanvas(1, 1).getContext("2d") as OffscreenCanvasRenderingContext2D;
 
+export function textWidth(text: string, font: string): number {
+  ruler.font = font;
+  return ruler.measureText(text).width;
+}
+
 /** The names that fit on the map as it is drawn. */
 export function namesOnMap({ store: { rows, hidden, occurring }, drawn }: View) {
   const scene = drawn.value?.scene;
@@ -16,8 +21,7 @@ export function namesOnMap({ store: { rows, hidden, occurring }, drawn }: View) 
   const size = occurring.value.length > FEW_CLASSES ? 11 : names.every((name) => name.length < 3) ? 17 : 13;
   const font = `600 ${size}px Inter, system-ui, sans-serif`;
   const textOf = (code: number) => shorten(names[code] ?? "", MOST_LETTERS);
-  ruler.font = font;
-  const widthOf = (code: number) => (hidden.value.includes(code) ? 0 : ruler.measureText(textOf(code)).width);
+  const widthOf = (code: number) => (hidden.value.includes(code) ? 0 : textWidth(textOf(code), font));
   const regions = scene.background.kind === "cells" ? cellsInView(scene.background, scene) : [];
   const placed = placeNames(scene, scene.names, regions, widthOf, size * 1.25);
   return { font, placed: placed.map((name) => ({ ...name, text: textOf(name.code) })) };
@@ -28,14 +32,13 @@ function namesOfParts({ store, drawn }: View) {
   const scene = drawn.value?.scene;
   const font = "600 12px Inter, system-ui, sans-serif";
   if (!scene) return { font, placed: [] };
-  ruler.font = font;
   // Only the held-out rows judge the models, so they are counted apart.
   const { heldOut } = store.rows;
   const isMixed = heldOut?.includes(0);
   const placed = (store.parts.value ?? []).flatMap(({ name, right, top, rows }) => {
     const [x, y] = [scene.limits[0][+right], scene.limits[1][+top]];
     const text = `${name} ${formatCount(rows.length)}${isMixed ? ` (${formatCount(countOf(heldOut, rows))} held out)` : ""}`;
-    const inset = 7 + ruler.measureText(text).width / 2;
+    const inset = 7 + textWidth(text, font) / 2;
     const isInside = scene.diff?.diagonal ? y > x === top : x > 0 === right && y > 0 === top;
     return isInside ? { text, x: right ? scene.width - inset : inset, y: top ? 13 : scene.height - 13 } : [];
   });

@@ -10,6 +10,7 @@ import { Pending } from "./Status";
 import { Threshold } from "./Threshold";
 import { Thumbnails } from "./Thumbnails";
 import { Tooltip } from "./Tooltip";
+import { Topics } from "./Topics";
 import type { View, ViewProps } from "./view";
 
 /** The plot grows until each of up to this many lanes has room for its name. */
@@ -53,6 +54,7 @@ export function Plot({ view, peers = [view] }: ViewProps & { peers?: View[] }) {
           <canvas />
           <canvas />
           <Names view={view} />
+          <Topics view={view} />
           <Overlay view={view} />
           <Thumbnails view={view} />
         </div>

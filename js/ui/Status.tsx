@@ -1,6 +1,7 @@
 /** How far the plot can be trusted, how good the model is, and what the plot waits for. */
 
 import { formatCount, formatShare } from "../geometry/ticks";
+import { wilson } from "../state/intervals";
 import { MAY_BE_TRAINING } from "../state/judging";
 import type { Store } from "../state/store";
 import type { ViewProps } from "./view";
@@ -41,6 +42,11 @@ export function caveatOf(name: string): string {
   return /^(train|test) /.test(name) ? "" : ` (${MAY_BE_TRAINING})`;
 }
 
+function intervalOf(share: number, count: number): string {
+  const [low, high] = wilson(share, count).map((end) => Math.round(100 * end));
+  return ` (${low}–${high}%, from ${formatCount(count)} row${count === 1 ? "" : "s"})`;
+}
+
 export function Scores({ view: { store } }: ViewProps) {
   const scores = store.scores.value;
   if (!scores.length) return null;
@@ -49,7 +55,11 @@ export function Scores({ view: { store } }: ViewProps) {
       {scores.map(([name, value]) => (
         <span key={name}>
           {name} <b>{formatScore(name, value)}</b>
-          <small>{caveatOf(name)}</small>
+          <small>
+            {name === "test accuracy" && store.rows.audited
+              ? intervalOf(value, store.judges.value.count)
+              : caveatOf(name)}
+          </small>
         </span>
       ))}
     </p>

@@ -119,6 +119,14 @@ export function Toolbar({ view }: ViewProps) {
               onClick={() => store.setLayout({ regions: !regions })}
             />
           )}
+          {store.layout.value.topics !== null && (store.live || store.rows.topics) && (
+            <MenuItem
+              name="Topics"
+              hint="Name the groups of rows that are alike"
+              pressed={store.topics.shown.value}
+              onClick={() => store.topics.show(!store.topics.shown.value)}
+            />
+          )}
           {store.rows.boundary && (
             <MenuItem
               name="Fade"

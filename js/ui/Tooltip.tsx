@@ -37,14 +37,14 @@ export function fieldsOf(store: Store, row: number): [string, string][] {
   const frame = store.frame.value;
   const fields: [string, string][] = [];
   const { before } = store.rows;
-  const now = before ? "after" : "prediction";
+  const now = before ? "after" : store.layout.value.teaches ? "guess" : "prediction";
   if (labels.kind === "targets") {
     if (store.label) fields.push(["target", formatNumber(labels.values[row])]);
     if (before) fields.push(["before", formatNumber(before[row])]);
     return store.predicts.value ? [...fields, [now, formatNumber(predictedValues(frame)[row])]] : fields;
   }
   if (store.label) fields.push(["label", labels.names[labels.codes[row]] ?? "none"]);
-  if (!store.predicts.value) return fields;
+  if (!store.predicts.value || store.review.current.value?.purpose === "audit") return fields;
   if (before) fields.push(["before", labels.names[before[row]] ?? "none"]);
   fields.push([now, labels.names[store.prediction.value.codes[row]]]);
   const probability = probabilityOf(frame, row);

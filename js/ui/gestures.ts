@@ -11,6 +11,8 @@ interface Drag {
   tool: Tool;
   how: Combine;
   path: Point[];
+  /** The topic whose name it began on. */
+  topic?: string;
 }
 
 const CLICK_PIXELS = 3;
@@ -80,14 +82,15 @@ export function attachGestures(plot: HTMLElement, view: View, signal: AbortSigna
     cancel();
     if (pointers.size > 1) return;
     const moves = event.ctrlKey || event.metaKey ? (store.dims.value === 3 ? "orbit" : "pan") : view.tool.value;
-    drag = { tool: event.button === 1 ? "pan" : moves, how: combineFor(event), path: [pointOf(event)] };
+    const tool = event.button === 1 ? "pan" : moves;
+    drag = { tool, how: combineFor(event), path: [pointOf(event)], topic: topicUnder(event) };
   });
 
   on("pointermove", (event) => {
     const from = pointers.get(event.pointerId);
     const to = pointOf(event);
     if (!from) {
-      if (!pointers.size) hovered.value = rowNear(event);
+      if (!pointers.size) hovered.value = topicUnder(event) ? null : rowNear(event);
       return;
     }
     pointers.set(event.pointerId, to);
@@ -114,7 +117,8 @@ export function attachGestures(plot: HTMLElement, view: View, signal: AbortSigna
       const { path, how } = drag;
       const isClick = path.every((point) => distance(point, path[0]) <= CLICK_PIXELS);
       const inside = outline.value && rowsInside(scene, outline.value);
-      if (inside && (inside.length || !isClick)) store.select(inside, how);
+      if (isClick && drag.topic) view.selectTopic(Number(drag.topic), how);
+      else if (inside && (inside.length || !isClick)) store.select(inside, how);
       else if (isClick) {
         // A click on nothing keeps the selection: it is also how one turns on the wheel.
         hovered.value = rowNear(event);
@@ -185,6 +189,10 @@ export function attachGestures(plot: HTMLElement, view: View, signal: AbortSigna
     event.stopPropagation();
   };
   plot.closest<HTMLElement>(".featviz")?.addEventListener("keydown", onKey, { signal, capture: true });
+}
+
+function topicUnder({ target }: Event): string | undefined {
+  return (target as Element).closest<HTMLElement>("[data-topic]")?.dataset.topic;
 }
 
 function distance(a: Point, b: Point): number {

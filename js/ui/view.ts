@@ -9,8 +9,11 @@ import type { Scene } from "../render/scene";
 import type { Queue } from "../state/review";
 import type { Combine } from "../state/selection";
 import type { Store } from "../state/store";
+import { rowsOfTopic } from "../state/topics";
 
 export type Tool = "lasso" | "box" | "pan" | "orbit";
+/** What the rows in the tab Similar are like. */
+export type Example = { text: string } | { rows: Uint32Array };
 export type View = ReturnType<typeof createView>;
 
 export interface ViewProps {
@@ -95,6 +98,8 @@ export function createView(store: Store, shared: Shared) {
     scope.value = store.selection.value;
     if (["Overview", "Rows"].includes(chosenTab.peek() ?? "")) chosenTab.value = null;
   });
+  const example = signal<Example | null>(null);
+  const topic = signal<{ name: string; rows: Uint32Array } | null>(null);
   const openedReview = signal<string | null>(null);
   return {
     store,
@@ -111,6 +116,24 @@ export function createView(store: Store, shared: Shared) {
         chosenTab.value = tab.value;
         store.select(rows, how);
         picked = store.selection.value;
+      });
+    },
+    example,
+    findSimilar(to: Example) {
+      batch(() => {
+        example.value = to;
+        chosenTab.value = "Similar";
+      });
+    },
+    /** The name of the topic that is selected, if one is. */
+    topicName: computed(() => (topic.value?.rows === store.selection.value ? topic.value.name : null)),
+    selectTopic(name: number, how: Combine) {
+      const topics = store.topics.found.value;
+      if (!topics) return;
+      batch(() => {
+        store.select(rowsOfTopic(topics, name), how);
+        if (how === "replace") topic.value = { name: topics.names[name], rows: store.selection.value };
+        chosenTab.value = null;
       });
     },
     /** The id of the review that was last begun in this display. */

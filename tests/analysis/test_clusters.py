@@ -83,7 +83,7 @@ def test_duplicates_give_as_many_clusters_as_there_are_distinct_rows(random, cou
 
 def test_the_table_reads_as_a_frame_and_as_text(random):
     found = clusters(*classifier(*with_failing_subgroup(random)))
-    assert found.to_frame().columns.tolist() == ["cluster", "size", "mix", "error", "typical", "name", "scored"]
+    assert found.to_frame().columns.tolist() == ["cluster", "size", "mix", "error", "typical", "name", "scored", "rule"]
     assert "4 clusters of 600 rows" in repr(found)
     assert "b: 40" in repr(found)
 
@@ -117,5 +117,6 @@ def test_a_name_gives_the_mistake_and_the_column_and_far_rows_are_the_last_line(
     features[:2] = 9 * np.eye(64)[:2]
     table = pd.DataFrame({"age": random.random(600), "town": np.where(np.arange(600) < 560, "Oslo", "Lima")})
     found = fv.explore_features(features, weights, 0, np.array(["a", "b"])[labels], display=table).clusters()
-    assert found.table[0].name == 'b, taken for a: town == "Lima"'
+    assert found.table[0].name == "b, taken for a: town is Lima"
+    assert found.table[0].rule == 'town == "Lima"'
     assert found.to_frame().iloc[-1][["cluster", "size", "name"]].tolist() == [-1, 1, "in no cluster"]

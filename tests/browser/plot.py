@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 expect.set_options(timeout=30_000)
 
-IN_MENU = ("2D", "3D", "Along boundary", "Regions", "Fade", "Thumbnails", "Save PNG")
+IN_MENU = ("2D", "3D", "Along boundary", "Regions", "Fade", "Thumbnails", "Topics", "Save PNG")
 EVERYTHING = [(0.004, 0.006), (0.996, 0.006), (0.996, 0.994), (0.004, 0.994)]
 
 

@@ -98,7 +98,7 @@ def test_each_result_in_the_panel_is_pythons_and_a_click_selects_it(lab):
 
     lab.do("view.selection = [7]")
     plot.open("Rows")
-    plot.button("Neighbours").click()
+    plot.button("More like this").click()
     tab.get_by_role("button", name="Select these").click()
     assert lab.eval("view.selection") == lab.eval("np.sort(view.neighbors(7, 24).indices)")
 

@@ -162,7 +162,7 @@ def draw_scene(ax: Axes, scene: Scene, draft: bool = False) -> Array:
         draw_quadrants(ax, scene, scene.corners)
     elif not scene.is_map:
         draw_background(ax, scene, draft)
-    return draw_names(ax, scene, scene.frame.names, regions) if scene.frame.names else np.zeros((0, 2))
+    return draw_names(ax, scene, regions)
 
 
 def _new_axes(scenes: list[Scene], columns: int, is_strip: bool, figsize: Any) -> list[Axes]:

@@ -11,15 +11,18 @@ from ..._arrays import Array, Mask, Positions
 from ..._data.dataset import Dataset
 from ..._data.judging import MAY_BE_TRAINING
 from ..._data.limits import Limits
+from ..._data.previews import ImagePreviews
 from ..._layouts.backgrounds import Background, Lanes, Mesh
 from ..._layouts.camera import WINDOW, Camera
 from ..._layouts.diff import parts
 from ..._layouts.frame import Frame, frame_scores
 from ..._layouts.pair import PairOptions
+from ..._session.findings import current_topics
 from ..._session.staleness import is_current
 from ..._session.state import State
 from .colouring import Colouring, colourings
 from .palette import class_palette
+from .topics import TopicAnchors, topic_anchors
 
 _LOOKED_AT = 20  # rows for each one of a sample, so that a zoom or a pair of classes still has some
 _FEWEST_CELLS = 128  # of a mesh across the plot, below which its steps could be taken for the model's
@@ -53,6 +56,8 @@ class Scene:
     added: Mask  # after the view was made
     corners: dict[str, str] | None  # of a diff: the name of each part, in the order of `parts`, and its count in words
     scores_before: dict[str, float]  # of a diff's first model
+    topics: TopicAnchors | None = None
+    topic_pictures: Array | None = None  # which stand in place of their names
     title: str | None = None  # the user's
     has_markers: bool = False  # categories differ by shape too
     is_terse: bool = False  # in a small figure, with as little as can be round the plot
@@ -122,6 +127,7 @@ def build_scenes(state: State, epochs: list[int], most: int | None = None) -> li
     on_shown_side &= True if dataset.dropped is None else ~dataset.dropped[rows]
     hidden = [code if code < len(classes.names) else -1 for code in view.hidden if isinstance(code, int)]
 
+    topics, previews = current_topics(state) if state.topics else None, dataset.previews
     scenes = []
     for number, (epoch, frame) in enumerate(zip(epochs, frames, strict=True)):
         camera = view.camera if view.dims == 3 else None
@@ -136,6 +142,8 @@ def build_scenes(state: State, epochs: list[int], most: int | None = None) -> li
             kept = np.union1d(kept[_spread(len(kept), most)], kept[_among(rows[kept], some_selected)])
         own, predicted = classes.of(number, kept), prediction.of(number, kept)
         before = state.source.earlier_predictions()
+        anchors = topics and topic_anchors(topics, frame, limits)
+        pictures = previews.thumbnails(anchors.typical) if anchors and isinstance(previews, ImagePreviews) else None
         scenes.append(
             Scene(
                 frame=frame,
@@ -163,6 +171,8 @@ def build_scenes(state: State, epochs: list[int], most: int | None = None) -> li
                 added=rows[kept] >= (dataset.first_added or dataset.count),
                 corners=_corners(frame, dataset) if state.mode == "diff" else None,
                 scores_before={} if before is None else frame_scores(before, dataset),
+                topics=anchors,
+                topic_pictures=pictures,
             )
         )
     return scenes

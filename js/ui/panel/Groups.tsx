@@ -1,14 +1,14 @@
 import { useSignal } from "@preact/signals";
-import { useLayoutEffect, useRef } from "preact/hooks";
 import { formatCount } from "../../geometry/ticks";
+import { combine } from "../../state/selection";
 import { decodeRows } from "../../wire";
 import { combineFor } from "../gestures";
 import { IconButton } from "../IconButton";
-import { isForHost } from "../keyboard";
 import type { ViewProps } from "../view";
+import { NameForm, PENCIL } from "./NameForm";
 import { Progress, useQuestion } from "./question";
 
-/** Named groups: save the selection, reselect, rename, delete. */
+/** Named groups: save the selection or add it to one, reselect, rename, delete. */
 export function Groups({ view: { store } }: ViewProps) {
   const { kernel } = store;
   const change = useQuestion<null>();
@@ -33,6 +33,9 @@ export function Groups({ view: { store } }: ViewProps) {
   const saving = (name: string, members: Uint32Array) => () => kernel.ask("save_group", { name }, members);
   const deleting = (name: string) => () => kernel.ask("delete_group", { name });
   const moving = (name: string, to: string) => () => kernel.ask("rename_group", { name, to });
+  const setting = (name: string, members: Uint32Array) => () => kernel.ask("set_group", { name }, members);
+  const extend = (name: string, members: Uint32Array) =>
+    make(setting(name, combine(members, store.selection.value, "add", store.rows.count)), setting(name, members));
   const old = store.groups.value.find(({ name }) => name === renaming.value)?.name;
   const close = () => {
     renaming.value = null;
@@ -43,7 +46,7 @@ export function Groups({ view: { store } }: ViewProps) {
         <NameForm
           key={old}
           label="New name"
-          action="Rename"
+          action={() => "Rename"}
           initial={old}
           onName={(to) => make(moving(old, to), moving(to, old))}
           onClose={close}
@@ -53,7 +56,7 @@ export function Groups({ view: { store } }: ViewProps) {
         store.selection.value.length > 0 && (
           <NameForm
             label="Group name"
-            action="Save group"
+            action={() => "Save group"}
             onName={(name) => make(saving(name, store.selection.value), deleting(name))}
           />
         )
@@ -72,9 +75,16 @@ export function Groups({ view: { store } }: ViewProps) {
             </button>
             {store.live && (
               <>
+                {store.selection.value.length > 0 && (
+                  <IconButton
+                    name={`Add the selection to ${group.name}`}
+                    icon="M8 3.5v9M3.5 8h9"
+                    onClick={() => extend(group.name, decodeRows(group))}
+                  />
+                )}
                 <IconButton
                   name={`Rename ${group.name}`}
-                  icon="m3 13 .7-2.8 7-7 2.1 2.1-7 7z"
+                  icon={PENCIL}
                   onClick={() => {
                     renaming.value = renaming.value === group.name ? null : group.name;
                   }}
@@ -91,56 +101,5 @@ export function Groups({ view: { store } }: ViewProps) {
       </div>
       <Progress of={change} />
     </>
-  );
-}
-
-interface NameFormProps {
-  label: string;
-  action: string;
-  initial?: string;
-  /** Resolves to whether the name was taken. */
-  onName: (name: string) => Promise<boolean>;
-  onClose?: () => void;
-}
-
-function NameForm({ label, action, initial = "", onName, onClose }: NameFormProps) {
-  const name = useSignal(initial);
-  const field = useRef<HTMLInputElement>(null);
-  useLayoutEffect(() => {
-    if (!initial) return;
-    field.current?.focus({ preventScroll: true });
-    field.current?.select();
-  }, []);
-  const submit = async () => {
-    const text = name.value;
-    if (!text.trim()) return;
-    name.value = "";
-    if (await onName(text.trim())) onClose?.();
-    else name.value ||= text;
-  };
-  const onKeyDown = (event: KeyboardEvent) => {
-    if (event.key === "Enter" && !isForHost(event) && !event.isComposing) submit();
-    if (event.key !== "Escape") return;
-    field.current?.closest<HTMLElement>(".featviz")?.focus({ preventScroll: true });
-    onClose?.();
-  };
-  return (
-    <div class="featviz-line">
-      <input
-        ref={field}
-        class="featviz-input"
-        style={{ flex: 1 }}
-        aria-label={label}
-        placeholder={label}
-        value={name.value}
-        onInput={(event) => {
-          name.value = event.currentTarget.value;
-        }}
-        onKeyDown={onKeyDown}
-      />
-      <button type="button" class="featviz-button" disabled={!name.value.trim()} onClick={submit}>
-        {action}
-      </button>
-    </div>
   );
 }

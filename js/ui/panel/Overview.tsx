@@ -3,20 +3,26 @@ import type { TabProps } from "../view";
 import { analysesOf } from "./analyses";
 import { Changes } from "./Changes";
 import { Confusion } from "./Confusion";
+import { Lead } from "./Lead";
+import { Labelled, TeachingLeads } from "./Teaching";
 
 /** Where the model goes wrong, and where to look next. */
 export function Overview({ view, open }: TabProps) {
   const { store } = view;
   if (!open) return null;
-  const { modes, isMap } = store.layout.value;
+  const { modes, isMap, teaches } = store.layout.value;
   const side = store.rows.squareSide;
   // Held-out rows judge the model, so its predictions are not proposed for them unasked.
   const { heldOut } = store.rows;
   const wrong = store.live ? null : store.wrong.value?.map((is, row) => (heldOut?.[row] ? 0 : is));
+  const isJudged = store.label && store.judged.value && (!teaches || store.judges.value.count > 0);
+  const isUnfinished = teaches && (!store.label || store.label.codes.includes(store.classCount));
   return (
     <div class="featviz-scroll featviz-overview">
-      {store.parts.value ? <Changes view={view} /> : store.label && store.judged.value && <Confusion view={view} />}
+      {store.parts.value ? <Changes view={view} /> : isJudged && <Confusion view={view} />}
+      {isUnfinished && <Labelled view={view} />}
       <div class="featviz-leads">
+        {store.live && isUnfinished && <TeachingLeads view={view} />}
         {analysesOf(store).map(({ name, hint }) => (
           <Lead
             key={name}
@@ -46,13 +52,5 @@ export function Overview({ view, open }: TabProps) {
         )}
       </div>
     </div>
-  );
-}
-
-function Lead({ name, hint, onClick }: { name: string; hint: string; onClick: () => void }) {
-  return (
-    <button type="button" onClick={onClick}>
-      <b>{name}</b> <span>{hint}</span>
-    </button>
   );
 }

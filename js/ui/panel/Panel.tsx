@@ -8,8 +8,9 @@ import { Groups } from "./Groups";
 import { Legend } from "./Legend";
 import { Overview } from "./Overview";
 import { Progress } from "./question";
-import { SelectedRows } from "./Rankings";
+import { Similar } from "./Rankings";
 import { Review } from "./Review";
+import { SelectedRows } from "./SelectedRows";
 import { Selection } from "./Selection";
 import { Why } from "./Why";
 
@@ -62,6 +63,7 @@ function Tabs({ view }: ViewProps) {
   };
   const fixed = Object.keys(contents);
   for (const { name, content } of analyses) contents[name] = content;
+  if (view.example.value) contents.Similar = Similar;
   const current = view.tab.value in contents ? view.tab.value : "Overview";
   const last = useRef("");
   if (!fixed.includes(current)) last.current = current;

@@ -1,95 +1,38 @@
-/** The tabs that list rows: the selection, its neighbours, outliers and label issues. */
+/** The tabs that list rows: those like an example, outliers and label issues. */
 
 import { useSignal } from "@preact/signals";
 import { useLayoutEffect } from "preact/hooks";
 import { formatCount, formatNumber } from "../../geometry/ticks";
 import type { Ranking } from "../../protocol";
 import { cellsOf } from "../../state/edits";
-import { countOf } from "../../state/outcomes";
 import { toPositions } from "../../state/selection";
 import { combineFor } from "../gestures";
+import { Preview } from "../Preview";
 import type { TabProps, ViewProps } from "../view";
 import { Gallery } from "./Gallery";
 import { Progress, type Question, useQuestion } from "./question";
-import { Label, Relabel } from "./Relabel";
+import { Label } from "./Relabel";
 import { About, Scope } from "./Scope";
-import { WholeRow } from "./WholeRow";
 
 const RANKED = 1000;
 
-export function SelectedRows({ view, open }: TabProps) {
+const SIMILAR = 240;
+
+/** The rows most like a typed text, or like some rows. */
+export function Similar({ view }: TabProps) {
   const { store } = view;
-  const { edits } = store;
-  const rows = store.selection.value;
-  const nearest = useQuestion<Ranking>();
-  useLayoutEffect(() => nearest.track(null), [rows]);
-  if (!open) return null;
-  if (!rows.length) {
-    return (
-      <p class="featviz-hint">
-        Drag round some points to see them here
-        {store.live && (
-          <>
-            , and read them in Python as <b>view.selection</b>
-          </>
-        )}
-        . Shift adds and Alt subtracts. Click the plot, then scroll, to zoom.
-      </p>
-    );
-  }
-  const drops = countOf(edits.dropped.value, rows) < rows.length;
-  const relabels = store.classCount > 0 || store.label || store.predicts.value;
+  const example = view.example.value;
+  const question = useQuestion<Ranking>();
+  const [text, rows] = example && "text" in example ? [example.text] : [undefined, example?.rows];
+  useLayoutEffect(() => question.track(store.kernel.ask("similar", { text, k: SIMILAR }, rows)), [example]);
   return (
     <>
-      <div class="featviz-actions">
-        {relabels && (
-          <Relabel labels={store.rows.labels} onChoose={(value) => edits.edit("relabel", rows, { value })} />
-        )}
-        <button
-          type="button"
-          class="featviz-button"
-          onClick={() => edits.edit(drops ? "drop" : "restore", rows, { dropped: drops })}
-        >
-          {drops ? "Drop" : "Restore"}
-        </button>
-        {rows.length > 1 && (
-          <button type="button" class="featviz-button" title="One at a time" onClick={() => view.review({ rows })}>
-            Review
-          </button>
-        )}
-        {store.live && rows.length === 1 && (
-          <button
-            type="button"
-            class="featviz-button"
-            aria-pressed={!!nearest.answer}
-            onClick={() => nearest.track(nearest.answer ? null : store.kernel.ask("neighbors", { row: rows[0] }))}
-          >
-            Neighbours
-          </button>
-        )}
+      <div class="featviz-example">
+        {rows ? <Preview store={store} row={rows[0]} /> : <q dir="auto">{text}</q>}
+        {rows && rows.length > 1 && <small>and {formatCount(rows.length - 1)} more</small>}
       </div>
-      <FlatPictures view={view} row={rows[0]} />
-      <Ranked view={view} question={nearest} title="Nearest first" />
-      {rows.length > 1 && <Gallery view={view} rows={rows} />}
-      {rows.length === 1 && !nearest.answer && <WholeRow key={rows[0]} view={view} row={rows[0]} />}
+      <Ranked view={view} question={question} title="Most alike first" />
     </>
-  );
-}
-
-/** Many numbered columns that make a square are probably pixels. */
-function FlatPictures({ view: { store }, row }: ViewProps & { row: number }) {
-  const [previews] = store.previews.get(row) ?? [];
-  if (previews?.kind !== "table" || !/^(pixel\D?|x)?[01](_0)?$/.test(previews.names[0])) return null;
-  const side = Math.sqrt(previews.names.length + previews.more);
-  if (side < 8 || !Number.isInteger(side)) return null;
-  return (
-    <p class="featviz-note">
-      Pixels? To see pictures, pass{" "}
-      <b>
-        display=np.asarray(X).reshape(-1, {side}, {side})
-      </b>
-      .
-    </p>
   );
 }
 

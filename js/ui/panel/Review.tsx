@@ -10,7 +10,9 @@ import type { Store } from "../../state/store";
 import { IconButton } from "../IconButton";
 import { isTyping, latinKey } from "../keyboard";
 import type { ViewProps } from "../view";
+import { Progress, useQuestion } from "./question";
 import { Label, Relabel } from "./Relabel";
+import { askForReview, Labelled } from "./Teaching";
 import { WholeRow } from "./WholeRow";
 
 /** These have their own use for the arrow keys. */
@@ -23,7 +25,9 @@ export function Review({ view, queue }: ViewProps & { queue: Queue }) {
   const root = useRef<HTMLElement>(null);
   const focus = () => root.current?.focus({ preventScroll: true });
   // Not in another display of the view, nor after a reload, where the user may be typing in a cell.
-  useLayoutEffect(() => void (view.openedReview.value === queue.id && focus()), [queue.id]);
+  const isOwn = view.openedReview.value === queue.id;
+  useLayoutEffect(() => void (isOwn && focus()), [queue.id, isOwn]);
+  const checks = queue.purpose === "check";
   const refusal = useSignal<string | null>(null);
   const doing = (act: () => unknown) => () => {
     refusal.value = null;
@@ -38,7 +42,9 @@ export function Review({ view, queue }: ViewProps & { queue: Queue }) {
   const accept = () => {
     const proposed = proposal(store, queue, review.place.value);
     if (proposed !== null) review.relabel(proposed);
-    else if (review.row.value !== undefined) refuse("No other label is proposed for this row. K keeps its own.");
+    else if (review.row.value === undefined) return;
+    else if (checks) refuse("No other label is proposed for this row. K keeps its own.");
+    else refuse("No label is proposed for this row. Press C to type one.");
   };
   const undo = () => {
     if (review.undo()) return;
@@ -55,7 +61,7 @@ export function Review({ view, queue }: ViewProps & { queue: Queue }) {
     ),
     ...Object.fromEntries(digits.map((digit, code) => [digit, doing(() => review.relabel(code))])),
     a: doing(accept),
-    k: doing(review.keep),
+    ...(checks ? { k: doing(review.keep) } : { s: doing(() => review.turn(1)) }),
     d: doing(review.drop),
     u: doing(undo),
     c: () => root.current?.querySelector("input")?.focus(),
@@ -82,6 +88,13 @@ export function Review({ view, queue }: ViewProps & { queue: Queue }) {
 
   const [place, row] = [review.place.value, review.row.value];
   const proposed = proposal(store, queue, place);
+  const nextRound = useQuestion<string | null>();
+  const learns = queue.purpose === "teach" && row === undefined && store.live;
+  useLayoutEffect(() => nextRound.track(learns ? askForReview(view, "teach") : null), [learns, queue.id]);
+  const relabelling = () => {
+    const at = review.place.value;
+    return (value: number) => doing(() => review.relabel(value, at))();
+  };
   // Fetched ahead, so that the next row opens at once.
   if (row !== undefined && place + 1 < queue.rows.length && store.wholeRows.get(row))
     store.wholeRows.get(queue.rows[place + 1]);
@@ -98,20 +111,23 @@ export function Review({ view, queue }: ViewProps & { queue: Queue }) {
         </button>
       </div>
       <p class="featviz-verdict" aria-live="polite">
-        {row === undefined ? "That was the last row." : <Label labels={labels} value={queue.labels[place]} />}
-        {proposed !== null && " → "}
+        {row === undefined && (learns ? "Learning from your labels…" : "That was the last row.")}
+        {row !== undefined && checks && <Label labels={labels} value={queue.labels[place]} />}
+        {row !== undefined && !checks && (proposed === null ? "Which class is this?" : "Is this ")}
+        {proposed !== null && checks && " → "}
         {proposed !== null && <Label labels={labels} value={proposed} />}
+        {proposed !== null && !checks && "?"}
       </p>
       {row !== undefined && (
         <>
           <Reason store={store} queue={queue} place={place} />
           <div class="featviz-actions">
-            <Decision name="Accept" disabled={proposed === null} onClick={keys.a} />
-            <Decision name="Keep" onClick={keys.k} />
+            {queue.purpose !== "audit" && <Decision name="Accept" disabled={proposed === null} onClick={keys.a} />}
+            {checks ? <Decision name="Keep" onClick={keys.k} /> : <Decision name="Skip" onClick={keys.s} />}
             <Decision name="Drop" onClick={keys.d} />
           </div>
           <div class="featviz-actions">
-            <Relabel labels={labels} onChoose={(value) => doing(() => review.relabel(value))()} />
+            <Relabel store={store} target={relabelling} />
             <span class="featviz-hint">
               <kbd>C</kbd>
               {isNamed || !digits.length ? "" : ` or ${digits[0]}–${digits.at(-1)}`}
@@ -120,6 +136,8 @@ export function Review({ view, queue }: ViewProps & { queue: Queue }) {
           </div>
         </>
       )}
+      <Progress of={{ waiting: false, error: nextRound.error }} />
+      {!checks && <Labelled view={view} />}
       {refusal.value && (
         <p class="featviz-note" role="alert">
           {refusal.value}
@@ -161,7 +179,8 @@ function Reason({ store, queue, place }: { store: Store; queue: Queue; place: nu
         </>
       );
     if (store.edits.confirmed.value?.[row]) return "Its label was kept.";
-    if (!queue.proposals || labels.kind !== "classes") return null;
+    if (queue.purpose === "audit") return "A random row, to measure accuracy. Skipping the hard ones flatters it.";
+    if (queue.purpose === "teach" || !queue.proposals || labels.kind !== "classes") return null;
     if (place >= queue.doubted) return "From here on, the label is probably right.";
     return store.wrong.value?.[row] ? "The model takes it for another class." : "Rows like it have another label.";
   };
@@ -176,7 +195,8 @@ function digitKeys(names: string[]): string[] {
 }
 
 /** The likelier label or else the prediction, unless the row had it already. */
-function proposal(store: Store, { rows, labels, proposals }: Queue, place: number): number | null {
+function proposal(store: Store, { rows, labels, proposals, purpose }: Queue, place: number): number | null {
+  if (purpose === "audit" || place >= rows.length) return null;
   const predicted = store.predicts.value ? (store.predicted.value ?? predictedValues(store.frame.value)) : null;
   const value = proposals?.[place] ?? predicted?.[rows[place]] ?? Number.NaN;
   const isNone = Number.isNaN(value) || (store.classCount > 0 && value === store.classCount);

@@ -3,6 +3,7 @@
 import type { ComponentType } from "preact";
 import type { Store } from "../../state/store";
 import type { TabProps } from "../view";
+import { Classes } from "./Classes";
 import { Clusters } from "./Clusters";
 import { Duplicates } from "./Duplicates";
 import { LabelIssues, Novel, Outliers } from "./Rankings";
@@ -16,17 +17,23 @@ interface Analysis {
 }
 
 const ANALYSES: Analysis[] = [
+  {
+    name: "Classes",
+    hint: "to rename or merge",
+    content: Classes,
+    offered: (store) => store.label && store.layout.value.teaches,
+  },
   { name: "Labels", hint: "that look wrong", content: LabelIssues, offered: (store) => store.label },
   {
     name: "Weak spots",
     hint: "as rules",
     content: WeakSpots,
-    offered: (store) => store.label && store.predicts.value,
+    offered: (store) => store.label && store.predicts.value && !store.layout.value.teaches,
   },
   { name: "Duplicates", hint: "and leaks", content: Duplicates },
   { name: "Outliers", hint: "far from other rows", content: Outliers },
   { name: "Novel", hint: "unlike any training row", content: Novel, offered: (store) => store.rows.boundary },
-  { name: "Clusters", hint: "that the model treats alike", content: Clusters },
+  { name: "Clusters", hint: "of rows that are alike", content: Clusters },
 ];
 
 export function analysesOf(store: Store): Analysis[] {
