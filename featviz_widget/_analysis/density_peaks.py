@@ -18,7 +18,7 @@ _SAME = 1e-6  # a distance below which rows are copies
 _VOTERS, _ROUNDS = 10, 3
 _FAR = 4  # times the distance that is usual in a cluster. Distances are squared, so that is twice as far
 _MOST_LEFT_OUT = 0.05
-_LEAST_KEPT = 0.6  # of a cluster's links
+_LEAST_KEPT = 0.7  # of a cluster's links
 
 
 def density_clusters(model_output: ModelOutput, rows: Positions) -> Array:
@@ -49,9 +49,9 @@ def _peaks(distances: Array, neighbours: Array) -> Array:
     dimension = _dimension(lengths)
     height = -dimension * np.log(np.square(lengths).mean(axis=1)) / 2  # the logarithm of the density
     order = np.argsort(np.argsort(-height, kind="stable"))
-    # In few dimensions a gap is more often chance, and more neighbours are needed to reach across it.
+    # Chance leaves gaps in few dimensions, where more neighbours are needed to reach across them, and hubs in many.
     # These numbers are about the least that leave noise whole, in 1 to 384 dimensions.
-    least_depth = 0.2 + 3.5 / dimension
+    least_depth = 3.5 / dimension + min(dimension / 30, 1)
     near = neighbours[:, : int(6 + 30 / dimension**2)]
     is_higher = order[near] < order[:, None]
     peaks = np.where(is_higher.any(axis=1), near[np.arange(count), is_higher.argmax(axis=1)], np.arange(count))

@@ -11,7 +11,8 @@ from .._arrays import Array, Positions, dense, spans
 from .._data.dataset import Dataset
 from .._errors import InputError
 from .._models.model_output import ModelOutput
-from .._projection.space import measure, sample
+from .._projection.neighbour_graph import graph_of
+from .._projection.space import sample
 from .ranking import Ranking, chosen_rows, parse_count, rank
 
 Score: TypeAlias = Callable[[Positions, Positions], Array]
@@ -73,7 +74,7 @@ def neighbors(
     rows = rows[rows != row]
     if not len(rows):
         raise InputError(f"Row {row} is the only row to search. Its neighbours need at least one other.")
-    space, scores = measure(model_output.features, model_output.drawn), np.full(dataset.count, np.nan)
+    space, scores = graph_of(model_output).space, np.full(dataset.count, np.nan)
     point = dense(space.points(np.array([row])))[0]
     if space.cosine:
         scores[rows] = space.each(lambda points: np.clip(points @ point, -1, 1), rows)

@@ -53,7 +53,7 @@ class BlackBox(ScoredModel):
                 f"What {self.predictor.name} gives a row depends on the other rows in the call, so it has no "
                 "prediction for a place. Pass a function that treats each row by itself."
             )
-        output = replace(output.drawing_only(usable), features=self._features, note="")
+        output = replace(output.drawing_only(usable), features=self._features, note="", origin="columns")
         if output.class_count and output.drawn.any():
             leads = class_margins(output.scores[output.drawn], output.predicted[output.drawn])[0]
             self._usual_lead = float(np.median(np.abs(leads))) or 1.0

@@ -58,7 +58,9 @@ class Embedding(PerRow):
         return np.allclose(dense(self.features[rows]), dense(features[rows]), 1e-3, 1e-4, equal_nan=True)
 
     def beside(self, output: ModelOutput) -> ModelOutput:
-        return output.in_space(self.features, output.drawn if self.features is None else self.finite, self._derived)
+        output = output.in_space(self.features, output.drawn if self.features is None else self.finite, self._derived)
+        is_step = isinstance(self.choice, str) and output.origin != "learned"  # of a pipeline, such as a scaler
+        return replace(output, origin="unknown" if is_step else "learned")
 
     @cached_property
     def _derived(self) -> dict[str, Any]:

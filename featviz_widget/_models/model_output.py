@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse, special
@@ -16,6 +16,9 @@ from .head import Head, LinkFunction, decide
 
 _MOST_SCORES = 1 << 22  # that a taught head holds, for all its rows and classes
 _BLOCK_SCORES = 1 << 17
+
+Origin: TypeAlias = Literal["learned", "columns", "scaled", "unknown"]
+"""What features are: activations or embeddings, a table's own columns, columns that we scaled, or a caller's array."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,7 @@ class ModelOutput(PerRow):
     # How many classes there are, if their scores are too many to hold. `scores` is then the predicted class's lead
     # over the next, and `probabilities` that class's alone.
     class_total: int | None = None
+    origin: Origin = "unknown"  # of the features, which decides how rows are compared
     _margins: dict[int, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -47,16 +51,16 @@ class ModelOutput(PerRow):
             np.where(drawn, 0.0, np.nan)[:, None],
             np.full(len(drawn), np.nan if task == "regression" else -1),
         )
-        return cls(features, scores, "identity", task, decisions=nothing)
+        return cls(features, scores, "identity", task, decisions=nothing, origin="learned")
 
     @classmethod
     def of_probabilities(cls, features: Features, chances: Array) -> "ModelOutput":
         """The output for a column of probabilities for each class. They become logits unless one is zero."""
         is_logit = not (chances == 0).any()
         scores = np.log(chances) if is_logit else chances
-        if scores.shape[1] == 2:
-            return cls(features, np.diff(scores), "sigmoid" if is_logit else "probability", "classification")
-        return cls(features, scores, "softmax" if is_logit else "probability", "classification")
+        link: Any = "probability" if not is_logit else "sigmoid" if scores.shape[1] == 2 else "softmax"
+        scores = np.diff(scores) if scores.shape[1] == 2 else scores
+        return cls(features, scores, link, "classification", origin="learned")
 
     @classmethod
     def of_taught(cls, features: Features, head: Head, drawn: Mask, like: "ModelOutput | None" = None) -> "ModelOutput":
@@ -70,7 +74,7 @@ class ModelOutput(PerRow):
         return replace(output, class_total=head.outputs).drawing_only(drawn)
 
     def untaught(self) -> "ModelOutput":
-        return replace(self.unpredicted(self.features, self.drawn, self.task), derived=self.derived)
+        return replace(self.unpredicted(self.features, self.drawn, self.task), derived=self.derived, origin=self.origin)
 
     def in_space(self, features: Features, finite: Mask, derived: dict[str, Any] | None = None) -> "ModelOutput":
         """The same predictions beside other features, for the rows where those are finite."""
@@ -181,7 +185,7 @@ class ModelOutput(PerRow):
             return [self._column(k) for k in range(self.width)]
         heads = (replace(head, weights=head.weights[:, [k]], bias=head.bias[[k]]) for k in range(head.outputs))
         parts = (self.of(self.features, part, self.scores[:, k : k + 1]) for k, part in enumerate(heads))
-        return [replace(part, derived=self.derived) for part in parts]
+        return [replace(part, derived=self.derived, origin=self.origin) for part in parts]
 
     def _column(self, number: int) -> "ModelOutput":
         own = None if self.probabilities is None else self.probabilities[:, [number]]

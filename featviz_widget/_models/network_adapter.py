@@ -57,7 +57,8 @@ class NetworkAdapter:
             split = self.current_split()
             try:
                 features, outputs, kernel, bias = self._run_all(split)
-                return network.as_reported(self._verified(split, features, outputs, kernel, bias), outputs)
+                output = self._verified(split, features, outputs, kernel, bias)
+                return replace(network.as_reported(output, outputs), origin="learned")
             except ValueError:
                 if self._split is None:
                     raise

@@ -49,6 +49,7 @@ class ScoredModel:
         if predictor.is_network:
             usable = usable & finite_rows(features)
         notes = f"The model has no linear head, so rows are compared by {space}.", output.note
+        output = replace(output, origin="learned" if predictor.is_network else "scaled")
         return replace(output.drawing_only(usable), features=features, note=" ".join(filter(None, notes)))
 
     def read(self, answer: Callable[[Collection[str], Any], Answers]) -> tuple[ModelOutput, Features, Mask]:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from .._arrays import Array, Features, Mask, Positions, dense, finite_rows, frozen, spans
-from .._models.model_output import ModelOutput
+from .._models.model_output import ModelOutput, Origin
 from .._storage.blocks import collected
 from .._storage.stored import Stored
 from .._storage.threads import in_threads, one_thread
@@ -49,16 +49,16 @@ class NeighbourGraph:
         self.space, self.rows = space, rows
 
     @classmethod
-    def of(cls, features: Features) -> "NeighbourGraph":
+    def of(cls, features: Features, origin: Origin = "unknown") -> "NeighbourGraph":
         """The graph of all rows whose features are finite."""
         finite = collected(finite_rows, features)
-        return cls(measure(features, finite), np.flatnonzero(finite))
+        return cls(measure(features, finite, origin), np.flatnonzero(finite))
 
     @property
     def is_exact(self) -> bool:
         """Whether every pair of rows is compared in full."""
         count, features = len(self.rows), self.space.features
-        return count <= _FEW and (sparse.issparse(features) or count**2 * features.shape[1] <= _EXACT_WORK)
+        return count <= _FEW and (self.space.is_sparse or count**2 * features.shape[1] <= _EXACT_WORK)
 
     def nearest(self, rows: Positions, k: int = 10, among: Mask | None = None) -> tuple[Array, Array]:
         """The (len(rows), k) distances and positions of each row's nearest others, nearest first.
@@ -68,7 +68,8 @@ class NeighbourGraph:
         """
         pool = self._pool(among)
         k = min(k, len(pool) - 1)
-        if k > NEIGHBOURS:
+        # A few rows are not worth the search among all, and lose no neighbour this way.
+        if k > NEIGHBOURS or (len(self.rows) > _FEW and len(rows) * len(pool) <= _FEW**2):
             return nearest(self.space, rows, pool, k)
         lines = rows if len(self.rows) == self.space.features.shape[0] else np.searchsorted(self.rows, rows)
         if among is None or len(pool) == len(self.rows):
@@ -137,7 +138,7 @@ def graph_of(model_output: ModelOutput) -> NeighbourGraph:
     """The graph of an output's features. It is kept through edits, drops, a threshold and a change of mode."""
     features, graph = model_output.with_features().features, model_output.derived.get("graph")
     if graph is None or graph.space.features is not features:
-        graph = model_output.derived["graph"] = NeighbourGraph.of(features)
+        graph = model_output.derived["graph"] = NeighbourGraph.of(features, model_output.origin)
     return graph
 
 

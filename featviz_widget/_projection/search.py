@@ -35,7 +35,7 @@ def nearest_to(space: Space, points: Features, pool: Positions, k: int) -> tuple
 def _nearest(space: Space, points: Features, rows: Positions, pool: Positions, k: int) -> tuple[Array, Positions]:
     closest, found = np.full((len(rows), k), _NEVER), np.zeros((len(rows), k), np.int64)
     # Single precision is twice as fast, and measuring from a typical point keeps its digits for the differences.
-    origin = None if sparse.issparse(space.features) else np.median(space.points(sample(pool, 64)), axis=0)
+    origin = None if space.is_sparse else np.median(space.points(sample(pool, 64)), axis=0)
     queries, own = _lifted(space, points, origin, query=True)
 
     def improve(members: Positions, columns: Features, span: slice) -> None:
@@ -62,7 +62,7 @@ def squared_distances(space: Space, queries: Features, partners: Positions) -> A
 
 def _block_rows(space: Space) -> int:
     """How many rows to turn into points at once."""
-    return 4096 if sparse.issparse(space.features) else int(np.clip(_TILE_VALUES // len(space.centre), 256, 16384))
+    return 4096 if space.is_sparse else int(np.clip(_TILE_VALUES // len(space.centre), 256, 16384))
 
 
 def _lifted(space: Space, points: Features, origin: Array | None, query: bool) -> tuple[Features, Array]:

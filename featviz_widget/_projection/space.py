@@ -9,12 +9,15 @@ from sklearn.utils.extmath import randomized_svd, row_norms
 
 from .._arrays import Array, Features, Mask, Positions, dense
 from .._errors import InputError
+from .._models.model_output import Origin
 from .._storage.blocks import collected, subset
 from .._storage.stored import Stored
-from .scales import column_scales
+from .scales import column_scales, reach
 
 FAR = 1000  # in scales. Past it a distance grows by its logarithm, so that its square cannot overflow
-_NARROW, _WIDE = 16, 64
+_COORDINATES = 3  # columns. So few are a place on a line, in a plane or in space, whatever gave them
+_OTHER_UNIT, _OTHER_UNIT_IF_LEARNED = 30, 1000  # times a usual column's reach. Some activations are nearly dead
+_SAMPLE_VALUES = 1 << 21
 WHITENING = 0.75  # the power of its spread that an axis is divided by: 0 leaves it, and 1 makes all axes equal
 _SAMPLE = 4096  # rows that stand in for all of them, to choose a measure or fit axes
 _MOST_LOADED_BYTES = 512 << 20
@@ -31,6 +34,11 @@ class Space:
     scale: Array
     longest: float = np.inf  # under cosine distance, a longer row is wild
     is_rough: bool = False
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether its points are."""
+        return self.cosine and sparse.issparse(self.features)
 
     def points(self, rows: Positions) -> Features:
         """Unit vectors, or scaled columns, in float64."""
@@ -72,19 +80,46 @@ def _lengths(block: Features) -> Array:
         return row_norms(block)
 
 
-def measure(features: Features, drawn: Mask) -> Space:
-    """Cosine distance for activations, counts and embeddings; else Euclidean distance on scaled columns."""
+def measure(features: Features, drawn: Mask, origin: Origin = "unknown") -> Space:
+    """Cosine distance for activations, embeddings and words; Euclidean distance on scaled columns for a table."""
     rows, width = np.flatnonzero(drawn), features.shape[1]
-    if width < _WIDE:
-        some = dense(features[sample(rows, _SAMPLE)], np.float64)
-        if width < _NARROW or not _rectified(some):
-            return Space(features, False, *column_scales(subset(features, rows), some))
+    some = dense(features[sample(rows, int(np.clip(_SAMPLE_VALUES // width, 32, _SAMPLE)))], np.float64)
+    if origin == "scaled" and not sparse.issparse(features):
+        return plain_space(features)
+    if width <= _COORDINATES or not _are_directions(some[:: 1 + len(some) // 1024], origin):
+        centre, scale = column_scales(subset(features, rows), some)
+        if _rectified(some) and not _has_units(some, origin):  # or a pixel at the edge would outweigh the others
+            scale = np.maximum(scale, np.median(scale))
+        return Space(features, False, centre, scale)
     lengths = _lengths(features[rows[:256]].astype(np.float64))
     usual = np.quantile(lengths[lengths > 0], 0.9, method="lower") if lengths.any() else np.inf
     return Space(features, True, np.zeros(width), np.ones(width), min(1e6 * float(usual), 1e150))
 
 
-def searchable(features: Features, drawn: Mask) -> Space:
+def _are_directions(some: Array, origin: Origin) -> bool:
+    """Whether rows differ in their direction, and their length says little."""
+    if origin == "scaled":  # and sparse
+        return True
+    if _has_units(some, origin):
+        return False
+    low, high = np.quantile(_lengths(some), [0.1, 0.9], method="nearest")
+    is_normalised, is_words = high <= 1.001 * low, np.mean(some != 0) < 1 / 3
+    return bool(origin == "learned" or is_normalised or is_words or (origin == "unknown" and _rectified(some)))
+
+
+def _has_units(some: Array, origin: Origin) -> bool:
+    """Whether it is plainly a table: one column dwarfs the others, or flags stand beside measurements."""
+    measurements = some[:, np.mean(some != 0, axis=0) > 0.9]
+    if not len(sizes := (each := reach(measurements)[1])[each > 0]):
+        return False
+    is_flag = ((some == 0) | (some == 1)).all(axis=0) & (np.ptp(some, axis=0) > 0)
+    has_flags = is_flag.any() and ((measurements != 0) & (measurements != 1)).any()
+    others = reach(some)[1]
+    limit = _OTHER_UNIT_IF_LEARNED if origin == "learned" else _OTHER_UNIT
+    return bool((has_flags and some.shape[1] <= 1024) or sizes.max() > limit * np.quantile(others[others > 0], 0.4))
+
+
+def searchable(features: Features, drawn: Mask, origin: Origin = "unknown") -> Space:
     """The same space, for a search that comes back to any row many times."""
     if isinstance(features, Stored):
         if features.nbytes > _MOST_LOADED_BYTES:
@@ -94,7 +129,7 @@ def searchable(features: Features, drawn: Mask) -> Space:
                 "Make the view with sample=, or from a NumPy memory map."
             )
         features = collected(np.asarray, features)
-    return measure(features, drawn)
+    return measure(features, drawn, origin)
 
 
 def check_reducible(rows: Positions, task: str, remedy: str) -> None:

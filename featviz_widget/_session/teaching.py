@@ -58,7 +58,7 @@ def with_classifier(state: State, classifier: Any) -> State:
     labels, given = (each and replace(cast(Classes, each), first_new=None) for each in (dataset.labels, dataset.given))
     head = classifier_head(classifier, taught_classes(state), len(dataset.labels.names))
     output = ModelOutput.of_taught(state.model_output.features, head, state.model_output.drawn)
-    output = replace(output, derived=state.model_output.derived)
+    output = replace(output, derived=state.model_output.derived, origin=state.model_output.origin)
     number, shown = timeline.epochs[-1].number + 1, state.frames[max(state.frames)]
     state = replace(
         state,

@@ -1,5 +1,3 @@
-from importlib import import_module
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +6,7 @@ from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 
 import featviz_widget as fv
+from featviz_widget._analysis import density_peaks
 from featviz_widget._analysis.clusters import clusters
 from tests.analysis import blobs, classifier, regressor
 
@@ -36,11 +35,16 @@ def test_a_failing_subgroup_comes_first(random, count, width, form):
 
 
 def test_rows_outside_the_sample_join_their_cluster(random, monkeypatch):
-    monkeypatch.setattr(import_module(clusters.__module__), "_SAMPLE", 300)
+    monkeypatch.setattr(density_peaks, "_MOST_ROWS", 300)
     model = classifier(*with_failing_subgroup(random, rows=1000))
     found = clusters(*model)
     assert np.flatnonzero(found.labels == 0).tolist() == list(range(960, 1000))
     np.testing.assert_array_equal(clusters(*model).labels, found.labels)
+
+
+@pytest.mark.parametrize("width", [1, 2, 5, 20, 384])
+def test_noise_is_one_cluster(random, width):
+    assert len(clusters(*classifier(random.standard_normal((1500, width)), np.ones(width), None))) == 1
 
 
 def test_only_drawn_rows_of_the_selection_are_clustered(random):
@@ -119,4 +123,4 @@ def test_a_name_gives_the_mistake_and_the_column_and_far_rows_are_the_last_line(
     found = fv.explore_features(features, weights, 0, np.array(["a", "b"])[labels], display=table).clusters()
     assert found.table[0].name == "b, taken for a: town is Lima"
     assert found.table[0].rule == 'town == "Lima"'
-    assert found.to_frame().iloc[-1][["cluster", "size", "name"]].tolist() == [-1, 1, "in no cluster"]
+    assert found.to_frame().iloc[-1][["cluster", "size", "name"]].tolist() == [-1, 2, "in no cluster"]

@@ -61,7 +61,7 @@ class SklearnAdapter:
         answered = own_answers(self._name, self.table, ask, _BATCH_ROWS if self.table.is_uniform else 256)
         output = self._verified(split, method, answered.answers, answered.usable)
         chances = answered.answers["predict_proba"].astype(np.float32) if has_chances else None
-        return replace(output, probabilities=chances)
+        return replace(output, probabilities=chances, origin=split.origin)
 
     def _verified(self, split: EstimatorSplit, method: Method, found: Answers, usable: Mask) -> ModelOutput:
         features, outputs = found[FEATURES], found[method].reshape(len(usable), -1)

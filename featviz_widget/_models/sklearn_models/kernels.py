@@ -1,6 +1,7 @@
 """Kernel machines, in the part of their implicit feature space that the support vectors span."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -41,8 +42,10 @@ def split_kernel_machine(model: Any, rows: int) -> EstimatorSplit:
     weights, bias = parse_weights(weights, 0.0 if is_ridge else model.intercept_, len(weights))
     # Even with probability=True, the class follows this score and not the probability, which is fitted apart.
     if is_classifier(model):
-        return EstimatorSplit(features, {"decision_function": Head(weights, bias, "identity", "classification")})
-    return EstimatorSplit(features, {"predict": Head(weights, bias, "identity", "regression")})
+        split = EstimatorSplit(features, {"decision_function": Head(weights, bias, "identity", "classification")})
+    else:
+        split = EstimatorSplit(features, {"predict": Head(weights, bias, "identity", "regression")})
+    return split if features is as_numbers else replace(split, origin="learned")
 
 
 def _span(model: Any, vectors: Features, duals: Array, rows: int) -> tuple[Callable[[Any], Array], Array]:

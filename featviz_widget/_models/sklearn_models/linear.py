@@ -41,8 +41,8 @@ def split_perceptron(model: Any) -> EstimatorSplit:
     weights, bias = parse_weights(model.coefs_[-1], model.intercepts_[-1], len(model.coefs_[-1]))
     link = _MLP_LINKS[model.out_activation_]
     if is_classifier(model):
-        return EstimatorSplit(features, {"predict_proba": Head(weights, bias, link, "classification")})
-    return EstimatorSplit(features, {"predict": Head(weights, bias, link, "regression")})
+        return EstimatorSplit(features, {"predict_proba": Head(weights, bias, link, "classification")}, None, "learned")
+    return EstimatorSplit(features, {"predict": Head(weights, bias, link, "regression")}, None, "learned")
 
 
 def split_bayes(model: Any) -> EstimatorSplit:

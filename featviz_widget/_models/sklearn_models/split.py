@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_array
 
 from ..._arrays import Features
 from ..head import Head, NoHeadError
+from ..model_output import Origin
 
 Method = Literal["predict", "predict_proba", "decision_function"]
 
@@ -24,6 +25,7 @@ class EstimatorSplit:
     """For each of the estimator's methods that is a head on those features, the one to draw first."""
     decider: Head | None = None
     """What a classifier decides by, where that is none of its methods."""
+    origin: Origin = "columns"
 
 
 def as_numbers(batch: Any, dtype: Any = (np.float64, np.float32), finite: bool = True) -> Features:

@@ -79,9 +79,9 @@ def calibrated(member: Any, inner: EstimatorSplit) -> EstimatorSplit:
     weights, bias = head.weights[:, kept] * slope, head.bias[kept] * slope + offset
     if is_platt and len(bias) > 1:
         # Normalised sigmoids keep the order of their logits, but are not their softmax.
-        return EstimatorSplit(inner.features, {}, Head(weights, bias, "identity", "classification"))
+        return replace(inner, heads={}, decider=Head(weights, bias, "identity", "classification"))
     link: LinkFunction = "sigmoid" if len(bias) == 1 else "softmax"
-    return EstimatorSplit(inner.features, {"predict_proba": Head(weights, bias, link, "classification")})
+    return replace(inner, heads={"predict_proba": Head(weights, bias, link, "classification")}, decider=None)
 
 
 def retargeted(model: Any, inner: EstimatorSplit) -> EstimatorSplit:
@@ -97,7 +97,7 @@ def retargeted(model: Any, inner: EstimatorSplit) -> EstimatorSplit:
             offset, slope = line[0], line[1] - line[0]
             if np.allclose((line - offset) / slope, steps, rtol=0, atol=1e-5):
                 folded = Head(head.weights * slope, head.bias * slope + offset, link, "regression")
-                return EstimatorSplit(inner.features, {"predict": folded})
+                return replace(inner, heads={"predict": folded})
     raise NoHeadError(
         "This TransformedTargetRegressor's inverse transform is not a link of its regressor's head: "
         "only a rescaling, exp and expm1 of a linear output are."
