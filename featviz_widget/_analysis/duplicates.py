@@ -13,6 +13,7 @@ from .._arrays import Array, Mask, Positions, counted, frozen
 from .._data.dataset import Dataset
 from .._data.judging import name_rows
 from .._data.per_row import Each
+from .._data.previews import parse_previews
 from .._data.table import MultiInput, Table
 from .._errors import InputError
 from .._models.model_output import ModelOutput
@@ -21,9 +22,12 @@ from .colours import Colours
 from .fingerprints import fingerprints
 from .near_pairs import near_pairs
 from .ranking import chosen_rows
+from .records import same_records
 from .result import Result, RowNumbers
 
 _MOST_PAIRED = 8  # exact copies, each with each. More are each paired with one of them
+_TIGHTNESS = 0.15  # of a heap of near copies. Looser ones are clusters
+_TEXT_TIGHTNESS = 0.5  # one word changes a short text's point by more
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,7 +100,7 @@ def duplicates(model_output: ModelOutput, dataset: Dataset, within: Positions | 
     order = np.lexsort((dataset.held_out[rows], keys))
     starts = np.flatnonzero(np.append(True, keys[order][1:] != keys[order][:-1]))
     same, distinct = _exact_pairs(order, starts), np.sort(order[starts])
-    near, distances = near_pairs(points if len(distinct) == len(rows) else points[distinct])
+    near, distances = _near_copies(dataset, rows[distinct], points if len(distinct) == len(rows) else points[distinct])
     pairs = np.sort(rows[np.concatenate([same, distinct[near]])], axis=1)
     distances, exact = np.append(np.zeros(len(same)), distances), np.arange(len(pairs)) < len(same)
     leak, conflict = dataset.held_out[pairs].sum(axis=1) == 1, _conflicts(dataset, pairs)
@@ -110,6 +114,13 @@ def duplicates(model_output: ModelOutput, dataset: Dataset, within: Positions | 
         labels=frozen(_groups(pairs[order], dataset.count)),
         scope=name_rows(dataset, rows),
     )
+
+
+def _near_copies(dataset: Dataset, rows: Positions, points: Array) -> tuple[Positions, Array]:
+    table = dataset.table.shown
+    found = near_pairs(points, _TEXT_TIGHTNESS if parse_previews(table).kind == "text" else _TIGHTNESS)
+    is_copy = same_records(table, rows, points, found)
+    return found.pairs[is_copy], found.distances[is_copy]
 
 
 def _fingerprints(dataset: Dataset, rows: Positions) -> tuple[Array, Array]:

@@ -1,6 +1,6 @@
 """Each row as a key that only its exact copies share, and as a point that its near copies lie beside."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from typing import Any
 
@@ -76,13 +76,27 @@ def _of_pictures(images: ImagePreviews, rows: Positions) -> tuple[Array, Array]:
         small = np.array([each.resize(size, Image.Resampling.BILINEAR) for each in pictures], np.float32)
         small = small.reshape(len(pixels), -1)
         points.append(_hash_columns(small - 0.75 * small.mean(axis=1, keepdims=True)))  # brightness counts for little
-    rough = np.concatenate(keys)
+    rough, placed = np.concatenate(keys), np.concatenate(points)
     # Only where the thumbnails are the same is it worth reading the pictures whole.
     if len(alike := np.flatnonzero(pd.Series(rough).duplicated(keep=False))):
-        is_file = isinstance(images.table, Pictures)
-        whole = (np.asarray(images.whole(rows[[at]])[0]) for at in alike) if is_file else images.take(rows[alike])
-        rough[alike] = _keys(str(each.shape).encode() + each.tobytes() for each in whole)
-    return rough, np.concatenate(points)
+        exact, clear = np.empty(len(alike), np.uint64), np.zeros((len(alike), size[1], size[0]), np.float32)
+        for number, pixels in enumerate(_whole_pixels(images, rows[alike])):
+            exact[number] = _keys([str(pixels.shape).encode() + pixels.tobytes()])[0]
+            if pixels.shape[2] == 4 and (alpha := np.nan_to_num(pixels[..., 3].astype(np.float32))).any():
+                clear[number] = Image.fromarray(255 - 255 * alpha / alpha.max()).resize(size, Image.Resampling.BILINEAR)
+        # A thumbnail is drawn on white, so white drawings on transparency differ in nothing but their opacity.
+        differ = pd.Series(exact).groupby(rough[alike]).transform("nunique").to_numpy() > 1
+        placed[alike[differ], : size[0] * size[1]] += clear[differ].reshape(-1, size[0] * size[1])
+        rough[alike] = exact
+    return rough, placed
+
+
+def _whole_pixels(images: ImagePreviews, rows: Positions) -> Iterator[Array]:
+    """Each picture as (height, width, channels) at its own size, with its transparency."""
+    if not isinstance(table := images.table, Pictures):
+        return images.take(rows)
+    shown = (table.with_transparency(row) or images.whole(np.array([row]))[0] for row in rows)
+    return map(np.atleast_3d, shown)
 
 
 def _of_numbers(previews: TablePreviews, rows: Positions) -> tuple[Array, Array]:

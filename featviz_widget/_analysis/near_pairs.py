@@ -1,8 +1,14 @@
 """Pairs of points that are far closer than chance would put them."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
+from scipy.cluster.hierarchy import linkage
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import squareform
+from sklearn.metrics import euclidean_distances
 from sklearn.utils.extmath import row_norms
 
 from .._arrays import Array, Positions, spans
@@ -12,6 +18,10 @@ from .._projection.space import sample
 _NEIGHBOURS = 10  # the distance to the last of them is a row's spacing
 _MOST_RATIO = 0.5  # of a pair's distance to the spacing round it
 _CHANCE_PAIRS = 0.02  # expected in all the data
+_LEAST_ORIGINALS = 20  # with fewer heaps and lone points, the heaps are clusters
+_HEAPED_SHARE = 0.01  # of the points: fewer change no estimate
+_WIDEST = 2  # a heap's farthest point, over its usual one
+_LINKED = 1024
 _PROBES = 256
 _POOL = 8192
 _EXACT_ROWS = 10_000
@@ -20,28 +30,80 @@ _LEAF = 160
 _PARTNERS = 4  # for each row, in each tree
 
 
-def near_pairs(points: Array) -> tuple[Positions, Array]:
-    """(M, 2) pairs, and each one's distance over the spacing round it. No two points should be exact copies."""
-    if len(points) < 4 or not points.shape[1]:
-        return np.zeros((0, 2), np.int64), np.zeros(0)
-    points = points - np.median(points[sample(np.arange(len(points)), 1024)], axis=0)
+@dataclass(frozen=True)
+class NearPairs:
+    pairs: Positions  # (M, 2)
+    distances: Array  # each pair's, over the spacing round it
+    heaps: Positions  # a number for each point, which it shares only with the other points of its heap
+
+
+def near_pairs(points: Array, tightness: float) -> NearPairs:
+    """No two points should be exact copies.
+
+    `tightness` is how far apart many copies of one row may be, as a share of the usual spacing.
+    """
     everything = np.arange(len(points))
-    probes, pool = sample(everything, _PROBES), sample(everything, _POOL)
-    around = _distances(points, probes, everything)
+    nothing = NearPairs(np.zeros((0, 2), np.int64), np.zeros(0), everything)
+    if len(points) < 4 or not points.shape[1]:
+        return nothing
+    points = points - np.median(points[sample(everything, 1024)], axis=0)
+    # Many copies would pass for a dense region, so spacing is measured among one point of each heap.
+    heaps = _heaps(points, tightness)
+    originals = np.sort(np.unique(heaps, return_index=True)[1])
+    probes, pool = sample(originals, _PROBES), sample(originals, _POOL)
+    around = _distances(points, probes, originals)
     if not len(spacings := around[:, -1][around[:, -1] > 0]):
-        return np.zeros((0, 2), np.int64), np.zeros(0)
-    ratio = _unlikely_ratio(around, *points.shape)
+        return nothing
+    ratio = _unlikely_ratio(around, len(originals), points.shape[1])
     pairs = _candidates(points, ratio * np.quantile(spacings, 0.9))
-    distances = np.zeros(len(pairs))
-    for span in spans(len(pairs), 8192):
-        distances[span] = row_norms(points[pairs[span, 0]] - points[pairs[span, 1]])
     # Neighbours in a sample are farther away, so the probes bring those distances to the scale of all the rows.
     shrink = around[:, -1].sum() / (_distances(points, probes, pool)[:, -1].sum() or 1)
     members, places = np.unique(pairs.ravel(), return_inverse=True)
-    # The floor keeps a row's own many copies from passing for a dense region.
+    # The floor is for a heap that is too small a share of the rows to have been noticed.
     spacing = np.maximum(shrink * _distances(points, members, pool)[:, -1], np.quantile(spacings, 0.05))
-    relative = distances / spacing[places].reshape(-1, 2).min(axis=1)
-    return pairs[relative < ratio], relative[relative < ratio]
+    relative = _lengths(points, pairs) / spacing[places].reshape(-1, 2).min(axis=1)
+    return NearPairs(pairs[relative < ratio], relative[relative < ratio], heaps)
+
+
+def _lengths(points: Array, pairs: Positions) -> Array:
+    lengths = np.zeros(len(pairs))
+    for span in spans(len(pairs), 8192):
+        lengths[span] = row_norms(points[pairs[span, 0]] - points[pairs[span, 1]])
+    return lengths
+
+
+def _heaps(points: Array, tightness: float) -> Positions:
+    """Number the points, with one number for all those of a heap.
+
+    A heap is a cluster by single linkage, with links under `tightness` times the usual, that lies as far apart.
+    """
+    everything = np.arange(len(points))
+    if len(points) <= _LEAST_ORIGINALS:
+        return everything
+    radius = tightness * _usual_link(points[sample(everything, _LINKED)], tightness)
+    if np.mean(_distances(points, sample(everything, _PROBES), everything)[:, 1] < radius) < _HEAPED_SHARE:
+        return everything
+    pairs = _candidates(points, radius)
+    links = sparse.coo_matrix((np.ones(len(pairs), bool), tuple(pairs.T)), (len(points),) * 2)
+    parts = connected_components(links, directed=False)[1]
+    _, heads, sizes = np.unique(parts, return_index=True, return_counts=True)
+    if len(heads) < _LEAST_ORIGINALS:
+        return everything
+    radii = np.zeros(len(heads))
+    np.maximum.at(radii, parts, _lengths(points, np.column_stack([everything, heads[parts]])))
+    several, is_heap = np.flatnonzero(sizes > 1), np.zeros(len(heads), bool)
+    apart = _distances(points, heads[several], sample(np.sort(heads), _POOL))[:, 0]
+    is_heap[several] = radii[several] < _WIDEST * tightness * apart
+    return np.where(is_heap[parts], heads[parts], everything)
+
+
+def _usual_link(points: Array, tightness: float) -> float:
+    """The median length of a link in the minimum spanning tree, without the far shorter links between copies."""
+    links = linkage(squareform(euclidean_distances(points.astype(np.float64)), checks=False), "single")[:, 2]
+    usual = links[-_LEAST_ORIGINALS]
+    for _ in range(3):
+        usual = np.median(links[links >= tightness * usual])
+    return float(usual)
 
 
 def _unlikely_ratio(around: Array, count: int, width: int) -> float:

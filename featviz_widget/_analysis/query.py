@@ -173,9 +173,7 @@ class Query:
                 name = self._quoted.get(spelled := ast.unparse(node), spelled)
                 if name not in self._columns:
                     raise InputError(self._no_such_column(name))
-                column = self._columns[name]()
-                is_unordered = isinstance(column.dtype, pd.CategoricalDtype) and not column.cat.ordered
-                return column.astype(object).infer_objects() if is_unordered else column
+                return comparable(self._columns[name]())
             case ast.UnaryOp(ast.USub(), part):
                 return -self._number(part)
             case ast.BinOp(left, kind, right) if type(kind) in _ARITHMETIC:
@@ -201,6 +199,28 @@ class Query:
 
     def _source_text(self, node: ast.expr) -> str:
         return repr(re.sub(r"_quoted_\d+", lambda key: self._quoted.get(key[0], key[0]), ast.unparse(node)))
+
+
+def comparable(column: pd.Series) -> pd.Series:
+    """A column whose cells an expression can write: an interval or a time of day as text, and a decimal as a float."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        if column.cat.ordered:
+            return column.cat.rename_categories(str) if is_cut(column) else column
+        column = column.astype(object).infer_objects()
+    match pd.api.types.infer_dtype(column):
+        case "interval" | "time":
+            return column.astype(object).map(str, na_action="ignore")
+        case "decimal":
+            return column.astype(float)
+        case "date" if column.dtype == object:
+            return pd.to_datetime(column, errors="coerce")
+    return column
+
+
+def is_cut(column: pd.Series) -> bool:
+    """Whether it holds intervals in order, as `pandas.cut` gives them."""
+    dtype = column.dtype
+    return isinstance(dtype, pd.CategoricalDtype) and dtype.ordered and isinstance(dtype.categories, pd.IntervalIndex)
 
 
 def has_text(column: pd.Series, pattern: str) -> Mask:

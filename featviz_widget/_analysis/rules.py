@@ -12,6 +12,7 @@ from .conditions import BINS, GAP, Condition, Conditions
 
 Rule: TypeAlias = tuple[Condition, ...]
 
+EVEN_SHARE = 0.55  # so that either half of a column such as sex can be a rule
 _BEAM = 5
 _SHORTLIST = 64  # columns, the strongest alone, on which a second or third condition is tried
 _LEAST_ROWS = 4
@@ -23,11 +24,12 @@ class RuleSearch:
     """A beam search among some rows, for `values` from 0 to 1.
 
     A rule scores the log-likelihood ratio of two rates, inside and outside, against one. Each condition pays the log
-    of how many there were to choose from, so one that only fits noise is not added.
+    of how many there were to choose from, so one that only fits noise is not added. A rule holds for at most
+    `most_share` of the rows, or about half if it is on a column with two values.
     """
 
-    def __init__(self, conditions: Conditions, values: Array, rows: Positions) -> None:
-        self._conditions, self._values, self._rows = conditions, values, rows
+    def __init__(self, conditions: Conditions, values: Array, rows: Positions, most_share: float = 1) -> None:
+        self._conditions, self._values, self._rows, self._most_share = conditions, values, rows, most_share
         self._numbers = list(range(len(conditions.columns)))
         self._total = float(values[rows].sum())
         self._mean = self._total / max(len(rows), 1)
@@ -53,7 +55,7 @@ class RuleSearch:
 
     def score(self, rule: Rule) -> float:
         rows = self._conditions.matching(rule, self._rows)
-        evidence = self._evidence(np.array([len(rows)]), self._values[rows].sum(keepdims=True))
+        evidence = self._evidence(np.array([len(rows)]), self._values[rows].sum(keepdims=True), 1)
         return float(evidence[0]) - sum(each.cost for each in rule)
 
     def _refined(self, score: float, rule: Rule) -> tuple[float, Rule]:
@@ -70,12 +72,13 @@ class RuleSearch:
         """The variance of the values over that of a coin with their mean. It is 1 if they are all 0 or 1."""
         return float(self._values[self._rows].var() / (self._mean * (1 - self._mean)))
 
-    def _evidence(self, counts: Array, sums: Array) -> Array:
+    def _evidence(self, counts: Array, sums: Array, most_share: float) -> Array:
         def fit(count: Array | int, total: Array | float) -> Array:
             return special.entr(count) - special.entr(np.maximum(total, 0)) - special.entr(np.maximum(count - total, 0))
 
         size, evidence = len(self._rows), np.full(counts.shape, -np.inf)
-        is_raised = (sums > counts * self._mean) & (counts >= _LEAST_ROWS) & (counts <= size - _LEAST_ROWS)
+        most_rows = min(size - _LEAST_ROWS, most_share * size)
+        is_raised = (sums > counts * self._mean) & (counts >= _LEAST_ROWS) & (counts <= most_rows)
         counts, sums = counts[is_raised], sums[is_raised]
         gain = fit(counts, sums) + fit(size - counts, self._total - sums) - fit(size, self._total)
         evidence[is_raised] = gain / self._dispersion
@@ -93,7 +96,7 @@ class RuleSearch:
     def _on_words(self, rows: Positions) -> Iterator[tuple[float, Condition]]:
         if words := self._conditions.words:
             uses = self._conditions.uses[rows]
-            evidence = self._evidence(uses.getnnz(axis=0), self._values[rows] @ uses)
+            evidence = self._evidence(uses.getnnz(axis=0), self._values[rows] @ uses, self._most_share)
             for number in np.argsort(-evidence, kind="stable")[: 2 * _BEAM]:
                 yield evidence[number], Condition(int(number), None, np.log(len(words)) + 1)
 
@@ -110,9 +113,11 @@ class RuleSearch:
             tallies = np.stack([np.bincount(bins, minlength=BINS), np.bincount(bins[raised], values[raised], BINS)])
             cost = np.log(len(columns)) + 1
             choices = _levels(tallies, len(column.marks), not column.is_ordered)
-            options = [(self._evidence(*tallies @ choices[0].T), choices[1] + cost)]
+            share = max(self._most_share, EVEN_SHARE) if column.has_two_values else self._most_share
+            counts, sums = tallies @ choices[0].T
+            options = [(self._evidence(counts, sums, share), choices[1] + cost)]
             if column.is_ordered:
-                options.append(self._ranges(tallies, len(column.marks), cost))
+                options.append(self._ranges(tallies, len(column.marks), cost, share))
             evidence, costs = np.hstack(options)
             best = int(np.argmax(evidence - costs))
             if (place := best - len(choices[0])) < 0:
@@ -122,10 +127,11 @@ class RuleSearch:
                 chosen = tuple(range(first, last + 1))
             yield evidence[best], Condition(number, chosen, costs[best])
 
-    def _ranges(self, tallies: Array, marks: int, cost: float) -> tuple[Array, Array]:
+    def _ranges(self, tallies: Array, marks: int, cost: float, most_share: float) -> tuple[Array, Array]:
         first, last = _FIRST[marks >= _LAST], _LAST[marks >= _LAST]
         running = np.cumsum(tallies, axis=1)
-        evidence = self._evidence(*(running.take(last, 1) - (running - tallies).take(first, 1)))
+        counts, sums = running.take(last, 1) - (running - tallies).take(first, 1)
+        evidence = self._evidence(counts, sums, most_share)
         ends = (first > 0).astype(int) + (last < marks)
         return np.where(ends > 0, evidence, -np.inf), cost + ends * 0.75 * np.log(max(marks, 1))
 

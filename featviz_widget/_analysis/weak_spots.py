@@ -4,31 +4,34 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import partial
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from .._arrays import Array, Positions, counted, frozen
+from .._arrays import Array, Mask, Positions, counted, frozen
 from .._data.dataset import Dataset
 from .._data.judging import judges
 from .._data.per_row import Each
-from .._data.row_frames import Column
+from .._data.row_frames import Column, own_columns
 from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .._projection.space import sample
 from .colours import Colours
-from .conditions import MOST_COLUMNS, Conditions, parse_conditions, readable_columns
+from .conditions import MOST_COLUMNS, Conditions, literal, parse_conditions, readable_columns
 from .query import Query
 from .ranking import chosen_rows, parse_count
 from .result import Result, RowNumbers
-from .rules import Rule, RuleSearch
+from .rules import EVEN_SHARE, Rule, RuleSearch
 
 _MOST_CONDITIONS = 3
 _MOST_ROWS = 200_000
 _MOST_CELLS = 10_000_000
 _CHANCE = 0.005  # for the rule from each half
+_MOST_SHARE = 0.45  # of the rows that choose a rule, so that it is still a minority of all rows
+_MOST_CLASSES = 10  # that are searched by themselves: those with the most errors
+_LEAST_ERRORS = 10  # in such a class
 _LEAST_RATIO = 1.2  # of the error inside to that elsewhere
 
 
@@ -99,7 +102,7 @@ class WeakSpots(Result):
         pandas.DataFrame
             A line for each "rule": its count of "rows" and their "error" (a rate, or a regression's mean absolute
             error); the "error_elsewhere" of the "rows_elsewhere", which are under neither it nor a rule above it;
-            and the "p_value" of that difference.
+            and the "p_value" of that difference. For a rule about one class, those are the other rows of that class.
         """
         lines = [vars(spot) | {"rows": len(spot.rows)} for spot in self._spots]
         return pd.DataFrame(lines, columns=[field.name for field in fields(WeakSpot)])
@@ -120,27 +123,93 @@ def weak_spots(model_output: ModelOutput, dataset: Dataset, k: int = 10, within:
         raise InputError("Weak spots need rows with both a label and a prediction, and none of these has.")
     columns = _columns(dataset)
     searched = sample(rows, min(_MOST_ROWS, _MOST_CELLS // int(np.clip(len(columns), 1, MOST_COLUMNS))))
-    conditions, spots = parse_conditions(columns, searched), list[WeakSpot]()
-    labels, readers = np.full(dataset.count, -1, np.int32), {name: partial(columns[name], chosen) for name in columns}
-    for rule in islice(_cross_validated_rules(conditions, errors[searched]), 2 * k):
-        holds = np.zeros(dataset.count, bool)
-        # By the query itself, so that the rule as written selects exactly these rows.
-        text = conditions.text(rule)
-        holds[chosen] = Query(text, readers).mask()
-        # The spots above would hide this one, if they counted as elsewhere.
-        inside, elsewhere = rows[holds[rows]], rows[~holds[rows] & (labels[rows] < 0)]
-        is_mostly_new = 2 * np.count_nonzero(labels[inside] < 0) > len(inside)
-        if is_mostly_new and (p_value := _p_value(errors[inside], errors[elsewhere])) < _CHANCE:
-            labels[holds & (labels < 0)] = len(spots)
-            rates = float(errors[inside].mean()), float(errors[elsewhere].mean())
-            spots.append(WeakSpot(text, frozen(inside), *rates, p_value, len(elsewhere)))
-        if len(spots) == k:
-            break
+    search = _Search(parse_conditions(columns, searched), columns, errors, chosen, rows, searched)
+    found = search.spots(np.ones(dataset.count, bool), "", _CHANCE, k)
+    classes = _often_missed(dataset, errors, searched)
+    for code in classes if len(found) < k else ():
+        members = dataset.labels.known & (dataset.labels.cells == code)
+        found += search.spots(members, _is_of_class(dataset, code), _CHANCE / len(classes), k)
+    # Rules about all rows come first, and then those about one class, the clearest first.
+    found.sort(key=lambda each: each.spot.p_value if each.is_of_a_class else -1)
+    spots, labels = [each.spot for each in found[:k]], np.full(dataset.count, -1, np.int32)
+    for number, each in enumerate(found[:k]):
+        labels[each.holds & (labels < 0)] = number
     limits = [f"a sample of {counted(len(searched), 'row')}"] if len(searched) < len(rows) else []
     if len(columns) > MOST_COLUMNS:
         limits.append(f"the first {MOST_COLUMNS:,} columns")
     scope = f"{judged} (searched in {' and '.join(limits)})" if limits else str(judged)
     return WeakSpots(spots, frozen(labels), scope=scope)
+
+
+class _Found(NamedTuple):
+    spot: WeakSpot
+    holds: Mask  # for all rows, held out or not
+    is_of_a_class: bool
+
+
+@dataclass(frozen=True)
+class _Search:
+    conditions: Conditions  # of the rows that are searched
+    columns: dict[str, Column]
+    errors: Array
+    chosen: Positions
+    judged: Positions  # among the chosen
+    searched: Positions  # among the judged
+
+    def spots(self, members: Mask, class_test: str, chance: float, k: int) -> list[_Found]:
+        """The weak spots among all rows, or among the members of the class that `class_test` selects."""
+        errors, rows, strangers = self.errors, self.judged[members[self.judged]], self.judged[~members[self.judged]]
+        among, is_taken = np.flatnonzero(members[self.searched]), np.zeros(len(members), bool)
+        found: list[_Found] = []
+        for rule in islice(_cross_validated_rules(self.conditions, errors[self.searched], among, chance), 2 * k):
+            text = self.conditions.text(rule)
+            holds = self._selected(text)
+            # The spots above would hide this one, if they counted as elsewhere.
+            inside, elsewhere = rows[holds[rows]], rows[~holds[rows] & ~is_taken[rows]]
+            is_mostly_new = 2 * np.count_nonzero(~is_taken[inside]) > len(inside)
+            is_minority = len(inside) <= self._most_share(rule) * len(self.judged)
+            # Where the other classes fare as badly, the fault is not this class's.
+            beside = strangers[holds[strangers]]
+            is_shared = len(beside) >= _LEAST_ERRORS and _p_value(errors[inside], errors[beside]) >= chance
+            p_value = _p_value(errors[inside], errors[elsewhere])
+            if is_mostly_new and is_minority and not is_shared and p_value < chance:
+                is_taken |= holds
+                rates = float(errors[inside].mean()), float(errors[elsewhere].mean())
+                text = f"{class_test} and {text}" if class_test else text
+                spot = WeakSpot(text, frozen(inside), *rates, p_value, len(elsewhere))
+                found.append(_Found(spot, holds & members, bool(class_test)))
+            if len(found) == k:
+                break
+        return found
+
+    def _selected(self, text: str) -> Mask:
+        """By the query itself, so that the rule as written selects exactly these rows."""
+        holds = np.zeros(len(self.errors), bool)
+        holds[self.chosen] = Query(
+            text, {name: partial(read, self.chosen) for name, read in self.columns.items()}
+        ).mask()
+        return holds
+
+    def _most_share(self, rule: Rule) -> float:
+        on_columns = (self.conditions.columns[each.number] for each in rule if each.bins is not None)
+        return EVEN_SHARE if any(column.has_two_values for column in on_columns) else 0.5
+
+
+def _often_missed(dataset: Dataset, errors: Array, rows: Positions) -> list[int]:
+    """The codes of the classes that are worth a search of their own."""
+    if not dataset.labels.names or not np.ptp(codes := dataset.labels.cells[rows]):
+        return []
+    misses = np.bincount(codes, errors[rows])
+    return [int(code) for code in np.argsort(-misses, kind="stable")[:_MOST_CLASSES] if misses[code] >= _LEAST_ERRORS]
+
+
+def _is_of_class(dataset: Dataset, code: int) -> str:
+    """The expression for the rows with that label."""
+    labels = dataset.labels
+    value, name = labels.values.tolist()[code], labels.names[code]
+    is_named = name != str(value) and labels.names.count(name) == 1 and name not in labels.values.tolist()
+    written = literal(name if is_named or not isinstance(value, str | int | float) else value)
+    return f"{'view.label' if 'label' in own_columns(dataset) else 'label'} == {written}"
 
 
 def _columns(dataset: Dataset) -> dict[str, Column]:
@@ -156,17 +225,17 @@ def _as_levels(dataset: Dataset, rows: Positions) -> pd.Series:
     return labels.astype("category") if dataset.labels.names else labels
 
 
-def _cross_validated_rules(conditions: Conditions, errors: Array) -> Iterator[Rule]:
+def _cross_validated_rules(conditions: Conditions, errors: Array, rows: Positions, chance: float) -> Iterator[Rule]:
     """Each half of the rows chooses a rule, and the other tests it. The better rule's rows are then removed."""
     values = np.minimum(errors / (np.quantile(errors, 0.99, method="higher") or errors.max() or 1), 1)
-    rows, half = np.arange(len(errors)), np.random.default_rng(0).permutation(len(errors)) % 2
+    half = np.random.default_rng(0).permutation(len(errors)) % 2
     while True:
         passed = []
         for side in (0, 1):
-            if rule := RuleSearch(conditions, values, rows[half[rows] == side]).best(_MOST_CONDITIONS):
+            if rule := RuleSearch(conditions, values, rows[half[rows] == side], _MOST_SHARE).best(_MOST_CONDITIONS):
                 others = rows[half[rows] != side]
                 is_inside = np.isin(others, conditions.matching(rule, others))
-                if _p_value(values[others[is_inside]], values[others[~is_inside]]) < _CHANCE:
+                if _p_value(values[others[is_inside]], values[others[~is_inside]]) < chance:
                     passed.append(rule)
         if not passed:
             return

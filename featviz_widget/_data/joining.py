@@ -68,8 +68,9 @@ def _as_frame(new: Table, like: nw.DataFrame[Any], name: str, mismatch: InputErr
         if isinstance(new, MultiInput) or np.shape(new.source)[1:] != (len(like.columns),):
             raise mismatch
         frame = nw.from_native(pd.DataFrame(dense(new.source, object), columns=like.columns).infer_objects())
-    lacking = [column for column in like.columns if column not in frame.columns]
-    extra = [column for column in frame.columns if column not in like.columns]
+    wanted, places = dict.fromkeys(like.columns), {column: number for number, column in enumerate(frame.columns)}
+    lacking = [column for column in wanted if column not in places]
+    extra = [column for column in places if column not in wanted]
     if lacking or extra:
         causes = [
             f"{cause} {listed(names)}"
@@ -77,7 +78,7 @@ def _as_frame(new: Table, like: nw.DataFrame[Any], name: str, mismatch: InputErr
             if names
         ]
         raise InputError(f"The new {name} {' and '.join(causes)}. It must have those of the view's.")
-    frame = frame[:, [frame.columns.index(column) for column in like.columns]]
+    frame = frame[:, [places[column] for column in wanted]]
     for column, old in zip(frame.iter_columns(), like.schema.values(), strict=True):
         if column.dtype.is_numeric() != old.is_numeric() and not column.is_null().all() and old != nw.Categorical:
             raise InputError(

@@ -90,6 +90,11 @@ class Pictures(Table):
         """A picture to show: upright, over white, in the mode L or RGB. A file that has gone gives its thumbnail."""
         return self._read(position, _for_display) or self.cache.thumbnail(self.path(position))
 
+    def with_transparency(self, position: int) -> Image.Image | None:
+        """A picture in the mode RGBA, if any of it is transparent."""
+        picture = self._read(position, _as_rgba)
+        return picture if picture and np.asarray(picture)[..., 3].min() < 255 else None
+
     def thumbnail(self, position: int) -> Image.Image | None:
         """A small `preview`. None if it cannot be read, and never could."""
         path = self.path(position)
@@ -158,6 +163,10 @@ def as_datasets_decodes(mode: str | None, picture: Image.Image) -> Image.Image:
     """Hugging Face's `datasets` turns a picture upright, and gives it the mode of its column."""
     ImageOps.exif_transpose(picture, in_place=True)
     return picture.convert(mode) if mode and mode != picture.mode else picture
+
+
+def _as_rgba(content: Content) -> Image.Image:
+    return ImageOps.exif_transpose(opened(content)).convert("RGBA")
 
 
 def _for_display(content: Content, side: int | None = None) -> Image.Image:

@@ -23,9 +23,8 @@ def own_columns(dataset: Dataset) -> dict[str, Column]:
     columns: dict[str, Column] = {}
     for table in filter(None, (dataset.table.shown, dataset.display, dataset.extras)):
         previews = parse_previews(table)
-        if table.frame is not None:
-            names = table.frame.columns
-            columns |= {str(name): partial(_of_frame, table.frame, number) for number, name in enumerate(names)}
+        if (frame := table.frame) is not None:
+            columns |= {str(name): partial(_of_frame, frame, name, number) for number, name in enumerate(frame.columns)}
         elif isinstance(previews, TextPreviews):
             columns["text"] = lambda rows, texts=previews: pd.Series(texts.take(rows), dtype=object)  # type: ignore[misc]
         elif isinstance(table, Pictures) and table.are_files and not isinstance(table.cells[0], bytes):
@@ -58,9 +57,11 @@ def own_frame(dataset: Dataset, rows: Positions) -> pd.DataFrame:
     return pd.DataFrame({name: column(rows) for name, column in columns.items()}, pd.RangeIndex(len(rows)))
 
 
-def _of_frame(frame: Any, number: int, rows: Positions) -> pd.Series:
-    column = frame[:, number][rows]
-    return (column.to_native() if frame.implementation.is_pandas() else column.to_pandas()).reset_index(drop=True)
+def _of_frame(frame: Any, name: Any, number: int, rows: Positions) -> pd.Series:
+    # Narwhals would list all the names to find a column by its number.
+    if frame.implementation.is_pandas():
+        return frame.to_native().iloc[:, number].iloc[rows].reset_index(drop=True)
+    return frame.get_column(name)[rows].to_pandas().reset_index(drop=True)
 
 
 def _of_array(previews: TablePreviews, number: int, rows: Positions) -> pd.Series:

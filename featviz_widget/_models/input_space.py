@@ -1,5 +1,6 @@
 """What the rows of a model with no head are compared by: its inputs beside its scores, or its leaves."""
 
+import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,7 @@ from .._arrays import Array, Features, dense, evenly, spans
 from .._data.columns import MOST_LEVELS
 from .._data.previews import ImagePreviews, TablePreviews, TextPreviews, parse_previews
 from .._data.table import Table
+from .._data.word_breaks import split_words
 from .model_output import ModelOutput
 
 _MIXED_UNITS = 32  # columns. With more, they are taken to share a unit, as pixels do
@@ -76,13 +78,17 @@ def _scaler(values: Features, has_units: bool) -> Callable[[Features], Features]
     )
 
 
+def _words_and_signs(text: str) -> list[str]:
+    return split_words(text) + [each for each in text if unicodedata.category(each)[0] in "PS"]
+
+
 def _encoder(first: Table) -> Callable[[Table], Features]:
     """Any rows as numbers: columns, the weights of words, or pictures made small."""
     previews, everything = parse_previews(first), np.arange(first.count)
     if isinstance(previews, ImagePreviews):
         return _small_pictures
     if isinstance(previews, TextPreviews):
-        words = TfidfVectorizer(token_pattern=r"\w+|\S", max_features=20_000).fit([*previews.take(everything), "."])
+        words = TfidfVectorizer(analyzer=_words_and_signs, max_features=20_000).fit([*previews.take(everything), "."])
         return lambda table: words.transform(TextPreviews(table).take(np.arange(table.count)))
     if sparse.issparse(first.source) or first.is_numbers:
         return lambda table: table.source

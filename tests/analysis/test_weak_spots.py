@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -49,6 +51,12 @@ KINDS = {
     "dates": lambda at: pd.Timestamp("2020") + pd.to_timedelta(at * 900, "D"),
     "zoned": lambda at: pd.Timestamp("2020", tz="Europe/Oslo") + pd.to_timedelta(at * 900, "D"),
     "durations": lambda at: pd.to_timedelta(at * 9, "h"),
+    "cut": lambda at: pd.cut(at, np.arange(51) / 50),
+    "intervals": lambda at: pd.arrays.IntervalArray(pd.cut(at, [0, 0.1, 0.5, 1])),
+    "ordered numbers": lambda at: pd.Categorical(np.floor(at * 10) / 4, ordered=True),
+    "months": lambda at: pd.period_range("2020-01", periods=10, freq="M")[(at * 10).astype(int)],
+    "days": lambda at: (pd.Timestamp("2020") + pd.to_timedelta(at * 900, "D")).date,
+    "decimals": lambda at: [Decimal(f"{each:.3f}") for each in at],
     "words": lambda at: [f"{'Not so' if each < 0.1 else 'nothing so'} good {each}" for each in at],
 }
 
@@ -61,6 +69,39 @@ def test_any_kind_of_column_gives_a_rule_that_query_takes(random, kind):
     found = view.weak_spots()
     assert overlap(found.rows(0), weak) > 0.8
     assert view.query(found.rules[0]).tolist() == found.rows(0).tolist()
+
+
+@pytest.mark.parametrize("column", ["contract", "label"])
+def test_a_rule_says_where_one_class_is_missed(random, column):
+    """Few leave on a long contract, so the model is seldom wrong there, though it catches none who do."""
+    is_long = random.random(4000) < 0.45
+    leaves = random.random(4000) < np.where(is_long, 0.05, 0.4)
+    is_predicted = ~is_long & (leaves ^ (random.random(4000) < 0.2))
+    table = people(random, 4000).assign(**{column: np.where(is_long, "long", "monthly")})
+    view = fv.explore_features(
+        is_predicted[:, None] - 0.5, [1], 0, leaves.astype(int), class_names=["stays", "leaves"], display=table
+    )
+    found = view.weak_spots()
+    (number,) = (number for number, rule in enumerate(found.rules) if '"leaves"' in rule)
+    line = found.to_frame().iloc[number]
+    assert view.query(line.rule).tolist() == found.rows(number).tolist() == np.flatnonzero(leaves & is_long).tolist()
+    assert (line.error, line.error_elsewhere) == (1, (~is_predicted[leaves & ~is_long]).mean())
+
+
+def test_a_weak_spot_is_a_minority(random):
+    """A few fares are flat, and so have no error. The longest trips have the most."""
+    table = pd.DataFrame({"miles": random.exponential(3, 4000), "zone": random.random(4000)})
+    y = random.standard_normal(4000) * np.where(table.zone < 0.06, 0, np.where(table.miles > 6, 1.4, 1))
+    found = fv.explore_features(np.zeros((4000, 1)), [1], 0, y, link="identity", display=table).weak_spots()
+    assert "miles >=" in found.rules[0]
+    assert found.to_frame().rows.max() < 2000
+
+
+def test_either_half_of_a_column_with_two_values_is_a_weak_spot(random):
+    is_weak = random.random(2000) < 0.51
+    assert failing(random, pd.DataFrame({"sex": np.where(is_weak, "f", "m")}), is_weak).weak_spots().rules == [
+        'sex == "f"'
+    ]
 
 
 def test_pictures_are_told_apart_by_their_label(random):

@@ -1,11 +1,14 @@
 """Texts give whole words in any script."""
 
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import featviz_widget as fv
 from featviz_widget._analysis.words import split_words
+from featviz_widget._data import word_breaks
 
 # A word, a longer word that holds its letters, other words, and what stands between words.
 LANGUAGES = {
@@ -45,3 +48,20 @@ def test_rules_queries_and_explanations_have_whole_words(language, in_a_table, r
     assert view.query(f'"{word}" in words({name})').tolist() == np.flatnonzero(is_weak).tolist()
     if not in_a_table:
         assert view.explain().columns[0] == word
+
+
+def test_a_model_with_no_features_is_mapped_by_whole_words():
+    """The two words have the same letters, and differ only in where a vowel sign stands."""
+    texts = ["कमला", "कामल"] * 20
+    view = fv.explore(lambda rows: np.full((len(rows), 2), 0.5), texts)
+    view.selection = [0]
+    assert view.selected.features.nnz == 1
+
+
+def test_without_icu_no_word_is_cut_and_a_query_still_finds_one(monkeypatch):
+    monkeypatch.setitem(sys.modules, "icu4py", None)
+    monkeypatch.setitem(sys.modules, "icu4py.breakers", None)
+    monkeypatch.setattr(word_breaks, "_has_icu", word_breaks._has_icu.__wrapped__)
+    assert split_words("我们喜欢大学 मेरी किताब") == ["我们喜欢大学", "मेरी", "किताब"]
+    view = fv.explore_features(np.eye(3), np.ones(3), display=["我们喜欢大学生活", "今天", "मेरी किताबें"])
+    assert view.query('"大学" in words(text) or "किताब" in words(text)').tolist() == [0]

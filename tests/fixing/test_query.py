@@ -1,5 +1,6 @@
 """Choosing rows by an expression or a text, and getting everything out."""
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -143,3 +144,15 @@ def test_words_that_only_look_like_an_expression_are_searched_for():
     assert_array_equal(find(state, '"error"'), np.arange(1, 60, 3))
     assert_array_equal(find(state, "x = 3"), np.arange(2, 60, 3))
     assert not len(find(state, "cash and carry"))
+
+
+def test_a_wide_frame_is_not_read_again_for_each_column(monkeypatch):
+    reads, wrap = [], nw.from_native
+    monkeypatch.setattr(nw, "from_native", lambda *given, **options: reads.append(1) or wrap(*given, **options))
+    counts = []
+    for width in (5, 300):
+        view = fv.explore_features(np.ones((4, 1)), [1], display=pd.DataFrame(np.eye(4, width)).add_prefix("c"))
+        reads.clear()
+        assert view.query("c1 > 0").tolist() == np.flatnonzero(view.to_frame().c1).tolist() == [1]
+        counts.append(len(reads))
+    assert 0 < counts[0] == counts[1]

@@ -12,6 +12,7 @@ from ..._arrays import Array, Positions
 from ..._data.dataset import Dataset
 from ..._data.previews import TextPreviews
 from ..._data.table import Table
+from ..._data.word_breaks import is_unspaced
 from ..._errors import InputError
 from ..estimators import final_step
 from ..model_output import ModelOutput
@@ -123,7 +124,8 @@ class Target:
         spans = []
         for name, value in zip(found.names, found.values.tolist(), strict=True):
             pattern = r"\W+".join(map(re.escape, str(name).split()))
-            places = [each.span() for each in re.finditer(rf"(?<!\w){pattern}(?!\w)", text, re.IGNORECASE)]
+            pattern = pattern if is_unspaced(str(name)) else rf"(?<!\w){pattern}(?!\w)"
+            places = [each.span() for each in re.finditer(pattern, text, re.IGNORECASE)]
             spans += [(*place, value / len(places)) for place in places]
         return replace(found, kind="words", spans=spans)
 
