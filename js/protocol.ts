@@ -510,6 +510,19 @@ export interface Duplicates extends Finding {
   marks: Bytes;
 }
 
+export interface DriftGroup extends EncodedRows {
+  name: string;
+  size: number;
+}
+
+export interface Drift extends Result {
+  summary: string;
+  differs: boolean;
+  /** the first few columns that did */
+  moved: string;
+  groups: DriftGroup[];
+}
+
 export interface WholeRow {
   /** a data URL */
   image: string | null;
@@ -559,6 +572,8 @@ export interface Answers {
   clusters: Clusters;
   weak_spots: WeakSpots;
   duplicates: Duplicates;
+  /** of the added rows */
+  drift: Drift;
   explain: Explanation;
   rows_like: Found;
   mesh: Mesh | null;

@@ -205,8 +205,8 @@ def _name(output: ModelOutput, dataset: Dataset, rows: Positions) -> str:
     labels = dataset.labels
     for verb, codes in (("labelled", labels.cells[rows]), ("predicted", output.predicted[rows])):
         if labels.names and 2 * (counts := np.bincount(codes[codes >= 0], minlength=1)).max() > len(rows):
-            return f"where old rows are few, mostly {verb} {labels.names[counts.argmax()]}"
-    return "where old rows are few"
+            return f"unlike the old rows, mostly {verb} {labels.names[counts.argmax()]}"
+    return "unlike the old rows"
 
 
 def _distinct(groups: list[DriftGroup]) -> list[DriftGroup]:

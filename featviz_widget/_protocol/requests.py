@@ -17,14 +17,14 @@ from .._session.edits import rename_class
 from .._session.examples import parse_example
 from .._session.findings import analyse, explanation, with_topics
 from .._session.groups import Groups
-from .._session.questions import attribution, find
+from .._session.questions import attribution, drift_of_added, find
 from .._session.session import Session
 from .._session.state import State
 from .._session.teaching import begin_audit, next_round
 from . import schema
 from .history import take_action
 from .messages import describe_frame, describe_marks, describe_mesh, describe_previews, page_serial
-from .results import describe_finding, describe_topics
+from .results import describe_drift, describe_finding, describe_topics
 from .rows import as_bytes, describe_attribution, describe_whole, diverging
 from .wire import decode_rows, encode_rows
 
@@ -71,6 +71,8 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
             session.apply(take_action, asked, rows, np.frombuffer(data[cut:], "<f8"))
         case "explain":
             return {"explain": _explanation(explanation(state, chosen), dataset.inputs.table.frame)}
+        case "drift":
+            return {"drift": describe_drift(drift_of_added(state), dataset)}
         case "rows_like":
             traits = explanation(state, chosen)
             return {"rows_like": _select(session, traits._held_rows_like(traits.columns[asked["rank"]]), asked["how"])}

@@ -8,6 +8,7 @@ import numpy as np
 from .._analysis import ANALYSES
 from .._analysis.analysis import Reads
 from .._analysis.clusters import Clusters
+from .._analysis.drift import LEVEL, Drift
 from .._analysis.duplicates import Duplicates
 from .._analysis.label_issues import EVEN_ODDS
 from .._analysis.ranking import Ranking
@@ -20,6 +21,7 @@ from .._session.state import State
 from . import schema
 from .wire import encode_rows, small_codes
 
+_MOVED = 3  # columns that the panel names
 _PAGE_INPUTS: dict[schema.Input, Reads] = {
     "labels": Reads.LABELS | Reads.TRAINING_CLASSES,
     "drops": Reads.DROPS,
@@ -37,6 +39,20 @@ def describe_finding(state: State, key: str) -> schema.Finding:
 
 def describe_topics(state: State) -> schema.Topics | None:
     return cast(schema.Topics, describe_finding(state, "topic")) if current_topics(state) else None
+
+
+def describe_drift(found: Drift, dataset: Dataset) -> schema.Drift:
+    groups: list[schema.DriftGroup] = [
+        {"name": name, "size": len(rows), **encode_rows(rows, dataset.count)} for name, rows in found.groups.items()
+    ]
+    moved, more = ", ".join(found.columns[:_MOVED]), len(found.columns) - _MOVED
+    return {
+        "scope": found.scope,
+        "summary": found.summary,
+        "differs": found.p_value < LEVEL,
+        "moved": f"{moved} and {more:,} more" if more > 0 else moved,
+        "groups": groups,
+    }
 
 
 @singledispatch

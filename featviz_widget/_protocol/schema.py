@@ -422,6 +422,18 @@ class Duplicates(Finding):
     marks: Bytes  # the sum of 1 for exact, 2 for a leak and 4 for a conflict
 
 
+class DriftGroup(EncodedRows):
+    name: str
+    size: int
+
+
+class Drift(Result):
+    summary: str
+    differs: bool
+    moved: str  # the first few columns that did
+    groups: list[DriftGroup]
+
+
 class WholeRow(TypedDict):
     image: str | None  # a data URL
     text: str | None
@@ -464,6 +476,7 @@ class Answers(TypedDict, total=False):
     clusters: Clusters
     weak_spots: WeakSpots
     duplicates: Duplicates
+    drift: Drift  # of the added rows
     explain: Explanation
     rows_like: Found
     mesh: Mesh | None

@@ -169,8 +169,18 @@ def drift_of(state: State, rows: Any) -> Drift:
         held, choice = added, ""
     elif rows is None and len(added) and held[-1] < added[0]:
         choice += f", and none of the {counted(len(added), 'added row')}"
-    found = drift(state.analysed.with_features(), dataset, held)
-    return for_caller(state, scoped(state, found, choice, reads=Reads.FEATURES | Reads.DROPS))
+    return for_caller(state, _drift(state, held, choice))
+
+
+def drift_of_added(state: State) -> Drift:
+    """The page's verdict, in the view's own row numbers."""
+    dataset = state.dataset
+    return _drift(state, np.arange(dataset.first_added or dataset.count, dataset.count), "")
+
+
+def _drift(state: State, rows: Positions, choice: str) -> Drift:
+    found = drift(state.analysed.with_features(), state.dataset, rows)
+    return scoped(state, found, choice, reads=Reads.FEATURES | Reads.DROPS)
 
 
 def changes_of(state: State) -> Changes:

@@ -71,6 +71,27 @@ def test_rows_arrive_from_a_loop_and_only_they_travel(lab, mode):
     assert lab.eval("view.selection") == list(range(count + 60))
 
 
+def test_the_page_gives_the_verdict_on_added_rows_and_a_click_selects_a_group(lab):
+    plot = lab.show("""
+from sklearn.datasets import load_digits
+from sklearn.linear_model import LogisticRegression
+X, y = load_digits(return_X_y=True)
+known = np.random.default_rng(0).permutation(np.flatnonzero(y != 9))
+model = LogisticRegression(max_iter=500).fit(X[known[:800]] / 16, y[known[:800]])
+view = fv.explore(model, X[known[:1250]] / 16, y[known[:1250]], test=range(800, 1250), mode="map")
+view""")
+    verdict = plot.root.get_by_role("region", name="Drift")
+    lab.do("view.add(X[known[1250:]] / 16)")
+    expect(verdict).to_have_text("No drift is seen in 367 added rows")
+    lab.do("nines = view.add(X[y == 9][:81] / 16)")
+    expect(verdict).to_contain_text("Drift in 448 added rows")
+    group = lab.eval("next(iter(view.drift().groups.values()))")
+    verdict.get_by_role("button").first.click()
+    plot.expect_selected(len(group))
+    assert lab.eval("view.selection") == group
+    assert np.isin(group, lab.eval("nines")).mean() > 0.9
+
+
 def test_a_reloaded_page_gets_the_rows_that_it_missed(lab):
     plot = lab.show(cloud(200))
     for total in (10, 20):

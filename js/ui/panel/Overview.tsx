@@ -3,12 +3,14 @@ import type { TabProps } from "../view";
 import { analysesOf } from "./analyses";
 import { Changes } from "./Changes";
 import { Confusion } from "./Confusion";
+import { useDrift } from "./Drift";
 import { Lead } from "./Lead";
 import { Labelled, TeachingLeads } from "./Teaching";
 
 /** Where the model goes wrong, and where to look next. */
 export function Overview({ view, open }: TabProps) {
   const { store } = view;
+  const drift = useDrift({ view, open });
   if (!open) return null;
   const { modes, isMap, teaches } = store.layout.value;
   const side = store.rows.squareSide;
@@ -19,6 +21,7 @@ export function Overview({ view, open }: TabProps) {
   const isUnfinished = teaches && (!store.label || store.label.codes.includes(store.classCount));
   return (
     <div class="featviz-scroll featviz-overview">
+      {drift}
       {store.parts.value ? <Changes view={view} /> : isJudged && <Confusion view={view} />}
       {isUnfinished && <Labelled view={view} />}
       <div class="featviz-leads">
