@@ -35,6 +35,7 @@ nav:
   - Start:
       - index.md
       - tutorial.md
+      - teach.md
       - gallery.md
       - alternatives.md
   - How to:

@@ -1,5 +1,9 @@
-"""Runs every page's Python as the site is built, and saves the views that the gallery shows: `make site`."""
+"""Runs every page's Python as the site is built, and saves the views that the gallery shows: `make site`.
 
+A page that fetches public data runs only where FEATVIZ_DATA names a folder for it, which is then its "data" folder.
+"""
+
+import os
 import re
 from contextlib import chdir
 from pathlib import Path
@@ -7,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 DOCS = Path(__file__).parent
+DATA = os.environ.get("FEATVIZ_DATA") and Path(os.environ["FEATVIZ_DATA"]).resolve()
 
 
 def blocks(page: str) -> list[str]:
@@ -21,9 +26,14 @@ def on_post_build(config: Any) -> None:
         if page.stem == "development":
             continue
         names: dict[str, Any] = {}
+        compiled = [compile(block, f"{page.name}, block {k + 1}", "exec") for k, block in enumerate(blocks(page.name))]
+        if "pooch.retrieve" in page.read_text() and not DATA:
+            continue
         with TemporaryDirectory() as scratch, chdir(scratch):
-            for number, block in enumerate(blocks(page.name)):
-                exec(compile(block, f"{page.name}, block {number + 1}", "exec"), names)
+            if DATA:
+                Path("data").symlink_to(DATA)
+            for code in compiled:
+                exec(code, names)
                 if page.stem in live and "view" in names and not names.get("_is_saved"):
                     names["view"].save_html(folder / f"{page.stem}.html", title=page.read_text().partition("\n")[0][2:])
                     names["_is_saved"] = True

@@ -13,7 +13,7 @@ from sklearn.datasets import load_digits
 from sklearn.neural_network import MLPClassifier
 
 import featviz_widget as fv
-from docs.examples import blocks
+from docs.examples import DATA, blocks
 from tests.browser.cells import MOONS
 from tests.browser.lab import Lab, chromium, start_lab
 from tests.browser.plot import Plot, to_shares
@@ -21,6 +21,7 @@ from tests.browser.plot import Plot, to_shares
 IMAGES = Path(__file__).parent / "images"
 EXAMPLES = [
     ("tutorial", "tutorial", "view = "),
+    ("topics", "teach", "view = "),
     ("booster", "booster", "view = "),
     ("text", "text", "view = "),
     ("images", "images", "thumbnails"),
@@ -85,12 +86,21 @@ def example(lab: Lab, page: str, upto: str) -> Plot:
     """The view that a page of the manual has made, by the first block that holds some text."""
     code = blocks(f"{page}.md")
     last = next(number for number, block in enumerate(code) if upto in block)
-    return lab.show("\n".join([*code[: last + 1], "view"]))
+    plot = lab.show("\n".join([*code[: last + 1], "view"]))
+    lab.do("pass")  # the page's own first questions have then been answered
+    return plot.ready()
 
 
 def examples(lab: Lab) -> None:
     for name, page, upto in EXAMPLES:
         example(lab, page, upto).root.screenshot(path=IMAGES / f"{name}.png", scale="css")
+
+
+def teach(lab: Lab) -> None:
+    plot = example(lab, "teach", "view.teach()")
+    plot.open("Overview").get_by_text("Teach", exact=True).click()
+    plot.root.get_by_text("Is this").wait_for()
+    plot.ready().root.screenshot(path=IMAGES / "teach.png", scale="css")
 
 
 def loop(lab: Lab) -> None:
@@ -158,6 +168,8 @@ if __name__ == "__main__":
     modes()
     with chromium() as browser, start_lab(browser) as lab:
         lab.open(pixel_ratio=1.5).do("import numpy as np, featviz_widget as fv")
-        for picture in (moons, training, digit_map, compare, examples, loop):
+        if DATA:
+            (lab.server.folder / "data").symlink_to(DATA)
+        for picture in (moons, training, digit_map, compare, examples, teach, loop):
             if picture.__name__ in (sys.argv[1:] or [picture.__name__]):
                 picture(lab)

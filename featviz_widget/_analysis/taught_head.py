@@ -33,6 +33,7 @@ def fit_classifier(model_output: ModelOutput, dataset: Dataset) -> Any:
     if np.mean(spread.labels >= 0) < 0.5:
         steps = int(np.clip(_WORK / (points.size * len(spread.classes)), _FEWEST_STEPS, _MOST_STEPS))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        warnings.filterwarnings("ignore", "The number of unique classes")  # which is usual in the first rounds
         classifier = LogisticRegression(C=_STRENGTH, max_iter=steps).fit(points.astype(np.float32), codes)
     classifier.coef_ = classifier.coef_.astype(np.float64) / scale
     classifier.intercept_ = classifier.intercept_ - classifier.coef_ @ centre

@@ -83,7 +83,7 @@ def _draw_topics(page: _Page, scene: Scene, topics: TopicAnchors) -> None:
             continue
         if scene.topic_pictures is None:
             text = shorten(topics.names[number], _TOPIC_LETTERS)
-            page.write(text, place, max(9, 12 * page.shrink), {"style": "italic"})
+            page.write(text, place, max(9, 12 * page.shrink), {"style": "italic", "weight": "bold"})
         elif (centre := page.take(place, side, side)) is not None:
             image = scene.topic_pictures[number]
             reach = np.array(image.shape[1::-1]) / max(image.shape[:2]) * side / 2

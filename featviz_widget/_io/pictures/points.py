@@ -16,6 +16,7 @@ _MOST_DISCS = 20_000
 _MOST_RINGS = 2500  # more would bury the points under them
 _MOST_VECTORS = 5000
 _DIMMED = 0.2
+_LABELLED_RADIUS = 3.6
 _KERNEL = np.array([[0.3, 0.7, 0.3], [0.7, 1, 0.7], [0.3, 0.7, 0.3]])
 _LONE_ALPHA = 0.7
 
@@ -33,17 +34,19 @@ def draw_points(ax: Axes, scene: Scene) -> None:
     rings = np.logical_or(*ring_masks(scene)) | scene.hollow
     selected = np.ones(count, bool) if scene.selected is None else scene.selected
     radius = float(np.clip(0.9 * (size[0] * size[1] / max(count, 1)) ** 0.185, 1.3, 3.6))
-    which = np.arange(count)
+    which, labelled = np.arange(count), _few_labelled(scene)
     if count > _MOST_DISCS:  # only the rows that must stand out from the crowd are discs
         _draw_density(ax, scene, *(max(1, int(side * 1.5)) for side in size))
         few_selected = selected & (selected.sum() <= _MOST_RINGS)
-        which = np.flatnonzero(rings & (rings.sum() <= _MOST_DISCS) | few_selected)
+        which = np.flatnonzero(
+            rings & (rings.sum() <= _MOST_DISCS) | few_selected | labelled & (labelled.sum() <= _MOST_RINGS)
+        )
     # Dimmed rows first, mistakes last, and else by depth or shuffled, so that no class buries another.
     shuffled = scene.rows[which] * 0x9E3779B1 % 2**32
-    which = which[np.lexsort((shuffled, scene.wrong[which], scene.nearness[which], selected[which]))]
+    which = which[np.lexsort((shuffled, (scene.wrong | labelled)[which], scene.nearness[which], selected[which]))]
 
     near, hollow, lit, rings = scene.nearness[which], scene.hollow[which], selected[which], rings[which]
-    radii = radius * (0.65 + 0.55 * near if scene.camera else near)
+    radii = np.where(labelled[which], _LABELLED_RADIUS, radius) * (0.65 + 0.55 * near if scene.camera else near)
     fill = mix(scene.fill.colours(which), PAPER, (0.75 - near).clip(0) * 0.7)
     fill = with_alpha(mix(fill, GREY, 0.35 * ~lit), np.where(lit, 0.92 if radius > 2 else 0.75, _DIMMED))
     halo = with_alpha(PAPER, 0.7 * (lit & ~rings) * (radius > 2))
@@ -65,6 +68,12 @@ def draw_points(ax: Axes, scene: Scene) -> None:
             shapes = [(style := MarkerStyle(each)).get_path().transformed(style.get_transform()) for each in MARKERS]
             numbers = np.column_stack([0 * numbers, numbers])[np.column_stack([rings, np.ones_like(rings)])]
             points.set_paths([shapes[number] for number in numbers])
+
+
+def _few_labelled(scene: Scene) -> Mask:
+    """Where few rows have a class, those that do. They are drawn larger, over the others."""
+    labelled = scene.fill.codes >= 0
+    return labelled & (scene.fill.title == "label" and 4 * labelled.sum() < len(labelled))
 
 
 def _draw_density(ax: Axes, scene: Scene, width: int, height: int) -> None:
