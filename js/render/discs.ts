@@ -12,6 +12,8 @@ export interface Pixels {
 }
 
 export const DIMMED = 0.2;
+/** Where few rows have a label: the least radius of those, and the opacity of the others. */
+const [LABELLED, UNLABELLED] = [3.6, 0.45];
 
 /** Lay a colour over one pixel. */
 export function blend(data: Uint8ClampedArray, k: number, red: number, green: number, blue: number, alpha: number) {
@@ -65,7 +67,7 @@ export function radiusFor(count: number, { width, height }: Scene): number {
 
 /** Draw these rows: dimmed first, mistakes last, and else by depth or shuffled, so that no class buries another. */
 export function drawDiscs(image: Pixels, scene: Scene, rows: Uint32Array, radius: number, rings: boolean): void {
-  const { selected, wrong, heldOut, hollow, theme, box3d } = scene;
+  const { selected, labelled, wrong, heldOut, hollow, theme, box3d } = scene;
   const [xs, ys, zs] = scene.columns;
   /** From 0 at the back to 1 at the front. */
   const depthOf = (row: number) =>
@@ -76,7 +78,7 @@ export function drawDiscs(image: Pixels, scene: Scene, rows: Uint32Array, radius
   const [gap, band] = [Math.min(1.3, radius * 0.38) * sx, Math.min(1.5, 0.5 + radius * 0.28) * sx];
 
   const order = Float64Array.from(rows, (row) => {
-    const layer = (selected?.[row] ? 2 : 0) + (box3d ? 0 : (wrong?.[row] ?? 0));
+    const layer = (selected?.[row] ? 2 : 0) + (box3d ? 0 : wrong?.[row] || labelled?.[row] || 0);
     const rank = box3d ? Math.floor(depthOf(row) * 65535) : Math.imul(row, 0x9e3779b1) >>> 16;
     return (layer * 65536 + rank) * 2 ** 32 + row;
   }).sort();
@@ -88,16 +90,17 @@ export function drawDiscs(image: Pixels, scene: Scene, rows: Uint32Array, radius
     const dimmed = selected !== null && !selected[row];
     // In 3D, far points are smaller and hazier.
     const near = depthOf(row);
-    const r = radius * sx * (box3d ? 0.65 + 0.55 * near : 1);
+    const own = labelled?.[row] ? Math.max(radius, LABELLED) : radius;
+    const r = own * sx * (box3d ? 0.65 + 0.55 * near : 1);
     const fill = mix(fills[scene.fill.codes[row]], theme.paper, Math.max(0, 0.75 - near) * 0.7);
     if (hollow?.[row] || (rings && (wrong?.[row] || heldOut?.[row]))) {
       if (!dimmed) stamp(image, x, y, 0, r + gap, theme.paper, 0.85);
       stamp(image, x, y, r + gap, r + gap + band, predictions[scene.prediction.codes[row]], dimmed ? DIMMED : 1);
-    } else if (radius > 2.4 && !dimmed) {
+    } else if (own > 2.4 && !dimmed) {
       stamp(image, x, y, r - 0.3, r + 0.7 * sx, theme.paper, 0.7);
     }
     const hole = hollow?.[row] ? r * 0.65 : 0;
     if (dimmed) stamp(image, x, y, hole, r, mix(fill, theme.grey, 0.35), DIMMED);
-    else stamp(image, x, y, hole, r, fill, radius > 2.4 ? 0.92 : 0.75);
+    else stamp(image, x, y, hole, r, fill, labelled && !labelled[row] ? UNLABELLED : own > 2.4 ? 0.92 : 0.75);
   }
 }

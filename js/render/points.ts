@@ -51,7 +51,7 @@ export class PointRenderer {
     const ringed = new BoundedRowList(MOST_MARKS / stride, [scene.wrong, scene.heldOut]);
     const wrong = new BoundedRowList(MOST_MARKS / stride, [scene.wrong]);
     const third = new BoundedRowList(MOST_DISCS / stride, [scene.hollow]);
-    const chosen = new BoundedRowList(MOST_MARKS / stride, [scene.selected]);
+    const chosen = new BoundedRowList(MOST_MARKS / stride, [scene.selected, scene.labelled]);
     const add = scene.columns[0].length > MOST_DISCS ? this.densityFor(scene).begin(scene, null) : null;
     for (const block of onScreen(scene, stride)) {
       for (const list of [all, ringed, wrong, third, chosen]) list.add(block);
@@ -71,7 +71,7 @@ export class PointRenderer {
     const density = this.densityFor(scene);
     const shaded = blank(scene, 1);
     density.shade(shaded, scene, stride, scene.selected ? DIMMED : 1);
-    if (!chosen.rows) {
+    if (!chosen.rows && scene.selected) {
       const addChosen = density.begin(scene, scene.selected);
       for (const block of onScreen(scene, stride)) yield addChosen(block);
       density.shade(shaded, scene, stride, 1);

@@ -23,6 +23,8 @@ export interface Scene extends Placement {
   /** In a diff: the lines between its parts, and whether some parts are better than others. */
   diff: { diagonal: boolean; judged: boolean } | null;
   selected: Uint8Array | null;
+  /** Where few rows have a label, those that do. They are drawn larger, over the others. */
+  labelled: Uint8Array | null;
   /** Rows whose prediction is not the one behind them. */
   hollow: Uint8Array | null;
   trails: { rows: Uint32Array; past: Frame[] } | null;

@@ -52,6 +52,13 @@ export function misclassified(rows: Rows, predicted: Codes | null): Uint8Array |
   return wrong;
 }
 
+/** 1 where a row has a class, if fewer than a quarter have; otherwise null. */
+export function fewLabelled({ labels }: Rows): Uint8Array | null {
+  if (labels.kind !== "classes" || !labels.codes.includes(labels.names.length)) return null;
+  const mask = Uint8Array.from(labels.codes, (code) => +(code < labels.names.length));
+  return 4 * countOf(mask) < mask.length ? mask : null;
+}
+
 /** 1 where the background is not a row's prediction: off a slice, or a third class in pair mode. */
 export function unmatched({ background, predicted, columns, unmatched }: Frame): Uint8Array | null {
   if (unmatched) return unmatched;

@@ -24,6 +24,7 @@ import type { Host, TraitName } from "./host";
 import { judgesOf } from "./judging";
 import { Kernel } from "./kernel";
 import {
+  fewLabelled,
   misclassified,
   occurringClasses,
   predictedClasses,
@@ -282,6 +283,7 @@ export function createStore(host: Host) {
     visible: computed(() =>
       visibleRows(rows, classes.value, settings.hidden.value, showsDropped.value ? null : edits.dropped.value),
     ),
+    fewLabelled: computed(() => fewLabelled(rows)),
     selected: computed(() => (selection.value.length ? toMask(selection.value, rows.count) : null)),
     select,
     /** Have the kernel make a class. Resolves to its code, once the page knows of it. */

@@ -44,7 +44,7 @@ export function Topics({ view }: ViewProps) {
     );
   }
   const size = isBroad.value ? 13 : 12;
-  const font = `italic 500 ${size}px Inter, system-ui, sans-serif`;
+  const font = `italic 600 ${size}px Inter, system-ui, sans-serif`;
   const textOf = (code: number) => shorten(topics.names[code], MOST_LETTERS);
   const placed = placeNames(scene, anchors, [], (code) => textWidth(textOf(code), font), size * 1.25, taken);
   return (

@@ -87,6 +87,7 @@ export function createView(store: Store, shared: Shared) {
       firstAdded: store.rows.firstAdded,
       diff: store.parts.value && { diagonal: !store.classCount, judged: !!store.label },
       selected: store.selected.value,
+      labelled: store.colouring.value === store.label ? store.fewLabelled.value : null,
     };
   });
   const chosenTab = signal<string | null>(null);

@@ -99,7 +99,7 @@ export function Review({ view, queue }: ViewProps & { queue: Queue }) {
   if (row !== undefined && place + 1 < queue.rows.length && store.wholeRows.get(row))
     store.wholeRows.get(queue.rows[place + 1]);
   return (
-    <section ref={root} class="featviz-review" aria-label="Review" tabIndex={-1}>
+    <section ref={root} class="featviz-review" aria-label="Review" data-purpose={queue.purpose} tabIndex={-1}>
       <div class="featviz-line">
         <span class="featviz-field">
           <IconButton name="Previous row" icon="M10 3 5 8l5 5" disabled={!place} onClick={keys.arrowleft} />
