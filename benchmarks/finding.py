@@ -1,14 +1,19 @@
-"""The cost and the reliability of weak spots, beside sliceline, and of duplicates, beside a brute-force search."""
+"""The cost and the reliability of weak spots, duplicates and drift, on made-up and on public data.
+
+Copies and rules were tuned on the churn table. Nothing here was tuned on Banking77 or on the web sentences.
+"""
 
 import sys
 import time
 
 import numpy as np
 import pandas as pd
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import NearestNeighbors
-from sliceline import Slicefinder
 
 import featviz_widget as fv
+from benchmarks import public_data
 from benchmarks.measure import Report, best_time, relu_features
 
 ROWS = 100_000
@@ -34,6 +39,8 @@ def is_first(view: "fv.FeatureView", weak: np.ndarray) -> bool:
 
 
 def weak_spots(report: Report) -> None:
+    from sliceline import Slicefinder
+
     view, table, _, wrong = failing(0, ROWS, True)
     ours = best_time(view.weak_spots, 2)
     # sliceline takes levels alone. It is given fifths, in which the planted rule is one slice, and time to compile.
@@ -65,8 +72,86 @@ def duplicates(report: Report) -> None:
     report.at_most("duplicates: other pairs", len(pairs) - found, 10)
 
 
+def churn(report: Report) -> None:
+    """Boosted trees on IBM's customers."""
+    table = public_data.telco().sample(frac=1, random_state=0, ignore_index=True)
+    X, y = table.drop(columns=["customerID", "Churn"]), table.Churn
+    X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
+    model = HistGradientBoostingClassifier(max_iter=50, max_depth=4).fit(X[:4000], y[:4000])
+    view = fv.explore(model, X, y, test=range(4000, len(X)))
+    found = view.weak_spots()
+    print(found)
+    missed = np.flatnonzero((y == "Yes") & (X.Contract != "Month-to-month") & (X.index >= 4000))
+    is_never_caught = found.to_frame().rule.str.contains('label == "Yes"') & (found.to_frame().error >= 0.95)
+    about_leavers = [found.rows(line) for line in np.flatnonzero(is_never_caught)]
+    share = np.isin(missed, np.concatenate([missed[:0], *about_leavers])).mean()
+    report.at_least(
+        f"churn: share of {len(missed)} leavers on long contracts under a rule that catches none", share, 0.9
+    )
+    report.at_most("churn: near copies among distinct customers", int((~view.duplicates().exact).sum()), 0)
+
+    twice = table[:100].assign(customerID=table.customerID[:100] + "b")
+    pairs = blind(pd.concat([table, twice]).drop(columns="Churn")).duplicates().pairs
+    planted = int((pairs[:, 1] - pairs[:, 0] == len(table)).sum())
+    report.at_least("churn: found of 100 customers entered again under a new id", planted, 70)
+    report.at_most("churn: other pairs", len(pairs) - planted, 2)
+
+    alarms = named = 0
+    for seed in range(40):
+        rows = np.random.default_rng(seed).permutation(np.arange(4000, len(X)))
+        old = np.append(np.arange(2000), rows[:1000])
+        view = fv.explore(model, X.iloc[old], y[old], test=range(2000, 3000))
+        alarms += view.drift(view.add(X.iloc[rows[1000:1300]])).p_value < 0.05
+        new = X.iloc[rows[1300:1600]].copy()
+        new.iloc[:15, seed % X.shape[1]] = np.nan if X.dtypes.iloc[seed % X.shape[1]] != np.int64 else -1
+        named += view.drift(view.add(new)).columns[:1] == [X.columns[seed % X.shape[1]]]
+        view.close()
+    report.at_most("churn: false alarms of drift in 40 seeds", alarms, 4)
+    report.at_least("churn: seeds of 40 that name a column with 5% of its cells lost", named, 38)
+
+
+def blind(X: object) -> "fv.FeatureView":
+    return fv.explore(lambda rows: np.full((len(rows), 2), 0.5), X)
+
+
+def messages(report: Report) -> None:
+    """Each seed hides one intent of Banking77, and adds 400 messages without it, and 360 with 40 of it."""
+    table, vectors = public_data.banking(), public_data.banking_embeddings()
+    intents = table.category.value_counts().loc[lambda counts: counts >= 40].index
+    alarms, found, precision, recall = 0, 0, [], []
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        is_hidden = (table.category == random.choice(intents)).to_numpy()
+        known, hidden = random.permutation(np.flatnonzero(~is_hidden)), np.flatnonzero(is_hidden)[:40]
+        X, y, texts = vectors[known], table.category.to_numpy()[known], table.text.to_numpy()
+        model = LogisticRegression(C=10, tol=1e-2).fit(X[:2000], y[:2000])
+        view = fv.explore(model, X[:3000], y[:3000], test=range(2000, 3000), display=texts[known[:3000]].tolist())
+        usual, mixed = known[3000:3400], np.append(hidden, known[3400:3760])
+        alarms += view.drift(view.add(vectors[usual], display=texts[usual].tolist())).p_value < 0.05
+        drift = view.drift(added := view.add(vectors[mixed], display=texts[mixed].tolist()))
+        found += drift.p_value < 0.05
+        if drift.groups:
+            grouped = np.unique(np.concatenate(list(drift.groups.values())))
+            precision.append(np.isin(grouped, added[:40]).mean())
+        recall.append(np.isin(added[:40], grouped).mean() if drift.groups else 0)
+        view.close()
+    report.at_most("messages: false alarms of drift in 20 seeds", alarms, 2)
+    report.at_least("messages: an unseen intent found in 20 seeds", found, 18)
+    report.at_least("messages: share of the groups' rows that are of it", np.mean(precision), 0.7)
+    report.at_least("messages: share of its rows that are in a group", np.mean(recall), 0.7)
+
+
+def sentences(report: Report) -> None:
+    """One long sentence from the web comes 200 times more, each with another last word."""
+    texts = list(dict.fromkeys(" ".join(words) for words in public_data.entities()[0]))
+    long = next(text for text in texts if len(text.split()) > 25)
+    labels = blind([*texts, *(f"{long} {number}" for number in range(200))]).duplicates().labels
+    listed = int((labels[len(texts) :] == labels[texts.index(long)]).sum()) if labels[texts.index(long)] >= 0 else 0
+    report.at_least("sentences: listed of 200 near copies of one", listed, 200)
+
+
 if __name__ == "__main__":
     with Report() as report:
-        for part in (duplicates, weak_spots):
+        for part in (duplicates, weak_spots, churn, messages, sentences):
             if part.__name__ in (sys.argv[1:] or [part.__name__]):
                 part(report)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._arrays import Array, Mask, Positions
+from .._arrays import Array, Features, Mask, Positions
 from .._data.dataset import Dataset
 from .._data.previews import TablePreviews, TextPreviews, parse_previews
 from .conditions import MOST_COLUMNS, is_prose
@@ -101,10 +101,10 @@ def _traits(name: str, column: Array, sides: Sides) -> Iterator[Trait]:
         vocabulary, uses = word_uses(column, _MOST_WORDS)
         yield from _commonest([f'{name} has "{word}"' for word in vocabulary], uses, sides)
     else:
-        yield from _levels(name, np.where(is_gap, None, np.array(list(map(str, column)), object)), sides)
+        yield from _levels(name, pd.Series(column, dtype=object).map(str, na_action="ignore").to_numpy(), sides)
 
 
-def _commonest(descriptions: list[str], holders: Array, sides: Sides) -> Iterator[Trait]:
+def _commonest(descriptions: list[str], holders: Features, sides: Sides) -> Iterator[Trait]:
     """The one of several traits that differs most clearly, by Fisher's exact test. One that grew is preferred."""
     if not descriptions:
         return

@@ -97,6 +97,8 @@ class Conditions:
 def readable_columns(dataset: Dataset) -> dict[str, Column]:
     """The columns that a rule may name. An array's unnamed ones count only with no picture, text or frame."""
     columns = own_columns(dataset)
+    if dataset.sentence_count:  # where a word stands in the data says nothing about it
+        del columns["sentence"]
     named = {name: columns[name] for name in columns if name in dataset.named_columns or not re.match(r"x\d", name)}
     return named if named or dataset.previews.kind == "image" else columns
 

@@ -14,8 +14,9 @@ from .._data.judging import name_rows
 from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .._projection.neighbour_graph import NeighbourGraph, graph_of
-from .._projection.space import sample
+from .._projection.space import plain_space, sample
 from .column_drift import Trait, column_traits, equal_sides, own_values
+from .fingerprints import column_points
 from .result import Result, RowNumbers
 
 LEVEL = 0.05  # of false alarms
@@ -115,7 +116,10 @@ def drift(output: ModelOutput, dataset: Dataset, rows: Positions) -> Drift:
     is_fair = dataset.held_out[drawn].all() and _ENOUGH_HELD_OUT <= len(unseen) <= len(others) - 10
     control = (unseen if is_fair else others[: len(others) // 2])[:_MOST_ROWS]
     reference = np.sort(others[~np.isin(others, control)][:_MOST_ROWS])
-    graph, tested = graph_of(output), sample(drawn, _MOST_ROWS)
+    tested, graph = sample(drawn, _MOST_ROWS), None
+    if output.has_leaves and not is_fair:  # trees gather their training rows in leaves as they do no other rows
+        graph = _graph_of_columns(dataset, np.sort(np.concatenate([drawn, control, reference])))
+    graph = graph or graph_of(output)
     novelty = _nearest(graph, drawn, reference, 1)[0][:, 0]
     score, in_features = _test_features(graph, tested, control, reference, novelty[np.searchsorted(drawn, tested)])
 
@@ -132,6 +136,14 @@ def drift(output: ModelOutput, dataset: Dataset, rows: Positions) -> Drift:
     p_value = float(min(1, families * in_features, *by_column.values()))
     scope = name_rows(dataset, rows)
     return Drift(score, p_value, frozen(drawn[order]), novelty[order], moved, _distinct(groups), scope=scope)
+
+
+def _graph_of_columns(dataset: Dataset, rows: Positions) -> NeighbourGraph | None:
+    if (found := column_points(dataset, rows)) is None:
+        return None
+    points = np.zeros((dataset.count, found.shape[1]), np.float32)
+    points[rows] = found
+    return NeighbourGraph(plain_space(points), rows)
 
 
 def _nearest(graph: NeighbourGraph, rows: Positions, pool: Positions, k: int) -> tuple[Array, Array]:

@@ -83,7 +83,8 @@ def _of_pictures(images: ImagePreviews, rows: Positions) -> tuple[Array, Array]:
         for number, pixels in enumerate(_whole_pixels(images, rows[alike])):
             exact[number] = _keys([str(pixels.shape).encode() + pixels.tobytes()])[0]
             if pixels.shape[2] == 4 and (alpha := np.nan_to_num(pixels[..., 3].astype(np.float32))).any():
-                clear[number] = Image.fromarray(255 - 255 * alpha / alpha.max()).resize(size, Image.Resampling.BILINEAR)
+                clearness = Image.fromarray(255 - 255 * alpha / alpha.max())
+                clear[number] = np.asarray(clearness.resize(size, Image.Resampling.BILINEAR))
         # A thumbnail is drawn on white, so white drawings on transparency differ in nothing but their opacity.
         differ = pd.Series(exact).groupby(rough[alike]).transform("nunique").to_numpy() > 1
         placed[alike[differ], : size[0] * size[1]] += clear[differ].reshape(-1, size[0] * size[1])
@@ -96,7 +97,7 @@ def _whole_pixels(images: ImagePreviews, rows: Positions) -> Iterator[Array]:
     if not isinstance(table := images.table, Pictures):
         return images.take(rows)
     shown = (table.with_transparency(row) or images.whole(np.array([row]))[0] for row in rows)
-    return map(np.atleast_3d, shown)
+    return (np.atleast_3d(np.asarray(picture)) for picture in shown)
 
 
 def _of_numbers(previews: TablePreviews, rows: Positions) -> tuple[Array, Array]:

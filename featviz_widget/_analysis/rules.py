@@ -25,11 +25,15 @@ class RuleSearch:
 
     A rule scores the log-likelihood ratio of two rates, inside and outside, against one. Each condition pays the log
     of how many there were to choose from, so one that only fits noise is not added. A rule holds for at most
-    `most_share` of the rows, or about half if it is on a column with two values.
+    `most_share` of the rows, or about half if it is one condition on a column with two values. Its values' mean is over
+    `least_mean`.
     """
 
-    def __init__(self, conditions: Conditions, values: Array, rows: Positions, most_share: float = 1) -> None:
-        self._conditions, self._values, self._rows, self._most_share = conditions, values, rows, most_share
+    def __init__(
+        self, conditions: Conditions, values: Array, rows: Positions, most_share: float = 1, least_mean: float = 0
+    ) -> None:
+        self._conditions, self._values, self._rows = conditions, values, rows
+        self._most_share, self._least_mean = most_share, least_mean
         self._numbers = list(range(len(conditions.columns)))
         self._total = float(values[rows].sum())
         self._mean = self._total / max(len(rows), 1)
@@ -78,7 +82,9 @@ class RuleSearch:
 
         size, evidence = len(self._rows), np.full(counts.shape, -np.inf)
         most_rows = min(size - _LEAST_ROWS, most_share * size)
-        is_raised = (sums > counts * self._mean) & (counts >= _LEAST_ROWS) & (counts <= most_rows)
+        is_raised = (
+            (sums > counts * max(self._mean, self._least_mean)) & (counts >= _LEAST_ROWS) & (counts <= most_rows)
+        )
         counts, sums = counts[is_raised], sums[is_raised]
         gain = fit(counts, sums) + fit(size - counts, self._total - sums) - fit(size, self._total)
         evidence[is_raised] = gain / self._dispersion
@@ -89,7 +95,7 @@ class RuleSearch:
         taken = {(each.number, each.bins is None) for each in rule}
         return [
             (evidence - condition.cost - paid, (*rule, condition))
-            for evidence, condition in (*self._on_columns(rows), *self._on_words(rows))
+            for evidence, condition in (*self._on_columns(rows, is_first=not rule), *self._on_words(rows))
             if evidence > -np.inf and (condition.number, condition.bins is None) not in taken
         ]
 
@@ -100,7 +106,7 @@ class RuleSearch:
             for number in np.argsort(-evidence, kind="stable")[: 2 * _BEAM]:
                 yield evidence[number], Condition(int(number), None, np.log(len(words)) + 1)
 
-    def _on_columns(self, rows: Positions) -> Iterator[tuple[float, Condition]]:
+    def _on_columns(self, rows: Positions, is_first: bool) -> Iterator[tuple[float, Condition]]:
         """The best condition on each column."""
         columns, codes, values = (
             self._conditions.columns,
@@ -113,7 +119,7 @@ class RuleSearch:
             tallies = np.stack([np.bincount(bins, minlength=BINS), np.bincount(bins[raised], values[raised], BINS)])
             cost = np.log(len(columns)) + 1
             choices = _levels(tallies, len(column.marks), not column.is_ordered)
-            share = max(self._most_share, EVEN_SHARE) if column.has_two_values else self._most_share
+            share = max(self._most_share, EVEN_SHARE) if is_first and column.has_two_values else self._most_share
             counts, sums = tallies @ choices[0].T
             options = [(self._evidence(counts, sums, share), choices[1] + cost)]
             if column.is_ordered:

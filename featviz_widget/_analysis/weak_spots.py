@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -32,6 +32,7 @@ _CHANCE = 0.005  # for the rule from each half
 _MOST_SHARE = 0.45  # of the rows that choose a rule, so that it is still a minority of all rows
 _MOST_CLASSES = 10  # that are searched by themselves: those with the most errors
 _LEAST_ERRORS = 10  # in such a class
+_NEARLY_ALL = 0.97  # of a class's rows
 _LEAST_RATIO = 1.2  # of the error inside to that elsewhere
 
 
@@ -126,11 +127,12 @@ def weak_spots(model_output: ModelOutput, dataset: Dataset, k: int = 10, within:
     search = _Search(parse_conditions(columns, searched), columns, errors, chosen, rows, searched)
     found = search.spots(np.ones(dataset.count, bool), "", _CHANCE, k)
     classes = _often_missed(dataset, errors, searched)
+    by_class = []
     for code in classes if len(found) < k else ():
         members = dataset.labels.known & (dataset.labels.cells == code)
-        found += search.spots(members, _is_of_class(dataset, code), _CHANCE / len(classes), k)
-    # Rules about all rows come first, and then those about one class, the clearest first.
-    found.sort(key=lambda each: each.spot.p_value if each.is_of_a_class else -1)
+        if own := search.spots(members, _is_of_class(dataset, code), _CHANCE / (2 * len(classes)), k):
+            by_class.append(own)
+    found += chain.from_iterable(sorted(by_class, key=lambda each: -each[0].spot.error))
     spots, labels = [each.spot for each in found[:k]], np.full(dataset.count, -1, np.int32)
     for number, each in enumerate(found[:k]):
         labels[each.holds & (labels < 0)] = number
@@ -144,7 +146,6 @@ def weak_spots(model_output: ModelOutput, dataset: Dataset, k: int = 10, within:
 class _Found(NamedTuple):
     spot: WeakSpot
     holds: Mask  # for all rows, held out or not
-    is_of_a_class: bool
 
 
 @dataclass(frozen=True)
@@ -161,7 +162,10 @@ class _Search:
         errors, rows, strangers = self.errors, self.judged[members[self.judged]], self.judged[~members[self.judged]]
         among, is_taken = np.flatnonzero(members[self.searched]), np.zeros(len(members), bool)
         found: list[_Found] = []
-        for rule in islice(_cross_validated_rules(self.conditions, errors[self.searched], among, chance), 2 * k):
+        rules = partial(_cross_validated_rules, self.conditions, errors[self.searched], among, chance)
+        # Where a class is never caught comes first, or a wider rule with a lower error would swallow it.
+        never_caught = islice(rules(least_error=_NEARLY_ALL), 1 if class_test else 0)
+        for rule in chain(never_caught, islice(rules(), 2 * k)):
             text = self.conditions.text(rule)
             holds = self._selected(text)
             # The spots above would hide this one, if they counted as elsewhere.
@@ -177,7 +181,7 @@ class _Search:
                 rates = float(errors[inside].mean()), float(errors[elsewhere].mean())
                 text = f"{class_test} and {text}" if class_test else text
                 spot = WeakSpot(text, frozen(inside), *rates, p_value, len(elsewhere))
-                found.append(_Found(spot, holds & members, bool(class_test)))
+                found.append(_Found(spot, holds & members))
             if len(found) == k:
                 break
         return found
@@ -191,8 +195,9 @@ class _Search:
         return holds
 
     def _most_share(self, rule: Rule) -> float:
-        on_columns = (self.conditions.columns[each.number] for each in rule if each.bins is not None)
-        return EVEN_SHARE if any(column.has_two_values for column in on_columns) else 0.5
+        first, *others = rule
+        is_even = not others and first.bins is not None and self.conditions.columns[first.number].has_two_values
+        return EVEN_SHARE if is_even else 0.5
 
 
 def _often_missed(dataset: Dataset, errors: Array, rows: Positions) -> list[int]:
@@ -225,21 +230,26 @@ def _as_levels(dataset: Dataset, rows: Positions) -> pd.Series:
     return labels.astype("category") if dataset.labels.names else labels
 
 
-def _cross_validated_rules(conditions: Conditions, errors: Array, rows: Positions, chance: float) -> Iterator[Rule]:
+def _cross_validated_rules(
+    conditions: Conditions, errors: Array, rows: Positions, chance: float, least_error: float = 0
+) -> Iterator[Rule]:
     """Each half of the rows chooses a rule, and the other tests it. The better rule's rows are then removed."""
     values = np.minimum(errors / (np.quantile(errors, 0.99, method="higher") or errors.max() or 1), 1)
     half = np.random.default_rng(0).permutation(len(errors)) % 2
     while True:
         passed = []
         for side in (0, 1):
-            if rule := RuleSearch(conditions, values, rows[half[rows] == side], _MOST_SHARE).best(_MOST_CONDITIONS):
+            if rule := RuleSearch(conditions, values, rows[half[rows] == side], _MOST_SHARE, least_error).best(
+                _MOST_CONDITIONS
+            ):
                 others = rows[half[rows] != side]
                 is_inside = np.isin(others, conditions.matching(rule, others))
                 if _p_value(values[others[is_inside]], values[others[~is_inside]]) < chance:
                     passed.append(rule)
-        if not passed:
+        score = RuleSearch(conditions, values, rows, least_mean=least_error).score
+        if not (passed := [rule for rule in passed if score(rule) > -np.inf]):
             return
-        best = max(passed, key=RuleSearch(conditions, values, rows).score)
+        best = max(passed, key=score)
         yield best
         rows = np.setdiff1d(rows, conditions.matching(best, rows), assume_unique=True)
 

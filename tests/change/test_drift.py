@@ -5,7 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from sklearn.datasets import load_digits
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -76,6 +76,15 @@ def test_serial_numbers_times_of_arrival_and_a_display_that_was_left_out_are_no_
     view = fv.explore_features(random.standard_normal((300, 2)), [1, 0], display=table[:300])
     shown = view.add(random.standard_normal((100, 2)), display=table[300:])
     assert view.drift(shown).columns == view.drift(view.add(random.standard_normal((100, 2)))).columns == []
+
+
+def test_a_forest_that_knows_all_the_old_rows_by_heart_sees_only_real_drift():
+    X, y = load_digits(return_X_y=True)
+    known = np.random.default_rng(0).permutation(np.flatnonzero(y != 9))
+    old = X[known[:800]], y[known[:800]]
+    view = fv.explore(RandomForestClassifier(30, random_state=0).fit(*old), *old)
+    usual, mixed = view.add(X[known[800:1200]]), view.add(np.vstack([X[known[1200:]], X[y == 9][:80]]))
+    assert view.drift(mixed).p_value < 0.05 < view.drift(usual).p_value
 
 
 def test_digits_of_an_unseen_class_are_a_group():
