@@ -10,6 +10,7 @@ from ._analysis.drift import Drift
 from ._analysis.duplicates import Duplicates
 from ._analysis.dynamics import Dynamics
 from ._analysis.explain import Explanation
+from ._analysis.probes import Probes
 from ._analysis.ranking import Ranking
 from ._analysis.report import Report
 from ._analysis.weak_spots import WeakSpots
@@ -54,6 +55,7 @@ __all__ = [
     "KerasCallback",
     "LightningCallback",
     "Link",
+    "Probes",
     "Ranking",
     "Report",
     "Selected",

@@ -1,6 +1,6 @@
 """From a model's output to rankings, clusters and explanations."""
 
-from . import clusters, duplicates, label_issues, neighbours, outliers, similar, suggestions, topics, weak_spots
+from . import clusters, duplicates, label_issues, neighbours, outliers, probes, similar, suggestions, topics, weak_spots
 from .analysis import Analysis, Reads
 
 _KEPT_FEATURES = Reads.FEATURES | Reads.DROPS
@@ -19,6 +19,7 @@ ANALYSES = {
     "suggest": Analysis("need of a label", suggestions.suggest, _KEPT_FEATURES | _ERRORS, is_offered=False),
     "cluster": Analysis("cluster", clusters.clusters, _KEPT_FEATURES | _ERRORS),
     "topic": Analysis("topic", topics.topics, _KEPT_FEATURES, is_offered=False),
+    "probe": Analysis("probe", probes.probe, Reads.EPOCH | Reads.LABELS | Reads.DROPS),
     "weak_spots": Analysis("weak spot", weak_spots.weak_spots, _ERRORS),
     "duplicates": Analysis("copies", duplicates.duplicates, Reads.LABELS | Reads.DROPS),
 }

@@ -7,6 +7,7 @@ import pandas as pd
 
 from .._arrays import Array, Mask, Positions
 from .._data.dataset import Dataset
+from .._data.entities import entity_scores, has_entities
 from .._data.judging import judges, scorable, were_edited
 from .._data.tasks import Classes, Labels
 from .._errors import InputError
@@ -26,6 +27,8 @@ class Report(Tabular):
     confusion : array of shape (K, K) or None
         Counts, with a line for each label and a column for each prediction, in the order of `classes`.
     classes : array or None
+    entities : pandas.DataFrame or None
+        For a tagger, the "precision", "recall" and "f1" of whole "entities": a line for each type, and one for "all".
     scope : str
         Which rows `accuracy` and `confusion` are of, and at which epoch.
     """
@@ -37,6 +40,7 @@ class Report(Tabular):
     _score: str
     _score_as_given: str | None
     _table: pd.DataFrame
+    entities: pd.DataFrame | None = None
 
     @property
     def summary(self) -> str:
@@ -84,7 +88,12 @@ def report(predicted: Array, dataset: Dataset, within: Positions | None, within_
         is_used = (np.arange(len(classes)) < labels.model_count) | np.isin(np.arange(len(classes)), labels.codes)
         confusion, classes = confusion[np.ix_(is_used, is_used)], classes[is_used]
     accuracy, score = _accuracy(labels, predicted, judged.rows), _main_score(labels, predicted, judged.rows)
-    return Report(accuracy, accuracy_as_given, confusion, classes, score, score_as_given, table, scope=str(judged))
+    entities = entity_scores(dataset, predicted, judged.rows) if has_entities(dataset) else None
+    if entities is not None:
+        score = f"entity F1 {entities.f1.iloc[-1]:.1%} and word {score}"
+    return Report(
+        accuracy, accuracy_as_given, confusion, classes, score, score_as_given, table, entities, scope=str(judged)
+    )
 
 
 def _accuracy(labels: Labels, predicted: Array, rows: Mask) -> float:

@@ -68,7 +68,7 @@ class WeakSpots(Result):
         """What was searched and found, in a sentence."""
         if not len(self):
             return f"Nothing stands out in {self.scope}: under no rule does the model do worse than chance explains."
-        return f"{counted(len(self), 'weak spot')} in {self.scope}, confirmed on rows that took no part in the choice."
+        return f"{counted(len(self), 'weak spot')} in {self.scope}, where the model does worse than chance explains."
 
     @property
     def rules(self) -> list[str]:
@@ -124,7 +124,8 @@ def weak_spots(model_output: ModelOutput, dataset: Dataset, k: int = 10, within:
         raise InputError("Weak spots need rows with both a label and a prediction, and none of these has.")
     columns = _columns(dataset)
     searched = sample(rows, min(_MOST_ROWS, _MOST_CELLS // int(np.clip(len(columns), 1, MOST_COLUMNS))))
-    search = _Search(parse_conditions(columns, searched), columns, errors, chosen, rows, searched)
+    halves = dataset.folds(2, searched)
+    search = _Search(parse_conditions(columns, searched), columns, errors, chosen, rows, searched, halves)
     found = search.spots(np.ones(dataset.count, bool), "", _CHANCE, k)
     classes = _often_missed(dataset, errors, searched)
     by_class = []
@@ -156,16 +157,18 @@ class _Search:
     chosen: Positions
     judged: Positions  # among the chosen
     searched: Positions  # among the judged
+    halves: Array  # 0 or 1, for each of those
 
     def spots(self, members: Mask, class_test: str, chance: float, k: int) -> list[_Found]:
         """The weak spots among all rows, or among the members of the class that `class_test` selects."""
         errors, rows, strangers = self.errors, self.judged[members[self.judged]], self.judged[~members[self.judged]]
         among, is_taken = np.flatnonzero(members[self.searched]), np.zeros(len(members), bool)
         found: list[_Found] = []
-        rules = partial(_cross_validated_rules, self.conditions, errors[self.searched], among, chance)
+        rules = islice(
+            _cross_validated_rules(self.conditions, errors[self.searched], self.halves, among, chance), 2 * k
+        )
         # Where a class is never caught comes first, or a wider rule with a lower error would swallow it.
-        never_caught = islice(rules(least_error=_NEARLY_ALL), 1 if class_test else 0)
-        for rule in chain(never_caught, islice(rules(), 2 * k)):
+        for rule in chain(self._never_caught(among, chance) if class_test else (), rules):
             text = self.conditions.text(rule)
             holds = self._selected(text)
             # The spots above would hide this one, if they counted as elsewhere.
@@ -185,6 +188,15 @@ class _Search:
             if len(found) == k:
                 break
         return found
+
+    def _never_caught(self, among: Positions, chance: float) -> Iterator[Rule]:
+        """The condition under which nearly all of the most rows are missed.
+
+        Its score pays for all the conditions that were tried, as in Bonferroni's rule, so it needs no second half.
+        """
+        search = RuleSearch(self.conditions, self.errors[self.searched], among, _MOST_SHARE, _NEARLY_ALL)
+        if (rule := search.best(1)) and search.score(rule) > -np.log(chance):
+            yield rule
 
     def _selected(self, text: str) -> Mask:
         """By the query itself, so that the rule as written selects exactly these rows."""
@@ -230,26 +242,20 @@ def _as_levels(dataset: Dataset, rows: Positions) -> pd.Series:
     return labels.astype("category") if dataset.labels.names else labels
 
 
-def _cross_validated_rules(
-    conditions: Conditions, errors: Array, rows: Positions, chance: float, least_error: float = 0
-) -> Iterator[Rule]:
+def _cross_validated_rules(conditions: Conditions, errors: Array, rows: Positions, chance: float) -> Iterator[Rule]:
     """Each half of the rows chooses a rule, and the other tests it. The better rule's rows are then removed."""
     values = np.minimum(errors / (np.quantile(errors, 0.99, method="higher") or errors.max() or 1), 1)
-    half = np.random.default_rng(0).permutation(len(errors)) % 2
     while True:
         passed = []
         for side in (0, 1):
-            if rule := RuleSearch(conditions, values, rows[half[rows] == side], _MOST_SHARE, least_error).best(
-                _MOST_CONDITIONS
-            ):
+            if rule := RuleSearch(conditions, values, rows[half[rows] == side], _MOST_SHARE).best(_MOST_CONDITIONS):
                 others = rows[half[rows] != side]
                 is_inside = np.isin(others, conditions.matching(rule, others))
                 if _p_value(values[others[is_inside]], values[others[~is_inside]]) < chance:
                     passed.append(rule)
-        score = RuleSearch(conditions, values, rows, least_mean=least_error).score
-        if not (passed := [rule for rule in passed if score(rule) > -np.inf]):
+        if not passed:
             return
-        best = max(passed, key=score)
+        best = max(passed, key=RuleSearch(conditions, values, rows).score)
         yield best
         rows = np.setdiff1d(rows, conditions.matching(best, rows), assume_unique=True)
 

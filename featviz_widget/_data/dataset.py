@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isqrt
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
 
-from .._arrays import Array, Mask, counted, listed
+from .._arrays import Array, Mask, Positions, counted, listed
 from .._errors import InputError
 from .._storage.stored import Stored
 from .._warn import warn
@@ -23,6 +23,7 @@ from .previews import Previews, TablePreviews, parse_previews
 from .sampling import check_count, draw_sample
 from .sources import parse_targets
 from .table import Table, parse_table
+from .tagged_sentences import sentence_numbers
 from .tasks import Labels
 
 _REORDERED = "y has the index of X in another order, but is matched by position. Pass y.loc[X.index]."
@@ -47,12 +48,17 @@ class Dataset(PerRow):
     confirmed: Annotated[Mask | None, Each()] = None  # the rows whose label the user has checked and kept
     audited: Annotated[Mask | None, Each()] = None  # held out at random, for the user to label. None until teaching
     own_names: tuple[str, ...] = ()  # of the classes of the data set or folder that the view was made from
+    sentence_count: int = 0  # if the rows are words, with the columns of `parse_sentences`
 
     def changed(self, **changes: Any) -> "Dataset":
         """A copy with those fields changed, which keeps the previews that were already worked out."""
         new = replace(self, **changes)
         vars(new).update({name: value for name, value in vars(self).items() if name not in vars(new)})
         return new
+
+    def append(self, more: "Self | int", **changes: Any) -> Self:
+        sentences = self.sentence_count + getattr(more, "sentence_count", 0)
+        return super().append(more, **{"sentence_count": sentences} | changes)
 
     @property
     def kept(self) -> Mask:
@@ -80,6 +86,16 @@ class Dataset(PerRow):
     def as_given(self) -> "Dataset":
         """The dataset as it was before any label was edited or any row dropped."""
         return self.changed(labels=self.given or self.labels, given=None, dropped=None)
+
+    @property
+    def sentences(self) -> Array:
+        """A number for each row, which is equal for rows that are not independent: the words of one sentence."""
+        return sentence_numbers(self.table) if self.sentence_count else np.arange(self.count)
+
+    def folds(self, count: int, rows: Positions) -> Array:
+        """A random fold for each of some rows, the same for the words of one sentence."""
+        sentences, places = np.unique(self.sentences[rows], return_inverse=True)
+        return (np.random.default_rng(0).permutation(len(sentences)) % count)[places]
 
     @property
     def has_split(self) -> bool:
@@ -137,6 +153,7 @@ class Inputs(PerRow):
     numbering: Numbering
     extras: Annotated[Table | None, Each()] = None
     own_names: list[str] | None = None  # of the data set's classes
+    sentence_count: int = 0
 
     def matched(self, class_count: int | None, classes: Array | None, predicted: Array) -> tuple[Dataset, list[str]]:
         """The dataset for a model with that many classes, or None for a regression; and what to warn of."""
@@ -178,6 +195,7 @@ class Inputs(PerRow):
             extras=extras,
             whole_y=self.y.whole if self.y else None,
             own_names=tuple(self.own_names or ()),
+            sentence_count=self.sentence_count,
         ), problems
 
     def _with_own_labels(self) -> Table:
@@ -231,7 +249,13 @@ def parse_inputs(
     source: ParsedX, test: Any, display: Any, class_names: Any, sample: Any
 ) -> tuple[Inputs, dict[Any, RawLabels]]:
     """The inputs, as yet without labels, and the labels of each output; both cut down to the sample."""
-    table, extras = source.table, source.extras
+    table, extras, lengths = source.table, source.extras, source.sentence_lengths
+    if lengths is not None:
+        if sample is not None:
+            raise InputError("sample= would take words out of their sentences. Pass fewer sentences.")
+        chosen = Numbering(len(lengths)).from_caller_rows(test, "test, which counts sentences,")
+        test = np.repeat(np.isin(np.arange(len(lengths)), chosen), lengths)
+    display = source.display if display is None else display
     size = check_count(table.count, sample)
     targets = parse_targets(source.y, table.count)
     held_out = np.zeros(table.count, bool)
@@ -245,9 +269,8 @@ def parse_inputs(
     if size == table.count:
         targets = {name: replace(given, table=given.table.copied()) for name, given in targets.items()}
         shown = shown and shown.copied()
-        return Inputs(
-            table.copied(), None, held_out, shown, class_names, numbering, extras, source.class_names
-        ), targets
+        inputs = Inputs(table.copied(), None, held_out, shown, class_names, numbering, extras, source.class_names)
+        return replace(inputs, sentence_count=0 if lengths is None else len(lengths)), targets
     if any(is_reordered(table, given.table) for given in targets.values()):
         warn(_REORDERED)
     kept = draw_sample(size, next(iter(targets.values()), None), held_out)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._arrays import Array
 from .table import Table
 
 
@@ -15,6 +16,8 @@ class ParsedX:
     y: Any  # the caller's, or the labels that came with X
     extras: Table | None = None  # columns that came with X, and that the model does not read
     class_names: list[str] | None = None  # a data set's own
+    display: list[str] | None = None  # what shows a row, unless the caller says
+    sentence_lengths: Array | None = None  # if the rows are the words of sentences
 
 
 def extras_of(columns: dict[Any, Any], count: int) -> Table | None:

@@ -85,7 +85,7 @@ def _side(given: Any, X: Any, y: Any, options: ViewOptions) -> Evaluated:
             "diff() needs X to run a model on, as in diff(before, after, X, y). Only two views need none."
         )
     else:
-        found = evaluated(ModelRunner(given, open_model(given), options.transform), X, y, options)
+        found = evaluated(ModelRunner(given, open_model(given, options.answers), options.transform), X, y, options)
     if len(found.datasets) > 1:
         number = parse_output(options.output or 0, [dataset.output for dataset in found.datasets])
         parts = [part for output in found.outputs for part in output.parts]

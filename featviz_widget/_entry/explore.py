@@ -28,6 +28,7 @@ def explore(
     layer: Any = None,
     embedding: Any = None,
     transform: Any = None,
+    answers: Any = None,
     dims: int = 2,
     axes: AxesRule = "residual",
     mode: str | None = None,
@@ -44,7 +45,7 @@ def explore(
     model
         A Keras or PyTorch model, a scikit-learn estimator or pipeline, a booster, a Hugging Face pipeline, a sentence
         transformer; any object with `predict_proba`, `decision_function` or `predict`; or a function from rows to
-        scores.
+        scores. A tagger gives a row for each word, and a network with no head opens as embeddings.
     X
         The rows: an array, a frame, tensors, several inputs, a data set or a loader; strings; or pictures, as a
         folder, paths or PIL images.
@@ -66,6 +67,8 @@ def explore(
         it, the view opens on the map. By default, the features that the head reads.
     transform : function, tokenizer or processor, optional
         What turns one raw row, such as a picture or a string, into the model's input. `selected.X` stays raw.
+    answers : list of str, optional
+        For a generative model: the classes, as the texts that could follow each prompt. Spaces count.
     dims : {2, 3}, default 2
     axes : {"residual", "variance", "uncentered"}, default "residual"
         How the axes after the first are chosen; see `CompatibleProjection`.
@@ -86,7 +89,7 @@ def explore(
     Raises
     ------
     UnsupportedModelError
-        If the model gives no usable scores: random or constant ones, or an output for each pixel or token.
+        If the model gives no usable scores: random or constant ones, or an output for each pixel.
 
     Examples
     --------
@@ -115,6 +118,7 @@ def explore(
         history_bytes,
         embedding,
         transform,
+        answers,
     )
     return FeatureView(model_session(model, X, y, options))
 

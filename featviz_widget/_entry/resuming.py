@@ -34,14 +34,16 @@ def resumed(state: State, model: Any, X: Any, transform: Any, layer: Any) -> Sta
         raise InputError("This run is a diff of two models, so it cannot go on with one. Load it without model=.")
     if recipe.get("has_transform") and transform is None:
         raise InputError("This run's rows went through a transform, which a file cannot hold. Pass it as transform=.")
-    runner = ModelRunner(model, open_model(model), transform)
+    runner = ModelRunner(model, open_model(model, recipe.get("answers")), transform)
     state = _with_rows(state, runner, X)
     if state.source.plots_columns:
         return _with_boundary(state, runner)
     dataset = state.dataset
     task = dataset.labels.task if len(state.timeline.model_outputs) == 1 else None
     layer = recipe.get("layer") if layer is None else layer
-    runner.arguments = ModelArguments(dataset.table, _targets(state), task, layer, recipe.get("output"))
+    runner.arguments = ModelArguments(
+        dataset.table, _targets(state), task, layer, recipe.get("output"), recipe.get("answers")
+    )
     state, outputs = reading_from(state, runner)
     if all(map(_are_alike, state.timeline.model_outputs, outputs)):
         recorded = zip(state.timeline.model_outputs, outputs, strict=True)

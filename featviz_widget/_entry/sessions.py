@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from .._data.dataset import Dataset, Inputs, parse_inputs
+from .._data.entities import OUTSIDE, has_entities
 from .._data.names import parse_output, parse_pair
 from .._data.parsed import ParsedX
 from .._data.table import Table, parse_table
@@ -30,6 +31,8 @@ from .._session.state import State, ViewState
 from .._session.timeline import HISTORY_BYTES, Epoch, Timeline
 from .._warn import warn
 
+_OUTSIDE_COLOUR = 0x9AA0AB  # grey, so that the many words of no entity leave the eye to the others
+
 
 @dataclass(frozen=True)
 class ViewOptions:
@@ -50,6 +53,7 @@ class ViewOptions:
     history_bytes: int = HISTORY_BYTES
     embedding: Any = None
     transform: Any = None
+    answers: Any = None
 
     def __post_init__(self) -> None:
         check_dims(self.dims)
@@ -63,7 +67,7 @@ class ViewOptions:
 
     def parse(self, X: ParsedX) -> tuple[Inputs, ModelArguments]:
         inputs, targets = parse_inputs(X, self.test, self.display, self.class_names, self.sample)
-        return inputs, ModelArguments(inputs.table, targets, self.task, self.layer, self.output)
+        return inputs, ModelArguments(inputs.table, targets, self.task, self.layer, self.output, self.answers)
 
 
 class Evaluated(NamedTuple):
@@ -74,7 +78,7 @@ class Evaluated(NamedTuple):
 
 
 def model_session(model: Any, X: Any, y: Any, options: ViewOptions) -> Session:
-    runner = ModelRunner(model, open_model(model), options.transform)
+    runner = ModelRunner(model, open_model(model, options.answers), options.transform)
     found = evaluated(runner, X, y, options)
     if len(found.datasets) == 1 and found.datasets[0].output != "output":
         options = replace(options, output=None)  # it chose that branch
@@ -145,6 +149,8 @@ def new_session(
     view, layouts = ViewState(replace(key, options=plane) if plane else key, int(options.dims)), source.layouts
     settings = options.axes, options.history_bytes, int(options.height)
     state = State(datasets[0].numbering, source, datasets, Timeline((), outputs), view, *settings)
+    if has_entities(state.dataset) and OUTSIDE in (names := state.dataset.labels.names):
+        state = state.with_view(palette={names.index(OUTSIDE): _OUTSIDE_COLOUR})
     state = with_embedding(state, options.embedding)
     implied = "pair" if options.pair is not None else "map" if state.space else None
     mode = options.mode or implied or default_mode(layouts, state.model_output, state.dims)

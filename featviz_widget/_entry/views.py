@@ -50,6 +50,7 @@ def diff(
     display: Any = None,
     task: Task | None = None,
     transform: Any = None,
+    answers: Any = None,
     output: int | str | None = None,
     sample: int | None = None,
     height: int = 440,
@@ -62,7 +63,7 @@ def diff(
     ----------
     before, after : model or FeatureView
         Any models that `explore` takes, or views of the same rows, such as a run that was saved.
-    X, y, test, class_names, display, task, transform, output, sample, height
+    X, y, test, class_names, display, task, transform, answers, output, sample, height
         As in `explore`. Two views need none of them.
 
     Returns
@@ -79,7 +80,9 @@ def diff(
     >>> view.groups["fixed"], view.groups["broken"]
     (array([1]), array([2]))
     """
-    options = ViewOptions(test, class_names, display, sample, task, output=output, height=height, transform=transform)
+    options = ViewOptions(
+        test, class_names, display, sample, task, output=output, height=height, transform=transform, answers=answers
+    )
     first, second = (each._session if isinstance(each, FeatureView) else each for each in (before, after))
     return FeatureView(diff_session(first, second, X, y, options))
 

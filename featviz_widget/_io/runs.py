@@ -96,6 +96,7 @@ def store_run(state: State, budget: Budget) -> dict[str, Any]:
         "extras": extras,
         "dropped": dataset.dropped,
         "audited": dataset.audited,
+        "sentence_count": dataset.sentence_count,
         "first_added": dataset.first_added,
         "before": _store_model_output(source.before, None) if isinstance(source, DiffSource) else None,
         "moments": source.moments if isinstance(source, DiffSource) else None,
@@ -180,6 +181,7 @@ def _store_model_output(model_output: ModelOutput, features: dict[str, Any] | No
         "own": model_output.decisions,
         "probabilities": model_output.probabilities,
         "class_total": model_output.class_total,
+        "answer_share": model_output.answer_share,
         "origin": model_output.origin,
     }
 
@@ -248,6 +250,7 @@ def restore_run(stored: dict[str, Any]) -> State:
             stored.get("dropped"),
             stored.get("first_added"),
             audited=stored.get("audited"),
+            sentence_count=int(stored.get("sentence_count", 0)),
             own_names=tuple(output.get("own_names", ())),
         )
         for output, y in zip(stored["outputs"], ys, strict=True)
@@ -322,7 +325,12 @@ def _restore_model_output(stored: dict[str, Any], count: int) -> ModelOutput:
     else:
         separate = stored.get("separate", False)
         output = ModelOutput(features, stored["scores"], head.link, head.task, None, stored["own"], separate, head.note)
-    output = replace(output, probabilities=stored.get("probabilities"), origin=stored.get("origin", "unknown"))
+    output = replace(
+        output,
+        probabilities=stored.get("probabilities"),
+        answer_share=stored.get("answer_share"),
+        origin=stored.get("origin", "unknown"),
+    )
     if class_total := stored.get("class_total"):
         output = replace(output, decisions=stored["own"], class_total=class_total)
     output.require_count(count)

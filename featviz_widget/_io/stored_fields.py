@@ -18,11 +18,14 @@ _CONTAINERS = (np.ndarray, pd.DataFrame)
 
 
 def store_fields(item: Any, losses: set[str]) -> dict[str, Any]:
-    """Keys are the fields' names, less a leading underscore. A field that is None by default, and is so, has none."""
+    """Keys are the fields' names, less a leading underscore. A field that is None by default, and is so, has none.
+
+    Nor has a function, which holds what only a live view has.
+    """
     annotations, stored = get_type_hints(type(item)), {}
     for field in fields(item):
         value = getattr(item, field.name)
-        if value is not None or field.default is not None:
+        if (value is not None or field.default is not None) and not callable(value):
             where = f"{type(item).__name__}.{field.name}"
             stored[field.name.lstrip("_")] = _store(value, annotations[field.name], where, losses)
     return stored

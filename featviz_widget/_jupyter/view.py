@@ -1,6 +1,7 @@
 """The view that users hold. Each member is a docstring and a line that calls the session."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Literal, cast
 
 import pandas as pd
@@ -11,6 +12,7 @@ from .._analysis.drift import Drift
 from .._analysis.duplicates import Duplicates
 from .._analysis.dynamics import Dynamics
 from .._analysis.explain import Explanation
+from .._analysis.probes import Probes
 from .._analysis.ranking import Ranking
 from .._analysis.report import Report
 from .._analysis.weak_spots import WeakSpots
@@ -18,6 +20,7 @@ from .._arrays import Array, Positions, counted
 from .._data.edited_y import edited_y
 from .._data.edits_table import read_edits
 from .._data.limits import Limits
+from .._data.tagged_sentences import nested
 from .._files import PathLike, parse_target
 from .._io.animation import save_animation
 from .._io.figures import make_figure, still_picture
@@ -31,7 +34,18 @@ from .._session.applying import apply_edits
 from .._session.edits import confirm, confirmed_rows, drop, edit_table, redo, relabel, rename_class, undo
 from .._session.examples import parse_example
 from .._session.groups import Groups
-from .._session.questions import attribution, changes_of, drift_of, dynamics_of, everything, query, report_of, search
+from .._session.probing import probe_state, with_other_labels
+from .._session.questions import (
+    attribution,
+    changes_of,
+    drift_of,
+    dynamics_of,
+    everything,
+    query,
+    report_of,
+    search,
+    top_tokens,
+)
 from .._session.recording import metrics_table, record, record_any
 from .._session.selected import Selected
 from .._session.session import Session
@@ -357,6 +371,50 @@ class FeatureView(Checked, Channel):
         """
         return self._session.explain(rows, by)
 
+    # Language models and layers
+
+    @property
+    def answer_share(self) -> float | None:
+        """How much of a generative model's probability its `answers` hold, on average over the prompts."""
+        return self._session.state.model_output.answer_share
+
+    def top_tokens(self, row: int, k: int = 5) -> pd.DataFrame:
+        """What a generative model would really say next, whatever the `answers`.
+
+        Parameters
+        ----------
+        row : int
+        k : int, default 5
+
+        Returns
+        -------
+        pandas.DataFrame
+            Each "token" and its "probability", likeliest first.
+        """
+        with self._session.lock:
+            return top_tokens(self._session.state, row, k)
+
+    def probe(self, labels: Any = None, *, layers: Any = None) -> Probes:
+        """Fit a linear probe to each layer of a network, from one pass over the rows.
+
+        Parameters
+        ----------
+        labels : a class for each row, or a column's name, optional
+            By default, the view's own.
+        layers : list of str, optional
+            Some of `view.layers`. By default those along the trunk: each block, and not the parts within it.
+
+        Returns
+        -------
+        Probes
+            Scored on the held-out rows or, with none, on a random quarter that the probes do not see.
+        """
+        with self._session.lock:
+            state = self._session.state
+            labelled = None if labels is None else with_other_labels(state, labels)
+            found = self._session.analyse("probe", model_layers=state.layers, layers=layers, labelled=labelled)
+        return replace(found, _show=lambda probe: FeatureView(Session(probe_state(state, probe))))
+
     # Teaching
 
     def similar(self, example: Any = None, k: int = 20, *, rows: Any = None, within: Any = None) -> Ranking:
@@ -551,8 +609,10 @@ class FeatureView(Checked, Channel):
 
     @property
     def labels(self) -> Any:
-        """The labels as edited, in the kind of container that y came in."""
-        return edited_y(self._session.state.datasets, self._session.state.output)
+        """The labels as edited, in the kind of container that y came in. A tagger's have a list for each sentence."""
+        state = self._session.state
+        labels, count = edited_y(state.datasets, state.output), state.dataset.sentence_count
+        return nested(labels, state.dataset.sentences, count) if count else labels
 
     @property
     def kept(self) -> Array:

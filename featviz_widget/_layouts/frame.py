@@ -9,6 +9,7 @@ from scipy import special
 
 from .._arrays import Array, Mask, counted, frozen
 from .._data.dataset import Dataset
+from .._data.entities import entity_scores, has_entities
 from .._data.judging import judges
 from .._data.per_row import Each, PerRow
 from .._data.tasks import Labels
@@ -153,6 +154,8 @@ def frame_scores(predicted: Array, dataset: Dataset) -> dict[str, float]:
         if (judged := judges(dataset, predicted, rows)).count:
             side = "" if judged.side == "all" else f"{judged.side} "
             scores |= {side + name: value for name, value in dataset.labels.score(predicted, judged.rows).items()}
+            if has_entities(dataset):
+                scores[f"{side}entity F1"] = float(entity_scores(dataset, predicted, judged.rows).f1.iloc[-1])
     is_touched = dataset.given is not None or dataset.dropped is not None
     if is_touched and (held_out & dataset.tampered).any():
         given = dataset.as_given

@@ -36,6 +36,30 @@ class Layers(Protocol):
         """The same steps, for other rows."""
 
 
+def features_of(layers: Layers, names: list[str]) -> Mapping[str, Features]:
+    """What several steps give. A network gives them all from one pass."""
+    if hasattr(layers, "features_of"):
+        return layers.features_of(names)
+    return {name: layers.features(name) for name in names}
+
+
+def main_layers(named: Mapping[str, Any]) -> list[str]:
+    """The steps along a model's trunk: each of a network's repeated blocks, and not the parts within one."""
+
+    def is_opened(name: str) -> bool:
+        """Whether it holds a list of blocks, and is not itself one of several alike."""
+        parent, _, own = name.rpartition(".")
+        inside = (other.removeprefix(f"{name}.") for other in named if other.startswith(f"{name}."))
+        alike = [
+            other for other in named if other.rpartition(".")[0] == parent and type(named[other]) is type(named[name])
+        ]
+        holds_list = any(part.isdigit() for path in inside for part in path.split("."))
+        return holds_list and not (own.isdigit() and len(alike) > 1)
+
+    closed = [name for name in named if not is_opened(name)]
+    return [name for name in closed if not any(name.startswith(f"{other}.") for other in closed)]
+
+
 @dataclass(frozen=True, eq=False)
 class Embedding(PerRow):
     name: str

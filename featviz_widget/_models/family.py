@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from .._arrays import Array
+from .._arrays import Array, Positions
 from .._data.labels import RawLabels
+from .._data.parsed import ParsedX
 from .._data.preprocessing import candidate_inputs
+from .._data.sources import parse_source
 from .._data.streams import Signature
 from .._data.table import Table
 from .._data.tasks import Task
@@ -51,6 +53,7 @@ class ModelArguments:
     task: Task | None
     layer: Any = None
     output: Any = None
+    answers: Any = None
 
     @property
     def y(self) -> RawLabels | None:
@@ -72,6 +75,14 @@ class Family(Protocol):
     """The names of the columns that it reads, where it says."""
     expects: str = "rows like those that it was made for"
     """What it takes, in a few words, for when it fails."""
+
+    def parse(self, X: Any, y: Any, has_display: bool, transform: Any) -> ParsedX:
+        signature = self.signature if transform is None else Signature(1)  # a transform takes one row
+        return parse_source(X, y, signature, has_display, self.columns)
+
+    def with_context(self, table: Table, rows: Positions) -> Positions:
+        """Those rows, with any others that the model reads to predict them."""
+        return rows
 
     def candidate_inputs(self, table: Table, transform: Any) -> Iterator[Table]:
         """The ways to give it the caller's rows. The first that it accepts is used."""

@@ -19,6 +19,7 @@ from .head import unsupported
 from .network import PRECISIONS, Activation, Call, Network, Tap, Watcher
 from .task_inference import task_of_loss
 
+_LEAST_BACKBONE_CHANNELS = 256
 _CONVOLUTIONS = (keras.layers.Conv1D, keras.layers.Conv2D, keras.layers.Conv3D)
 
 
@@ -209,6 +210,16 @@ class KerasNetwork(Network):
             names = [each.name for each in self._layers() if _is_linear(each)]
             raise InputError(f"{self.name} has no layer {layer!r}. Its linear layers are {listed(names, 12)}.")
         return {inner.name for each in found for inner in each._flatten_layers()}
+
+    def lacks_head(self) -> bool:
+        """As `include_top=False` leaves one of `keras.applications`: no dense layer, and many channels at the end."""
+        shape = getattr(next(iter(getattr(self.model, "outputs", None) or [None])), "shape", None) or (0,)
+        last = list(self._layers())[-1:]
+        has_no_top = not any(isinstance(each, (keras.layers.Dense, keras.layers.Softmax)) for each in self._layers())
+        is_scores = any(
+            getattr(getattr(each, "activation", None), "__name__", "") in ("softmax", "sigmoid") for each in last
+        )
+        return has_no_top and not is_scores and (shape[-1] or 0) >= _LEAST_BACKBONE_CHANNELS
 
     def precision(self) -> str:
         return min(map(_precision, self._layers()), key=PRECISIONS.index)

@@ -38,6 +38,7 @@ class ModelOutput(PerRow):
     # over the next, and `probabilities` that class's alone.
     class_total: int | None = None
     origin: Origin = "unknown"  # of the features, which decides how rows are compared
+    answer_share: float | None = None  # of a generative model's probability that its answers hold, on average
     _margins: dict[int, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod

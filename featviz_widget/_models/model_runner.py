@@ -6,8 +6,6 @@ from itertools import islice
 from typing import Any
 
 from .._data.parsed import ParsedX
-from .._data.sources import parse_source
-from .._data.streams import Signature
 from .._data.table import Table
 from .failures import Result, first_accepted
 from .family import Family, ModelArguments
@@ -22,8 +20,7 @@ class ModelRunner:
     _accepted_input: int | None = None  # which of the family's candidate inputs the model took
 
     def parse(self, X: Any, y: Any, has_display: bool) -> ParsedX:
-        signature = self.family.signature if self.transform is None else Signature(1)  # a transform takes one row
-        return parse_source(X, y, signature, has_display, self.family.columns)
+        return self.family.parse(X, y, has_display, self.transform)
 
     def run(self, table: Table, evaluate: Callable[[Table], Result]) -> Result:
         tried: list[Table] = []

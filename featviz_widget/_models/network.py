@@ -106,6 +106,9 @@ class Network(Protocol):
     def names_in(self, layer: Any) -> set[str]:
         """The names of the calls that a layer, or a layer's name, stands for."""
 
+    def lacks_head(self) -> bool:
+        """Whether it says that its head was left off."""
+
     def precision(self) -> str:
         """The coarsest type that the model computes in."""
 

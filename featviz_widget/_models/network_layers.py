@@ -8,7 +8,7 @@ import numpy as np
 from .._arrays import Array
 from .._data.table import Table
 from .._errors import InputError
-from .answers import FEATURES, Answers
+from .answers import Answers
 from .network import Activation, Network, batch_rows
 from .reference import checked_answers
 
@@ -43,23 +43,34 @@ class NetworkLayers:
         }
 
     def features(self, name: str) -> Array:
+        return self.features_of([name])[name]
+
+    def features_of(self, names: list[str]) -> Answers:
+        """From one pass over the rows."""
+
         def ask(batch: Any) -> Answers:
-            pooled = self._pooled(name, batch)
-            return {FEATURES: pooled.astype(np.result_type(pooled.dtype, np.float32), copy=False)}
+            pooled = self._pooled(names, batch)
+            return {
+                name: each.astype(np.result_type(each.dtype, np.float32), copy=False) for name, each in pooled.items()
+            }
 
         network, size = self._network, batch_rows(self._network, self._table)
         with network.inference_mode():
-            return checked_answers(network, self._table, size, ask, f"Computing {name}")[FEATURES]
+            return checked_answers(
+                network, self._table, size, ask, f"Computing {names[0] if len(names) == 1 else 'layers'}"
+            )
 
     def last_wider(self, width: int) -> str | None:
         """The last layer that gives more than `width` features."""
         with self._network.inference_mode():
             names = reversed(self._found)
-            return next((name for name in names if self._pooled(name, self._table.probe(2)).shape[1] > width), None)
+            return next(
+                (name for name in names if self._pooled([name], self._table.probe(2))[name].shape[1] > width), None
+            )
 
-    def _pooled(self, name: str, batch: Any) -> Array:
-        axis = self._found[name][1]  # finding it runs the model, so before the watch begins
-        found: list[Array] = []
+    def _pooled(self, names: list[str], batch: Any) -> Answers:
+        axes = {name: self._found[name][1] for name in names}  # finding them runs the model, so before the watch begins
+        found: Answers = {}
         orders: dict[tuple[int, ...], bool] = {}
         masks = [mask for mask in [self._network.token_mask(batch)] if mask is not None]
 
@@ -68,19 +79,19 @@ class NetworkLayers:
                 orders[activation.shape] = activation.channels_first
             if activation.tokens is not None:
                 masks.append(activation.tokens)
-            if activation.name == name:
-                values = np.moveaxis(activation.values(), axis, 0)
+            if activation.name in axes:
+                values = np.moveaxis(activation.values(), axes[activation.name], 0)
                 is_first = orders.get(activation.shape, values.ndim > 3 and self._network.images_channels_first)
-                found[:] = [_mean(np.moveaxis(values, 1, -1) if is_first else values, masks)]
+                found[activation.name] = mean_over_positions(np.moveaxis(values, 1, -1) if is_first else values, masks)
 
         with self._network.watching_layers(keep):
             self._network.outputs(batch)
-        if not found:
-            raise InputError(f"{self._network.name} does not call the layer {name!r} for every batch.")
-        return found[0]
+        if missed := [name for name in names if name not in found]:
+            raise InputError(f"{self._network.name} does not call the layer {missed[0]!r} for every batch.")
+        return found
 
 
-def _mean(values: Array, masks: list[Array]) -> Array:
+def mean_over_positions(values: Array, masks: list[Array]) -> Array:
     """The mean over the positions of an array of (rows, any positions, channels)."""
     mask = next((mask for mask in masks if values.ndim == 3 and mask.shape == values.shape[:2]), None)
     if mask is not None:

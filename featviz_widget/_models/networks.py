@@ -8,11 +8,13 @@ import numpy as np
 
 from .._arrays import listed
 from .._data.labels import RawLabels
+from .._data.matching import own_classes
 from .._data.pictures import Pictures
 from .._data.table import Table
 from .._data.tasks import Task
 from .._data.tensors import libraries
 from .._errors import InputError
+from .backbones import Backbone, embedding_output
 from .family import Adapter, Branch, Family, ModelArguments
 from .head import NoHeadError, UnsupportedModelError, unsupported
 from .network import Network
@@ -88,6 +90,8 @@ def _branches(network: Network, arguments: ModelArguments) -> list[Branch]:
     refusals: dict[str, UnsupportedModelError] = {}
     with network.inference_mode():
         splitter = Splitter(network, table, layer)
+        if layer is None and (embedding := embedding_output(network, splitter.outputs)):
+            return [Branch(Backbone(network, table, embedding, own_classes(arguments.y, arguments.task)), arguments.y)]
         names = list(splitter.outputs)
         labels = {_named(key, names): y for key, y in targets.items() if key is not None}
         wanted = [_named(output, names)] if len(names) > 1 and None in targets and output is not None else names

@@ -148,11 +148,14 @@ def _gathered(groups: Groups, ask: Ask, count: int, progress: str) -> Answers:
     answers: Answers = {}
     with reported(count, progress) as advance:
         for rows, batch in groups:
-            for name, found in ask(batch).items():
+            for name, found in (given := ask(batch)).items():
                 if found.shape[:1] != (len(rows),):
                     raise unsupported(f"The model gives an output of shape {found.shape} for {len(rows)} rows.")
                 if name not in answers:
-                    answers[name] = scratch((count, *found.shape[1:]), found.dtype)
+                    multiple = sum(each.nbytes for each in given.values()) / (found.nbytes or 1)
+                    answers[name] = scratch(
+                        (count, *found.shape[1:]), found.dtype, multiple if found.size > 64 * len(rows) else 1
+                    )
                 answers[name][rows] = found
             advance(len(rows))
     return answers

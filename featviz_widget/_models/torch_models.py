@@ -151,7 +151,10 @@ class TorchNetwork(Network):
         with torch.enable_grad(), ExitStack() as hooks:
             if steps is not None and self._embedding is not None:
                 leaf = scales = torch.tensor(np.outer(steps, np.ones(leaf.shape[1]))).to(self._embedding.weight)
-                hook = self._embedding.register_forward_hook(lambda _, __, tokens: tokens * scales[..., None])
+                factors = iter(
+                    [scales.requires_grad_()[..., None]]
+                )  # only the first call's: a decoder may share the layer
+                hook = self._embedding.register_forward_hook(lambda _, __, tokens: tokens * next(factors, 1))
                 hooks.enter_context(hook)
             leaf.requires_grad_()
             result = _by_name(self._pass(inputs, _Watching(calls.append, {})))[output]
@@ -185,6 +188,13 @@ class TorchNetwork(Network):
                 f"{self.name} has no layer {layer!r}. Its last linear layers are {listed(names[-12:], 12)}."
             )
         return {name for name, _ in modules[found].named_modules(prefix=found)}
+
+    def lacks_head(self) -> bool:
+        """As timm says it, or as people take the head off one of torchvision's."""
+        heads = (getattr(self.model, name, None) for name in ("fc", "classifier", "head", "heads"))
+        return getattr(self.model, "num_classes", None) == 0 or any(
+            isinstance(each, torch.nn.Identity) for each in heads
+        )
 
     def precision(self) -> str:
         devices = {each.device.type for each in self.model.parameters()} & {"cpu", "cuda"}

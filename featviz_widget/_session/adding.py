@@ -101,7 +101,11 @@ def _added_rows(state: State, inputs: Inputs, targets: dict[Any, RawLabels], gro
 
 def _parse(state: State, like: Dataset, X: Any, y: Any, display: Any) -> tuple[Inputs, dict[Any, RawLabels]]:
     """Parse new rows into the view's own containers. A row keeps its pandas index, or else gets its position."""
-    inputs, targets = parse_inputs(state.source.parse_more(X, y, display is not None), None, display, None, None)
+    parsed = state.source.parse_more(X, y, display is not None)
+    if first := state.dataset.sentence_count:
+        words = parsed.table.source
+        parsed = replace(parsed, table=replace(parsed.table, source=words.assign(sentence=words.sentence + first)))
+    inputs, targets = parse_inputs(parsed, None, display, None, None)
     count, total = inputs.table.count, state.numbering.total
     check_count(state.dataset.count + count, None)
     if inputs.display and not like.display:

@@ -15,6 +15,7 @@ from .._analysis.changes import Changes
 from .._analysis.drift import Drift, drift
 from .._analysis.dynamics import Dynamics
 from .._analysis.query import Query, has_text
+from .._analysis.ranking import parse_count
 from .._analysis.report import Report, report
 from .._analysis.result import Result, in_caller_rows
 from .._analysis.tabular import beside
@@ -148,6 +149,13 @@ def find(state: State, text: str) -> Positions:
 def attribution(state: State, row: int) -> Attribution:
     found = attribute(state.adapter, state.timeline.parts[state.output], state.dataset, row, state.part_number)
     return scoped(state, replace(found, scope=f"row {state.numbering.position(row)}"))
+
+
+def top_tokens(state: State, row: Any, count: int) -> pd.DataFrame:
+    if not hasattr(state.adapter, "top_tokens"):
+        raise InputError("Only a generative model has tokens to say. Make its view with explore(..., answers=).")
+    (held,) = state.numbering.from_caller_rows([row], "row")
+    return state.adapter.top_tokens(held, parse_count(count, "k"))  # type: ignore[union-attr]
 
 
 def report_of(state: State, within: Any) -> Report:

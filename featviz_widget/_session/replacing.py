@@ -25,7 +25,7 @@ def with_model(state: State, model: Any) -> tuple[State, list[ModelOutput]]:
         raise InputError(
             f"The view shows a {type(old.model).__name__}, and this is a {type(model).__name__}. {_REMEDY}"
         )
-    return reading_from(state, ModelRunner(model, open_model(model), old.transform, arguments))
+    return reading_from(state, ModelRunner(model, open_model(model, arguments.answers), old.transform, arguments))
 
 
 def reading_from(state: State, runner: ModelRunner) -> tuple[State, list[ModelOutput]]:

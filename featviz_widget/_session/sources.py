@@ -165,7 +165,9 @@ class ModelSource(Source):
     def recipe(self) -> dict[str, Any]:
         arguments = cast(ModelArguments, self.runner.arguments)
         choices = {"layer": arguments.layer, "output": arguments.output}
-        named = {name: choice for name, choice in choices.items() if isinstance(choice, str | int)}
+        named: dict[str, Any] = {name: choice for name, choice in choices.items() if isinstance(choice, str | int)}
+        if arguments.answers is not None:
+            named |= {"answers": list(map(str, arguments.answers))}
         return named | {"has_transform": self.runner.transform is not None}
 
     def parse_more(self, X: Any, y: Any, has_display: bool) -> ParsedX:
@@ -181,10 +183,11 @@ class ModelSource(Source):
         rows = evenly(min(first.count, *(len(old.scores) for old in olds)), 4 * _PROBED_ROWS)
         rows = rows[np.all([~np.isnan(old.scores[rows, 0]) for old in olds], axis=0)][:_PROBED_ROWS]
         if len(rows):
+            rows = self.runner.family.with_context(first, rows)
             again, _ = self.runner.run(sampled_table(first, rows), run)
             for old, now in zip(olds, again, strict=True):
                 was = old.scores[rows]
-                if not np.allclose(now.scores, was, rtol=0, atol=_PROBE_SLACK * np.abs(was).max()):
+                if not np.allclose(now.scores, was, rtol=0, atol=_PROBE_SLACK * np.nanmax(np.abs(was)), equal_nan=True):
                     raise InputError(
                         "The model has changed since it was last drawn. Call view.record(), and then add the rows."
                     )

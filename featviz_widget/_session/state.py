@@ -29,6 +29,7 @@ from .._models.family import Adapter
 from .._models.head import DivergedError
 from .._models.model_output import ModelOutput
 from .._projection.axes import AxesRule
+from .._projection.neighbour_graph import graph_of
 from .._projection.neighbour_map import map_fidelity
 from .history import Edit, Review
 from .sources import Source
@@ -261,7 +262,8 @@ class State:
         if not output.drawn.any():
             raise DivergedError("Every row of the embedding holds NaN or infinity, so there is nothing to draw.")
         request = Request(output, self.datasets[key.output], key, self.axes, previous, shown)
-        return self.source.layouts[key.mode].draw(request)
+        frame = self.source.layouts[key.mode].draw(request)
+        return frame if output.answer_share is None else frame.amended(**_about_answers(frame, output.answer_share))
 
     def detail(self, window: Limits) -> Mesh | None:
         """The background of the frame shown over another window, if its model is still there to ask."""
@@ -368,8 +370,8 @@ class State:
             return dict(self.frame.fidelity)
         if not self.is_live:
             raise InputError("Fidelity needs the features, which are kept for the newest epoch alone.")
-        output = self.embedded.with_features()
-        return map_fidelity(output.features, output.drawn & self.frame.drawn, self.frame.coords(self.dims))
+        output = self.embedded
+        return map_fidelity(graph_of(output).space, output.drawn & self.frame.drawn, self.frame.coords(self.dims))
 
     @property
     def limits(self) -> Limits:
@@ -412,3 +414,11 @@ class State:
     threshold = property(lambda self: self.view.threshold)
     fade = property(lambda self: self.view.fade)
     thumbnails = property(lambda self: self.view.thumbnails)
+
+
+def _about_answers(frame: Frame, share: float) -> dict[str, Any]:
+    """Where the model would mostly say something else, that is a note to act on."""
+    words = f"The answers hold {100 * share:.2g}% of the model's probability, on average.".replace("1e+02", "over 99")
+    if share >= 0.5:
+        return {"caption": f"{frame.caption} {words}"}
+    return {"notes": (*frame.notes, f"{words} Click a row to see what it would say instead.")}

@@ -13,10 +13,13 @@ from .._arrays import Array, block_spans
 MOST_ALLOCATED_BYTES = 256 << 20
 
 
-def scratch(shape: tuple[int, ...], dtype: Any) -> Array:
-    """Zeros: in memory, or past a size in a nameless temporary file that goes when the array does."""
+def scratch(shape: tuple[int, ...], dtype: Any, multiple: float = 1) -> Array:
+    """Zeros: in memory, or past a size in a nameless temporary file that goes when the array does.
+
+    Arrays that are made together count together: all of them take that `multiple` of this one's room.
+    """
     size = prod(shape) * np.dtype(dtype).itemsize
-    if size <= MOST_ALLOCATED_BYTES:
+    if size * multiple <= MOST_ALLOCATED_BYTES:
         return np.zeros(shape, dtype)
     # Writing to a map on a full disk would end the process, with no exception.
     if size > (free := shutil.disk_usage(folder := tempfile.gettempdir()).free):

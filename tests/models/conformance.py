@@ -1,7 +1,7 @@
 """What each library's user would do with a model: build it, call it, and train it further."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -138,7 +138,7 @@ def tf_data(rows):
     return tf.data.Dataset.from_tensor_slices((rows, Y)).batch(10)
 
 
-def tiny_transformer(kind, **tokenizer_options):
+def tiny_transformer(kind, task="SequenceClassification", **tokenizer_options):
     import torch
     import transformers
 
@@ -147,7 +147,51 @@ def tiny_transformer(kind, **tokenizer_options):
     tokenizer = transformers.BertTokenizer(vocabulary, model_max_length=32, **tokenizer_options)
     sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
     config = transformers.AutoConfig.for_model(kind, vocab_size=13, initializer_range=0.5, pad_token_id=0, **sizes)
-    return transformers.AutoModelForSequenceClassification.from_config(config).eval(), tokenizer
+    return getattr(transformers, f"AutoModelFor{task}").from_config(config).eval(), tokenizer
+
+
+def pretrained(name, task=None):
+    import transformers
+
+    kind = getattr(transformers, f"AutoModelFor{task}" if task else "AutoModel")
+    return kind.from_pretrained(name).eval(), transformers.AutoTokenizer.from_pretrained(name)
+
+
+def next_logits(model, tokenizer, prompts, **options):
+    """Of every token, by one step of the model's own `generate`."""
+    import torch
+
+    step = {"max_new_tokens": 1, "do_sample": False, "output_logits": True, "return_dict_in_generate": True}
+    inputs = (tokenizer(each, return_tensors="pt", return_token_type_ids=False, **options) for each in prompts)
+    return torch.cat([model.generate(**each, **step, pad_token_id=0).logits[0] for each in inputs])
+
+
+def answering(model, tokenizer):
+    answers, prompts = WORDS[:3], TEXTS[:6]
+    tokenizer.model_input_names = ["input_ids", "attention_mask"]
+    logits = next_logits(model, tokenizer, prompts)[
+        :, [tokenizer.encode(each, add_special_tokens=False)[0] for each in answers]
+    ]
+    labels = np.array(answers)[logits.argmax(1)]
+    return of_logits(model, prompts, logits, labels=labels, options={"transform": tokenizer, "answers": answers})
+
+
+def word_logits(model, tokenizer, sentences):
+    import torch
+
+    found = []
+    for words in sentences:
+        tokens = tokenizer(words, is_split_into_words=True, return_tensors="pt")
+        with torch.no_grad():
+            found.append(model(**tokens).logits[0, [tokens.word_ids().index(word) for word in range(len(words))]])
+    return torch.cat(found).numpy()
+
+
+def tagging(model, tokenizer):
+    sentences = [text.split() for text in ("Wolfgang Amadeus flew to Ouagadougou .", "we like paris", "IBM , again")]
+    logits = word_logits(model, tokenizer, sentences)
+    labels = np.array([model.config.id2label[code] for code in logits.argmax(1)])
+    return replace(of_logits(model, sentences, logits, labels=labels, options={"transform": tokenizer}), scores=None)
 
 
 def with_tokenizer(model, tokenizer, held=list):

@@ -67,6 +67,10 @@ CASES = {
     "gpt-2, padded on the left": lambda _: own.with_tokenizer(*own.tiny_transformer("gpt2", padding_side="left")),
     "pretrained text pipeline": lambda _: own.pipeline("text-classification", TEXTS[:12], SENTIMENT),
     "pretrained image pipeline": lambda _: own.pipeline("image-classification", PICTURES[:3], "microsoft/resnet-50"),
+    "gpt-2, answers": lambda _: own.answering(*own.tiny_transformer("gpt2", "CausalLM", padding_side="left")),
+    "pretrained causal model": lambda _: own.answering(*own.pretrained("distilbert/distilgpt2", "CausalLM")),
+    "pretrained encoder-decoder": lambda _: own.answering(*own.pretrained("google/flan-t5-small", "Seq2SeqLM")),
+    "pretrained tagger": lambda _: own.tagging(*own.pretrained("dslim/bert-base-NER", "TokenClassification")),
     "pretrained timm, folder": lambda folder: own.timm_model("resnet18.a1_in1k", folder),
 }
 
