@@ -97,6 +97,8 @@ export interface RowsMessage {
   /** of a sample's rows in the full data */
   positions: Positions | Column | null;
   height: number;
+  /** each is shown marked in its sentence */
+  areWords: boolean;
   heldOut: Bytes | null;
   /** once there is such a mask, only these and the held-out rows with given labels judge */
   audited: Bytes | null;
@@ -130,6 +132,8 @@ export interface Classes {
   modelCount: number;
   /** each class's place in the palette */
   slots: Codes;
+  /** of each word, if the classes tag entities */
+  sentences: Codes | null;
 }
 
 export interface Targets {
@@ -299,6 +303,7 @@ export interface Frame {
 }
 
 export interface AddedRows {
+  sentences: Codes | null;
   /** the first of these added rows. Any other message that ends before them is continued with them */
   start: number;
   count: number;
@@ -377,6 +382,8 @@ export interface Layout {
   attributes: boolean;
   /** there are classes to give, and no model of the caller's */
   teaches: boolean;
+  /** a network is there whose layers can be probed */
+  probes: boolean;
   /** a typed text can be compared with the rows */
   embedsText: boolean;
   /** whether a map names them, unless the user has chosen; null if it cannot */
@@ -466,6 +473,12 @@ export interface Clusters extends Finding {
   noise: Noise | null;
 }
 
+export interface Probes extends Finding {
+  layers: string[];
+  accuracy: number[];
+  control: number[];
+}
+
 export interface FeatureEffect {
   name: string;
   level: string | null;
@@ -530,6 +543,8 @@ export interface WholeRow {
   fields: [string, string | number | null][];
   /** how many columns are left out */
   more: number;
+  /** the likeliest to come next, from a generative model */
+  tokens: [string, number][] | null;
 }
 
 export interface Attribution {
@@ -561,6 +576,9 @@ export interface Answers {
   label_issues: Ranking;
   novelty: Ranking;
   similar: Ranking;
+  probe: Probes;
+  /** the traits of a view with no kernel */
+  probe_view: object;
   topics: Topics | null;
   /** the id of the review that it opened */
   teach: string | null;

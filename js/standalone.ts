@@ -1,9 +1,9 @@
 /** The same view, fed from data in the page. featviz_widget/_io/page.py writes that page. */
 
 import { signal } from "@preact/signals";
-import type { ComparisonMessage, Frame } from "./protocol";
+import type { ComparisonMessage } from "./protocol";
 import { linkStores } from "./state/comparison";
-import type { Host, TraitName } from "./state/host";
+import { stillHost, type Traits } from "./state/stillHost";
 import { createStore } from "./state/store";
 import { mount } from "./ui/App";
 import { unpack } from "./wire";
@@ -16,27 +16,10 @@ function decoded(element: Element): Uint8Array {
   return bytes;
 }
 
-type Traits = Record<TraitName, never> & { older: Frame[] };
-
 const { views, comparison } = unpack<{ views: Traits[]; comparison: ComparisonMessage | null }>({
   json: JSON.parse(document.getElementById("data")?.textContent ?? ""),
   buffers: [...document.querySelectorAll("script.buffer")].map(decoded),
 });
 
-function hostOf(data: Traits): Host {
-  const listeners: ((message: never) => void)[] = [];
-  return {
-    author: "page",
-    live: false,
-    disconnected: signal(false),
-    watch: (trait, listener) => listener(data[trait]),
-    listen: (listener) => listeners.push(listener),
-    send(message) {
-      if (!("question" in message) || message.question !== "frames") return;
-      for (const listener of listeners) listener({ ...message, author: "page", value: data.older } as never);
-    },
-  };
-}
-
-const stores = linkStores(views.map(hostOf).map(createStore), comparison?.linked ?? []);
+const stores = linkStores(views.map(stillHost).map(createStore), comparison?.linked ?? []);
 mount(document.querySelector("main") as HTMLElement, stores, comparison ? signal(comparison) : undefined);

@@ -100,7 +100,7 @@ class Probes(Result):
 def probe(
     model_output: ModelOutput,
     dataset: Dataset,
-    model_layers: Layers | None,
+    model_layers: Layers | None = None,
     layers: list[str] | None = None,
     labelled: Dataset | None = None,
     within: Positions | None = None,

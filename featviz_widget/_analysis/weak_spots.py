@@ -242,7 +242,9 @@ def _as_levels(dataset: Dataset, rows: Positions) -> pd.Series:
     return labels.astype("category") if dataset.labels.names else labels
 
 
-def _cross_validated_rules(conditions: Conditions, errors: Array, rows: Positions, chance: float) -> Iterator[Rule]:
+def _cross_validated_rules(
+    conditions: Conditions, errors: Array, half: Array, rows: Positions, chance: float
+) -> Iterator[Rule]:
     """Each half of the rows chooses a rule, and the other tests it. The better rule's rows are then removed."""
     values = np.minimum(errors / (np.quantile(errors, 0.99, method="higher") or errors.max() or 1), 1)
     while True:

@@ -19,6 +19,12 @@ def has_entities(dataset: Dataset) -> bool:
     return bool(dataset.sentence_count) and all(map(_TAG.fullmatch, dataset.labels.names))
 
 
+def outside_code(dataset: Dataset) -> int:
+    """The class of the words that are in no entity, or -1."""
+    names = dataset.labels.names
+    return names.index(OUTSIDE) if has_entities(dataset) and OUTSIDE in names else -1
+
+
 def entity_scores(dataset: Dataset, predicted: Array, rows: Mask) -> pd.DataFrame:
     """A line for each type, and a last for "all". Only sentences whose every word is among `rows` count."""
     sentences, names = dataset.sentences, dataset.labels.names

@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from .._data.dataset import Dataset, Inputs, parse_inputs
-from .._data.entities import OUTSIDE, has_entities
+from .._data.entities import outside_code
 from .._data.names import parse_output, parse_pair
 from .._data.parsed import ParsedX
 from .._data.table import Table, parse_table
@@ -149,8 +149,8 @@ def new_session(
     view, layouts = ViewState(replace(key, options=plane) if plane else key, int(options.dims)), source.layouts
     settings = options.axes, options.history_bytes, int(options.height)
     state = State(datasets[0].numbering, source, datasets, Timeline((), outputs), view, *settings)
-    if has_entities(state.dataset) and OUTSIDE in (names := state.dataset.labels.names):
-        state = state.with_view(palette={names.index(OUTSIDE): _OUTSIDE_COLOUR})
+    if (outside := outside_code(state.dataset)) >= 0:
+        state = state.with_view(palette={outside: _OUTSIDE_COLOUR})
     state = with_embedding(state, options.embedding)
     implied = "pair" if options.pair is not None else "map" if state.space else None
     mode = options.mode or implied or default_mode(layouts, state.model_output, state.dims)

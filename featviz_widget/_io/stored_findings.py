@@ -56,7 +56,8 @@ def _restore_finding(state: State, stored: dict[str, Any]) -> Finding:
     result.require_count(count)
     if stored["inputs"] is not None:
         inputs = stored["inputs"] | {"rows": int(stored["inputs"]["rows"])}
-        return Finding(result, inputs, stored["question"], str(stored["rows_scope"]))
+        question = None if key == "probe" else stored["question"]  # asked again, it must get its layers back
+        return Finding(result, inputs, question, str(stored["rows_scope"]))
     # Version 2 held only current results, and a result with no scope was about every row.
     scope = result.scope or name_rows(state.dataset, np.arange(count))
     return Finding(replace(result, scope=scope), inputs_of(state, key), None, scope)

@@ -412,7 +412,7 @@ class FeatureView(Checked, Channel):
         with self._session.lock:
             state = self._session.state
             labelled = None if labels is None else with_other_labels(state, labels)
-            found = self._session.analyse("probe", model_layers=state.layers, layers=layers, labelled=labelled)
+            found = self._session.analyse("probe", layers=layers, labelled=labelled)
         return replace(found, _show=lambda probe: FeatureView(Session(probe_state(state, probe))))
 
     # Teaching

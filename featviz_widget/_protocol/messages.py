@@ -11,6 +11,7 @@ from .._analysis.colours import Colours
 from .._arrays import Array, Positions, compact
 from .._data.dataset import Dataset
 from .._data.edits_table import COLUMNS as EDIT_COLUMNS
+from .._data.entities import has_entities
 from .._data.previews import PREVIEW_BUDGET
 from .._data.tasks import Labels
 from .._layouts.backgrounds import Background, Cells, Lanes, Mesh, Regions, Values
@@ -52,6 +53,7 @@ def describe_rows(state: State, every: schema.Previews | None = None) -> schema.
         "height": state.height,
         "heldOut": dataset.held_out if dataset.held_out.any() else None,
         "audited": dataset.audited,
+        "areWords": bool(dataset.sentence_count),
         "notes": dataset.notes,
         "outputs": [each.output for each in state.datasets],
         "boundary": state.source.plots_columns,
@@ -106,6 +108,7 @@ def describe_added(state: State, added: AddedRows, preview_kind: str) -> schema.
         "count": dataset.count,
         "position": int(added.positions[0]),
         "group": added.group,
+        "sentences": _sentences(dataset),
         "output": state.output,
         "labels": _cells(dataset.labels.cells, dataset.labels),
         "colours": _colour_cells(added.colours) if added.colours else None,
@@ -153,6 +156,10 @@ def colour_slots(state: State) -> Array:
     return np.argsort(np.argsort(lateness, kind="stable"))
 
 
+def _sentences(dataset: Dataset) -> Array | None:
+    return dataset.sentences.astype(np.uint32) if has_entities(dataset) else None
+
+
 def describe_labels(state: State) -> schema.Labels:
     labels = given_labels(state)
     if labels.task == "classification":
@@ -163,6 +170,7 @@ def describe_labels(state: State) -> schema.Labels:
             "codes": codes,
             "modelCount": labels.model_count,
             "slots": slots,
+            "sentences": _sentences(state.dataset),
         }
     return {"kind": "targets", "name": labels.name, "values": compact(labels.values)}
 
@@ -252,6 +260,7 @@ def _describe_layout(state: State) -> schema.Layout:
         "thresholdScale": state.threshold_scale,
         "attributes": state.source.can_attribute,
         "teaches": not state.has_model and output.task == "classification",
+        "probes": state.source.has_network and output.task == "classification",
         "embedsText": embeds_text(state),
         "topics": state.with_view(topics=None).topics if state.layout.is_map and state.can_name_topics else None,
     }

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._analysis import ANALYSES
 from .._analysis.explain import Explanation
+from .._analysis.probes import Probes
 from .._arrays import Positions, frozen
 from .._data.limits import parse_limits
 from .._data.names import parse_classes, typed_label
@@ -17,19 +18,30 @@ from .._session.edits import rename_class
 from .._session.examples import parse_example
 from .._session.findings import analyse, explanation, with_topics
 from .._session.groups import Groups
-from .._session.questions import attribution, drift_of_added, find
+from .._session.probing import probe_state
+from .._session.questions import attribution, drift_of_added, find, top_tokens
 from .._session.session import Session
 from .._session.state import State
 from .._session.teaching import begin_audit, next_round
 from . import schema
 from .history import take_action
-from .messages import describe_frame, describe_marks, describe_mesh, describe_previews, page_serial
+from .messages import (
+    describe_all,
+    describe_frame,
+    describe_marks,
+    describe_mesh,
+    describe_newest,
+    describe_previews,
+    describe_rows,
+    page_serial,
+)
 from .results import describe_drift, describe_finding, describe_topics
 from .rows import as_bytes, describe_attribution, describe_whole, diverging
 from .wire import decode_rows, encode_rows
 
 _ANALYSIS_KEYS = {"clusters": "cluster"}  # where the page's question has another name
 _EXPLAINED = 10
+_TOKENS = 5
 
 
 def accept(state: State, name: str, value: Any, data: bytes) -> State:
@@ -62,7 +74,11 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
         case "marks":
             return {"marks": describe_marks(state, chosen)}
         case "row":
-            return {"row": describe_whole(dataset, asked["row"])}
+            speaks = state.model_output.answer_share is not None and state.is_live and state.adapter
+            tokens = top_tokens(state, state.numbering.position(asked["row"]), _TOKENS) if speaks else None
+            return {"row": describe_whole(dataset, asked["row"], tokens)}
+        case "probe_view":
+            return {"probe_view": _describe_probe(state, asked["layer"])}
         case "attribution":
             return {"attribution": describe_attribution(attribution(state, asked["row"]), dataset, asked["row"])}
         case "find":
@@ -116,6 +132,13 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
         case _:
             raise InputError(f"The page asked for {question!r}, which this kernel does not know.")
     return {}
+
+
+def _describe_probe(state: State, layer: str) -> dict[str, Any]:
+    """As an offline page is described. The page takes the previews from the view itself."""
+    shown = probe_state(state, cast(Probes, state.findings["probe"].result)._probe_of(layer))
+    rows = describe_rows(shown, schema.NoPreviews(kind="none"))
+    return describe_all(shown, rows, describe_newest(shown, shown.timeline.epochs, 2), False) | {"older": []}
 
 
 def _analysed(session: Session, key: str, asked: dict[str, Any], within: Positions | None) -> schema.Finding:

@@ -11,6 +11,7 @@ from .._analysis.clusters import Clusters
 from .._analysis.drift import LEVEL, Drift
 from .._analysis.duplicates import Duplicates
 from .._analysis.label_issues import EVEN_ODDS
+from .._analysis.probes import Probes
 from .._analysis.ranking import Ranking
 from .._analysis.result import Result
 from .._analysis.topics import Topics
@@ -114,3 +115,8 @@ def _clusters(found: Clusters, dataset: Dataset, common: schema.Finding) -> sche
 def _topics(found: Topics, dataset: Dataset, common: schema.Finding) -> schema.Topics:
     codes = small_codes(found.labels, found.count)
     return {**common, "codes": codes, "names": found.names, "broad": found.broad, "typical": found.typical.tolist()}
+
+
+@_for_panel.register
+def _probes(found: Probes, dataset: Dataset, common: schema.Finding) -> schema.Probes:
+    return {**common, "layers": found.layers, "accuracy": found.accuracy.tolist(), "control": found.control.tolist()}

@@ -20,7 +20,7 @@ _MOST_LOSSLESS_PIXELS = 512 * 512
 _BARS = 12
 
 
-def describe_whole(dataset: Dataset, row: int) -> schema.WholeRow:
+def describe_whole(dataset: Dataset, row: int, tokens: Any) -> schema.WholeRow:
     previews, rows = dataset.previews, np.array([row])
     text = previews.take(rows)[0] if isinstance(previews, TextPreviews) else None
     frames = [TablePreviews(each) for each in (dataset.table, dataset.extras) if each and each.frame is not None]
@@ -39,6 +39,7 @@ def describe_whole(dataset: Dataset, row: int) -> schema.WholeRow:
         "text": text,
         "fields": [(name, cell) for name, cell in cells.items() if text is None or cell != text],
         "more": total - len(cells),
+        "tokens": None if tokens is None else list(tokens.itertuples(index=False, name=None)),
     }
 
 

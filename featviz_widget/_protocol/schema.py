@@ -86,6 +86,7 @@ class RowsMessage(TypedDict):
     count: int
     positions: Positions | Column | None  # of a sample's rows in the full data
     height: int
+    areWords: bool  # each is shown marked in its sentence
     heldOut: Bytes | None
     audited: Bytes | None  # once there is such a mask, only these and the held-out rows with given labels judge
     notes: Sequence[str]
@@ -108,6 +109,7 @@ class Classes(TypedDict):
     codes: Codes
     modelCount: int  # the model has no output for the classes from this one on
     slots: Codes  # each class's place in the palette
+    sentences: Codes | None  # of each word, if the classes tag entities
 
 
 class Targets(TypedDict):
@@ -248,6 +250,7 @@ class Frame(TypedDict):
 
 
 class AddedRows(TypedDict):
+    sentences: Codes | None
     start: int  # the first of these added rows. Any other message that ends before them is continued with them
     count: int
     position: int  # that row's, in the full data
@@ -309,6 +312,7 @@ class Layout(TypedDict):
     thresholdScale: str | None  # across is the "logit", or the "difference" 2p - 1; null allows no threshold
     attributes: bool  # a model is there to say what it used
     teaches: bool  # there are classes to give, and no model of the caller's
+    probes: bool  # a network is there whose layers can be probed
     embedsText: bool  # a typed text can be compared with the rows
     topics: bool | None  # whether a map names them, unless the user has chosen; null if it cannot
 
@@ -388,6 +392,12 @@ class Clusters(Finding):
     noise: Noise | None
 
 
+class Probes(Finding):
+    layers: list[str]
+    accuracy: list[float]
+    control: list[float]
+
+
 class FeatureEffect(TypedDict):
     name: str
     level: str | None
@@ -439,6 +449,7 @@ class WholeRow(TypedDict):
     text: str | None
     fields: list[tuple[str, str | float | None]]
     more: int  # how many columns are left out
+    tokens: list[tuple[str, float]] | None  # the likeliest to come next, from a generative model
 
 
 class Attribution(TypedDict):
@@ -467,6 +478,8 @@ class Answers(TypedDict, total=False):
     label_issues: Ranking
     novelty: Ranking
     similar: Ranking
+    probe: Probes
+    probe_view: object  # the traits of a view with no kernel
     topics: Topics | None
     teach: str | None  # the id of the review that it opened
     audit: str | None

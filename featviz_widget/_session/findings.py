@@ -54,6 +54,8 @@ def _run(state: State, key: str, options: dict[str, Any], question: str | None) 
     analysis = ANALYSES[key]
     if "mean_margin" in analysis.defaults:
         options = options | {"mean_margin": _mean_margin(state)}
+    if "model_layers" in analysis.defaults:
+        options = options | {"model_layers": state.layers}
     output = state.analysed
     if state.threshold is not None and Reads.THRESHOLD not in analysis.reads:
         output = state.with_view(threshold=None).analysed

@@ -57,6 +57,10 @@ class Source:
         """An adapter for each of the model's heads; none without a model."""
         return self._adapters
 
+    @property
+    def has_network(self) -> bool:
+        return any(hasattr(adapter.layers, "features_of") for adapter in self._adapters)
+
     def evaluate(self) -> list[ModelOutput]:
         """The model as it is now, on all the rows."""
         if not self.adapters:
@@ -204,7 +208,7 @@ class TaughtSource(Source):
     keeps_outputs = False
 
     def __init__(self, untaught: Source) -> None:
-        super().__init__(untaught.layouts, encoder=untaught.encoder)
+        super().__init__(untaught.layouts, untaught._adapters, untaught.encoder)
         self._untaught = untaught
 
     @property

@@ -72,7 +72,8 @@ export function createAdded(
     labels(labels: Labels, output: number): Labels {
       const part = (batch: AddedRows) => (batch.output === output ? batch.labels : null);
       if (labels.kind === "targets") return { ...labels, values: continued(labels.values, Number.NaN, part) };
-      return { ...labels, codes: continued(labels.codes, labels.names.length, part) };
+      const sentences = labels.sentences && continued(labels.sentences, 0, (batch) => batch.sentences);
+      return { ...labels, codes: continued(labels.codes, labels.names.length, part), sentences };
     },
     /** `none` is the prediction of a row that has none. */
     frame(frame: Frame, none: number): Frame {

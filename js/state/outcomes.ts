@@ -52,10 +52,12 @@ export function misclassified(rows: Rows, predicted: Codes | null): Uint8Array |
   return wrong;
 }
 
-/** 1 where a row has a class, if fewer than a quarter have; otherwise null. */
+/** 1 where a row has a class, or a word is in an entity, if fewer than a quarter are so; otherwise null. */
 export function fewLabelled({ labels }: Rows): Uint8Array | null {
-  if (labels.kind !== "classes" || !labels.codes.includes(labels.names.length)) return null;
-  const mask = Uint8Array.from(labels.codes, (code) => +(code < labels.names.length));
+  if (labels.kind !== "classes") return null;
+  const [none, outside] = [labels.names.length, labels.sentences ? labels.names.indexOf("O") : -1];
+  if (outside < 0 && !labels.codes.includes(none)) return null;
+  const mask = Uint8Array.from(labels.codes, (code) => +(code !== none && code !== outside));
   return 4 * countOf(mask) < mask.length ? mask : null;
 }
 

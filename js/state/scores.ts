@@ -2,6 +2,7 @@
 
 import type { Codes, Column, Labels } from "../protocol";
 import { cellsOf } from "./edits";
+import { entityF1 } from "./entities";
 import { hasLabel, hasSplit, mayJudge } from "./judging";
 import type { Rows } from "./rows";
 
@@ -13,12 +14,17 @@ export function scoresOf(rows: Rows, given: Labels, predicted: Codes | Column, d
   const isFair = mayJudge(rows, given);
   const named = (side: string, scores: Score[], suffix = "") =>
     scores.map(([name, value]): Score => [side + name + suffix, value]);
+  const sideScores = (counts: (row: number) => boolean): Score[] => {
+    const sentences = labels.kind === "classes" && labels.sentences;
+    const f1 = sentences ? entityF1(labels, predicted, sentences, counts) : null;
+    return [...score(labels, predicted, counts), ...(f1 === null ? [] : [["entity F1", f1] as Score])];
+  };
   const scores = named(
     hasSplit(rows) ? "train " : "",
-    score(labels, predicted, (row) => !heldOut?.[row] && !dropped?.[row] && isFair(row)),
+    sideScores((row) => !heldOut?.[row] && !dropped?.[row] && isFair(row)),
   );
   if (!heldOut) return scores;
-  const onHeldOut = score(labels, predicted, (row) => !!heldOut[row] && !dropped?.[row] && isFair(row));
+  const onHeldOut = sideScores((row) => !!heldOut[row] && !dropped?.[row] && isFair(row));
   const [was, now] = [cellsOf(given), cellsOf(labels)];
   const isTouched = (row: number) => dropped?.[row] || !Object.is(was[row], now[row]);
   // To answer an audit is no such edit.

@@ -7,6 +7,7 @@ import type { Store } from "../state/store";
 import { Grid } from "./Grid";
 import { isForHost, isTyping, leave, shareKeyboard, undoKey } from "./keyboard";
 import { Main } from "./Main";
+import { ProbePlot } from "./ProbePlot";
 import { Panel } from "./panel/Panel";
 import { Toolbar } from "./Toolbar";
 import { themeBehind, watchTheme } from "./theme";
@@ -52,6 +53,7 @@ function App({ views, comparison }: { views: View[]; comparison?: ReadonlySignal
   const active = reviewed < 0 ? views[0].shared.active.value : reviewed;
   const view = views[active];
   const { store } = view;
+  const probe = view.probe.value;
   const onKeyDown = (event: KeyboardEvent) => {
     const how = undoKey(event);
     if (how && !isTyping(event)) {
@@ -79,7 +81,8 @@ function App({ views, comparison }: { views: View[]; comparison?: ReadonlySignal
       )}
       <Toolbar key={active} view={view} />
       <div class="featviz-body" data-compared={!!comparison}>
-        {comparison ? <Grid views={views} comparison={comparison.value} /> : <Main view={view} />}
+        {probe && <ProbePlot view={view} {...probe} />}
+        {!probe && (comparison ? <Grid views={views} comparison={comparison.value} /> : <Main view={view} />)}
         <Panel key={active} view={view} />
       </div>
     </div>

@@ -16,7 +16,7 @@ export function Preview({ store, row, large }: { store: Store; row: number; larg
   if (previews.kind === "text")
     return (
       <span class={kind} dir="auto">
-        {previews.texts[index]}
+        <Text store={store} text={previews.texts[index]} />
       </span>
     );
   const cells = cellsOf(previews, index);
@@ -27,6 +27,19 @@ export function Preview({ store, row, large }: { store: Store; row: number; larg
       <Fields fields={[...cells.slice(0, 8), ...(more ? [[`and ${more} more`, ""] as [string, string]] : [])]} />
     </div>
   );
+}
+
+/** A word's text is its sentence, with the word between two brackets. */
+export function Text({ store, text }: { store: Store; text: string }) {
+  const [, before, word, after] = (store.rows.areWords && /^(.*?)⟦(.*?)⟧(.*)$/s.exec(text)) || [];
+  if (word === undefined) return text;
+  return [
+    before,
+    <mark key="word" class="featviz-word">
+      {word}
+    </mark>,
+    after,
+  ];
 }
 
 export function cellsOf({ names, columns }: TablePreviews, index: number): [string, string][] {

@@ -8,6 +8,7 @@ import type { Theme } from "../render/palette";
 import type { Scene } from "../render/scene";
 import type { Queue } from "../state/review";
 import type { Combine } from "../state/selection";
+import type { Traits } from "../state/stillHost";
 import type { Store } from "../state/store";
 import { rowsOfTopic } from "../state/topics";
 
@@ -120,6 +121,8 @@ export function createView(store: Store, shared: Shared) {
       });
     },
     example,
+    /** The probe that is shown in place of the plot. */
+    probe: signal<{ layer: string; traits: Traits } | null>(null),
     findSimilar(to: Example) {
       batch(() => {
         example.value = to;

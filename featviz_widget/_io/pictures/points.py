@@ -71,8 +71,8 @@ def draw_points(ax: Axes, scene: Scene) -> None:
 
 
 def _few_labelled(scene: Scene) -> Mask:
-    """Where few rows have a class, those that do. They are drawn larger, over the others."""
-    labelled = scene.fill.codes >= 0
+    """Where few rows have a class, or few words are in an entity, those. They are drawn larger, over the others."""
+    labelled = (scene.fill.codes >= 0) & (scene.fill.codes != scene.outside)
     return labelled & (scene.fill.title == "label" and 4 * labelled.sum() < len(labelled))
 
 

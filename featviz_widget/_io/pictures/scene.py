@@ -9,6 +9,7 @@ from ..._analysis import ANALYSES
 from ..._analysis.colours import Colours
 from ..._arrays import Array, Mask, Positions
 from ..._data.dataset import Dataset
+from ..._data.entities import outside_code
 from ..._data.judging import MAY_BE_TRAINING
 from ..._data.limits import Limits
 from ..._data.previews import ImagePreviews
@@ -56,6 +57,7 @@ class Scene:
     added: Mask  # after the view was made
     corners: dict[str, str] | None  # of a diff: the name of each part, in the order of `parts`, and its count in words
     scores_before: dict[str, float]  # of a diff's first model
+    outside: int = -1  # the class of a tagger's words that are in no entity
     topics: TopicAnchors | None = None
     topic_pictures: Array | None = None  # which stand in place of their names
     title: str | None = None  # the user's
@@ -171,6 +173,7 @@ def build_scenes(state: State, epochs: list[int], most: int | None = None) -> li
                 added=rows[kept] >= (dataset.first_added or dataset.count),
                 corners=_corners(frame, dataset) if state.mode == "diff" else None,
                 scores_before={} if before is None else frame_scores(before, dataset),
+                outside=outside_code(dataset),
                 topics=anchors,
                 topic_pictures=pictures,
             )

@@ -2,10 +2,10 @@
 
 import { useSignal } from "@preact/signals";
 import { useLayoutEffect } from "preact/hooks";
-import { formatCount, formatNumber } from "../../geometry/ticks";
+import { formatCount, formatNumber, formatShare } from "../../geometry/ticks";
 import type { Attribution } from "../../protocol";
 import { cellsOf as labelCells } from "../../state/edits";
-import { cellsOf, Fields, formatCell, PreviewImage } from "../Preview";
+import { cellsOf, Fields, formatCell, PreviewImage, Text } from "../Preview";
 import { fieldsOf } from "../Tooltip";
 import type { ViewProps } from "../view";
 import { MoreBelow } from "./MoreBelow";
@@ -69,7 +69,7 @@ export function WholeRow({ view, row }: ViewProps & { row: number }) {
       )}
       {text !== null && (
         <p class="featviz-prose" dir="auto">
-          {used?.words ? <Words words={used.words} /> : text}
+          {used?.words ? <Words words={used.words} /> : <Text store={store} text={text} />}
         </p>
       )}
       {used?.heat && !whole?.image && <PreviewImage images={used.heat} index={0} alt="Heat map" />}
@@ -81,6 +81,12 @@ export function WholeRow({ view, row }: ViewProps & { row: number }) {
         </p>
       )}
       <Fields fields={fieldsOf(store, row)} />
+      {whole?.tokens && (
+        <>
+          <h4>What it would really say next</h4>
+          <Fields fields={whole.tokens.map(([token, chance]) => [JSON.stringify(token), formatShare(chance)])} />
+        </>
+      )}
       <Fields fields={cells ?? (previews?.kind === "table" ? cellsOf(previews, index) : [])} />
       {more > 0 && <p class="featviz-hint">And {formatCount(more)} more columns.</p>}
       {whole === undefined && <p class="featviz-hint featviz-waiting">A preview, until the kernel is free.</p>}

@@ -6,6 +6,7 @@ import type { TabProps } from "../view";
 import { Classes } from "./Classes";
 import { Clusters } from "./Clusters";
 import { Duplicates } from "./Duplicates";
+import { Probes } from "./Probes";
 import { LabelIssues, Novel, Outliers } from "./Rankings";
 import { WeakSpots } from "./WeakSpots";
 
@@ -34,6 +35,12 @@ const ANALYSES: Analysis[] = [
   { name: "Outliers", hint: "far from other rows", content: Outliers },
   { name: "Novel", hint: "unlike any training row", content: Novel, offered: (store) => store.rows.boundary },
   { name: "Clusters", hint: "of rows that are alike", content: Clusters },
+  {
+    name: "Probes",
+    hint: "which layers hold the labels",
+    content: Probes,
+    offered: (store) => store.label && store.layout.value.probes,
+  },
 ];
 
 export function analysesOf(store: Store): Analysis[] {

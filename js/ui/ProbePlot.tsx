@@ -1,0 +1,44 @@
+/** One layer's probe, in place of the view's own plot. It has a store of its own, and shares the selection. */
+
+import { effect, signal } from "@preact/signals";
+import { useLayoutEffect, useMemo } from "preact/hooks";
+import { stillHost, type Traits } from "../state/stillHost";
+import { createStore, type Store } from "../state/store";
+import { Main } from "./Main";
+import { Scores } from "./Status";
+import { createView, type ViewProps } from "./view";
+
+export function ProbePlot({ view, layer, traits }: ViewProps & { layer: string; traits: Traits }) {
+  const own = useMemo(() => {
+    const store: Store = Object.create(createStore(stillHost(traits)), {
+      previews: { get: () => view.store.previews },
+      select: { value: view.store.select },
+    });
+    return createView(store, { ...view.shared, stores: [store], active: signal(0) });
+  }, [traits]);
+  useLayoutEffect(() => {
+    const stopFollowing = effect(() => own.store.selection.show(view.store.selection.value));
+    return () => {
+      stopFollowing();
+      own.close();
+    };
+  }, [own]);
+  return (
+    <section class="featviz-probe" aria-label={`Probe of ${layer}`}>
+      <div class="featviz-line">
+        <b>A linear probe of {layer}</b>
+        <Scores view={own} />
+        <button
+          type="button"
+          class="featviz-link"
+          onClick={() => {
+            view.probe.value = null;
+          }}
+        >
+          Back
+        </button>
+      </div>
+      <Main key={layer} view={own} />
+    </section>
+  );
+}
