@@ -8,6 +8,7 @@ import time
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import NearestNeighbors
@@ -78,16 +79,12 @@ def churn(report: Report) -> None:
     X, y = table.drop(columns=["customerID", "Churn"]), table.Churn
     X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
     model = HistGradientBoostingClassifier(max_iter=50, max_depth=4).fit(X[:4000], y[:4000])
-    view = fv.explore(model, X, y, test=range(4000, len(X)))
-    found = view.weak_spots()
-    print(found)
-    missed = np.flatnonzero((y == "Yes") & (X.Contract != "Month-to-month") & (X.index >= 4000))
-    is_never_caught = found.to_frame().rule.str.contains('label == "Yes"') & (found.to_frame().error >= 0.95)
-    about_leavers = [found.rows(line) for line in np.flatnonzero(is_never_caught)]
-    share = np.isin(missed, np.concatenate([missed[:0], *about_leavers])).mean()
-    report.at_least(
-        f"churn: share of {len(missed)} leavers on long contracts under a rule that catches none", share, 0.9
-    )
+    told = 0
+    for seed in range(10):
+        test = np.random.default_rng(seed).random(len(X)) < 0.3
+        view = fv.explore(clone(model).fit(X[~test], y[~test]), X, y, test=test)
+        told += 'label == "Yes" and Contract != "Month-to-month"' in view.weak_spots().rules
+    report.at_least("churn: splits of 10 with a rule for the leavers on long contracts", told, 8)
     report.at_most("churn: near copies among distinct customers", int((~view.duplicates().exact).sum()), 0)
 
     twice = table[:100].assign(customerID=table.customerID[:100] + "b")

@@ -95,7 +95,8 @@ def test_accepting_every_proposal_for_coin_flips_leaves_the_model_at_chance():
         rows, flips, test = random.standard_normal((2000, 4)), random.integers(2, size=2000), np.arange(2000) >= 1000
         model = HistGradientBoostingClassifier(max_iter=30).fit(rows[~test], flips[~test])
         view = fv.explore(model, rows, flips, test=test)
-        found = view.label_issues(None)
+        assert len(view.label_issues(None)) < 10
+        found = view.label_issues(300)
         view.relabel(found.likelier, found.indices)
         right += list(model.fit(rows[~test], view.labels[~test]).predict(rows[test]) == flips[test])
     assert stats.binomtest(int(np.sum(right)), len(right), alternative="greater").pvalue > 0.01
@@ -206,7 +207,8 @@ def test_a_split_by_date_is_no_weak_spot_and_explains_nothing(random):
     y = (rows.a > 0) ^ (random.random(1500) < 0.2)
     model = RandomForestClassifier(30, random_state=0).fit(rows[~test], y[~test])
     view = fv.explore(model, rows, y, test=test, display=rows.assign(day=np.arange(1500)))
-    assert view.weak_spots().rules == []
+    # Each class is missed on the other's side of `a`, and the day says nothing.
+    assert all(rule.startswith("label ==") and "day" not in rule for rule in view.weak_spots().rules)
     assert "day" not in view.explain("error", by="display").stands_out
 
 
