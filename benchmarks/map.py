@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.digits import Layer, last_layer, training
 from benchmarks.measure import Report, best_in_turns, best_time
+from featviz_widget._projection.neighbour_graph import NeighbourGraph
 from featviz_widget._projection.neighbour_map import NeighbourMap, fit_map
 from featviz_widget._projection.search import nearest
 from featviz_widget._projection.space import measure
@@ -27,7 +28,7 @@ def frame(layer: Layer, earlier: NeighbourMap | None = None) -> NeighbourMap:
     logits, drawn = layer.features @ layer.weights + layer.bias, np.ones(len(layer.features), bool)
     second, first = np.sort(logits)[:, -2:].T
     start = (earlier.coords, earlier.ties) if earlier else ()
-    return fit_map(layer.features, drawn, logits.argmax(axis=1), first - second, *start)
+    return fit_map(NeighbourGraph.of(layer.features, "learned"), drawn, logits.argmax(axis=1), first - second, *start)
 
 
 def ours(layer: Layer) -> np.ndarray:
@@ -104,7 +105,7 @@ def planted(report: Report, layer: Layer) -> None:
     drawn, predicted = np.ones(len(features), bool), (features @ layer.weights + layer.bias).argmax(axis=1)
     predicted[1:21] = 10
     for name, classes in [("with regions", predicted), ("without", None)]:
-        coords = fit_map(features, drawn, classes).coords
+        coords = fit_map(NeighbourGraph.of(features, "learned"), drawn, classes).coords
         crowd = KDTree(coords[21:])
         gaps = crowd.query(coords[:21], 10)[0][:, -1] / np.median(crowd.query(coords[21::20], 11)[0][:, -1])
         report.at_least(f"a far row, {name}: times the usual distance to the tenth nearest", gaps[0], 5)

@@ -1,64 +1,43 @@
 """Which rows are nearest to which."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral
-from typing import TypeAlias
 
 import numpy as np
 
-from .._arrays import Array, Positions, dense, spans
+from .._arrays import Array, Mask, Positions, dense
 from .._data.dataset import Dataset
 from .._errors import InputError
 from .._models.model_output import ModelOutput
-from .._projection.neighbour_graph import graph_of
-from .._projection.space import sample
+from .._projection.neighbour_graph import NeighbourGraph, graph_of
+from .._projection.space import plain_space
+from .fingerprints import column_points
 from .ranking import Ranking, chosen_rows, parse_count, rank
 
-Score: TypeAlias = Callable[[Positions, Positions], Array]
-"""A value for each of some rows, from their neighbours in a pool."""
-
-_ROUNDS = [(1024, 1 / 4), (8192, 0)]  # the size of a sample of the pool, and the share of the rows that go on
-_FINALISTS = 6144
-_PROBES = 128
-_EXACT_PAIRS = 10_000**2
-_BATCH = 3072
+FINALISTS = 256  # of many rows, the least that are compared with all the others
+REFERENCE = 32_768  # rows that stand in for all, in a search that the graph cannot answer
 
 
-def in_batches(score: Score, rows: Positions, pool: Positions, progress: str) -> Array:
-    return np.concatenate([score(rows[span], pool) for span in spans(len(rows), _BATCH, progress)])
+def highest(values: Array, count: int) -> Positions:
+    """The places of the highest values, in order of place."""
+    return np.arange(len(values)) if count >= len(values) else np.sort(np.argpartition(values, -count)[-count:])
 
 
-def screened(
-    score: Score, rows: Positions, pool: Positions, k: int, progress: str, rough: Score | None = None
-) -> Array:
-    """`score(rows, pool)` at a cost linear in the rows: exact for the highest scores, estimated for the others.
-
-    Every row is scored against a small sample of the pool, the highest against a larger one, and the finalists
-    against all of it. A `rough` score, which is cheaper, stands in for it on the samples.
-    """
-    finalists = max(_FINALISTS, 2 * k)
-    if len(rows) <= finalists or len(rows) * len(pool) <= _EXACT_PAIRS:
-        return in_batches(score, rows, pool, progress)
-    rough = rough or score
-    probes = sample(np.arange(len(rows)), _PROBES)
-    level = in_batches(score, rows[probes], pool, progress).sum()
-    scores, running = np.empty(len(rows)), np.arange(len(rows))
-    for size, share in _ROUNDS:
-        pool_sample, kept = sample(pool, size), max(int(share * len(rows)), finalists)
-        # Neighbours in a sample are farther away, so the probes bring the estimates to the scale of the exact scores.
-        estimated = rough(rows[probes], pool_sample).sum()
-        scale = level / estimated if estimated else 1
-        scores[running] = in_batches(rough, rows[running], pool_sample, progress) * scale
-        if len(pool_sample) == len(pool) and rough is score:
-            break
-        running = np.sort(running[np.argpartition(scores[running], -kept)[-kept:]])
-    else:
-        scores[running] = in_batches(score, rows[running], pool, progress)
-    # No estimate may outrank the `k` best exact scores.
-    others = np.setdiff1d(np.arange(len(rows)), running, assume_unique=True)
-    scores[others] = np.minimum(scores[others], np.nextafter(np.partition(scores[running], -k)[-k], -np.inf))
+def with_exact(estimates: Array, places: Positions, exact: Array, k: int) -> Array:
+    """Estimated scores with exact ones at some places. No estimate outranks the `k` best of those."""
+    scores = np.minimum(estimates, np.nextafter(np.sort(exact.astype(estimates.dtype))[-k:][0], -np.inf))
+    scores[places] = exact
     return scores
+
+
+def column_graph(dataset: Dataset, drawn: Mask) -> NeighbourGraph | None:
+    """The graph of the table's own scaled columns, if X is a table."""
+    rows = np.flatnonzero(drawn)
+    if (points := column_points(dataset, rows)) is None:
+        return None
+    columns = np.zeros((dataset.count, points.shape[1]), np.float32)
+    columns[rows] = points
+    return NeighbourGraph(plain_space(columns), rows)
 
 
 def neighbors(

@@ -1,23 +1,27 @@
-"""Probabilities for each row from a model that has not seen its label: the caller's, or a small forest's."""
+"""Probabilities for each row from a model that has not seen its label: the caller's, a linear head's or a forest's."""
 
 import math
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse, special
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.extmath import row_norms
 
-from .._arrays import Array, Positions, counted, spans
+from .._arrays import Array, Features, Positions, counted, dense
 from .._data.dataset import Dataset
 from .._errors import InputError
-from .._models.model_output import ModelOutput
-from .._projection.space import sample
-from .fingerprints import column_points
+from .._projection.space import Space, sample
+from .._storage.threads import one_thread
 
-_MOST_FITTED = 10_000
-_MOST_CLASSES = 50
-_LEAST_ROWS = 50
+_FOLDS = 3, 10  # the more, the less work each is
+_FITTED_ROWS, _FIT_WORK = (4000, 20_000), 4 * 10**8  # the least and the most; and rows × columns × classes
+_LONGEST = 5  # times the usual length of a row, beyond which it would pull the head about
+_FOREST_ROWS, _FOREST_CELLS = 10_000, 500_000  # a forest holds a share for each class in each leaf
 
 
 def parse_out_of_fold(probabilities: Any, dataset: Dataset, rows: Positions) -> Array:
@@ -53,28 +57,60 @@ def parse_out_of_fold(probabilities: Any, dataset: Dataset, rows: Positions) -> 
     return chances
 
 
-def out_of_bag(model_output: ModelOutput, dataset: Dataset, pool: Positions) -> Array | None:
-    """Out-of-bag probabilities from a small forest on the table's columns; None where they are not needed.
+def out_of_fold_head(space: Space, codes: Array, class_count: int) -> Callable[[Positions], Array]:
+    """What gives rows their probabilities, from logistic regressions that each leave out a fold of the rows."""
+    size = int(np.clip(_FIT_WORK // (row_work := space.features.shape[1] * class_count), *_FITTED_ROWS))
+    fitted, space = sample(np.flatnonzero(codes >= 0), size), space.rough()
+    count = int(np.clip(_FIT_WORK // 10 // (row_work * len(fitted)), *_FOLDS))
+    folds = np.random.default_rng(0).integers(count, size=len(codes), dtype=np.int8)
+    points = space.points(fitted)
+    centre = None if space.is_sparse else np.median(points[:: 1 + len(points) // 1024], axis=0)
+    points = points if centre is None else points - centre
+    lengths = row_norms(points)
+    usual = float(np.median(lengths) or lengths.max() or 1)
+    points = (sparse.diags(1 / np.maximum(usual, lengths / _LONGEST)) @ points).astype(np.float32)
+    heads = [_head(points[folds[fitted] != f], codes[fitted[folds[fitted] != f]], class_count) for f in range(count)]
 
-    They are needed where the model's features are leaves or hold its scores. Such features were fitted to the labels,
-    wrong ones included, so they cannot reveal a wrong label by themselves.
-    """
-    count = len(dataset.labels.names)
-    is_fitted = model_output.has_leaves or (model_output.head is None and bool(model_output.note))
-    if not (is_fitted and count <= _MOST_CLASSES and len(pool) >= _LEAST_ROWS):
-        return None
-    if (points := column_points(dataset, pool)) is None:
-        return None
-    fitted, chances = sample(np.arange(len(pool)), _MOST_FITTED), np.zeros((dataset.count, count), np.float32)
-    columns_per_split = min(math.ceil(points.shape[1] / 2), 20)
+    def chances(rows: Positions) -> Array:
+        logits = np.empty((len(rows), class_count), np.float32)
+        for fold, (weights, bias) in enumerate(heads):
+            if (is_here := folds[rows] == fold).any():
+                origin = bias if centre is None else bias - centre @ weights / usual
+                logits[is_here] = dense(space.points(rows[is_here]) @ weights) / usual + origin
+        return special.softmax(logits, axis=1)
+
+    return chances
+
+
+def _head(points: Features, codes: Array, class_count: int) -> tuple[Array, Array]:
+    """The weights and the bias. A class that these rows lack is very unlikely."""
+    weights, bias = np.zeros((points.shape[1], class_count), np.float32), np.full(class_count, -30, np.float32)
+    bias[classes := np.unique(codes)] = 0
+    if len(classes) > 1:
+        with warnings.catch_warnings(), one_thread():
+            warnings.simplefilter("ignore", UserWarning)  # that it has not quite converged, or that classes are many
+            model = LogisticRegression(C=3, max_iter=50).fit(points, codes)
+        columns = classes[1:] if len(classes) == 2 else classes
+        weights[:, columns], bias[columns] = model.coef_.T, model.intercept_
+    return weights, bias
+
+
+def out_of_bag_forest(space: Space, codes: Array, class_count: int) -> Callable[[Positions], Array]:
+    """The same from extremely randomised trees, of which each row hears those that were grown without it."""
+    fitted = sample(np.flatnonzero(codes >= 0), min(_FOREST_ROWS, max(1000, _FOREST_CELLS // class_count)))
+    columns_per_split = min(math.ceil(space.features.shape[1] / 2), 20)
     forest = ExtraTreesClassifier(
         min_samples_leaf=2, max_features=columns_per_split, bootstrap=True, oob_score=True, random_state=0
     )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # that many classes for few rows might be a regression
-        forest.fit(points[fitted], dataset.labels.cells[pool[fitted]])
-    if len(fitted) < len(pool):
-        for span in spans(len(pool), 65536, "Checking labels"):
-            chances[pool[span, None], forest.classes_] = forest.predict_proba(points[span])
-    chances[pool[fitted, None], forest.classes_] = forest.oob_decision_function_
+        forest.fit(space.points(fitted), codes[fitted])
+
+    def chances(rows: Positions) -> Array:
+        found, is_fitted = np.zeros((len(rows), class_count), np.float32), np.isin(rows, fitted)
+        found[np.ix_(is_fitted, forest.classes_)] = forest.oob_decision_function_[fitted.searchsorted(rows[is_fitted])]
+        if not is_fitted.all():
+            found[np.ix_(~is_fitted, forest.classes_)] = forest.predict_proba(space.points(rows[~is_fitted]))
+        return found
+
     return chances

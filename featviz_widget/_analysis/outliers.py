@@ -1,155 +1,124 @@
-"""Rows that are unlike any others."""
+"""Rows that are unlike any others, by the distance to their neighbours.
 
-from collections.abc import Callable
+That score is from Ramaswamy and others (2000), "Efficient algorithms for mining outliers from large data sets".
+"""
+
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from sklearn.utils.extmath import row_norms
 
-from .._arrays import Array, Positions
+from .._arrays import Array, Mask, Positions
 from .._data.dataset import Dataset
 from .._data.judging import teaching_labels
 from .._errors import InputError
 from .._models.model_output import ModelOutput
+from .._projection.neighbour_graph import NEIGHBOURS, NeighbourGraph, graph_of
 from .._projection.search import nearest
-from .._projection.space import Space, leading_directions, sample, searchable
-from .fingerprints import column_points
-from .neighbours import Score, screened
+from .._projection.space import Space, sample, whitened
+from .neighbours import FINALISTS, REFERENCE, column_graph, highest, with_exact
 from .ranking import Ranking, chosen_rows, parse_count, rank
 
-_NEIGHBOURS = 20  # more than a far row is likely to have near copies
-_ORDINARY = 0.8  # the quantile of the scores up to which a row is like the others
+_ORDINARY = 0.8  # the quantile of the distances up to which a row is like the others
 _PROBES = 256
-_AXES = 24
-_LEAST_VARIANCE = 0.9  # in those axes. With less, as in sentence embeddings, outliers differ along the others
+_CANDIDATES = 8192  # of very many rows, those that are compared with their class
 _ANY = -1  # in place of a class
-_ANY_CLASS = 10_000  # rows that stand in for all classes
 _HEAP = 0.05  # of the rows. So many copies are a kind of row, and not one row repeated
 _MOST_COPIED = 0.25  # of the rows. Beyond it the features are discrete, and their counts are what is usual
 
 
 def outliers(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: Positions | None = None) -> Ranking:
-    """Rank rows by how far they are from the nearest of their class, which need not be `within`.
+    """Rank rows by the geometric mean of their distance from all rows and from their class, which need not be `within`.
 
     A held-out row's class is the predicted one, so that its label has no say in any score.
     """
-    k = parse_count(k, "k")
-    rows, pool = chosen_rows(model_output, within), np.flatnonzero(model_output.drawn)
-    if len(pool) < 2:
+    k, rows, among = parse_count(k, "k"), chosen_rows(model_output, within), model_output.drawn.copy()
+    if among.sum() < 2:
         raise InputError("Outliers need at least two rows to compare, but only one is drawn.")
-    space, labels = _space(model_output, dataset, pool), teaching_labels(dataset)
-    own = predicted = np.zeros(dataset.count, int)
-    if labels.task == "classification":
-        own = np.where(labels.known, labels.codes, model_output.predicted)
-        own[own < 0] = len(labels.names)  # no label and no prediction
-        predicted = np.where(model_output.predicted >= 0, model_output.predicted, own)
-    originals, heaped = _copies(space, pool, own)
-    wanted = np.where(own < len(labels.names), own, _ANY)
-    wanted[heaped] = _ANY
-    pool = pool[originals[pool] == pool]
-    leading = leading_directions(space, pool, _AXES, _LEAST_VARIANCE) if len(pool) > 10 * _AXES else None
-
-    def scored_by(isolation: Callable[[Array, Positions, Positions], Array]) -> Score:
-        ordinary = np.quantile(isolation(wanted, sample(pool, _PROBES), pool), _ORDINARY)
-
-        def score(rows: Positions, pool: Positions) -> Array:
-            found = isolation(wanted, originals[rows], pool)
-            # A row that is ordinary in the class that the model takes it for is a label issue, and no outlier.
-            if len(doubted := np.flatnonzero((predicted[rows] != own[rows]) & (found > ordinary))):
-                other = isolation(predicted, originals[rows[doubted]], pool)
-                found[doubted] = np.where(other < ordinary, other, found[doubted])
-            return found
-
-        return score
-
-    plain = scored_by(partial(_isolation_in_class, space, own))
-    full = scored_by(partial(_blended_isolation, space, leading, own)) if leading else plain
+    # Even a far row ends in an ordinary leaf of a tree.
+    graph = (column_graph(dataset, among) if model_output.has_leaves else None) or graph_of(model_output)
+    own, predicted = _classes(model_output, dataset)
+    originals = _originals(graph, among, own)
+    among &= originals == np.arange(len(among))  # a far row's copies must not keep it company
+    asked, lines = np.unique(originals[rows], return_inverse=True)
+    from_all = graph.roughly(asked, among).astype(np.float64)
+    candidates = highest(from_all, len(asked) if len(asked) <= REFERENCE else max(_CANDIDATES, 2 * k))
+    probes = sample(np.flatnonzero(among), _PROBES)
+    measured = np.union1d(asked[candidates], probes)
+    found = _from_class(graph.space, measured, probes, np.flatnonzero(among), own, predicted)
+    # The other rows are taken to be as far from their class as is usual for their distance from all.
+    from_class = from_all * found[np.isin(measured, probes)].sum() / (from_all.mean() * len(probes) or 1)
+    from_class[candidates] = found[np.searchsorted(measured, asked[candidates])]
+    found = np.sqrt(from_all * from_class)
+    if not graph.is_exact:
+        finalists = candidates[highest(found[candidates], max(FINALISTS, 2 * k))]
+        exact = np.sqrt(graph.exactly(asked[finalists], NEIGHBOURS, among)[0][:, -1] * from_class[finalists])
+        found = with_exact(found, finalists, exact, k)
     scores = np.full(dataset.count, np.nan)
-    scores[rows] = screened(full, rows, pool, k, "Finding outliers", rough=plain)
+    scores[rows] = found[lines]
     return rank(scores, k, dataset)
 
 
-def _space(model_output: ModelOutput, dataset: Dataset, pool: Positions) -> Space:
-    """The space to search. For trees it is the table's columns, since even a far row ends in an ordinary leaf."""
-    if not model_output.has_leaves or (points := column_points(dataset, pool)) is None:
-        return searchable(model_output.features, model_output.drawn)
-    columns = np.zeros((dataset.count, width := points.shape[1]), np.float32)
-    columns[pool] = points
-    return Space(columns, False, np.zeros(width), np.ones(width))
+def _classes(model_output: ModelOutput, dataset: Dataset) -> tuple[Array, Array]:
+    """Each row's own class, and the one that the model takes it for."""
+    labels = teaching_labels(dataset)
+    if labels.task != "classification":
+        return np.full(dataset.count, _ANY), np.full(dataset.count, _ANY)
+    own = np.where(labels.known, labels.codes, model_output.predicted)
+    return own, np.where(model_output.predicted >= 0, model_output.predicted, own)
 
 
-def _copies(space: Space, pool: Positions, classes: Array) -> tuple[Positions, Positions]:
-    """For each row, the first row with the same features and class; and the rows that have very many copies."""
-    weights = np.random.default_rng(0).standard_normal(space.points(pool[:1]).shape[1])
-    # Not by a dense product, whose last bits depend on a row's place in its block.
-    keys = space.each(
-        lambda points: points @ weights if sparse.issparse(points) else np.einsum("ij,j", points, weights), pool
-    )
-    _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    is_heaped = counts[places] > max(1, _HEAP * len(pool))
-    originals, is_copied = np.arange(len(classes)), (counts[places] > 1) & ~is_heaped
-    if is_copied.mean() <= _MOST_COPIED:  # a far row's copies must not keep it company
-        copies = pool[is_copied]
-        originals[copies] = pd.Series(copies).groupby([places[is_copied], classes[copies]]).transform("min")
-    return originals, pool[is_heaped]
+def _originals(graph: NeighbourGraph, among: Mask, classes: Array) -> Positions:
+    """For each row, the first row with the same features and class. A row in a great heap stands for itself."""
+    originals, each, count = graph.originals(among, classes), np.arange(len(among)), np.count_nonzero(among)
+    (copies, numbers), sizes = graph.copies, np.ones(len(among), np.int64)
+    sizes[copies] = np.bincount(numbers)[numbers]
+    is_copied = (sizes > 1) & (sizes <= _HEAP * count)
+    return np.where(is_copied, originals, each) if is_copied.sum() <= _MOST_COPIED * count else each
 
 
-def _blended_isolation(
-    space: Space, leading: Space, classes: Array, wanted: Array, rows: Positions, pool: Positions
+def _from_class(
+    space: Space, rows: Positions, probes: Positions, pool: Positions, own: Array, predicted: Array
 ) -> Array:
-    """A weighted geometric mean of a row's isolation in its class, there on the leading axes, and among all rows.
-
-    The leading axes weigh most: after the first few, which carry the logits, they say what a row looks like.
-    """
-    by_looks = _isolation_in_class(leading, classes, wanted, rows, pool)
-    among_all = _isolation(space, rows, sample(pool, _ANY_CLASS))
-    return (_isolation_in_class(space, classes, wanted, rows, pool) * by_looks**4 * among_all**2) ** (1 / 7)
-
-
-def _isolation_in_class(space: Space, classes: Array, wanted: Array, rows: Positions, pool: Positions) -> Array:
-    """Each row's isolation among the pool's rows of the class wanted for it; among all, if that has too few."""
-    scores, of_pool = np.empty(len(rows)), classes[pool]
-    codes = np.where(
-        np.bincount(of_pool, minlength=max(wanted.max(), 0) + 1)[wanted[rows]] > _NEIGHBOURS, wanted[rows], _ANY
-    )
-    for code in np.unique(codes):
-        scores[codes == code] = _isolation(space, rows[codes == code], pool if code == _ANY else pool[of_pool == code])
-    return scores
-
-
-def _isolation(space: Space, rows: Positions, pool: Positions) -> Array:
-    """The mean distance to the neighbours, over the fourth root of their mean distance from each other.
-
-    Distance alone ranks every row of a thin region first, and the plain ratio ranks first whatever lies just beside
-    a dense one. The fourth root goes a quarter of the way from the first to the second.
-    """
-    if sparse.issparse(space.features) and space.cosine:  # such as words, where all neighbours are as far apart
-        return nearest(space, rows, pool, _NEIGHBOURS // 2)[0].mean(axis=1)
-    distances, found = nearest(space, rows, pool, _NEIGHBOURS)
-    apart = distances.mean(axis=1)
-    # The tenth keeps the score finite when the neighbours are duplicates.
-    scale = (_mutual_distance(space, found) + apart / 10) ** 0.25
-    return np.divide(apart, scale, out=np.zeros(len(rows)), where=scale > 0)
+    """Each row's mean distance to the nearest of its class. The probes are among the rows."""
+    if len(pool) > REFERENCE:  # and a few of each class, however rare
+        firsts = pd.Series(own[pool]).groupby(own[pool]).head(2 * NEIGHBOURS).index
+        pool = np.union1d(sample(pool, REFERENCE), pool[firsts])
+    both = np.union1d(rows, pool)
+    spaces = [space.of_rows(both)]
+    if space.cosine and not space.is_sparse and len(pool) > 10 * NEIGHBOURS:
+        spaces.append(whitened(spaces[0], np.searchsorted(both, pool)))
+    lines, own, predicted = np.searchsorted(both, rows), own[both], predicted[both]
+    distance = partial(_in_class, spaces, np.searchsorted(both, pool), own)
+    found = distance(lines, own[lines])
+    # A row that is ordinary in the class that the model takes it for is a label issue, and no outlier.
+    ordinary = np.quantile(found[np.isin(rows, probes)], _ORDINARY)
+    if len(doubted := np.flatnonzero((predicted[lines] != own[lines]) & (found > ordinary))):
+        other = distance(lines[doubted], predicted[lines[doubted]])
+        found[doubted] = np.where(other < ordinary, other, found[doubted])
+    return found
 
 
-def _mutual_distance(space: Space, groups: Positions) -> Array:
-    """The mean distance between two rows of each group, which equals the group's variance."""
-    count, size = groups.shape
-    members, places = np.unique(groups.ravel(), return_inverse=True)
-    points = space.points(members)
-    adder = sparse.csr_matrix((np.ones(len(places)), places, np.arange(count + 1) * size), (count, len(members)))
-    scatter = adder @ row_norms(points, squared=True) - row_norms(adder @ points, squared=True) / size
-    return np.maximum(scatter, 0) / max(size - 1, 1)
+def _in_class(spaces: list[Space], pool: Positions, classes: Array, rows: Positions, wanted: Array) -> Array:
+    """The geometric mean over the spaces. Where the wanted class has too few rows, all rows stand in for it."""
+    codes, counts = np.unique(classes[pool], return_counts=True)
+    wanted, found = np.where(np.isin(wanted, codes[counts > NEIGHBOURS]), wanted, _ANY), np.ones(len(rows))
+    for code in np.unique(wanted):
+        members = pool if code == _ANY else pool[classes[pool] == code]
+        for space in spaces:
+            found[wanted == code] *= nearest(space, rows[wanted == code], members, NEIGHBOURS)[0].mean(axis=1)
+    return found ** (1 / len(spaces))
 
 
 def novelty(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: Positions | None = None) -> Ranking:
     """Rank rows by the distance to the nearest training row other than themselves."""
-    k = parse_count(k, "k")
-    rows, pool = chosen_rows(model_output, within), np.flatnonzero(model_output.drawn & ~dataset.held_out)
-    if len(pool) < 2:
-        raise InputError(f"Novelty needs at least two training rows, but test= leaves {len(pool)}.")
-    space, scores = searchable(model_output.features, model_output.drawn), np.full(dataset.count, np.nan)
-    scores[rows] = screened(lambda rows, pool: nearest(space, rows, pool, 1)[0][:, 0], rows, pool, k, "Finding novelty")
-    return rank(scores if space.cosine else np.sqrt(2 * scores), k, dataset)
+    k, rows, among = parse_count(k, "k"), chosen_rows(model_output, within), model_output.drawn & ~dataset.held_out
+    if among.sum() < 2:
+        raise InputError(f"Novelty needs at least two training rows, but test= leaves {among.sum()}.")
+    graph, scores = graph_of(model_output), np.full(dataset.count, np.nan)
+    found = graph.roughly(rows, among, 1).astype(np.float64)
+    if not graph.is_exact:
+        finalists = highest(found, max(FINALISTS, 2 * k))
+        found = with_exact(found, finalists, graph.exactly(rows[finalists], 1, among)[0][:, 0], k)
+    scores[rows] = found if graph.space.cosine else np.sqrt(2 * found)
+    return rank(scores, k, dataset)

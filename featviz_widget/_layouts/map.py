@@ -8,9 +8,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from .._arrays import Array, counted, evenly, narrowed
-from .._data.tasks import Labels, class_margins
+from .._data.tasks import Labels
 from .._errors import InputError
 from .._models.model_output import ModelOutput
+from .._projection.neighbour_graph import graph_of
 from .._projection.neighbour_map import fit_map, map_fidelity
 from .backgrounds import Blank, Cells
 from .drawing import Drawing
@@ -69,15 +70,15 @@ class MapLayout(Layout):
             earlier = request.previous or request.shown
             guides: tuple[Array | None, Array | None] = None, None
             if options.regions:
-                guides = output.predicted, class_margins(output.scores, np.maximum(output.predicted, 0))[0]
+                guides = output.predicted, output.leads
             start, ties = (earlier.coords(2), (earlier.fitted or {}).get("ties")) if earlier else (None, None)
-            found = fit_map(output.features, output.drawn, *guides, start, ties)
+            found = fit_map(graph_of(output), output.drawn, *guides, start, ties)
             coords, fidelity, request.fitted["ties"] = found.coords, found.fidelity, found.ties
             if ours := found.cells:
                 cells = Cells(ours.classes.astype(np.int32), ours.slopes, ours.offsets)
         else:
             coords = np.where(output.drawn[:, None], self.coords, np.nan)
-            fidelity = map_fidelity(output.features, output.drawn, coords) | {"moved": 0.0}
+            fidelity = map_fidelity(graph_of(output).space, output.drawn, coords) | {"moved": 0.0}
         kept = f"trust {fidelity['trustworthiness']:.2f} · recall {fidelity['recall']:.0%}"
         space = counted(output.features.shape[1], "feature") + (f" of {options.embedding}" if options.embedding else "")
         if cells:

@@ -25,7 +25,7 @@ class Placer:
         classes = first.predicted[drawn] if cells else np.zeros(len(drawn), np.int8)
         pool = np.union1d(sample(np.arange(len(drawn)), _POOL), np.unique(classes, return_index=True)[1])
         self._features, self._classes, self._places = first.features[drawn[pool]], classes[pool], coords[drawn[pool]]
-        self._space, rows = measure(self._features, np.ones(len(pool), bool)), np.arange(len(pool))
+        self._space, rows = measure(self._features, np.ones(len(pool), bool), first.origin), np.arange(len(pool))
         gaps = nearest(self._space, sample(rows, 1000), rows, 1)[0] if len(pool) > 1 else np.zeros(1)
         self._far = 2 * np.quantile(gaps, 0.99) + 1e-9  # distances are squared
         self._longest = 3 * row_norms(self._features.astype(np.float64)).max() if self._space.cosine else np.inf

@@ -17,6 +17,7 @@ from .space import Space, sample
 
 _NEVER = -1e300  # a closeness below any other
 _TILE_VALUES = 1 << 21
+_FEW_QUERIES, _PART = 512, 65_536  # rows
 
 
 def nearest(space: Space, rows: Positions, pool: Positions, k: int) -> tuple[Array, Positions]:
@@ -33,6 +34,13 @@ def nearest_to(space: Space, points: Features, pool: Positions, k: int) -> tuple
 
 
 def _nearest(space: Space, points: Features, rows: Positions, pool: Positions, k: int) -> tuple[Array, Positions]:
+    if len(rows) <= _FEW_QUERIES and len(pool) > _PART and isinstance(space.features, np.ndarray):
+        # Too few to share among threads, so the pool is shared.
+        parts = np.array_split(pool, len(pool) // _PART + 1)
+        found_in = in_threads(lambda part: _nearest(space, points, rows, part, min(k, len(part) - 1)), parts)
+        distances, found = (np.hstack(each) for each in zip(*found_in, strict=True))
+        order = distances.argsort(axis=1, kind="stable")[:, :k]
+        return pick(distances, order), pick(found, order)
     closest, found = np.full((len(rows), k), _NEVER), np.zeros((len(rows), k), np.int64)
     # Single precision is twice as fast, and measuring from a typical point keeps its digits for the differences.
     origin = None if space.is_sparse else np.median(space.points(sample(pool, 64)), axis=0)

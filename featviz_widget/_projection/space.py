@@ -7,21 +7,21 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd, row_norms
 
-from .._arrays import Array, Features, Mask, Positions, dense
+from .._arrays import Array, Features, Mask, Positions, dense, spans
 from .._errors import InputError
 from .._models.model_output import Origin
 from .._storage.blocks import collected, subset
-from .._storage.stored import Stored
+from .._storage.threads import in_threads
 from .scales import column_scales, reach
 
 FAR = 1000  # in scales. Past it a distance grows by its logarithm, so that its square cannot overflow
 _COORDINATES = 3  # columns. So few are a place on a line, in a plane or in space, whatever gave them
 _OTHER_UNIT, _OTHER_UNIT_IF_LEARNED = 30, 1000  # times a usual column's reach. Some activations are nearly dead
-_SAMPLE_VALUES = 1 << 21
-WHITENING = 0.75  # the power of its spread that an axis is divided by: 0 leaves it, and 1 makes all axes equal
+_SAMPLE_VALUES, _BLOCK_VALUES = 1 << 21, 1 << 18
+_WHITENED_AXES = 64
+_WHITENING = 0.75  # the power of its spread that an axis is divided by: 0 leaves it, and 1 makes all axes equal
 _SAMPLE = 4096  # rows that stand in for all of them, to choose a measure or fit axes
-_MOST_LOADED_BYTES = 512 << 20
-_MOST_REDUCED_ROWS = 2_000_000  # each has up to 64 principal coordinates in memory
+MOST_REDUCED_ROWS = 2_000_000  # each has up to 64 principal coordinates in memory
 
 
 @dataclass(frozen=True)
@@ -44,14 +44,32 @@ class Space:
         """Unit vectors, or scaled columns, in float64."""
         return self.placed(self.features[rows])
 
+    def of_rows(self, rows: Positions) -> "Space":
+        """The same space with only some sorted rows, which are numbered anew and held in memory."""
+        is_whole = len(rows) == self.features.shape[0] and isinstance(self.features, np.ndarray)
+        return self if is_whole else replace(self, features=self.features[rows])
+
     def rough(self) -> "Space":
         """The same space with unit vectors in float32, if the features are, and their squares fit in it."""
         return replace(self, is_rough=self.features.dtype == np.float32 and 1e-3 < self.longest < 1e18)
 
     def each(self, function: Callable[[Features], Array], rows: Positions) -> Array:
         """What the function gives for the points of some sorted rows, worked out where the features are."""
+        if isinstance(self.features, np.ndarray) and len(rows) > _SAMPLE:
+            return self._each_in_threads(function, rows)
         bare = replace(self, features=None)  # it may be sent to a cluster
         return collected(lambda block: function(bare.placed(block)), subset(self.features, rows))
+
+    def _each_in_threads(self, function: Callable[[Features], Array], rows: Positions) -> Array:
+        example = function(self.points(rows[:1]))
+        found = np.empty((len(rows), *example.shape[1:]), example.dtype)
+
+        def fill(span: slice) -> None:
+            with np.errstate(all="ignore"):
+                found[span] = function(self.points(rows[span]))
+
+        in_threads(fill, spans(len(rows), max(64, _BLOCK_VALUES // self.features.shape[1])))
+        return found
 
     def placed(self, block: Features) -> Features:
         """The points of any features, which need not be rows of the space."""
@@ -104,37 +122,27 @@ def _are_directions(some: Array, origin: Origin) -> bool:
         return False
     low, high = np.quantile(_lengths(some), [0.1, 0.9], method="nearest")
     is_normalised, is_words = high <= 1.001 * low, np.mean(some != 0) < 1 / 3
-    return bool(origin == "learned" or is_normalised or is_words or (origin == "unknown" and _rectified(some)))
+    if origin == "learned" or is_normalised or is_words:
+        return True
+    is_pixels = np.mean(some == 0) > 1 / 3 and np.median(some.max(axis=0)) == some.max() and len(np.unique(some)) > 8
+    return _rectified(some) and bool(origin == "unknown" or is_pixels)
 
 
 def _has_units(some: Array, origin: Origin) -> bool:
     """Whether it is plainly a table: one column dwarfs the others, or flags stand beside measurements."""
-    measurements = some[:, np.mean(some != 0, axis=0) > 0.9]
+    measurements = some[:, np.mean(some > 0 if origin == "learned" else some != 0, axis=0) > 0.9]
     if not len(sizes := (each := reach(measurements)[1])[each > 0]):
         return False
-    is_flag = ((some == 0) | (some == 1)).all(axis=0) & (np.ptp(some, axis=0) > 0)
+    is_flag = ((some == 0) | (some == 1)).all(axis=0) & (np.minimum(some.mean(axis=0), 1 - some.mean(axis=0)) > 0.05)
     has_flags = is_flag.any() and ((measurements != 0) & (measurements != 1)).any()
     others = reach(some)[1]
     limit = _OTHER_UNIT_IF_LEARNED if origin == "learned" else _OTHER_UNIT
     return bool((has_flags and some.shape[1] <= 1024) or sizes.max() > limit * np.quantile(others[others > 0], 0.4))
 
 
-def searchable(features: Features, drawn: Mask, origin: Origin = "unknown") -> Space:
-    """The same space, for a search that comes back to any row many times."""
-    if isinstance(features, Stored):
-        if features.nbytes > _MOST_LOADED_BYTES:
-            raise InputError(
-                f"This search reads rows in any order, so it loads features from a file or a cluster, up to "
-                f"{_MOST_LOADED_BYTES >> 20} MiB; these take {features.nbytes >> 20:,} MiB. "
-                "Make the view with sample=, or from a NumPy memory map."
-            )
-        features = collected(np.asarray, features)
-    return measure(features, drawn, origin)
-
-
 def check_reducible(rows: Positions, task: str, remedy: str) -> None:
-    if len(rows) > _MOST_REDUCED_ROWS:
-        raise InputError(f"{task} takes at most {_MOST_REDUCED_ROWS:,} rows, but there are {len(rows):,}. {remedy}")
+    if len(rows) > MOST_REDUCED_ROWS:
+        raise InputError(f"{task} takes at most {MOST_REDUCED_ROWS:,} rows, but there are {len(rows):,}. {remedy}")
 
 
 def _rectified(block: Array) -> bool:
@@ -159,26 +167,18 @@ def principal_axes(space: Space, rows: Positions, count: int) -> tuple[Array, Ar
     return centre * space.cosine, axes  # scaled columns have a centre that no wild cell moves
 
 
-def leading_directions(space: Space, rows: Positions, count: int, share: float) -> Space | None:
-    """Cosine distance on `count` principal axes, partly whitened; None unless they hold that share of the variance."""
-    if not space.cosine or sparse.issparse(space.features):
-        return None
-    centre, axes = principal_axes(space, some := sample(rows, _SAMPLE), count)
+def whitened(space: Space, fitted: Positions) -> Space:
+    """Cosine distance on the principal axes of the `fitted` rows, with the leading ones shrunk.
 
-    def placed(points: Array) -> Array:
-        """The last column is the distance from the axes, without which a row could leave them unseen."""
-        along = (centred := points - centre) @ axes
-        beside = row_norms(centred, squared=True) - row_norms(along, squared=True)
-        return np.column_stack([along, np.sqrt(np.maximum(beside, 0))]).astype(np.float32)
-
-    fitted = placed(points := space.points(some))
-    spread = fitted[:, :-1].std(axis=0)
-    if np.square(spread).sum() <= share * points.var(axis=0).sum() or spread.min() <= 1e-3 * spread.max():
-        return None
-    origin, units = fitted.mean(axis=0), np.append(spread, spread.min()) ** WHITENING
-    features = np.zeros((space.features.shape[0], len(units)), np.float32)
-    features[rows] = space.each(lambda points: (placed(points) - origin) / units, rows)
-    return Space(features, True, np.zeros(len(units)), np.ones(len(units)))
+    Those carry a network's logits. Along them, a row whose wrong label was memorised lies among rows of that label,
+    but the lesser axes still say what it looks like.
+    """
+    centre, axes = principal_axes(space, sample(fitted, _SAMPLE), min(_WHITENED_AXES, max(2, len(fitted) // 10)))
+    # Rounded, or the last bits of the product would tell duplicates apart.
+    points = space.each(lambda points: np.round((points - centre) @ axes, 9), np.arange(space.features.shape[0]))
+    spread = points[fitted].std(axis=0)
+    points /= np.maximum(spread, max(1e-3 * spread.max(), 1e-9)) ** _WHITENING
+    return Space(points, True, np.zeros(len(spread)), np.ones(len(spread)))
 
 
 def principal_coordinates(space: Space, rows: Positions, count: int) -> Array:

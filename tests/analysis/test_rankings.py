@@ -4,34 +4,44 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from scipy.spatial.distance import cdist, pdist
+from scipy.spatial.distance import cdist
 from sklearn.datasets import make_classification
 from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score
 from sklearn.model_selection import cross_val_predict
 from sklearn.preprocessing import normalize
 
 import featviz_widget as fv
-from featviz_widget._analysis import neighbours
+from featviz_widget._analysis import label_check
 from featviz_widget._analysis.label_issues import label_issues
 from featviz_widget._analysis.neighbours import neighbors
-from featviz_widget._analysis.outliers import outliers
-from featviz_widget._projection import search
+from featviz_widget._analysis.outliers import novelty, outliers
+from featviz_widget._projection import neighbour_graph, search
 from tests.analysis import blobs, classifier, regressor
 
 
-def exact_outlier_scores(features, labels):
-    distances = cdist(features, features, "cosine")
+def sorted_distances(features, labels):
+    """Each row's cosine distances to the others of its label."""
+    distances = np.where(labels[:, None] == labels, cdist(features, features, "cosine"), np.inf)
     np.fill_diagonal(distances, np.inf)
-    within = np.where(labels[:, None] == labels, distances, np.inf)
-    apart = np.sort(within)[:, :20].mean(axis=1)
-    mutual = np.array([pdist(features[rows], "cosine").mean() for rows in np.argsort(within)[:, :20]])
-    return apart / (mutual + apart / 10) ** 0.25
+    return np.sort(distances)
+
+
+def exact_outlier_scores(features, labels, is_dense=True):
+    from_class = sorted_distances(features, labels)[:, :15].mean(axis=1)
+    if is_dense:
+        along = PCA(min(64, len(labels) // 10), svd_solver="full").fit_transform(normalize(features))
+        from_class = np.sqrt(
+            from_class * sorted_distances(along / along.std(axis=0) ** 0.75, labels)[:, :15].mean(axis=1)
+        )
+    return np.sqrt(from_class * sorted_distances(features, np.zeros(len(labels)))[:, 14])
 
 
 @pytest.mark.parametrize("form", [np.float32, np.float64, np.int64])
 def test_outlier_scores_match_a_full_distance_matrix(random, form):
-    features, labels, weights = blobs(random, noise=2)
+    features, labels, weights = blobs(random, rows=700, noise=2)
     features = np.round(100 * features)
     found = outliers(*classifier(form(features), weights, labels), k=5)
     expected = exact_outlier_scores(features, labels)
@@ -40,7 +50,7 @@ def test_outlier_scores_match_a_full_distance_matrix(random, form):
 
 
 def test_a_pool_of_many_tiles_gives_the_same_scores(random, monkeypatch):
-    features, labels, weights = blobs(random, rows=515, noise=2)
+    features, labels, weights = blobs(random, rows=715, noise=2)
     monkeypatch.setattr(search, "_TILE_VALUES", 1)
     np.testing.assert_allclose(
         outliers(*classifier(features, weights, labels)).scores, exact_outlier_scores(features, labels), rtol=5e-3
@@ -48,55 +58,59 @@ def test_a_pool_of_many_tiles_gives_the_same_scores(random, monkeypatch):
 
 
 def test_features_far_from_the_origin_keep_their_precision(random):
-    features = 1e4 + random.standard_normal((200, 64))
-    found = outliers(*classifier(features, np.ones(64), None))
-    np.testing.assert_allclose(found.scores, exact_outlier_scores(features, np.ones(200)), rtol=1e-3)
+    features = 1e4 + random.standard_normal((700, 64))
+    found = fv.explore_embeddings(features).outliers()
+    np.testing.assert_allclose(found.scores, exact_outlier_scores(features, np.ones(700)), rtol=1e-3)
 
 
-def exact_blended_scores(features, labels):
-    points = normalize(features)
-    leading = PCA(24, svd_solver="full").fit(points)
-    along = leading.transform(points)
-    beside = np.linalg.norm(points - leading.inverse_transform(along), axis=1)
-    looks = np.column_stack([along / along.std(axis=0) ** 0.75, (beside - beside.mean()) / along[:, -1].std() ** 0.75])
-    among_all = exact_outlier_scores(features, np.zeros(len(labels)))
-    return (exact_outlier_scores(features, labels) * exact_outlier_scores(looks, labels) ** 4 * among_all**2) ** (1 / 7)
+@pytest.fixture
+def as_if_many(monkeypatch):
+    """Call it to have a few thousand rows searched as many would be."""
+    return lambda: monkeypatch.setattr(neighbour_graph, "_FEW", 100)
 
 
-def activations(random, rows):
-    """As in a network's last layer, a few axes hold most of the variance."""
-    features, labels, weights = blobs(random, rows, noise=0.02)
-    hidden = random.standard_normal((rows, 24)) / np.arange(2, 26)
-    return features + hidden @ random.standard_normal((24, 64)), labels, weights
-
-
-def test_features_with_few_leading_axes_are_also_compared_along_those(random):
-    features, labels, weights = activations(random, 400)
-    found = outliers(*classifier(features, weights, labels))
-    np.testing.assert_allclose(found.scores, exact_blended_scores(features, labels), rtol=1e-3)
-
-
-def test_a_row_that_leaves_the_leading_axes_is_the_first_outlier(random):
-    features, labels, weights = activations(random, 1000)
-    features[17] += 4 * np.linalg.svd(features)[2][-1]
-    assert outliers(*classifier(features, weights, labels)).indices[0] == 17
-
-
-@pytest.mark.parametrize(
-    ("make", "exact", "close", "estimated"),
-    [(partial(blobs, noise=1.2), exact_outlier_scores, 1e-4, 0.05), (activations, exact_blended_scores, 0.03, 0.2)],
-)
-def test_screening_gives_the_top_rows_their_exact_scores(random, monkeypatch, make, exact, close, estimated):
-    features, labels, weights = make(random, 1200)
+@pytest.mark.parametrize("search", [outliers, novelty, label_issues])
+def test_among_many_rows_the_ranked_ones_have_exact_scores(random, as_if_many, search):
+    features, labels, weights = blobs(random, 2500, noise=2)
     features[:8] = np.maximum(random.standard_normal((8, features.shape[1])), 0)
-    for name, value in {"_EXACT_PAIRS": 0, "_FINALISTS": 50, "_ROUNDS": [(100, 0.25), (400, 0)]}.items():
-        monkeypatch.setattr(neighbours, name, value)
-    model, expected = classifier(features, weights, labels), exact(features, labels)
-    found = outliers(*model, k=8)
-    assert sorted(found.indices) == list(range(8))
-    np.testing.assert_allclose(found.scores[:8], expected[:8], rtol=close)
-    assert np.median(found.scores / expected) == pytest.approx(1, abs=estimated)
-    np.testing.assert_array_equal(outliers(*model, k=8).scores, found.scores)
+    model = partial(regressor, features, weights[:, 0], 5.0 * labels)
+    exact = search(*model(), k=8)
+    as_if_many()
+    found = search(*model(), k=8)
+    assert len(np.intersect1d(found.indices, exact.indices)) >= 6
+    np.testing.assert_allclose(found.scores[found.indices], exact.scores[found.indices], rtol=1e-4)
+
+
+@pytest.mark.parametrize("has_model", [False, True])
+@pytest.mark.parametrize("is_many", [False, True])
+def test_label_issues_follow_an_edit_with_no_new_fit(random, monkeypatch, as_if_many, has_model, is_many):
+    features, labels, weights = blobs(random, 3300, classes=3)
+    labels[:30] = (labels[:30] + 1) % 3
+    if is_many:
+        as_if_many()
+        monkeypatch.setattr(label_check, "REFERENCE", 1000)
+    view = fv.explore_embeddings(features, labels, coords=features[:, :2])
+    view = fv.explore_features(features, weights, 0, labels, link="softmax") if has_model else view
+    assert sorted(view.label_issues(None).indices) == list(range(30))
+    monkeypatch.setattr(label_check, "out_of_fold_head", None)
+    view.relabel(0, [0, 100])
+    view.drop([1])
+    found = view.label_issues(29)
+    assert sorted(found.indices) == [*range(2, 30), 100]
+    assert found.likelier.tolist() == (found.indices % 3).tolist()
+
+
+def test_flips_among_many_classes_are_found_as_by_a_cross_validated_head(random):
+    truth = np.arange(1500) % 30
+    features = normalize(random.standard_normal((30, 48))[truth] + 1.5 * random.standard_normal((1500, 48)))
+    flipped = random.random(1500) < 0.05
+    labels = (truth + flipped * random.integers(1, 30, 1500)) % 30
+    chances = cross_val_predict(LogisticRegression(C=10), features, labels, cv=3, method="predict_proba")
+    baseline = average_precision_score(flipped, -chances[np.arange(1500), labels])
+    view = fv.explore_embeddings(features, labels, coords=features[:, :2])
+    assert average_precision_score(flipped, view.label_issues().scores) > baseline - 0.02
+    assert average_precision_score(flipped, view.label_issues(probabilities=chances).scores) >= baseline - 1e-9
+    assert flipped[view.label_issues(None).indices].mean() >= 0.8
 
 
 @pytest.mark.parametrize("width", [1, 2])
@@ -243,9 +257,8 @@ def test_bad_arguments_say_what_is_needed(random, search, options, message):
 @pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.csr_array, sparse.coo_array])
 def test_sparse_rows_score_their_distance_within_the_class(kind):
     features, y = kind(sparse.random(200, 300, 0.1, random_state=0)), np.arange(200) % 2
-    distances = np.where((y[:, None] == y) & ~np.eye(200, dtype=bool), cdist(*[features.toarray()] * 2, "cosine"), 9)
     found = fv.explore_embeddings(features, y).outliers()
-    np.testing.assert_allclose(found.scores, np.sort(distances)[:, :10].mean(axis=1), rtol=1e-5)
+    np.testing.assert_allclose(found.scores, exact_outlier_scores(features.toarray(), y, False), rtol=1e-5)
 
 
 @pytest.mark.parametrize("width", [5, 64])

@@ -9,7 +9,10 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics.pairwise import cosine_similarity
+from sklearn.neural_network import MLPClassifier
 
 import featviz_widget as fv
 
@@ -31,6 +34,28 @@ def test_blobs_along_one_column_are_found_beside_a_column_in_another_unit(random
     features = random.standard_normal((300, 30)) + 12 * BLOB[:, None] * np.eye(30)[0]
     features[:, -1] *= 1e5
     assert adjusted_rand_score(BLOB, view_of(features).clusters().labels) > 0.98
+
+
+@pytest.mark.parametrize("width", [10, 70, 200])
+@pytest.mark.parametrize("has_units", [False, True])
+def test_a_table_is_compared_by_its_scaled_columns_however_many(random, width, has_units):
+    table = random.standard_normal((300, width)) + 3 * (BLOB == 0)[:, None]
+    table[17, 1:5] += 10
+    if has_units:
+        table[:, 0] = random.lognormal(10.5, 0.4, 300)
+    view = fv.explore(LinearDiscriminantAnalysis().fit(table, BLOB == 0), table, BLOB == 0)
+    assert view.outliers().indices[0] == view.novelty().indices[0] == 17
+
+
+@pytest.mark.filterwarnings("ignore:Stochastic Optimizer")
+@pytest.mark.parametrize("width", [8, 100])
+def test_activations_are_compared_by_cosine_however_few(random, width, tmp_path):
+    table = random.standard_normal((300, 5))
+    model = MLPClassifier((width,), activation="tanh", max_iter=5, random_state=0).fit(table, BLOB)
+    hidden = np.tanh(table @ model.coefs_[0] + model.intercepts_[0])
+    fv.explore(model, table, BLOB).save(tmp_path / "run.fv")
+    scores = fv.load(tmp_path / "run.fv").neighbors(0).scores
+    np.testing.assert_allclose(scores[1:], cosine_similarity(hidden[:1], hidden[1:])[0], atol=1e-6)
 
 
 def test_income_does_not_drown_age(random):

@@ -199,12 +199,10 @@ def test_images_in_a_file_are_read_as_they_are_shown(write, kind, random):
     assert file.reads.sum() < 100
 
 
-def test_a_search_that_would_load_too_much_says_what_to_do(write, monkeypatch):
-    monkeypatch.setattr(space, "_MOST_LOADED_BYTES", 1 << 20)
+def test_outliers_in_a_file_are_those_in_memory(write):
     features, weights, _ = made_up()
-    with pytest.raises(ValueError, match=r"up to 1 MiB; these take 3 MiB.*sample="):
-        fv.explore_features(write(features, "zarr"), weights).outliers()
-    assert len(fv.explore_features(write(features, "map"), weights).outliers(within=range(50))) == 20
+    stored, held = (fv.explore_features(each, weights) for each in (write(features, "zarr"), features))
+    assert np.array_equal(stored.outliers(within=range(50)).indices, held.outliers(within=range(50)).indices)
 
 
 def test_a_small_file_may_be_closed_once_the_view_is_made(tmp_path):

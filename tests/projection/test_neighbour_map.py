@@ -6,7 +6,8 @@ from sklearn.manifold import trustworthiness
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
-from featviz_widget._projection.neighbour_map import fit_map, map_fidelity
+from featviz_widget._projection import neighbour_map
+from featviz_widget._projection.neighbour_graph import NeighbourGraph
 from featviz_widget._projection.neighbour_map.arranging import arrange
 from featviz_widget._projection.neighbour_map.fidelity import Probes
 from featviz_widget._projection.space import measure
@@ -17,6 +18,14 @@ def blobs(rows, classes, seed=0, width=64, noise=1.0):
     random = np.random.default_rng(seed)
     labels = random.integers(classes, size=rows)
     return random.standard_normal((classes, width))[labels] + noise * random.standard_normal((rows, width)), labels
+
+
+def fit_map(features, *arguments, **options):
+    return neighbour_map.fit_map(NeighbourGraph.of(features, "learned"), *arguments, **options)
+
+
+def map_fidelity(features, drawn, coords):
+    return neighbour_map.map_fidelity(measure(features, drawn, "learned"), drawn, coords)
 
 
 def everyone(features):
@@ -148,7 +157,8 @@ def test_a_far_row_is_not_taken_for_one_of_a_rare_class_that_is_far_in_another_d
     random = np.random.default_rng(0)
     features = blobs(12_000, 5, width=40, noise=0.3)[0] @ random.standard_normal((40, 400))
     features[0], features[1:21] = random.standard_normal(400), blobs(20, 1, seed=2, width=400, noise=0.1)[0]
-    graph = arrange(Probes.of(measure(features, everyone(features)), np.arange(12_000)), None, 0)
+    source = NeighbourGraph.of(features, "learned")
+    graph = arrange(source, Probes.of(source.space, source.rows), None)
     ties = graph.graph.weights.sum(axis=0)[np.argsort(graph.rows)]
     assert ties[0] < 0.1 < ties[1:21].min()
 
@@ -156,7 +166,7 @@ def test_a_far_row_is_not_taken_for_one_of_a_rare_class_that_is_far_in_another_d
 def test_the_map_that_follows_another_keeps_neighbours_as_well():
     features, drawn = blobs(2500, 8, width=12)[0], np.ones(2500, bool)
     first = fit_map(features, drawn).coords
-    later, points = fit_map(features, drawn, start=first).coords, measure(features, drawn).points(np.arange(2500))
+    later, points = fit_map(features, drawn, start=first).coords, normalize(features)
     true, *shown = (KDTree(places).query(places, 11)[1][:, 1:] for places in [points, first, later])
     recalls = [(true[:, :, None] == each[:, None]).sum() / true.size for each in shown]
     assert recalls[1] > 0.93 * recalls[0] > 0.25
@@ -169,3 +179,12 @@ def test_fidelity_from_samples_is_near_that_of_all_rows():
     found = map_fidelity(features, everyone(features), coords)
     assert found["recall"] == pytest.approx((true[:, :, None] == shown[:, None]).sum() / true.size, abs=0.03)
     assert found["trustworthiness"] == pytest.approx(trustworthiness(points, coords, n_neighbors=10), abs=0.02)
+
+
+@pytest.mark.parametrize("regions", [False, True])
+def test_copies_make_one_small_heap(regions):
+    features, labels = blobs(1000, 4)
+    features[600:], labels[600:] = features[0], labels[0]
+    coords = fit_map(features, everyone(features), labels if regions else None).coords
+    assert np.linalg.norm(coords[600:] - coords[0], axis=1).max() < np.ptp(coords) / 50
+    assert len(np.unique(coords[600:], axis=0)) == 400

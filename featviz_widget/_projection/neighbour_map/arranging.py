@@ -6,21 +6,12 @@ import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
 from ..._arrays import Array, Positions, finite_rows
-from ..space import Space, sample
+from ..inverted_file import group_means
+from ..neighbour_graph import NeighbourGraph
+from ..space import Space, plain_space, reduced_points, sample
 from .fidelity import Probes
 from .forces import pairs, relax, spread, standardised
-from .graph import (
-    Graph,
-    exact_graph,
-    followed_graph,
-    group_means,
-    grouped,
-    landmarks,
-    nearby_graph,
-    plain_space,
-    quick_graph,
-    reduced_points,
-)
+from .graph import Graph, followed_graph, landmarks, pulls, quick_pulls
 
 _FEW = 8000  # rows
 _AFRESH = 0.75  # an earlier map that needs more effort than this says so little that it would leave clusters in pieces
@@ -47,32 +38,30 @@ class Arrangement:
     steps: int
 
 
-def arrange(probes: Probes, start: Array | None, class_count: int, ties: Ties | None = None) -> Arrangement:
+def arrange(source: NeighbourGraph, probes: Probes, start: Array | None, ties: Ties | None = None) -> Arrangement:
     space, rows = probes.space, probes.rows
     if len(rows) <= _FEW:
-        graph = exact_graph(space, rows) if start is None else quick_graph(space, rows)
+        graph = pulls(source, rows) if start is None else quick_pulls(source, rows)
         places, effort = _resumed(start, rows, graph)
         return Arrangement(rows, graph, _clustered(space, rows, graph, places, effort), int(12 + 108 * effort))
-    points = reduced_points(space, rows, int(np.clip(space.features.shape[1] // 4, 32, 64)))
-    if start is not None and ties and (followed := _followed(probes, points, start, ties)):
+    if start is not None and ties and (followed := _followed(probes, start, ties)):
         return followed
-    groups = grouped(points, int(np.clip(max(min(3.5 * len(rows) ** 0.5, 2000), 3 * class_count), 1000, 3000)))
-    order = np.argsort(groups[0], kind="stable")  # neighbours then lie near each other in memory
-    rows, points, groups = rows[order], points[order], groups[:, order]
-    graph = nearby_graph(space, rows, points, groups)
+    lines = np.searchsorted(source.rows, rows)
+    lines = lines[np.argsort(source.groups.listed[0, lines], kind="stable")]  # neighbours then lie near in memory
+    rows = source.rows[lines]
+    graph = pulls(source, rows)
     places, effort = _resumed(start, rows, graph)
     if places is None or effort > 0:
-        means, homes = landmarks(points, groups[0])
+        means, homes = landmarks(source.groups.points[lines], source.groups.listed[0, lines])
         coarse, each = plain_space(means), np.arange(len(means))
         earlier = None if places is None else standardised(group_means(places[:, None], homes)[:, 0])
-        places = _clustered(coarse, each, exact_graph(coarse, each), earlier, effort)[homes]
+        places = _clustered(coarse, each, pulls(NeighbourGraph(coarse, each), each), earlier, effort)[homes]
         places = _jittered(_gathered(places, graph), 0.02 * spread(len(rows)))
-    del points
     places = relax(places, graph, np.geomspace(1 + effort, 1, int(4 + 20 * effort)))
     return Arrangement(rows, graph, places, int(8 + 24 * effort))
 
 
-def _followed(probes: Probes, points: Array, start: Array, ties: Ties) -> Arrangement | None:
+def _followed(probes: Probes, start: Array, ties: Ties) -> Arrangement | None:
     """The earlier map with its edges improved, if true neighbours are still near in it and few rows have jumped."""
     rows = ties.rows
     if not np.array_equal(np.sort(rows), probes.rows) or not finite_rows(start)[rows].all():
@@ -83,7 +72,9 @@ def _followed(probes: Probes, points: Array, start: Array, ties: Ties) -> Arrang
         return None
     order = np.zeros(len(start), np.int32)
     order[probes.rows] = np.arange(len(rows))
-    points = points.take(order[rows], axis=0)
+    width = probes.space.features.shape[1]
+    width = 64 if width <= 64 else int(np.clip(width // 4, 32, 64))
+    points = reduced_points(probes.space, probes.rows, width).take(order[rows], axis=0)
     graph, stretched = followed_graph(probes.space, rows, points, ties.neighbours, ties.lengths)
     caught_up = _caught_up(places[rows], graph)
     more_jumped = np.mean((caught_up != places[rows])[stretched[-16:]]) > 0.5

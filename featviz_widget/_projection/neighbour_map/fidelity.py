@@ -6,10 +6,10 @@ import numpy as np
 from scipy.spatial import KDTree
 from sklearn.utils.extmath import row_norms
 
-from ..._arrays import Array, Features, Mask, Positions, dense, finite_rows
+from ..._arrays import Array, Mask, Positions, dense, finite_rows
 from ..._storage.threads import one_thread
 from ..search import nearest, squared_distances
-from ..space import Space, measure, sample
+from ..space import Space, sample
 
 _NEIGHBOURS = 10
 _QUERIES = 256  # rows whose neighbours are checked
@@ -51,9 +51,9 @@ class Probes:
 
 
 @one_thread()
-def map_fidelity(features: Features, drawn: Mask, coords: Array) -> dict[str, float]:
+def map_fidelity(space: Space, drawn: Mask, coords: Array) -> dict[str, float]:
     """The fidelity of any plot of the drawn rows."""
     drawn = drawn & finite_rows(coords)
     if not drawn.any():
         return {"trustworthiness": 1.0, "recall": 1.0}
-    return Probes.of(measure(features, drawn), np.flatnonzero(drawn)).fidelity(coords)
+    return Probes.of(space, np.flatnonzero(drawn)).fidelity(coords)

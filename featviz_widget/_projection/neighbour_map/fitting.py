@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
-from ..._arrays import Array, Features, Mask, Positions
+from ..._arrays import Array, Mask, Positions
 from ..._storage.threads import one_thread
-from ..space import measure, sample
+from ..neighbour_graph import NeighbourGraph
+from ..space import sample
 from .arranging import Ties, arrange
 from .cells import PowerDiagram, Regions
 from .fidelity import Probes
@@ -15,6 +17,7 @@ from .forces import pairs, relax, spread
 from .graph import Graph
 
 _HEIGHT = 4  # the standard deviation of the coordinates' y
+_HEAP = 0.03 * _HEIGHT  # the radius of the largest heap of copies
 _TANGLED = 0.25  # with a larger share of rows astray, as before training, the classes first get time to part
 
 
@@ -30,7 +33,7 @@ class NeighbourMap:
 
 @one_thread()  # the products are small, and a different last bit would grow into a different map
 def fit_map(
-    features: Features,
+    source: NeighbourGraph,
     drawn: Mask,
     predicted: Array | None = None,
     margins: Array | None = None,
@@ -41,12 +44,39 @@ def fit_map(
 
     With that map's `ties` too, many rows need no new search for their neighbours.
     """
-    coords = np.full((len(drawn), 2), np.nan, np.float32)
     if not drawn.any():
-        return NeighbourMap(coords, None, {})
+        return NeighbourMap(np.full((len(drawn), 2), np.nan, np.float32), None, {})
+    # Copies would push each other apart, and be all of each other's neighbours. So the first stands for them.
+    originals = source.originals(drawn, predicted)
+    is_first = originals == np.arange(len(drawn))
+    found = _fitted(source, drawn & is_first, predicted, margins, start, ties)
+    if len(copies := np.flatnonzero(~is_first)):
+        found.coords[copies] = _heaped(found, copies, originals[copies])
+    return found
+
+
+def _heaped(found: NeighbourMap, copies: Positions, originals: Positions) -> Array:
+    """Places in a small spiral round the originals, and in the same regions."""
+    ranks = pd.Series(copies).groupby(originals).cumcount().to_numpy() + 1
+    centres = found.coords[originals]
+    places = (centres + pairs(_HEAP * np.sqrt(ranks / (ranks + 100)) * np.exp(2.4j * ranks))).astype(np.float32)
+    if cells := found.cells:
+        return np.where((cells.classes_at(places) == cells.classes_at(centres))[:, None], places, centres)
+    return places
+
+
+def _fitted(
+    source: NeighbourGraph,
+    drawn: Mask,
+    predicted: Array | None,
+    margins: Array | None,
+    start: Array | None,
+    ties: Ties | None,
+) -> NeighbourMap:
+    coords = np.full((len(drawn), 2), np.nan, np.float32)
     codes = np.zeros(0) if predicted is None else np.unique(predicted[drawn])
-    probes = Probes.of(measure(features, drawn), np.flatnonzero(drawn))
-    rough = arrange(probes, start, len(codes), ties)
+    probes = Probes.of(source.space, np.flatnonzero(drawn))
+    rough = arrange(source, probes, start, ties)
     rows, graph, places, steps = rough.rows, rough.graph, rough.places, np.ones(rough.steps)
     scale, ties = _HEIGHT / spread(len(rows)), Ties(rows, graph.neighbours, graph.lengths)
     if predicted is None:
