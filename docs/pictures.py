@@ -23,7 +23,6 @@ EXAMPLES = [
     ("tutorial", "tutorial", "view = "),
     ("topics", "teach", "view = "),
     ("booster", "booster", "view = "),
-    ("text", "text", "view = "),
     ("images", "images", "thumbnails"),
     ("change", "change", "fv.diff"),
     ("added", "change", "view.add"),
@@ -94,6 +93,12 @@ def example(lab: Lab, page: str, upto: str) -> Plot:
 def examples(lab: Lab) -> None:
     for name, page, upto in EXAMPLES:
         example(lab, page, upto).root.screenshot(path=IMAGES / f"{name}.png", scale="css")
+
+
+def text(lab: Lab) -> None:
+    plot = example(lab, "text", "view = ")
+    plot.open("Weak spots").locator(".featviz-rule").first.wait_for()
+    plot.ready().root.screenshot(path=IMAGES / "text.png", scale="css")
 
 
 def teach(lab: Lab) -> None:
@@ -170,6 +175,6 @@ if __name__ == "__main__":
         lab.open(pixel_ratio=1.5).do("import numpy as np, featviz_widget as fv")
         if DATA:
             (lab.server.folder / "data").symlink_to(DATA)
-        for picture in (moons, training, digit_map, compare, examples, teach, loop):
+        for picture in (moons, training, digit_map, compare, examples, text, teach, loop):
             if picture.__name__ in (sys.argv[1:] or [picture.__name__]):
                 picture(lab)

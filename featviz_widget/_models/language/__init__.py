@@ -12,7 +12,7 @@ def open_language_model(model: Any, answers: Any) -> Family | None:
     is_hugging_face = bool({"transformers", "peft"} & set(libraries(model)))
     base = model.get_base_model() if is_hugging_face and hasattr(model, "get_base_model") else model
     kinds = [kind.__name__ for kind in type(base).__mro__] if is_hugging_face else []
-    generates = "GenerationMixin" in kinds
+    generates = is_hugging_face and hasattr(base, "can_generate") and base.can_generate()
     if answers is not None and not generates:
         raise InputError(
             f"answers= is for a Hugging Face model that generates text, and this is a {type(model).__name__}. Of a "
