@@ -124,9 +124,7 @@ def probe(
             scores.append([_accuracy(head, features[name], dataset, usable) for head in (heads[name], control)])
             advance(1)
     accuracy, control_accuracy = np.transpose(scores)
-    scope = (
-        f"{counted(np.count_nonzero(usable & dataset.held_out & dataset.may_judge), 'row')} that the probes did not see"
-    )
+    scope = f"{counted(int((usable & dataset.held_out & dataset.may_judge).sum()), 'row')} that the probes did not see"
     return Probes(names, accuracy, control_accuracy, _fitter(features, heads, dataset, model_output.drawn), scope=scope)
 
 

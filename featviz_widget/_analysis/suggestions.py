@@ -24,7 +24,7 @@ def suggest(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: Po
     spread = spread_labels(model_output, dataset, within)
     rows, links, need = spread.rows, spread.links, _need(spread)
     is_open = (spread.labels < 0) & (True if within is None else np.isin(rows, within))
-    scores, chosen = np.full(dataset.count, np.nan), []
+    scores, chosen = np.full(dataset.count, np.nan), list[int]()
     scope = name_rows(dataset, rows[is_open]) + " with no label"
     for _ in range(min(k, int(is_open.sum())) + 1):
         gains = links @ (links @ need)

@@ -40,7 +40,8 @@ class TorchNetwork(Network):
             each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD for each in self._takes.values()
         )
         # A Hugging Face model describes itself in its config.
-        self._config = config = getattr(self.model, "config", None)
+        config: Any = getattr(self.model, "config", None)
+        self._config = config
         if hasattr(model, "get_base_model"):  # PEFT's wrapper hands on what it does not name
             self._takes = inspect.signature(model.get_base_model().forward).parameters
         self.signature = Signature(required or None, names=tuple(self._takes), most_tokens=_most_tokens(model))

@@ -1,7 +1,7 @@
 """Probing a view's layers, and one layer's probe as a view of its own."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from .._data.dataset import Dataset
 from .._data.labels import parse_labels
 from .._data.matching import match_classes, own_classes
 from .._data.row_frames import own_columns
+from .._data.tasks import Classes
 from .._errors import InputError
 from .._layouts import LAYOUTS
 from .._layouts.layout import LayoutKey
@@ -40,7 +41,7 @@ def with_other_labels(state: State, labels: Any) -> Dataset:
 def probe_state(state: State, probe: FittedProbe) -> State:
     """On the plane if that holds all the classes, and otherwise on the map."""
     output, dataset = replace(probe.output, origin="learned"), probe.dataset
-    dataset = dataset.changed(labels=replace(dataset.labels, first_new=None), given=None, notes=())  # type: ignore[call-arg]
+    dataset = dataset.changed(labels=replace(cast(Classes, dataset.labels), first_new=None), given=None, notes=())
     timeline, view = Timeline((), [output]), ViewState(LayoutKey(), 2)
     shown = State(state.numbering, Source(), [dataset], timeline, view, state.axes, state.history_bytes, state.height)
     key = shown.key_for("map" if LAYOUTS["plane"].refusal(output, 2) else "plane")

@@ -144,7 +144,7 @@ def build_scenes(state: State, epochs: list[int], most: int | None = None) -> li
             kept = np.union1d(kept[_spread(len(kept), most)], kept[_among(rows[kept], some_selected)])
         own, predicted = classes.of(number, kept), prediction.of(number, kept)
         before = state.source.earlier_predictions()
-        anchors = topics and topic_anchors(topics, frame, limits)
+        anchors = topic_anchors(topics, frame, limits) if topics else None
         pictures = previews.thumbnails(anchors.typical) if anchors and isinstance(previews, ImagePreviews) else None
         scenes.append(
             Scene(
