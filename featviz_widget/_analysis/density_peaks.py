@@ -14,6 +14,7 @@ from .._projection.neighbour_graph import NEIGHBOURS, NeighbourGraph, graph_of
 from .._projection.space import sample
 
 _MOST_ROWS = 12_000  # the more rows, the higher the peaks that chance gives
+_GUIDES = 4096  # rows, of which a row that the graph does not reach follows the nearest
 _SAME = 1e-6  # a distance below which rows are copies
 _VOTERS, _ROUNDS = 10, 3
 _FAR = 4  # times the distance that is usual in a cluster. Distances are squared, so that is twice as far
@@ -39,7 +40,8 @@ def density_clusters(model_output: ModelOutput, rows: Positions) -> Array:
         distances, neighbours = graph.nearest(rows, _VOTERS, among)
         labels = _filled(labels, places[neighbours])
         if len(left := np.flatnonzero(labels < 0)):  # parts of the graph that the sample missed
-            labels[left] = labels[places[NeighbourGraph(graph.space, some).exactly(rows[left], 1)[1][:, 0]]]
+            guides = NeighbourGraph(graph.space, sample(some, _GUIDES))
+            labels[left] = labels[places[guides.exactly(rows[left], 1)[1][:, 0]]]
     return _without_far_rows(labels, distances[:, :_VOTERS].mean(axis=1))
 
 

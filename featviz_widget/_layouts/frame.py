@@ -54,14 +54,16 @@ class Frame(PerRow):
     odds: str | None  # the title of a probability scale along the first axis
     caption: str  # one line on what the axes are and what is exact
     scores: dict[str, float]  # accuracy or R², by the rows that it is measured on
-    notes: tuple[str, ...]
+    notes: tuple[str, ...]  # that the user may have to act on
     tag: Tag | None = None
+    details: tuple[str, ...] = ()  # how the picture was made and measured, which the page shows on demand
     unmatched: Annotated[Mask | None, Each()] = None  # the rows whose own prediction is not the one behind them
     levels: list[list[str] | None] | None = None  # for each axis that is categorical, the names along it
     names: ClassNames | None = None
     fidelity: dict[str, float] | None = None  # where the layout measured it
     depth_step: float | None = None  # the third column is a multiple of this, within 16 bits
     fitted: dict[Any, Any] | None = None  # what places more rows in it; kept for the newest epoch, and never saved
+    is_coarse: bool = False  # it is shown only while the true one is drawn
     serial: int = field(default_factory=lambda: next(_serials), init=False)
 
     def amended(self, **changes: Any) -> "Frame":
@@ -75,7 +77,7 @@ class Frame(PerRow):
         """
         if isinstance(more, int):
             return self.append(more, notes=self.notes if LACKS_ADDED in self.notes else (*self.notes, LACKS_ADDED))
-        shared = ("background", "bounds", "caption", "notes", "tag", "fitted", "depth_step")
+        shared = ("background", "bounds", "caption", "notes", "details", "tag", "fitted", "depth_step")
         return self.append(more, **{name: getattr(more, name) for name in shared})
 
     def _with(self, **changes: Any) -> Self:
@@ -134,6 +136,7 @@ def diverged_frame(previous: Frame) -> Frame:
         caption="Training diverged here: the model gives NaN or infinity, so there is nothing to draw.",
         scores={},
         notes=(),
+        details=(),
     )
 
 

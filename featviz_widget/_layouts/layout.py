@@ -60,6 +60,7 @@ class Request:
     shown: Frame | None = None  # the frame that it will replace, if that is in the same mode
     fitted: dict[Any, Any] = field(default_factory=dict)  # what the layout fits to the rows, kept with the frame
     is_more: bool = False  # the rows are to join `previous`, on the axes that were `fitted` for it
+    may_be_coarse: bool = False  # a slow layout may give a coarse frame, and is then asked again
 
 
 class Layout(Protocol):
@@ -69,6 +70,8 @@ class Layout(Protocol):
     """What `view.mode` calls it."""
     hint: str
     """The tooltip of its button."""
+    label: str = ""
+    """What its button says, if not the mode."""
     options_type: type[Options] = Options
     is_map: bool = False
     """Whether it is flat and drawn from `view.embedding`, whose features the request then holds."""

@@ -12,7 +12,7 @@ from .._data.tasks import Labels
 from .._errors import InputError
 from .._models.model_output import ModelOutput
 from .._projection.neighbour_graph import graph_of
-from .._projection.neighbour_map import fit_map, map_fidelity
+from .._projection.neighbour_map import coarse_map, fit_map, map_fidelity
 from .backgrounds import Blank, Cells
 from .drawing import Drawing
 from .frame import ClassNames, Frame, Tag
@@ -21,6 +21,7 @@ from .placing import Placer
 from .threshold import threshold_tag
 
 _NAMED_FROM = 20_000  # rows
+_COARSE_FROM = 200_000  # rows, whose map takes some seconds
 _CROWD = 15  # rows round a name
 
 
@@ -68,6 +69,8 @@ class MapLayout(Layout):
         options, cells = request.key.options_as(MapOptions), None
         if self.coords is None:
             earlier = request.previous or request.shown
+            if request.may_be_coarse and not earlier and np.count_nonzero(output.drawn) >= _COARSE_FROM:
+                return _coarse_frame(request)
             guides: tuple[Array | None, Array | None] = None, None
             if options.regions:
                 guides = output.predicted, output.leads
@@ -79,21 +82,24 @@ class MapLayout(Layout):
         else:
             coords = np.where(output.drawn[:, None], self.coords, np.nan)
             fidelity = map_fidelity(graph_of(output).space, output.drawn, coords) | {"moved": 0.0}
-        kept = f"trust {fidelity['trustworthiness']:.2f} · recall {fidelity['recall']:.0%}"
+        kept = (
+            f"Of each row's 10 nearest rows, {fidelity['recall']:.0%} are also its nearest on the map. Its "
+            f"trustworthiness, from 0.5 for chance to 1, is {fidelity['trustworthiness']:.2f}."
+        )
         space = counted(output.features.shape[1], "feature") + (f" of {options.embedding}" if options.embedding else "")
         if cells:
-            caption = "Every point lies in its predicted class's region. Distances and empty places are not exact."
+            caption = "Each point lies in the region of its prediction. Near points are mostly alike."
         else:
-            caption = "Points that are near are mostly alike, but distances and sizes mean little."
+            caption = "Near points are mostly alike. Distances and sizes mean little."
         title = f"map of {space}" if self.coords is None else f"your coordinates for {space}"
         frame = Drawing(
             list(coords.T),
             cells or Blank("plain"),
             [title, ""],
             caption,
-            notes=[output.note] if output.note and not output.head else [],
+            details=[kept, output.note] if output.note and not output.head else [kept],
         ).frame(request)
-        tag = Tag(f"{'Exact regions' if cells else 'Approximate'} · {kept}", bool(cells))
+        tag = Tag("Exact regions" if cells else "Approximate", bool(cells))
         return replace(
             frame,
             columns=tuple(map(narrowed, coords.T)),
@@ -101,6 +107,14 @@ class MapLayout(Layout):
             names=_class_names(coords, output, labels, cells),
             fidelity=fidelity,
         )
+
+
+def _coarse_frame(request: Request) -> Frame:
+    output = request.model_output
+    coords = coarse_map(graph_of(output), output.drawn)
+    caption = "A coarse first map: each point lies by the middle of its group. The full map will take its place."
+    frame = Drawing(list(coords.T), Blank("plain"), ["coarse map", ""], caption).frame(request)
+    return replace(frame, columns=tuple(map(narrowed, coords.T)), tag=Tag("Coarse · refining…", False), is_coarse=True)
 
 
 def _class_names(coords: Array, output: ModelOutput, labels: Labels, cells: Cells | None) -> ClassNames | None:

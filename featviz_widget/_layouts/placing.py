@@ -3,17 +3,21 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from sklearn.utils.extmath import row_norms
 
 from .._arrays import Array, Features, Positions, evenly, stacked
 from .._models.model_output import ModelOutput
 from .._projection.search import nearest
-from .._projection.space import measure, sample
+from .._projection.space import Space, measure, principal_coordinates, sample
 from .backgrounds import Cells
 
 _POOL = 20_000  # of the map's rows, among which neighbours are sought
 _NEIGHBOURS = 5
+_PEERS = 4096  # of the new rows, among which groups are sought
+_GROUP_SPREAD = 0.015  # of the map's size
 _ROOM = 0.06  # of the map's size: how far from every point a far row is put
 
 
@@ -55,9 +59,24 @@ class Placer:
             if is_far.any():
                 anchors[is_far] = self._apart(anchors[is_far], cells, int(code))
                 places[is_far] = anchors[is_far] + self._jitter(int(is_far.sum()))
+            if not cells:
+                groups = _new_groups(space, first + rows, distances[:, 0], first)
+                self._gather(space, first + rows, groups, places, self._places[found[:, 0]])
             places = places.astype(np.float32)
             coords[rows] = np.where((cells.at(places) == code)[:, None], places, anchors) if cells else places
         return coords, cells
+
+    def _gather(self, space: Space, rows: Positions, groups: Array, places: Array, anchors: Array) -> None:
+        """Move each group to an empty place of its own, where its rows lie along its two principal axes."""
+        room = self._room
+        for number in np.unique(groups[groups >= 0]):
+            members = np.flatnonzero(groups == number)
+            empty = self._grid[room >= min(_ROOM, 0.9 * room.max())]
+            home = empty[row_norms(empty - np.median(anchors[members], axis=0)).argmin()]
+            room = np.minimum(room, row_norms(self._grid - home) / self._size)
+            offsets = np.pad(principal_coordinates(space, rows[members], 2), [(0, 0), (0, 1)])[:, :2]
+            offsets = (offsets - offsets.mean(axis=0)) / (offsets.std(axis=0) + 1e-12)
+            places[members] = home + _GROUP_SPREAD * self._size * offsets.clip(-2.5, 2.5)
 
     def _among(self, distances: Array, found: Positions) -> Array:
         """Neighbours that the map has put elsewhere would pull a row into the gap between."""
@@ -87,3 +106,20 @@ class Placer:
             offsets = np.append(cells.offsets, cells.offsets[winner] - tilt * start)
             cells = Cells(np.append(cells.classes, np.int32(code)), slopes, offsets)
         return cells, home
+
+
+def _new_groups(space: Space, rows: Positions, from_old: Array, old_count: int) -> Array:
+    """A number for each group of new rows that are more like each other than like any old one; -1 for the others."""
+    peers, none = sample(rows, min(old_count, _PEERS)), np.full(len(rows), -1)
+    k = 3 + round(4 * len(peers) / old_count)  # by chance, so many peers are nearer for under one row in a hundred
+    if len(peers) <= 2 * k:
+        return none
+    distances, found = nearest(space, rows, peers, k)
+    is_novel, found = distances[:, -1] < from_old, np.searchsorted(rows, found)
+    starts, ranks = np.nonzero(is_novel[:, None] & is_novel[found])
+    links = sparse.coo_matrix((np.ones(len(starts)), (starts, found[starts, ranks])), (len(rows), len(rows)))
+    groups = connected_components(links, directed=False)[1]
+    sizes = np.bincount(groups[np.searchsorted(rows, peers)], minlength=len(rows))
+    groups = np.where(sizes[groups] > 2 * k, groups, none)
+    # A row at the edge of a group follows its nearest peer, if that is nearer than any old row.
+    return np.where((groups < 0) & (distances[:, 0] < from_old), groups[found[:, 0]], groups)

@@ -1,6 +1,7 @@
 """The commands that change a setting. Each checks the caller's value, and gives the next state."""
 
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from dataclasses import replace
 from itertools import chain, count
 from numbers import Real
@@ -24,6 +25,9 @@ from .timeline import Epoch, thinned
 
 _MOST_EARLIER_MAPS = 10  # each takes a quarter of the first one's time, or more
 
+shows_coarse: ContextVar[bool] = ContextVar("shows_coarse", default=False)
+"""Whether the running command may end on a coarse frame, because its session will show it and then refine it."""
+
 
 def lay_out(state: State, key: LayoutKey) -> State:
     """Draw the newest output another way. So are the older epochs whose features are kept."""
@@ -34,7 +38,7 @@ def lay_out(state: State, key: LayoutKey) -> State:
     # A loaded view may have no model or no features, and then shows what it has.
     can_draw = state.layout.can_draw(state.model_output)
     if key not in epochs[place].frames and (can_draw or not any(key in epoch.frames for epoch in epochs)):
-        epochs[place] = epochs[place].also(key, state.draw(key))
+        epochs[place] = epochs[place].also(key, state.draw(key, len(epochs) == 1 and shows_coarse.get()))
     if can_draw and key in epochs[place].frames:
         _draw_earlier(state, key, epochs, place)
     pinned = state.view.epoch
@@ -43,6 +47,18 @@ def lay_out(state: State, key: LayoutKey) -> State:
     held = thinned(tuple(epochs), state.history_bytes, {timeline.evaluated_at, pinned})
     state = replace(state, timeline=replace(timeline, epochs=held))
     return state.with_view(key=key, limits=None, last_pair=key.options_as(PairOptions).pair or state.view.last_pair)
+
+
+def is_coarse(state: State) -> bool:
+    return any(frame.is_coarse for frame in state.timeline.epochs[-1].frames.values())
+
+
+def refined(state: State) -> State:
+    """With the true frame in place of a coarse one. It is the same as if there had been none."""
+    (epoch,) = state.timeline.epochs
+    epoch = replace(epoch, frames={key: frame for key, frame in epoch.frames.items() if not frame.is_coarse})
+    state = replace(state, timeline=replace(state.timeline, epochs=(epoch,)))
+    return replace(state, timeline=replace(state.timeline, epochs=(epoch.also(state.key, state.draw(state.key)),)))
 
 
 def _draw_earlier(state: State, key: LayoutKey, epochs: list[Epoch], newest: int) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from .._analysis.explain import Explanation
 from .._arrays import Positions
 from .colouring import recoloured
-from .commands import SETTERS
+from .commands import SETTERS, is_coarse, refined, shows_coarse
 from .findings import analyse, explanation
 from .questions import for_caller, held_rows, name_choice
 from .state import State
@@ -41,8 +41,23 @@ class Session:
         self.overtakers: dict[str, int] = {}  # by page, its selection that came ahead of messages that still wait
 
     def apply(self, command: Callable[..., State], *arguments: Any) -> Change:
+        """A command that ends on a coarse map takes two steps, so that the listeners can show that one meanwhile."""
+        change = self._step(command, arguments, bool(self.listeners))
+        if change.after.timeline is change.before.timeline or not is_coarse(change.after):
+            return change
+        try:
+            return Change(change.before, self._step(refined, (), False).after)
+        except BaseException:
+            self._step(lambda state: change.before.with_view(selection=state.view.selection), (), False)
+            raise
+
+    def _step(self, command: Callable[..., State], arguments: tuple[Any, ...], may_be_coarse: bool) -> Change:
         with self.lock:
-            change = Change(self.state, recoloured(self.state, command(self.state, *arguments)))
+            allowed = shows_coarse.set(may_be_coarse)
+            try:
+                change = Change(self.state, recoloured(self.state, command(self.state, *arguments)))
+            finally:
+                shows_coarse.reset(allowed)
             for guard in self.guards:
                 guard(change)
             self.state = change.after

@@ -254,14 +254,16 @@ class State:
         output = self.timeline.parts[key.output].cut(options.threshold)
         return self.space.beside(output) if self.space and options.embedding else output
 
-    def draw(self, key: LayoutKey) -> Frame:
+    def draw(self, key: LayoutKey, may_be_coarse: bool = False) -> Frame:
         epochs: tuple[Epoch, ...] = self.timeline.epochs
         previous = next((epoch.frames[key] for epoch in reversed(epochs) if key in epoch.frames), None)
         shown = self.frames[self.epoch] if self.frames and self.mode == key.mode else None
         output = self.output_for(key)
         if not output.drawn.any():
             raise DivergedError("Every row of the embedding holds NaN or infinity, so there is nothing to draw.")
-        request = Request(output, self.datasets[key.output], key, self.axes, previous, shown)
+        request = Request(
+            output, self.datasets[key.output], key, self.axes, previous, shown, may_be_coarse=may_be_coarse
+        )
         frame = self.source.layouts[key.mode].draw(request)
         return frame if output.answer_share is None else frame.amended(**_about_answers(frame, output.answer_share))
 

@@ -91,7 +91,7 @@ def test_label_issues_follow_an_edit_with_no_new_fit(random, monkeypatch, as_if_
         monkeypatch.setattr(label_check, "REFERENCE", 1000)
     view = fv.explore_embeddings(features, labels, coords=features[:, :2])
     view = fv.explore_features(features, weights, 0, labels, link="softmax") if has_model else view
-    assert sorted(view.label_issues(None).indices) == list(range(30))
+    assert sorted(view.label_issues(30).indices) == list(range(30))
     monkeypatch.setattr(label_check, "out_of_fold_head", None)
     view.relabel(0, [0, 100])
     view.drop([1])

@@ -7,6 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.manifold import trustworthiness
 
 import featviz_widget as fv
+from featviz_widget._layouts import map as map_layout
 from tests import from_page, state_of
 
 
@@ -153,3 +154,47 @@ def test_lanes_are_only_for_the_classes_that_occur(random):
     assert_array_equal(np.round(-view.coords[:, 1]), lanes)
     assert view.limits[1] == (0.5 - len(occurring), 0.5)
     assert_array_equal(view.predict_at(view.coords), view.predictions)
+
+
+def test_many_rows_are_shown_coarsely_first_and_a_selection_made_then_is_kept(random, monkeypatch):
+    monkeypatch.setattr(map_layout, "_COARSE_FROM", 8000)
+    features, weights, labels = arrays(random, 5, 8200)
+    view, shown = fv.explore_features(features, weights, 0, labels, link="softmax"), []
+
+    def look(change):
+        if change.after.timeline is not change.before.timeline:
+            shown.append((change.after.frame.tag.text, change.after.coords))
+            if len(shown) == 1:
+                view.selection = [3, 5]
+
+    view._session.listeners.append(look)
+    view.mode = "map"
+    (first_tag, coarse), (last_tag, _) = shown
+    assert ("Coarse" in first_tag, "Coarse" in last_tag, view.selection.tolist()) == (True, False, [3, 5])
+    assert np.mean(labels[KDTree(coarse).query(coarse, 2)[1][:, 1]] == labels) > 0.9
+    assert_array_equal(view.coords, mapped(features, weights, labels).coords)
+
+
+def test_an_interrupt_leaves_no_coarse_map(random, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(map_layout, "_COARSE_FROM", 1000)
+    monkeypatch.setattr(map_layout, "fit_map", interrupt)
+    view = fv.explore_features(*arrays(random, 5, 1100)[:2], link="softmax")
+    with pytest.raises(KeyboardInterrupt):
+        view.mode = "map"
+    assert view.mode == "lanes"
+
+
+def test_added_rows_of_a_new_kind_lie_together_and_usual_ones_among_their_like():
+    X, y = load_digits(return_X_y=True)
+    order = np.random.default_rng(0).permutation(len(y))
+    old, new = order[:900][y[order[:900]] != 9], order[900:]
+    view = fv.explore_embeddings(X[old])
+    view.add(X[new])
+    coords, is_nine = view.coords[len(old) :], y[new] == 9
+    from_middle = np.linalg.norm(coords[is_nine] - np.median(coords[is_nine], axis=0), axis=1)
+    assert np.mean(from_middle < 0.06 * np.ptp(view.coords)) > 0.7
+    nearest = KDTree(view.coords[: len(old)]).query(coords[~is_nine])[1]
+    assert np.mean(y[old][nearest] == y[new][~is_nine]) > 0.95

@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -6,8 +8,9 @@ from sklearn.manifold import trustworthiness
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
-from featviz_widget._projection import neighbour_map
+from featviz_widget._projection import neighbour_graph, neighbour_map
 from featviz_widget._projection.neighbour_graph import NeighbourGraph
+from featviz_widget._projection.neighbour_map import forces
 from featviz_widget._projection.neighbour_map.arranging import arrange
 from featviz_widget._projection.neighbour_map.fidelity import Probes
 from featviz_widget._projection.space import measure
@@ -188,3 +191,16 @@ def test_copies_make_one_small_heap(regions):
     coords = fit_map(features, everyone(features), labels if regions else None).coords
     assert np.linalg.norm(coords[600:] - coords[0], axis=1).max() < np.ptp(coords) / 50
     assert len(np.unique(coords[600:], axis=0)) == 400
+
+
+def test_many_rows_give_the_same_map_on_any_threads_and_where_none_can_start(monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(neighbour_graph, "_FEW", 1000)
+    monkeypatch.setattr(forces, "_MANY", 5000)
+    features = blobs(8200, 5, width=16)[0]
+    with threadpool_limits(2):
+        first = fit_map(features, everyone(features)).coords
+        monkeypatch.setattr(threading.Thread, "start", refuse)
+        np.testing.assert_array_equal(fit_map(features, everyone(features)).coords, first)

@@ -2,6 +2,6 @@
 
 from .cells import PowerDiagram
 from .fidelity import map_fidelity
-from .fitting import NeighbourMap, fit_map
+from .fitting import NeighbourMap, coarse_map, fit_map
 
-__all__ = ["NeighbourMap", "PowerDiagram", "fit_map", "map_fidelity"]
+__all__ = ["NeighbourMap", "PowerDiagram", "coarse_map", "fit_map", "map_fidelity"]

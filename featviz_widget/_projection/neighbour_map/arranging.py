@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
 from ..._arrays import Array, Positions, finite_rows
+from ..._storage.threads import in_threads
 from ..inverted_file import group_means
 from ..neighbour_graph import NeighbourGraph
 from ..space import Space, plain_space, reduced_points, sample
@@ -46,19 +47,34 @@ def arrange(source: NeighbourGraph, probes: Probes, start: Array | None, ties: T
         return Arrangement(rows, graph, _clustered(space, rows, graph, places, effort), int(12 + 108 * effort))
     if start is not None and ties and (followed := _followed(probes, start, ties)):
         return followed
-    lines = np.searchsorted(source.rows, rows)
-    lines = lines[np.argsort(source.groups.listed[0, lines], kind="stable")]  # neighbours then lie near in memory
-    rows = source.rows[lines]
+    rows = _by_group(source, rows)
     graph = pulls(source, rows)
     places, effort = _resumed(start, rows, graph)
     if places is None or effort > 0:
-        means, homes = landmarks(source.groups.points[lines], source.groups.listed[0, lines])
-        coarse, each = plain_space(means), np.arange(len(means))
-        earlier = None if places is None else standardised(group_means(places[:, None], homes)[:, 0])
-        places = _clustered(coarse, each, pulls(NeighbourGraph(coarse, each), each), earlier, effort)[homes]
+        places = _at_landmarks(source, rows, places, effort)
         places = _jittered(_gathered(places, graph), 0.02 * spread(len(rows)))
     places = relax(places, graph, np.geomspace(1 + effort, 1, int(4 + 20 * effort)))
     return Arrangement(rows, graph, places, int(8 + 24 * effort))
+
+
+def sketch(source: NeighbourGraph, rows: Positions) -> tuple[Positions, Array]:
+    """Many rows in another order, and places round their landmarks, where `arrange` will start them."""
+    rows = _by_group(source, rows)
+    return rows, _jittered(_at_landmarks(source, rows, None, 1), 0.02 * spread(len(rows)))
+
+
+def _by_group(source: NeighbourGraph, rows: Positions) -> Positions:
+    """The rows in an order in which neighbours lie near each other in memory."""
+    return rows[np.argsort(source.groups.listed[0, np.searchsorted(source.rows, rows)], kind="stable")]
+
+
+def _at_landmarks(source: NeighbourGraph, rows: Positions, start: Array | None, effort: float) -> Array:
+    """Each row at its landmark's place in a map of the landmarks alone."""
+    lines = np.searchsorted(source.rows, rows)
+    means, homes = landmarks(source.groups.points.take(lines, axis=0), source.groups.listed[0, lines])
+    space, each = plain_space(means), np.arange(len(means))
+    earlier = None if start is None else standardised(group_means(start[:, None], homes)[:, 0])
+    return _clustered(space, each, pulls(NeighbourGraph(space, each), each), earlier, effort)[homes]
 
 
 def _followed(probes: Probes, start: Array, ties: Ties) -> Arrangement | None:
@@ -125,8 +141,12 @@ def _turned(places: Array, target: Array) -> Array:
 def _gathered(places: Array, graph: Graph) -> Array:
     """Move rows to their neighbours' median, which joins a cluster that was cut among distant landmarks."""
     held = graph.weights.sum(axis=0) > 0.5
-    for axis in [places.real, places.imag] * 3:
-        axis[held] = np.sort(axis[graph.neighbours[:7].T])[held, 3]
+
+    def gather(axis: Array) -> None:
+        for _ in range(3):
+            axis[held] = np.sort(np.ascontiguousarray(axis)[graph.neighbours[:7].T])[held, 3]
+
+    in_threads(gather, [places.real, places.imag])
     return places
 
 

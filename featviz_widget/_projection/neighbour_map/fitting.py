@@ -10,7 +10,7 @@ from ..._arrays import Array, Mask, Positions
 from ..._storage.threads import one_thread
 from ..neighbour_graph import NeighbourGraph
 from ..space import sample
-from .arranging import Ties, arrange
+from .arranging import Ties, arrange, sketch
 from .cells import PowerDiagram, Regions
 from .fidelity import Probes
 from .forces import pairs, relax, spread
@@ -53,6 +53,15 @@ def fit_map(
     if len(copies := np.flatnonzero(~is_first)):
         found.coords[copies] = _heaped(found, copies, originals[copies])
     return found
+
+
+@one_thread()
+def coarse_map(source: NeighbourGraph, drawn: Mask) -> Array:
+    """Coordinates that show the clusters of many rows, before any row's neighbours are known."""
+    coords = np.full((len(drawn), 2), np.nan, np.float32)
+    rows, places = sketch(source, np.flatnonzero(drawn))
+    coords[rows] = pairs(places) * (_HEIGHT / spread(len(rows)))
+    return coords
 
 
 def _heaped(found: NeighbourMap, copies: Positions, originals: Positions) -> Array:

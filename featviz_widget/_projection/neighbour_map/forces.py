@@ -6,13 +6,14 @@ import numpy as np
 from scipy import fft
 
 from ..._arrays import Array, spans
+from ..._storage.threads import in_threads
 from .graph import Graph
 
 _ASPECT = 1.35
 _RIM, _REACH = 2.1, 2.7  # in standard deviations from the middle: where rows are held back, and where they stop
 _SOFTNESS = 3.5  # the grid blurs the push at close range, and rows would clump unless the pull were as soft
 _RATE, _MOMENTUM = 5, 0.85
-_BLOCK = 8192
+_BLOCK, _MANY = 8192, 50_000  # rows
 
 
 def pairs(places: Array) -> Array:
@@ -83,10 +84,11 @@ class Repulsion:
         return nodes, [(0, (1 - x) * (1 - y)), (1, x * (1 - y)), (columns, (1 - x) * y), (columns + 1, x * y)]
 
 
-def attraction(places: Array, graph: Graph) -> Array:
-    """The pull on each row along its edges, from both their ends."""
+def attraction(places: Array, graph: Graph, rows: slice) -> Array:
+    """The pull of some rows' edges on both their ends."""
     pull = np.zeros_like(places)
-    for span in spans(len(places), _BLOCK):
+    for start in range(rows.start, rows.stop, _BLOCK):
+        span = slice(start, min(start + _BLOCK, rows.stop))
         neighbours = graph.neighbours[:, span].astype(np.intp, copy=False)
         offsets = places.take(neighbours, mode="wrap")  # the mode skips a check, and is twice as fast
         offsets -= places[span]
@@ -94,6 +96,20 @@ def attraction(places: Array, graph: Graph) -> Array:
         pull[span] += offsets.sum(axis=0)
         np.subtract.at(pull, neighbours.ravel(), offsets.ravel())
     return pull
+
+
+def _force(places: Array, graph: Graph, repulsion: Repulsion, push: float) -> Array:
+    """For many rows the push and three parts of the pull, which take about as long as each other, share the threads."""
+    count = len(places)
+    if count < _MANY:
+        return attraction(places, graph, slice(0, count)) + repulsion(places) * push
+    parts = [None, *spans(count, count // 3 + 1)]
+    force, *others = in_threads(
+        lambda rows: attraction(places, graph, rows) if rows else repulsion(places) * push, parts
+    )
+    for other in others:
+        force += other
+    return force
 
 
 def relax(places: Array, graph: Graph, exaggerations: Array, confine: Callable[[Array], Array] | None = None) -> Array:
@@ -104,8 +120,9 @@ def relax(places: Array, graph: Graph, exaggerations: Array, confine: Callable[[
     strength = 1.8 * max(1, len(places) / 5000) ** 0.13  # or the clusters of many rows would swell until they touch
     rates = _RATE / (degrees + 0.1)
     for span in spans(len(exaggerations), 1, "Arranging the map", "steps"):
-        force = attraction(places, graph) + repulsion(places) * float(1 / exaggerations[span.start] / strength)
-        velocity = _MOMENTUM * velocity + rates * force
+        force = _force(places, graph, repulsion, float(1 / exaggerations[span.start] / strength))
+        velocity *= _MOMENTUM
+        velocity += rates * force
         places = standardised(places + velocity)
         if confine and span.start % 4 == 3:
             free, places = places, confine(places)
