@@ -103,6 +103,8 @@ export interface RowsMessage {
   /** once there is such a mask, only these and the held-out rows with given labels judge */
   audited: Bytes | null;
   notes: string[];
+  /** those of the notes that ask nothing of the user */
+  remarks: string[];
   outputs: string[];
   /** the plot is of the input space */
   boundary: boolean;
@@ -292,6 +294,7 @@ export interface Frame {
   /** the title of a probability scale along the first axis */
   odds: string | null;
   caption: string;
+  details: string[];
   notes: string[];
   scores: [string, number][];
   tag: Tag | null;
@@ -357,6 +360,7 @@ export interface ComparisonMessage {
 
 export interface Mode {
   mode: string;
+  label: string;
   hint: string;
   /** those that it can be drawn in */
   dims: number[];
@@ -596,7 +600,8 @@ export interface Answers {
   rows_like: Found;
   mesh: Mesh | null;
   frames: Frame[];
-  layers: string[];
+  /** in order, with null for what the head reads */
+  layers: (string | null)[];
   lay_out: null;
   show_pictures: null;
   resend: null;

@@ -12,6 +12,7 @@ from .._arrays import Array, Mask, Positions, counted, listed
 from .._errors import InputError
 from .._storage.stored import Stored
 from .._warn import warn
+from .column_sample import ColumnSample, sample_columns
 from .labels import NO_LABEL, RawLabels
 from .matching import listed_names, match_classes, match_targets
 from .numbering import Numbering
@@ -48,6 +49,7 @@ class Dataset(PerRow):
     confirmed: Annotated[Mask | None, Each()] = None  # the rows whose label the user has checked and kept
     audited: Annotated[Mask | None, Each()] = None  # held out at random, for the user to label. None until teaching
     own_names: tuple[str, ...] = ()  # of the classes of the data set or folder that the view was made from
+    remarks: tuple[str, ...] = ()  # those of `notes` that ask nothing of the user
     sentence_count: int = 0  # if the rows are words, with the columns of `parse_sentences`
 
     def changed(self, **changes: Any) -> "Dataset":
@@ -140,6 +142,10 @@ class Dataset(PerRow):
         frames = [TablePreviews(each) for each in tables if each and each.frame is not None]
         return {str(name): (frame, number) for frame in frames for number, name in enumerate(frame.names)}
 
+    @cached_property
+    def column_sample(self) -> ColumnSample:
+        return sample_columns(self.named_columns, self.count)
+
 
 @dataclass(frozen=True)
 class Inputs(PerRow):
@@ -196,6 +202,7 @@ class Inputs(PerRow):
             whole_y=self.y.whole if self.y else None,
             own_names=tuple(self.own_names or ()),
             sentence_count=self.sentence_count,
+            remarks=tuple(remarks),
         ), problems
 
     def _with_own_labels(self) -> Table:

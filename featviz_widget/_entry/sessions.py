@@ -102,7 +102,9 @@ def evaluated(runner: ModelRunner, X: Any, y: Any, options: ViewOptions) -> Eval
         found, more = _datasets(
             replace(inputs, y=branch.y, class_names=names), output, branch.adapter.classes, branch.name
         )
-        datasets += [replace(dataset, notes=dataset.notes + branch.notes) for dataset in found]
+        datasets += [
+            replace(each, notes=each.notes + branch.notes, remarks=each.remarks + branch.notes) for each in found
+        ]
         problems += more
     return Evaluated(datasets, problems, outputs, [branch.adapter for branch in branches])
 

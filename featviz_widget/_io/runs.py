@@ -209,7 +209,7 @@ def _store_output(dataset: Dataset, y: Table | None, budget: Budget) -> dict[str
     kept_y = budget.keep(as_given(y), 0) if y else None
     given = dataset.given.cells if dataset.given else None
     names = {"name": dataset.output, "own_names": dataset.own_names}
-    return {**names, "notes": dataset.notes, "labels": stored, "y": kept_y, "given": given}
+    return {**names, "notes": dataset.notes, "remarks": dataset.remarks, "labels": stored, "y": kept_y, "given": given}
 
 
 def restore_run(stored: dict[str, Any]) -> State:
@@ -250,6 +250,7 @@ def restore_run(stored: dict[str, Any]) -> State:
             stored.get("dropped"),
             stored.get("first_added"),
             audited=stored.get("audited"),
+            remarks=tuple(output.get("remarks", ())),
             sentence_count=int(stored.get("sentence_count", 0)),
             own_names=tuple(output.get("own_names", ())),
         )

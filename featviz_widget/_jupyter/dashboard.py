@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from html import escape
 from typing import Any, cast
 
 import bqplot as bq
@@ -38,7 +39,6 @@ def _figure(marks: list[Any], scales: dict[str, Any], across: str, up: str = "",
             bq.Axis(scale=scales["y"], label=up, label_offset="38px", side="left", **style),
         ],
         fig_margin={"top": 8, "bottom": 38, "left": 52, "right": 12},
-        legend_style={"stroke-width": 0, "fill": "none"},
         layout={"height": "210px", "width": "auto"},
         **options,
     )
@@ -52,11 +52,15 @@ def _span(scale: Any, low: float, high: float) -> None:
 class _OverEpochs:
     """Curves against the epoch, with a rule at the one shown. A click anywhere shows the nearest."""
 
-    def __init__(self, session: Session, colours: list[str], up: str, legend: str) -> None:
+    def __init__(self, session: Session, colours: list[str], up: str) -> None:
         self._session = session
         scales = {"x": bq.LinearScale(), "y": bq.LinearScale()}
         tall = {"x": scales["x"], "y": bq.LinearScale(min=0, max=1)}
-        self.lines = bq.Lines(scales=scales, colors=colours, stroke_width=2, display_legend=True)
+        self.lines = bq.Lines(scales=scales, colors=colours, stroke_width=2)
+        self._colours, self.legend = (
+            colours,
+            widgets.HTML(layout={"margin": "0 auto"}),
+        )  # outside, so that it hides no curve
         self._rule = bq.Lines(scales=tall, y=[0, 1], colors=[_GREY], line_style="dashed", stroke_width=1)
         # Unseen strips catch the clicks. They have a scale of their own, because bars pad any that they share.
         own = {"x": bq.LinearScale(), "y": bq.LinearScale(min=0.5, max=1)}
@@ -64,7 +68,7 @@ class _OverEpochs:
             scales=own, x=np.linspace(0, 1, _STRIPS), y=np.ones(_STRIPS), opacities=[0], padding=0, stroke_width=0
         )
         self._targets.on_element_click(self._clicked)
-        self.figure = _figure([self.lines, self._rule, self._targets], scales, "epoch", up, legend_location=legend)
+        self.figure = _figure([self.lines, self._rule, self._targets], scales, "epoch", up)
 
     def _clicked(self, _: Any, event: dict[str, Any]) -> None:
         self._session.apply(show_nearest, event["data"]["x"])  # as it was drawn, however long the click has waited
@@ -75,7 +79,9 @@ class _OverEpochs:
             epochs, values = epochs * 2, values.repeat(2, axis=1)
         with self.lines.hold_sync():
             self.lines.x, self.lines.y = epochs, np.where(np.isfinite(values), values, np.nan)
-            self.lines.labels, self.lines.display_legend = list(curves), bool(curves)
+            self.lines.labels = list(curves)
+        keys = zip(curves, self._colours, strict=False)
+        self.legend.value = "&emsp;".join(f'<b style="color: {colour}">━</b> {escape(name)}' for name, colour in keys)
         # bqplot does not refit a scale that began with one value or none.
         _span(self.lines.scales["y"], *extent(self.lines.y.ravel()))
         for mark in (self.lines, self._targets):
@@ -157,8 +163,8 @@ class Dashboard(widgets.VBox):
 
     def __init__(self, view: FeatureView) -> None:
         self._view, self._session = view, (session := view._session)
-        self._curves = _OverEpochs(session, [_ACCENT, _SECOND], "", "top-right")
-        self._margins = _OverEpochs(session, [_GREY, _ACCENT], "mean margin", "top-left")
+        self._curves = _OverEpochs(session, [_ACCENT, _SECOND], "")
+        self._margins = _OverEpochs(session, [_GREY, _ACCENT], "mean margin")
         self._histogram = _Histogram(session, view._connection.is_brush_overtaken)
         self._scored_at = self._session.state.basis
         self._means: dict[int, list[float]] = {}  # by epoch
@@ -168,8 +174,8 @@ class Dashboard(widgets.VBox):
         self._score = widgets.Dropdown(description="Histogram", options=scores, layout={"width": "95%"})
         self._judges = widgets.Label(layout={"margin": "2px auto"})
         parts = [
-            (self._metric, self._curves.figure),
-            (self._judges, self._margins.figure),
+            (self._metric, self._curves.figure, self._curves.legend),
+            (self._judges, self._margins.figure, self._margins.legend),
             (self._score, self._histogram.figure),
         ]
         columns = [widgets.VBox(part, layout={"flex": "1 1 260px", "overflow": "hidden"}) for part in parts]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from .._errors import InputError
 from .._models.model_output import ModelOutput
+from .._projection.space import MOST_REDUCED_ROWS
 from .lanes import LanesLayout
 from .layout import Layout, needs_classes
 from .map import MapLayout
@@ -13,7 +14,7 @@ from .rest import RestLayout
 
 _ORDER: list[Layout] = [PlaneLayout(), LanesLayout(), PairLayout(), RestLayout(), MapLayout()]
 LAYOUTS: Mapping[str, Layout] = {layout.mode: layout for layout in _ORDER}
-"""The layouts of a feature space. A view opens on the first that fits. With no head, the map comes second."""
+"""The layouts of a feature space. A view opens on the plane if that holds all its classes, else on the map."""
 
 
 def check_dims(dims: object) -> None:
@@ -32,4 +33,5 @@ def check_mode(layouts: Mapping[str, Layout], mode: object, model_output: ModelO
 
 def default_mode(layouts: Mapping[str, Layout], model_output: ModelOutput, dims: int) -> str:
     usable = [mode for mode, layout in layouts.items() if not layout.refusal(model_output, dims)] or list(layouts)
-    return "map" if model_output.head is None and "plane" not in usable and "map" in usable else usable[0]
+    can_map = "map" in usable and len(model_output.drawn) <= MOST_REDUCED_ROWS
+    return "map" if can_map and "plane" not in usable else usable[0]

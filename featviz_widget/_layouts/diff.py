@@ -14,11 +14,14 @@ from .drawing import Drawing
 from .frame import Frame, Tag
 from .layout import Layout, Request
 
+_TIE, _LEAST_STEP = 1e-4, 0.005  # of the largest margin
+
 
 class DiffLayout(Layout):
     """`before` has its classes in the order of the view's own model, which is the second."""
 
     mode = "diff"
+    label = "Before and after"
     hint = "What got fixed and what broke"
 
     def __init__(self, before: ModelOutput, moments: Sequence[str] = ("before", "after")) -> None:
@@ -72,7 +75,12 @@ class DiffLayout(Layout):
 def _margins(output: ModelOutput, labels: Labels) -> Array:
     """Above zero exactly where the model is right, and below it elsewhere."""
     margins = np.where(labels.known & output.drawn, labels.margins(output.scores, output.predicted), np.nan)
-    return np.where(labels.correct(output.predicted), np.maximum(margins, 1e-30), np.minimum(margins, -1e-30))
+    sizes = np.abs(margins)
+    largest = np.nanmax(sizes, initial=0)
+    is_tie, least = sizes <= _TIE * largest, sizes[sizes > _TIE * largest].min(initial=largest or 2)
+    # Votes, as of a few trees, come in steps. A tie would lie on the line, so it is drawn half a step from it.
+    sizes[is_tie] = least / 2 if least >= _LEAST_STEP * largest else np.maximum(sizes[is_tie], 1e-30)
+    return np.where(labels.correct(output.predicted), sizes, -sizes)
 
 
 def parts(frame: Frame, dataset: Dataset) -> dict[str, Mask]:

@@ -24,6 +24,7 @@ class Drawing:
     odds: str | None = None  # the title of a probability scale along the first axis
     notes: list[str] = field(default_factory=list)
     ranges: dict[int, Interval] = field(default_factory=dict)  # of the axes that are not fitted to the rows
+    details: list[str] = field(default_factory=list)
     first_axis_is_score: bool = False  # so the frame needs no margins or confidences beside it
 
     def frame(self, request: Request) -> Frame:
@@ -50,6 +51,7 @@ class Drawing:
             caption=self.caption,
             scores=frame_scores(output.predicted, dataset),
             notes=(*undrawn_notes(output.drawn | dataset.unreadable), *self.notes),
+            details=tuple(self.details),
             depth_step=step,
             fitted=request.fitted,
         )

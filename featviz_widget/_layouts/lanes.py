@@ -23,6 +23,7 @@ _FEW = 30  # classes, whose names all fit. Each then keeps its lane, even an emp
 
 class LanesLayout(Layout):
     mode = "lanes"
+    label = "By class"
     hint = "A lane for each class: right or wrong, and by how much"
 
     def relabelled(self, request: Request, frame: Frame, rows: Positions) -> Frame:
@@ -69,13 +70,17 @@ class LanesLayout(Layout):
             reach: Any = request.fitted.setdefault(("reach", lane), np.abs(coords).max(axis=1, keepdims=True))
             others[:, rows] = (coords * (_REACH / np.where(reach > 0, reach, 1))).clip(-_EDGE, _EDGE) - [[lane], [0]]
         whose = "label" if labels.known.any() else "prediction"
-        across = f"margin of the {whose} ({axes.unit}s)"
-        titles = [f"← wrong   ·   {across}   ·   right →" if whose == "label" else across, whose, axes.titles(2)[1]]
+        across = f"lead of the {whose} over the next class ({axes.unit}s)"
+        titles = [
+            f"← wrong   ·   {across}   ·   right →" if whose == "label" else across,
+            whose,
+            "how else the rows differ",
+        ]
         caption = f"A lane for each {whose}. Right of the line the model predicts that class; left of it, another."
         notes = [axes.note] if axes.note else []
         if total:
             notes.append(f"Of the features' variance within the lanes, their heights hold {percent(held / total)}.")
         columns, lanes = [output.margins(labels), *others], {1: (0.5 - len(classes), 0.5)}
         background = Lanes(classes.tolist())
-        drawing = Drawing(columns, background, titles, caption, {0: (0,)}, notes=notes, ranges=lanes)
+        drawing = Drawing(columns, background, titles, caption, {0: (0,)}, details=notes, ranges=lanes)
         return drawing.frame(request)

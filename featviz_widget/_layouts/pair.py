@@ -38,6 +38,7 @@ class TwoClassLayout(Layout):
 
 class PairLayout(TwoClassLayout):
     mode = "pair"
+    label = "Two classes"
     hint = "The rows of two classes"
 
     def relabelled(self, request: Request, frame: Frame, rows: Positions) -> Frame:
@@ -55,17 +56,18 @@ class PairLayout(TwoClassLayout):
         across = np.where(rows, output.scores[:, second] - output.scores[:, first], np.nan)
         weights = axes.weights[:, [first, second]]
         columns = [across, *axes.columns(rows, weights, 2)]
-        notes = axes.notes(rows, weights, {"in 2D": columns[1:2], "in 3D": columns[1:]})
+        details = axes.details(rows, weights, {"in 2D": columns[1:2], "in 3D": columns[1:]})
         a, b = axes.classes.names[first], axes.classes.names[second]
         return Drawing(
             columns,
             either_side(first, second, axes.is_logit),
-            [axes.between(first, second), *axes.titles(2)],
+            [axes.between(first, second), *axes.titles(columns[1:])],
             f"Only the rows of {a} and {b}. The side is exactly which of the two the model prefers; "
             "a hollow point is predicted as a third class.",
             {0: (0,)},
             f"probability of {b}, given that it is {a} or {b}" if axes.is_logit else None,
-            notes if rows.any() else [f"No row is {a} or {b}."],
+            [] if rows.any() else [f"No row is {a} or {b}."],
+            details=details,
         ).frame(request)
 
 

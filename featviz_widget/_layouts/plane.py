@@ -14,6 +14,7 @@ from .residuals import Residuals
 
 class PlaneLayout(Layout):
     mode = "plane"
+    label = "Boundary"
     hint = "Every class at once, with exact regions"
 
     def refusal(self, model_output: ModelOutput, dims: int) -> str | None:
@@ -43,22 +44,22 @@ def _one_score(request: Request) -> Drawing:
         notes.append("The head's weights are all zero, so the model predicts the same for every row.")
     elif not np.nan_to_num(columns[1]).any():
         notes.append("The features vary in no other direction, so the rows lie on a line.")
-    notes += axes.notes(output.drawn, axes.weights, {"in 2D": columns[1:2], "in 3D": columns[1:]})
-    caption = "Across is the model's own {}, so the background is its prediction for every point on it."
+    details = axes.details(output.drawn, axes.weights, {"in 2D": columns[1:2], "in 3D": columns[1:]})
+    caption = "The colour behind each point is the model's own prediction for it."
     if labels.task == "regression":
-        titles = [f"predicted {labels.name}", *axes.titles(2)]
-        caption = caption.format("output")
-        return Drawing(columns, Values(), titles, caption, notes=notes, first_axis_is_score=True)
+        titles = [f"predicted {labels.name}", *axes.titles(columns[1:])]
+        return Drawing(columns, Values(), titles, caption, notes=notes, details=details, first_axis_is_score=True)
     odds = f"probability of {labels.names[1]}" if axes.is_logit else None
-    titles, sides = [axes.between(0, 1), *axes.titles(2)], either_side(0, 1, axes.is_logit)
+    titles, sides = [axes.between(0, 1), *axes.titles(columns[1:])], either_side(0, 1, axes.is_logit)
     return Drawing(
         columns,
         sides,
         titles,
-        caption.format(axes.unit),
+        caption,
         {0: (0,)},
         odds,
         notes,
+        details=details,
         first_axis_is_score=output.link != "probability" and output.probabilities is None,
     )
 
@@ -73,10 +74,10 @@ def _few_classes(request: Request) -> Drawing:
     titles = [axes.between(0, 1), f"← those two   ·   {names[2]} →"]
     if len(names) == 3:
         columns += axes.columns(output.drawn, axes.weights, 1)
-    titles += axes.titles(1) if len(names) == 3 else [f"← those three   ·   {names[3]} →"]
+    titles += axes.titles(columns[2:]) if len(names) == 3 else [f"← those three   ·   {names[3]} →"]
     regions = Regions(list(range(len(names))), slopes.tolist(), [0.0] * len(names), axes.is_logit)
-    caption = f"The axes hold every difference between the {axes.unit}s, so each region is exactly one prediction."
+    caption = "Each region is one class, and each point lies in that of its prediction."
     held = {"in 2D": [], "in 3D": columns[2:]} if len(names) == 3 else {"in 3D": []}
-    notes = axes.notes(output.drawn, axes.weights, held)
+    details = axes.details(output.drawn, axes.weights, held)
     anchors: dict[int, tuple[float, ...]] = dict.fromkeys(range(len(names) - 1), (0,))
-    return Drawing(columns, regions, titles, caption, anchors, notes=notes)
+    return Drawing(columns, regions, titles, caption, anchors, details=details)

@@ -22,11 +22,19 @@ class Residuals:
         self.is_logit = output.link not in ("identity", "probability")
         self.unit = "logit" if self.is_logit else "score"
         self._rule, self._fitted = request.axes, request.fitted
+        self._dataset, self._is_more = request.dataset, request.is_more
         self._previous = None if request.is_more else request.previous
 
-    def titles(self, count: int) -> list[str]:
-        first = f"{self._rule} axis of {counted(self.features.shape[1], 'feature')}"
-        return [first, f"second {self._rule} axis"][:count]
+    def titles(self, columns: list[Array]) -> list[str]:
+        """What each of some of these axes follows."""
+        unnamed = ["how else the rows differ", "and how else again"]
+        if self._rule != "residual":
+            unnamed = [
+                f"{self._rule} axis of {counted(self.features.shape[1], 'feature')}",
+                f"second {self._rule} axis",
+            ]
+        followed = ("" if self._is_more else self._dataset.column_sample.followed_by(each) for each in columns)
+        return [words or other for words, other in zip(followed, unnamed, strict=False)]
 
     def between(self, first: int, second: int) -> str:
         """The title of an axis on which two classes compete."""
@@ -60,13 +68,16 @@ class Residuals:
             columns[:, positions] = self.fit(subset(self.features, positions), positions, weights, count)
         return list(columns)
 
-    def notes(self, rows: Mask, weights: Array, axes: dict[str, list[Array]]) -> list[str]:
+    def details(self, rows: Mask, weights: Array, axes: dict[str, list[Array]]) -> list[str]:
         """The head's note; and for sparse features, which spread over many directions, how much of them is in view.
 
         `axes` names sets of axes: each spans the head's directions and those of its columns.
         """
         features, note = self.features, self.note
         notes = [note] if note else []
+        if self._rule == "residual":
+            space = counted(features.shape[1], "feature")
+            notes.append(f"The other axes follow the main ways in which the {space} vary, apart from the scores.")
         if sparse.issparse(features) and rows.any() and (total := total_variance(features := features[rows])):
             along = np.var(features @ head_basis(weights), axis=0).sum()
             shares = (

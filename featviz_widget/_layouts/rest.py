@@ -12,6 +12,7 @@ from .residuals import Residuals
 
 class RestLayout(TwoClassLayout):
     mode = "rest"
+    label = "Two and the rest"
     hint = "Two classes against all the others"
 
     def draw(self, request: Request) -> Frame:
@@ -26,9 +27,9 @@ class RestLayout(TwoClassLayout):
         weights = axes.weights[:, [first, second]]
         columns = [b - a, best - (a + b) / 2, *axes.columns(output.drawn, weights, 1)]
         regions = Regions([first, second, ANOTHER], [[-0.5, 0, 0], [0.5, 0, 0], [0, 1, 0]], [0, 0, 0], False)
-        titles = [axes.between(first, second), "lead of the best other class", *axes.titles(1)]
+        titles = [axes.between(first, second), "← one of these two   ·   another class →", *axes.titles(columns[2:])]
         names = f"{axes.classes.names[first]}, {axes.classes.names[second]}"
         caption = f"All rows. The regions are exactly where the model predicts {names} or (grey) another class."
         # The second axis is piecewise linear, so it is no direction with a variance of its own.
-        notes = axes.notes(output.drawn, weights, {"on its first axis": []})
-        return Drawing(columns, regions, titles, caption, {0: (0,), 1: (0,)}, notes=notes).frame(request)
+        details = axes.details(output.drawn, weights, {"on its first axis": []})
+        return Drawing(columns, regions, titles, caption, {0: (0,), 1: (0,)}, details=details).frame(request)

@@ -14,7 +14,7 @@ from .answers import FEATURES, Answers
 from .embeddings import Layers
 from .head import Head, NoHeadError, parse_weights
 from .model_output import ModelOutput
-from .network import Call, Network, batch_rows, row_count
+from .network import Activation, Call, Network, batch_rows, row_count
 from .network_layers import NetworkLayers
 from .reference import MANY_BATCHES, checked_answers
 from .splitting import NetworkSplit, Splitter, distances
@@ -112,6 +112,27 @@ class NetworkAdapter:
         tap = network.fast_pass(split.key, self.output, table.probe(1)) if is_many else None
         found = checked_answers(network, table, size, ask, "Computing features", faster if tap else None)
         return found[FEATURES], found["predict"], parameters[0], parameters[1]
+
+    def layers_around_head(self, names: list[str]) -> tuple[str | None, str | None]:
+        """Of those layers: the first to end once the head is called, and the last before it if that gives its input."""
+        network, read = self.network, list[Array]()
+        before: list[tuple[str, Array]] = []
+        after: list[str] = []
+
+        def keep(activation: Activation) -> None:
+            if activation.name in names and read:
+                after.append(activation.name)
+            elif activation.name in names:
+                before[:] = [(activation.name, activation.values().copy())]
+
+        with network.inference_mode():
+            key = self.current_split().key
+            with network.watching_layers(keep):
+                network.outputs(
+                    self.table.probe(2), lambda call: read.append(call.inputs()) if call.key == key else None
+                )
+        is_input = before and read and np.array_equal(before[0][1].ravel(), read[0].ravel())
+        return next(iter(after), None), before[0][0] if is_input else None
 
     def _watched(self, split: NetworkSplit, batch: Any) -> tuple[Call, Array, Array]:
         """The head's call, its inputs and the output, from an ordinary pass."""

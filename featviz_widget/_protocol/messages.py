@@ -55,6 +55,7 @@ def describe_rows(state: State, every: schema.Previews | None = None) -> schema.
         "audited": dataset.audited,
         "areWords": bool(dataset.sentence_count),
         "notes": dataset.notes,
+        "remarks": dataset.remarks,
         "outputs": [each.output for each in state.datasets],
         "boundary": state.source.plots_columns,
         "planes": planes if len(columns) > 1 else None,
@@ -229,6 +230,7 @@ def describe_frame(frame: Frame, dataset: Dataset, dims: int) -> schema.Frame:
         "titles": frame.titles,
         "odds": frame.odds,
         "caption": frame.caption,
+        "details": frame.details,
         "notes": frame.notes,
         "tag": {"text": tag.text, "exact": tag.exact} if tag else None,
         "unmatched": frame.unmatched,
@@ -241,7 +243,7 @@ def describe_frame(frame: Frame, dataset: Dataset, dims: int) -> schema.Frame:
 def _describe_layout(state: State) -> schema.Layout:
     key, output = state.view.key, state.model_output
     modes: list[schema.Mode] = [
-        {"mode": layout.mode, "hint": layout.hint, "dims": dims}
+        {"mode": layout.mode, "label": layout.label or layout.mode.capitalize(), "hint": layout.hint, "dims": dims}
         for layout in sorted(state.source.layouts.values(), key=lambda layout: not layout.is_map)
         if (dims := [count for count in (2, 3) if layout.refusal(output, count) is None])
     ]

@@ -19,7 +19,7 @@ from .._session.examples import parse_example
 from .._session.findings import analyse, explanation, with_topics
 from .._session.groups import Groups
 from .._session.probing import probe_state
-from .._session.questions import attribution, drift_of_added, find, top_tokens
+from .._session.questions import attribution, drift_of_added, find, layer_choices, top_tokens
 from .._session.session import Session
 from .._session.state import State
 from .._session.teaching import begin_audit, next_round
@@ -100,7 +100,7 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
             wanted = (frame for frame in state.frames.values() if page_serial(frame, state.dims) in asked["serials"])
             return {"frames": [describe_frame(frame, dataset, state.dims) for frame in wanted]}
         case "layers":  # asked for, since naming them runs the model
-            return {"layers": list(state.layers.named()) if state.layers else []}
+            return {"layers": layer_choices(state)}
         case "lay_out":
             session.apply(_lay_out, asked)
         case "show_pictures":

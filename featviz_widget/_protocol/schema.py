@@ -90,6 +90,7 @@ class RowsMessage(TypedDict):
     heldOut: Bytes | None
     audited: Bytes | None  # once there is such a mask, only these and the held-out rows with given labels judge
     notes: Sequence[str]
+    remarks: Sequence[str]  # those of the notes that ask nothing of the user
     outputs: list[str]
     boundary: bool  # the plot is of the input space
     planes: Planes | None
@@ -241,6 +242,7 @@ class Frame(TypedDict):
     titles: Sequence[str]
     odds: str | None  # the title of a probability scale along the first axis
     caption: str
+    details: Sequence[str]
     notes: Sequence[str]
     scores: list[tuple[str, float]]
     tag: Tag | None
@@ -293,6 +295,7 @@ class ComparisonMessage(TypedDict):
 
 class Mode(TypedDict):
     mode: str
+    label: str
     hint: str
     dims: list[int]  # those that it can be drawn in
 
@@ -494,7 +497,7 @@ class Answers(TypedDict, total=False):
     rows_like: Found
     mesh: Mesh | None
     frames: list[Frame]
-    layers: list[str]
+    layers: list[str | None]  # in order, with null for what the head reads
     lay_out: None
     show_pictures: None
     resend: None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,8 @@ from .._data.judging import name_rows
 from .._data.row_frames import findable_columns, own_frame
 from .._errors import InputError
 from .._models.attribution import Attribution, attribute
+from .._models.embeddings import main_layers
+from .._models.head_position import around_features
 from .scope import scoped
 from .staleness import applies, caveat
 from .state import State
@@ -149,6 +151,16 @@ def find(state: State, text: str) -> Positions:
 def attribution(state: State, row: int) -> Attribution:
     found = attribute(state.adapter, state.timeline.parts[state.output], state.dataset, row, state.part_number)
     return scoped(state, replace(found, scope=f"row {state.numbering.position(row)}"))
+
+
+def layer_choices(state: State) -> list[str | None]:
+    """The layers along the trunk, in order. None is what the head reads, in place of any layer that gives just that."""
+    if not (layers := state.layers):
+        return [None]
+    names: list[str | None] = list(main_layers(layers.named()))
+    head, same = around_features(state.adapter, cast(list[str], names))
+    names.insert(names.index(head) if head in names else len(names), None)
+    return [name for name in names if name is None or name != same]
 
 
 def top_tokens(state: State, row: Any, count: int) -> pd.DataFrame:

@@ -110,13 +110,28 @@ export function formatBrief(count: number): string {
   return count.toLocaleString("en-US", { notation: "compact" });
 }
 
-/** Long names without the words that all of them begin with, so that they differ even when cut short. */
-export function distinctNames(names: string[]): string[] {
+/** Long names cut to `most` letters where they still differ: without the words that all begin with, or their middle. */
+export function distinctNames(names: string[], most = 36): string[] {
   if (names.length < 2 || names.every((name) => name.length <= 12)) return names;
-  let start = names[0];
-  for (const name of names) while (!name.startsWith(start) || (start && name === start)) start = start.slice(0, -1);
-  const cut = start.match(/^.*[\s_/:-]/s)?.[0].length ?? 0;
-  return cut < 6 ? names : names.map((name) => `…${name.slice(cut)}`);
+  const sorted = names.toSorted();
+  const shared = (a = "", b = "") => {
+    let length = 0;
+    while (length < a.length && a[length] === b[length]) length++;
+    return length;
+  };
+  const wordStart = (name: string, at: number) => name.slice(0, at).match(/^.*[\s_/:-]/s)?.[0].length ?? 0;
+  const common = wordStart(sorted[0], Math.min(shared(sorted[0], sorted.at(-1)), sorted[0].length - 1));
+  const [cut, lead] = common < 6 ? [0, ""] : [common, "…"];
+  const differsAt = new Map(
+    sorted.map((name, k) => [name, Math.max(shared(name, sorted[k - 1]), shared(name, sorted[k + 1]))]),
+  );
+  return names.map((name) => {
+    const [rest, at] = [lead + name.slice(cut), differsAt.get(name) ?? 0];
+    if (rest.length <= most || at - cut < most - 4) return shorten(rest, most);
+    const head = Math.floor(most / 3);
+    const from = Math.min(name.length - (most - head - 1), Math.max(wordStart(name, at), at - (most - head - 5)));
+    return shorten(`${rest.slice(0, head)}…${name.slice(from)}`, most);
+  });
 }
 
 /** About four significant digits, and every digit before the point. */

@@ -12,8 +12,9 @@ export interface Pixels {
 }
 
 export const DIMMED = 0.2;
-/** Where few rows have a label: the least radius of those, and the opacity of the others. */
-const [LABELLED, UNLABELLED] = [3.6, 0.45];
+/** The least radius of a prominent row, where those are few, and the opacity of the others. */
+export const [PROMINENT, FADED] = [3.6, 0.4];
+const FEW_PROMINENT = 600;
 
 /** Lay a colour over one pixel. */
 export function blend(data: Uint8ClampedArray, k: number, red: number, green: number, blue: number, alpha: number) {
@@ -26,39 +27,23 @@ export function blend(data: Uint8ClampedArray, k: number, red: number, green: nu
   data[k + 3] = total * 255;
 }
 
-/** A diamond as wide as this many discs looks as large as one. */
-const DIAMOND = 1.3;
-
-/** A shape, or with an `inner` radius its outline. */
-function stampShape(
-  shape: "disc" | "diamond",
-  image: Pixels,
-  x: number,
-  y: number,
-  inner: number,
-  outer: number,
-  colour: number,
-  alpha: number,
-) {
+/** A disc, or with an `inner` radius a ring. */
+function stamp(image: Pixels, x: number, y: number, inner: number, outer: number, colour: number, alpha: number) {
   const { width, height, data } = image;
   const [red, green, blue] = [colour >> 16, (colour >> 8) & 255, colour & 255];
   const reach = outer + 0.5;
-  const isDiamond = shape === "diamond";
-  const half = isDiamond ? outer * DIAMOND : outer;
-  const [left, right] = [Math.max(0, Math.floor(x - half)), Math.min(width - 1, Math.floor(x + half))];
-  const bottom = Math.min(height - 1, Math.floor(y + half));
-  for (let row = Math.max(0, Math.floor(y - half)); row <= bottom; row++) {
-    const dy = Math.abs(row + 0.5 - y);
+  const [left, right] = [Math.max(0, Math.floor(x - outer)), Math.min(width - 1, Math.floor(x + outer))];
+  const bottom = Math.min(height - 1, Math.floor(y + outer));
+  for (let row = Math.max(0, Math.floor(y - outer)); row <= bottom; row++) {
+    const dy = row + 0.5 - y;
     for (let column = left; column <= right; column++) {
-      const dx = Math.abs(column + 0.5 - x);
-      const distance = isDiamond ? (dx + dy) / DIAMOND : Math.sqrt(dx * dx + dy * dy);
+      const dx = column + 0.5 - x;
+      const distance = Math.sqrt(dx * dx + dy * dy);
       const cover = Math.min(1, reach - distance, inner ? distance - inner + 0.5 : 1);
       if (cover > 0) blend(data, (row * width + column) * 4, red, green, blue, cover * alpha);
     }
   }
 }
-
-const [disc, diamond] = (["disc", "diamond"] as const).map((shape) => stampShape.bind(null, shape));
 
 /** In CSS pixels, smaller as the plot gets crowded. */
 export function radiusFor(count: number, { width, height }: Scene): number {
@@ -67,7 +52,7 @@ export function radiusFor(count: number, { width, height }: Scene): number {
 
 /** Draw these rows: dimmed first, mistakes last, and else by depth or shuffled, so that no class buries another. */
 export function drawDiscs(image: Pixels, scene: Scene, rows: Uint32Array, radius: number, rings: boolean): void {
-  const { selected, labelled, wrong, heldOut, hollow, theme, box3d } = scene;
+  const { selected, prominent, wrong, hollow, theme, box3d } = scene;
   const [xs, ys, zs] = scene.columns;
   /** From 0 at the back to 1 at the front. */
   const depthOf = (row: number) =>
@@ -77,8 +62,11 @@ export function drawDiscs(image: Pixels, scene: Scene, rows: Uint32Array, radius
   const [sx, sy] = [image.width / scene.width, image.height / scene.height];
   const [gap, band] = [Math.min(1.3, radius * 0.38) * sx, Math.min(1.5, 0.5 + radius * 0.28) * sx];
 
+  const isFew = prominent && rows.reduce((count, row) => count + prominent[row], 0) < FEW_PROMINENT;
+  const large = isFew ? Math.max(radius, PROMINENT) : radius;
+
   const order = Float64Array.from(rows, (row) => {
-    const layer = (selected?.[row] ? 2 : 0) + (box3d ? 0 : wrong?.[row] || labelled?.[row] || 0);
+    const layer = (selected?.[row] ? 2 : 0) + (box3d ? 0 : wrong?.[row] || prominent?.[row] || 0);
     const rank = box3d ? Math.floor(depthOf(row) * 65535) : Math.imul(row, 0x9e3779b1) >>> 16;
     return (layer * 65536 + rank) * 2 ** 32 + row;
   }).sort();
@@ -86,21 +74,21 @@ export function drawDiscs(image: Pixels, scene: Scene, rows: Uint32Array, radius
     const row = key % 2 ** 32;
     const [px, py] = place(scene, row);
     const [x, y] = [px * sx, py * sy];
-    const stamp = row >= (scene.firstAdded ?? Number.POSITIVE_INFINITY) ? diamond : disc;
     const dimmed = selected !== null && !selected[row];
     // In 3D, far points are smaller and hazier.
     const near = depthOf(row);
-    const own = labelled?.[row] ? Math.max(radius, LABELLED) : radius;
+    const own = prominent?.[row] ? large : radius;
+    const faded = prominent && !prominent[row] ? FADED : 1;
     const r = own * sx * (box3d ? 0.65 + 0.55 * near : 1);
     const fill = mix(fills[scene.fill.codes[row]], theme.paper, Math.max(0, 0.75 - near) * 0.7);
-    if (hollow?.[row] || (rings && (wrong?.[row] || heldOut?.[row]))) {
+    if (rings && wrong?.[row]) {
       if (!dimmed) stamp(image, x, y, 0, r + gap, theme.paper, 0.85);
-      stamp(image, x, y, r + gap, r + gap + band, predictions[scene.prediction.codes[row]], dimmed ? DIMMED : 1);
+      stamp(image, x, y, r + gap, r + gap + band, predictions[scene.prediction.codes[row]], dimmed ? DIMMED : faded);
     } else if (own > 2.4 && !dimmed) {
       stamp(image, x, y, r - 0.3, r + 0.7 * sx, theme.paper, 0.7);
     }
     const hole = hollow?.[row] ? r * 0.65 : 0;
     if (dimmed) stamp(image, x, y, hole, r, mix(fill, theme.grey, 0.35), DIMMED);
-    else stamp(image, x, y, hole, r, fill, labelled && !labelled[row] ? UNLABELLED : own > 2.4 ? 0.92 : 0.75);
+    else stamp(image, x, y, hole, r, fill, faded * (own > 2.4 ? 0.92 : 0.75));
   }
 }

@@ -2,7 +2,7 @@
 
 import { type Block, onScreen } from "../geometry/placement";
 import { Density } from "./density";
-import { DIMMED, drawDiscs, type Pixels, radiusFor } from "./discs";
+import { DIMMED, drawDiscs, FADED, type Pixels, radiusFor } from "./discs";
 import type { Scene } from "./scene";
 
 const MOST_DISCS = 20_000;
@@ -48,40 +48,38 @@ export class PointRenderer {
   /** With a `stride`, draws a fair sample. Yields between blocks of rows. */
   *draw(scene: Scene, stride: number): Generator<void, Layers> {
     const all = new BoundedRowList(MOST_DISCS / stride);
-    const ringed = new BoundedRowList(MOST_MARKS / stride, [scene.wrong, scene.heldOut]);
     const wrong = new BoundedRowList(MOST_MARKS / stride, [scene.wrong]);
     const third = new BoundedRowList(MOST_DISCS / stride, [scene.hollow]);
-    const chosen = new BoundedRowList(MOST_MARKS / stride, [scene.selected, scene.labelled]);
+    const chosen = new BoundedRowList(MOST_MARKS / stride, [scene.selected, scene.prominent]);
     const add = scene.columns[0].length > MOST_DISCS ? this.densityFor(scene).begin(scene, null) : null;
     for (const block of onScreen(scene, stride)) {
-      for (const list of [all, ringed, wrong, third, chosen]) list.add(block);
+      for (const list of [all, wrong, third, chosen]) list.add(block);
       add?.(block);
       yield;
     }
 
     if (all.rows && stride > 1) return yield* this.draw(scene, 1);
-    const marked = ringed.rows ?? wrong.rows;
-    const marking = ringed.rows ? scene : { ...scene, heldOut: null };
+    const marked = wrong.rows;
     if (all.rows) {
       const discs = blank(scene, scene.pixelRatio);
-      drawDiscs(discs, marking, all.rows, radiusFor(all.rows.length, scene), marked !== null);
-      return { density: null, discs, ringsOmitted: !ringed.rows };
+      drawDiscs(discs, scene, all.rows, radiusFor(all.rows.length, scene), marked !== null);
+      return { density: null, discs, ringsOmitted: !marked };
     }
 
     const density = this.densityFor(scene);
     const shaded = blank(scene, 1);
-    density.shade(shaded, scene, stride, scene.selected ? DIMMED : 1);
-    if (!chosen.rows && scene.selected) {
-      const addChosen = density.begin(scene, scene.selected);
+    density.shade(shaded, scene, stride, scene.selected ? DIMMED : scene.prominent ? FADED : 1);
+    if (!chosen.rows) {
+      const addChosen = density.begin(scene, scene.selected ?? scene.prominent);
       for (const block of onScreen(scene, stride)) yield addChosen(block);
       density.shade(shaded, scene, stride, 1);
     }
     // Rows that contradict the background are marked even when the other rings are too many.
     const picked = marked ?? third.rows;
     const discs = picked?.length || chosen.rows?.length ? blank(scene, scene.pixelRatio) : null;
-    if (discs && picked) drawDiscs(discs, marking, picked, 1.4, true);
-    if (discs && chosen.rows) drawDiscs(discs, marking, chosen.rows, chosen.rows.length > 200 ? 1.6 : 3, !!marked);
-    return { density: shaded, discs, ringsOmitted: !ringed.rows };
+    if (discs && picked) drawDiscs(discs, scene, picked, 1.4, true);
+    if (discs && chosen.rows) drawDiscs(discs, scene, chosen.rows, chosen.rows.length > 200 ? 1.6 : 3, !!marked);
+    return { density: shaded, discs, ringsOmitted: !marked };
   }
 
   private densityFor(scene: Scene): Density {

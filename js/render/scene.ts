@@ -17,14 +17,11 @@ export interface Scene extends Placement {
   /** Colours the rings and the background. */
   prediction: Colouring;
   wrong: Uint8Array | null;
-  heldOut: Uint8Array | null;
-  /** Rows from this one on were added, and are diamonds. */
-  firstAdded: number | null;
   /** In a diff: the lines between its parts, and whether some parts are better than others. */
   diff: { diagonal: boolean; judged: boolean } | null;
   selected: Uint8Array | null;
-  /** Where few rows have a label, those that do. They are drawn larger, over the others. */
-  labelled: Uint8Array | null;
+  /** Drawn over the others, which are faded: the rows that were added, or the few that have a label. */
+  prominent: Uint8Array | null;
   /** Rows whose prediction is not the one behind them. */
   hollow: Uint8Array | null;
   trails: { rows: Uint32Array; past: Frame[] } | null;

@@ -81,7 +81,7 @@ export function createAdded(
       const own = (batch?: AddedRows) => (batch?.frame?.serial === frame.serial ? batch.frame : null);
       const last = own(after(frame.columns[0].length).at(-1));
       // The last rows to arrive say these about all the rows.
-      const { background, bounds, caption, notes, tag } = last ?? frame;
+      const { background, bounds, caption, details, notes, tag } = last ?? frame;
       return {
         ...frame,
         columns: frame.columns.map((column, axis) => continued(column, Number.NaN, (each) => own(each)?.columns[axis])),
@@ -91,6 +91,7 @@ export function createAdded(
         background,
         bounds,
         caption,
+        details,
         tag,
         notes: last || notes.includes(LACKING) ? notes : [...notes, LACKING],
       };

@@ -283,6 +283,7 @@ export function createStore(host: Host) {
     visible: computed(() =>
       visibleRows(rows, classes.value, settings.hidden.value, showsDropped.value ? null : edits.dropped.value),
     ),
+    added: computed(() => (rows.firstAdded === null ? null : new Uint8Array(rows.count).fill(1, rows.firstAdded))),
     fewLabelled: computed(() => fewLabelled(rows)),
     selected: computed(() => (selection.value.length ? toMask(selection.value, rows.count) : null)),
     select,

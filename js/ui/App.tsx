@@ -79,8 +79,8 @@ function App({ views, comparison }: { views: View[]; comparison?: ReadonlySignal
           Python is gone, so a selection made here reaches no cell. Run this view's cell again.
         </p>
       )}
-      <Toolbar key={active} view={view} />
-      <div class="featviz-body" data-compared={!!comparison}>
+      <Toolbar key={active} view={view} views={views} names={comparison?.value.names} />
+      <div class="featviz-body" data-compared={!!comparison} data-reviewing={reviewed >= 0}>
         {probe && <ProbePlot view={view} {...probe} />}
         {!probe && (comparison ? <Grid views={views} comparison={comparison.value} /> : <Main view={view} />)}
         <Panel key={active} view={view} />

@@ -13,6 +13,8 @@ import {
 import { gripShare } from "./Threshold";
 import type { ViewProps } from "./view";
 
+const LANE_LETTERS = 17;
+
 export function Axes({ view, margin }: ViewProps & { margin: number }) {
   const { titles, odds, levels, columns } = view.store.frame.value;
   // Only a decision boundary, which has `levels`, draws the caller's own columns.
@@ -20,14 +22,16 @@ export function Axes({ view, margin }: ViewProps & { margin: number }) {
   const scene = view.drawn.value?.scene;
   if (!scene || scene.box3d || view.store.layout.value.isMap) return null;
   const { limits, width, height, background } = scene;
-  const lanes = view.laneNames.value && laneTicks(limits[1], height, distinctNames(view.laneNames.value));
+  const lanes = view.laneNames.value && laneTicks(limits[1], height, distinctNames(view.laneNames.value, LANE_LETTERS));
   const [across, up] = levels ?? [];
   const grip = gripShare(view.store);
   const isCovered = ({ at, text }: Tick) => grip !== null && Math.abs(at - grip) * width < 26 + 3.5 * text.length;
   const found = view.foundLane.value;
   const levelsUp = lanes ?? (up && levelTicks(limits[1], height, up, true));
   // The margin was made for the whole axis, and a deep zoom has more digits than it holds.
-  const [ticks, base] = levelsUp ? [levelsUp, ""] : shortTicks(limits[1], height, Math.floor(margin / 7), integers[1]);
+  const [ticks, base] = levelsUp
+    ? [levelsUp, ""]
+    : shortTicks(limits[1], height, Math.floor((margin - 21) / 7), integers[1]);
   return (
     <>
       <Axis
@@ -42,13 +46,23 @@ export function Axes({ view, margin }: ViewProps & { margin: number }) {
         named={!!levelsUp}
       />
       {lanes && found !== null && Math.abs(apply(scene.down, 0, -found) / height - 0.5) < 0.5 && (
-        <i class="featviz-found" style={{ top: `${apply(scene.down, 0, -found)}px`, height: `${-scene.down[1]}px` }} />
+        <i
+          key={found}
+          ref={reveal}
+          class="featviz-found"
+          style={{ top: `${apply(scene.down, 0, -found)}px`, height: `${-scene.down[1]}px` }}
+        />
       )}
       {odds && background.kind !== "blank" && (
         <Axis side="top" title={odds} ticks={probabilityTicks(limits[0], width)} isCovered={isCovered} />
       )}
     </>
   );
+}
+
+/** A plot of many lanes can be taller than the window. */
+function reveal(element: Element | null): void {
+  element?.scrollIntoView({ block: "nearest" });
 }
 
 interface AxisProps {

@@ -1,7 +1,10 @@
+import { useMemo } from "preact/hooks";
 import { formatCount } from "../geometry/ticks";
 import { isForHost } from "./keyboard";
 import { Progress, useQuestion } from "./panel/question";
 import type { ViewProps } from "./view";
+
+const FEW_CLASSES = 12;
 
 /** One box for an expression or a search. The kernel reads it as data. */
 export function Find({ view }: ViewProps) {
@@ -23,6 +26,9 @@ export function Find({ view }: ViewProps) {
     });
     question.track(finding);
   };
+  const list = `featviz-${useMemo(Math.random, [])}`;
+  const { labels } = store.rows;
+  const classes = labels.kind === "classes" && labels.names.length > FEW_CLASSES ? labels.names : [];
   const found = question.answer;
   return (
     <div class="featviz-find">
@@ -30,13 +36,19 @@ export function Find({ view }: ViewProps) {
         class="featviz-input"
         type="search"
         aria-label="Find rows"
+        list={list}
         aria-invalid={question.error !== null}
-        placeholder="Find: words, or x > 3"
-        title="Words to search for, or an expression of the columns and of label, prediction, error, confidence and test"
+        placeholder={classes.length ? "Find: a class, words, x > 3" : "Find: words, or x > 3"}
+        title="Words to search for, or an expression of the columns and of label, prediction, error, confidence and held out"
         onInput={() => question.track(null)}
         onBlur={() => question.waiting || question.track(null)}
         onKeyDown={onKeyDown}
       />
+      <datalist id={list}>
+        {classes.map((name, code) => (
+          <option key={code} value={name} />
+        ))}
+      </datalist>
       <Progress of={question} />
       {found?.count === 0 && <p class="featviz-hint">None of the {formatCount(store.rows.count)} rows matches.</p>}
       {found && embedsText && (

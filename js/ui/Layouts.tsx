@@ -80,7 +80,7 @@ export function Layouts({ view }: ViewProps) {
       )}
       {store.live && modes.length > 1 && (
         <fieldset class="featviz-segments" aria-label="Mode">
-          {modes.map(({ mode: key, hint }) => (
+          {modes.map(({ mode: key, label, hint }) => (
             <button
               key={key}
               type="button"
@@ -88,7 +88,7 @@ export function Layouts({ view }: ViewProps) {
               aria-pressed={mode === key}
               onClick={() => store.setLayout({ mode: key })}
             >
-              {key[0].toUpperCase() + key.slice(1)}
+              {label}
             </button>
           ))}
         </fieldset>

@@ -1,8 +1,10 @@
+import { useComputed } from "@preact/signals";
 import { COMMAND_KEY } from "./keyboard";
 import { SliceThrough } from "./Planes";
 import { Plot } from "./Plot";
 import { Progress } from "./panel/question";
-import { Tag } from "./Status";
+import { Rates } from "./panel/Rates";
+import { Scores, Tag, tagOf } from "./Status";
 import { Timeline } from "./Timeline";
 import type { View, ViewProps } from "./view";
 
@@ -21,33 +23,52 @@ export function Main({ view, peers }: ViewProps & { peers?: View[] }) {
 }
 
 function Notes({ view, peers = [view] }: ViewProps & { peers?: View[] }) {
-  const { caption, notes, titles } = view.store.frame.value;
-  const { isMap } = view.store.layout.value;
-  const isFirstToSay = peers.find(({ store }) => store.frame.value.caption === caption) === view;
-  const { waiting, error } = view.store.zoomMesh;
+  const { store } = view;
+  const { caption, details, notes, titles, chanceAt } = store.frame.value;
+  const isFirstToSay = peers.find((each) => each.store.frame.value.caption === caption) === view;
+  const { waiting, error } = store.zoomMesh;
+  const measures = [
+    store.layout.value.isMap && `This is ${titles[0].replace(/^map/, "a map")}.`,
+    tagOf(store).hint,
+    ...details,
+  ].filter(Boolean);
+  const hasTrails = useComputed(() => !!view.scene.value?.trails).value;
+  const line = (
+    <>
+      <Tag view={view} /> {!chanceAt && isFirstToSay && caption}
+    </>
+  );
   return (
     <div class="featviz-notes">
-      {isMap && (
-        <p class="featviz-heading">
-          <span>{titles[0]}</span>
-          <Tag view={view} />
-        </p>
+      {measures.length ? (
+        <details class="featviz-hint featviz-exact">
+          <summary>{line}</summary>
+          <p>{measures.join(" ")}</p>
+        </details>
+      ) : (
+        <p class="featviz-hint">{line}</p>
       )}
-      <p class="featviz-hint">
-        {!isMap && <Tag view={view} />}{" "}
-        {view.store.threshold.value !== null && (
-          <button type="button" class="featviz-link" onClick={() => view.store.threshold.set(null)}>
+      {store.threshold.value !== null && (
+        <div class="featviz-moved">
+          <button type="button" class="featviz-link" onClick={() => store.threshold.set(null)}>
             Back to the model's threshold
           </button>
-        )}{" "}
-        {!view.store.frame.value.chanceAt && isFirstToSay && caption}
+          {/* A narrow view has its panel below, too far from the grip to be seen with it. */}
+          <div class="featviz-narrow">
+            <Scores view={view} />
+            {store.label && <Rates view={view} />}
+          </div>
+        </div>
+      )}
+      <p class="featviz-hint">
+        {hasTrails && "Lines show where the selected rows were before. "}
         {view.scrollsLanes.value &&
           ` Click the plot and scroll to zoom in, then to move; ${COMMAND_KEY}-scroll zooms out.`}
         {view.store.dims.value === 3 &&
-          ` In 3D the translucent planes are the boundaries; ${COMMAND_KEY}-drag turns the box.`}
+          `${store.classCount ? "The translucent planes are the boundaries. " : ""}${COMMAND_KEY}-drag turns the box.`}
       </p>
       {[...view.store.rows.notes, ...notes].map((note) => (
-        <p key={note} class="featviz-note">
+        <p key={note} class={store.rows.remarks.includes(note) ? "featviz-hint" : "featviz-note"}>
           {note}
         </p>
       ))}

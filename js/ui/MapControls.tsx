@@ -6,7 +6,7 @@ import type { ViewProps } from "./view";
 /** Which space the map is drawn from, and the analyses read. */
 export function MapControls({ view: { store } }: ViewProps) {
   const { embedding, isMap } = store.layout.value;
-  const layers = useSignal<string[]>([]);
+  const layers = useSignal<(string | null)[]>([]);
   useLayoutEffect(() => {
     store.kernel.ask("layers").then(
       (names) => (layers.value = names),
@@ -31,7 +31,7 @@ export function MapControls({ view: { store } }: ViewProps) {
       <select aria-label="Layer" value={place} onChange={(event) => choose(Number(event.currentTarget.value))}>
         {spaces.map((name, k) => (
           <option key={k} value={k}>
-            {name ?? (store.predicts.value ? "head's features" : "embeddings")}
+            {name ?? (store.predicts.value && !store.layout.value.teaches ? "what it decides on" : "embeddings")}
           </option>
         ))}
       </select>

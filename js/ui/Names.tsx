@@ -17,7 +17,7 @@ export function textWidth(text: string, font: string): number {
 export function namesOnMap({ store: { rows, hidden, occurring }, drawn }: View) {
   const scene = drawn.value?.scene;
   if (!scene?.names || rows.labels.kind !== "classes") return { font: "", placed: [] };
-  const names = distinctNames(rows.labels.names);
+  const names = distinctNames(rows.labels.names, MOST_LETTERS);
   const size = occurring.value.length > FEW_CLASSES ? 11 : names.every((name) => name.length < 3) ? 17 : 13;
   const font = `600 ${size}px Inter, system-ui, sans-serif`;
   const textOf = (code: number) => shorten(names[code] ?? "", MOST_LETTERS);
@@ -40,7 +40,9 @@ function namesOfParts({ store, drawn }: View) {
     const text = `${name} ${formatCount(rows.length)}${isMixed ? ` (${formatCount(countOf(heldOut, rows))} held out)` : ""}`;
     const inset = 7 + textWidth(text, font) / 2;
     const isInside = scene.diff?.diagonal ? y > x === top : x > 0 === right && y > 0 === top;
-    return isInside ? { text, x: right ? scene.width - inset : inset, y: top ? 13 : scene.height - 13 } : [];
+    return isInside
+      ? { text, part: name, x: right ? scene.width - inset : inset, y: top ? 13 : scene.height - 13 }
+      : [];
   });
   return { font, placed };
 }
@@ -50,8 +52,8 @@ export function Names({ view }: ViewProps) {
   if (!placed.length) return null;
   return (
     <svg class="featviz-names" aria-hidden="true" style={{ font }}>
-      {placed.map(({ text, x, y }, k) => (
-        <text key={k} x={x} y={y}>
+      {placed.map(({ text, x, y, ...name }, k) => (
+        <text key={k} x={x} y={y} data-part={"part" in name ? name.part : undefined}>
           {text}
         </text>
       ))}

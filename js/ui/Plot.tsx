@@ -4,6 +4,7 @@ import { LANE_PIXELS, linearTicks } from "../geometry/ticks";
 import { type Canvases, Painter } from "../render/painter";
 import { Axes } from "./Axes";
 import { attachGestures } from "./gestures";
+import { Heaps } from "./Heaps";
 import { Names } from "./Names";
 import { Overlay } from "./Overlay";
 import { Pending } from "./Status";
@@ -28,7 +29,7 @@ export function Plot({ view, peers = [view] }: ViewProps & { peers?: View[] }) {
   const digits = useMemo(
     () =>
       Math.max(0, ...frames.flatMap(({ bounds }) => linearTicks(bounds[1], 440, true).map(({ text }) => text.length))),
-    frames.map(({ titles }) => titles[1]),
+    peers.map(({ store }) => store.layout.value.name + (store.rows.boundary && store.frame.value.titles[1])),
   );
   const left = wide ? 128 : Math.max(56, 24 + 7 * digits);
   const lanes = view.scrollsLanes.value && peers.length === 1 ? (view.laneNames.value?.length ?? 0) : 0;
@@ -53,6 +54,7 @@ export function Plot({ view, peers = [view] }: ViewProps & { peers?: View[] }) {
           <canvas />
           <canvas />
           <canvas />
+          <Heaps view={view} />
           <Names view={view} />
           <Topics view={view} />
           <Overlay view={view} />

@@ -21,16 +21,15 @@ export function tagOf(store: Store): { text: string; exact: boolean; hint?: stri
 }
 
 export function Tag({ view: { store } }: ViewProps) {
-  const { text, exact, hint } = tagOf(store);
-  const fidelity = "Trustworthiness, and the share of each row's 10 nearest neighbours that the map keeps";
-  return (
-    <span
-      class={`featviz-tag featviz-${exact ? "good" : "caution"}`}
-      title={store.layout.value.isMap ? fidelity : hint}
-    >
-      {text}
-    </span>
-  );
+  const { text, exact } = tagOf(store);
+  // A map is never more than approximate, so that alone calls for no caution.
+  const tone = exact ? " featviz-good" : store.layout.value.isMap ? "" : " featviz-caution";
+  return <span class={`featviz-tag${tone}`}>{text}</span>;
+}
+
+/** The page has one name for each side of the split. */
+export function nameScore(name: string): string {
+  return name.replace(/^test /, "held-out ").replace(/^train /, "training ");
 }
 
 export function formatScore(name: string, value: number): string {
@@ -54,7 +53,7 @@ export function Scores({ view: { store } }: ViewProps) {
     <p class="featviz-scores">
       {scores.map(([name, value]) => (
         <span key={name}>
-          {name} <b>{formatScore(name, value)}</b>
+          {nameScore(name)} <b>{formatScore(name, value)}</b>
           <small>
             {name === "test accuracy" && store.rows.audited
               ? intervalOf(value, store.judges.value.count)

@@ -1,6 +1,4 @@
-import { formatCount } from "../geometry/ticks";
 import type { Store } from "../state/store";
-import { download } from "./download";
 import { Find } from "./Find";
 import { resetView } from "./gestures";
 import { IconButton } from "./IconButton";
@@ -8,9 +6,8 @@ import { COMMAND_KEY } from "./keyboard";
 import { Dimensions, Layouts } from "./Layouts";
 import { MenuItem, More } from "./More";
 import { Planes } from "./Planes";
-import { renderPng } from "./png";
-import { caveatOf, formatScore, tagOf } from "./Status";
-import type { Tool, ViewProps } from "./view";
+import { savePng } from "./savePng";
+import type { Tool, View, ViewProps } from "./view";
 
 const TOOLS: [tool: Tool, name: string, hint: string, icon: string][] = [
   [
@@ -34,41 +31,10 @@ const TOOLS: [tool: Tool, name: string, hint: string, icon: string][] = [
   ],
 ];
 
-export function Toolbar({ view }: ViewProps) {
+export function Toolbar({ view, views, names }: ViewProps & { views: View[]; names?: string[] }) {
   const { store } = view;
   const { isMap, regions } = store.layout.value;
   const [toUndo, toRedo] = [store.history.toUndo.value, store.history.toRedo.value];
-  const savePng = async (event: MouseEvent) => {
-    const figure = (event.currentTarget as Element)
-      .closest(".featviz")
-      ?.querySelectorAll<HTMLElement>(".featviz-figure")[view.shared.active.value];
-    const scene = view.drawn.value?.scene;
-    const { timeline, rows } = store;
-    const { caption, titles } = store.frame.value;
-    const scores = store.scores.value;
-    const tag = tagOf(store);
-    const captions = [
-      ...(timeline.epochs.value.length > 1 ? [`At ${timeline.unit.value} ${timeline.shown.value.number}.`] : []),
-      ...(scores.length
-        ? [scores.map(([name, value]) => `${name} ${formatScore(name, value)}${caveatOf(name)}`).join(" · ")]
-        : []),
-      ...(scene?.wrong?.includes(1) || scene?.heldOut?.includes(1)
-        ? [
-            store.predicts.value
-              ? "A ring marks a held-out or misclassified row, in the colour of its prediction."
-              : "A ring marks a held-out row.",
-          ]
-        : []),
-      ...(scene?.hollow?.includes(1)
-        ? [`A hollow point is ${rows.boundary ? "off the slice" : "of a third class"}.`]
-        : []),
-      ...(rows.firstAdded ? ["A diamond marks a row that was added."] : []),
-      ...(store.layout.value.isMap ? [`${titles[0]} · ${tag.text}`, caption] : []),
-      ...(tag.exact || store.layout.value.isMap ? [] : [`${tag.text}. ${caption}`]),
-      ...(rows.positions ? [`A sample of ${formatCount(rows.count)} rows.`] : []),
-    ];
-    if (figure && scene) download("featviz.png", await renderPng(figure, scene, captions, store.predicts.value));
-  };
   return (
     <div class="featviz-toolbar">
       {store.rows.boundary ? store.live && <Planes view={view} /> : <Layouts view={view} />}
@@ -143,7 +109,31 @@ export function Toolbar({ view }: ViewProps) {
               onClick={() => store.thumbnails.set(!store.thumbnails.value)}
             />
           )}
-          <MenuItem name="Save PNG" hint="The plot, with its key" onClick={savePng} />
+          {store.timeline.epochs.value.length > 1 && !store.rows.boundary && (
+            <MenuItem
+              name="Trails"
+              hint="Lines to where the selected rows were before"
+              pressed={view.showsTrails.value}
+              onClick={() => {
+                view.showsTrails.value = !view.showsTrails.value;
+              }}
+            />
+          )}
+          {store.added.value && (
+            <MenuItem
+              name="Fade old rows"
+              hint="Let the added rows stand out"
+              pressed={view.fadesOld.value}
+              onClick={() => {
+                view.fadesOld.value = !view.fadesOld.value;
+              }}
+            />
+          )}
+          <MenuItem
+            name="Save PNG"
+            hint="The plot, with its key"
+            onClick={(event) => savePng(event.currentTarget as Element, views, names)}
+          />
         </More>
       </div>
     </div>

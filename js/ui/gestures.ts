@@ -11,8 +11,8 @@ interface Drag {
   tool: Tool;
   how: Combine;
   path: Point[];
-  /** The topic whose name it began on. */
-  topic?: string;
+  /** The topic, or the part of a diff, whose name it began on. */
+  named?: DOMStringMap;
 }
 
 const CLICK_PIXELS = 3;
@@ -83,14 +83,14 @@ export function attachGestures(plot: HTMLElement, view: View, signal: AbortSigna
     if (pointers.size > 1) return;
     const moves = event.ctrlKey || event.metaKey ? (store.dims.value === 3 ? "orbit" : "pan") : view.tool.value;
     const tool = event.button === 1 ? "pan" : moves;
-    drag = { tool, how: combineFor(event), path: [pointOf(event)], topic: topicUnder(event) };
+    drag = { tool, how: combineFor(event), path: [pointOf(event)], named: nameUnder(event) };
   });
 
   on("pointermove", (event) => {
     const from = pointers.get(event.pointerId);
     const to = pointOf(event);
     if (!from) {
-      if (!pointers.size) hovered.value = topicUnder(event) ? null : rowNear(event);
+      if (!pointers.size) hovered.value = nameUnder(event) ? null : rowNear(event);
       return;
     }
     pointers.set(event.pointerId, to);
@@ -117,7 +117,10 @@ export function attachGestures(plot: HTMLElement, view: View, signal: AbortSigna
       const { path, how } = drag;
       const isClick = path.every((point) => distance(point, path[0]) <= CLICK_PIXELS);
       const inside = outline.value && rowsInside(scene, outline.value);
-      if (isClick && drag.topic) view.selectTopic(Number(drag.topic), how);
+      const { topic, part: partName } = (isClick && drag.named) || {};
+      const part = store.parts.value?.find(({ name }) => name === partName);
+      if (topic) view.selectTopic(Number(topic), how);
+      else if (part) store.select(part.rows, how);
       else if (inside && (inside.length || !isClick)) store.select(inside, how);
       else if (isClick) {
         // A click on nothing keeps the selection: it is also how one turns on the wheel.
@@ -191,8 +194,8 @@ export function attachGestures(plot: HTMLElement, view: View, signal: AbortSigna
   plot.closest<HTMLElement>(".featviz")?.addEventListener("keydown", onKey, { signal, capture: true });
 }
 
-function topicUnder({ target }: Event): string | undefined {
-  return (target as Element).closest<HTMLElement>("[data-topic]")?.dataset.topic;
+function nameUnder({ target }: Event): DOMStringMap | undefined {
+  return (target as Element).closest<HTMLElement>("[data-topic], [data-part]")?.dataset;
 }
 
 function distance(a: Point, b: Point): number {

@@ -15,8 +15,16 @@ const MARGIN = 10;
 const LINE = 20;
 const MOST_ENTRIES = 100;
 
+interface Key {
+  predicts: boolean;
+  hidden: unknown[];
+  title?: string;
+}
+
 /** `captions` go under the legend: what the picture does not say for itself, such as that it is a slice. */
-export function renderPng(figure: HTMLElement, scene: Scene, captions: string[], predicts: boolean): Promise<Blob> {
+export function renderPlot(figure: HTMLElement, scene: Scene, captions: string[], key: Key): HTMLCanvasElement {
+  const { predicts, hidden, title } = key;
+  const above = title === undefined ? 0 : LINE;
   const { fill, prediction } = scene;
   const isShared =
     fill.kind === "ramp" ? prediction.kind === "ramp" && fill.domain === prediction.domain : !!fill.slots;
@@ -32,12 +40,15 @@ export function renderPng(figure: HTMLElement, scene: Scene, captions: string[],
   const area = boxOf(figure.querySelector(".featviz-plot") as Element);
 
   context.font = font;
-  const legendHeight = drawLegend(context, scene, scales, captions, area.x, 0, area.width);
+  const legendHeight = drawLegend(context, scene, scales, hidden, captions, area.x, 0, area.width);
   canvas.width = Math.ceil((outer.width + 2 * MARGIN) * SCALE);
-  canvas.height = Math.ceil((outer.height + legendHeight + 2 * MARGIN) * SCALE);
+  canvas.height = Math.ceil((above + outer.height + legendHeight + 2 * MARGIN) * SCALE);
   context.fillStyle = css(scene.theme.paper);
   context.fillRect(0, 0, canvas.width, canvas.height);
-  context.setTransform(SCALE, 0, 0, SCALE, MARGIN * SCALE, MARGIN * SCALE);
+  context.setTransform(SCALE, 0, 0, SCALE, MARGIN * SCALE, (MARGIN + above) * SCALE);
+  context.font = `600 13px ${getComputedStyle(figure).fontFamily}`;
+  context.fillStyle = css(scene.theme.ink);
+  context.fillText(title ?? "", area.x, -6, area.width);
   context.font = font;
   context.textBaseline = "middle";
 
@@ -63,8 +74,8 @@ export function renderPng(figure: HTMLElement, scene: Scene, captions: string[],
   context.strokeStyle = css(mix(scene.theme.paper, scene.theme.ink, 0.3));
   context.strokeRect(area.x, area.y, area.width, area.height);
   for (const label of figure.querySelectorAll(".featviz-axis > span")) drawLabel(context, label, boxOf(label), area);
-  drawLegend(context, scene, scales, captions, area.x, outer.height, area.width);
-  return new Promise((resolve) => canvas.toBlob((blob) => resolve(blob as Blob)));
+  drawLegend(context, scene, scales, hidden, captions, area.x, outer.height, area.width);
+  return canvas;
 }
 
 function drawPlot(context: Context, scene: Scene): void {
@@ -82,9 +93,14 @@ function drawPlot(context: Context, scene: Scene): void {
 }
 
 function drawName(context: Context, name: SVGTextElement): void {
-  const { fontWeight, fontSize, fontFamily, fill, stroke, strokeWidth, strokeOpacity } = getComputedStyle(name);
+  const { fontStyle, fontWeight, fontSize, fontFamily, fill, stroke, strokeWidth, strokeOpacity } =
+    getComputedStyle(name);
   const where = [name.textContent ?? "", name.x.baseVal[0].value, name.y.baseVal[0].value] as const;
-  Object.assign(context, { font: `${fontWeight} ${fontSize} ${fontFamily}`, fillStyle: fill, strokeStyle: stroke });
+  Object.assign(context, {
+    font: `${fontStyle} ${fontWeight} ${fontSize} ${fontFamily}`,
+    fillStyle: fill,
+    strokeStyle: stroke,
+  });
   Object.assign(context, { textAlign: "center", lineJoin: "round", lineWidth: Number.parseFloat(strokeWidth) });
   context.globalAlpha = Number(strokeOpacity);
   context.strokeText(...where);
@@ -113,6 +129,7 @@ function drawLegend(
   context: Context,
   scene: Scene,
   scales: Colouring[],
+  hidden: unknown[],
   captions: string[],
   left: number,
   top: number,
@@ -143,9 +160,11 @@ function drawLegend(
       const palette = paletteOf(fill, theme);
       const counts = countCodes(fill);
       const behind = fill.slots && scene.prediction.kind === "categories" ? countCodes(scene.prediction) : counts;
-      const codes = [...counts.keys()].filter((code) =>
-        code === fill.names.length ? counts[code] : counts[code] || behind[code] || fill.names.length <= 12,
-      );
+      const codes = [...counts.keys()]
+        .filter((code) => !(fill.slots && hidden.includes(code)))
+        .filter((code) =>
+          code === fill.names.length ? counts[code] : counts[code] || behind[code] || fill.names.length <= 12,
+        );
       codes.slice(0, MOST_ENTRIES).forEach((code) => {
         write(fill.names[code] ?? "none", 13, () => {
           context.fillStyle = css(palette[code]);

@@ -51,6 +51,7 @@ export function createView(store: Store, shared: Shared) {
       ? background.classes.map((code) => labels.names[code])
       : null;
   });
+  const [showsTrails, fadesOld] = [signal(true), signal(true)];
   const scene = computed((): Scene | null => {
     const { width, height } = size.value;
     if (!width || !height) return null;
@@ -74,7 +75,7 @@ export function createView(store: Store, shared: Shared) {
       hollow: store.unmatched.value,
       zoomMesh: store.zoomMesh.mesh.value,
       fade: store.fade.value,
-      trails: past.length ? { rows, past } : null,
+      trails: past.length && showsTrails.value ? { rows, past } : null,
       visible: store.visible.value,
       theme: theme.value,
       limits: store.limits.value,
@@ -84,11 +85,11 @@ export function createView(store: Store, shared: Shared) {
       fill: store.colouring.value,
       prediction: store.prediction.value,
       wrong: store.wrong.value,
-      heldOut: store.rows.heldOut,
-      firstAdded: store.rows.firstAdded,
       diff: store.parts.value && { diagonal: !store.classCount, judged: !!store.label },
       selected: store.selected.value,
-      labelled: store.colouring.value === store.label ? store.fewLabelled.value : null,
+      prominent:
+        (fadesOld.value && store.added.value) ||
+        (store.colouring.value === store.label ? store.fewLabelled.value : null),
     };
   });
   const chosenTab = signal<string | null>(null);
@@ -121,6 +122,9 @@ export function createView(store: Store, shared: Shared) {
       });
     },
     example,
+    showsTrails,
+    /** Whether the first rows are faded, once others have been added. */
+    fadesOld,
     /** The probe that is shown in place of the plot. */
     probe: signal<{ layer: string; traits: Traits } | null>(null),
     findSimilar(to: Example) {

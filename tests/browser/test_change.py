@@ -55,7 +55,7 @@ def test_rows_arrive_from_a_loop_and_only_they_travel(lab, mode):
     lab.run(loop + BUSY, wait=False)
     expect(plot.button("added")).to_have_text("added60")
     expect(plot.button("new")).to_contain_text("60")
-    expect(plot.root).to_contain_text("test accuracy 0%")
+    expect(plot.root).to_contain_text("held-out accuracy 0%")
     plot.expect_selected(len(selected))
     (lab.server.folder / "go on").touch()
     outline = plot.drag(blob((0.5, 0.5), 0.3))
@@ -118,7 +118,7 @@ both""")
     assert lab.eval("[view.selection for view in views.values()]") == [expected] * 3 != [[]] * 3
     first.root.get_by_label("Colour by").select_option("error")
     assert lab.eval("[view.color_by for view in views.values()]") == ["error"] * 3
-    first.button("Rest").click()
+    first.button("Two and the rest").click()
     assert lab.eval("[view.mode for view in views.values()]") == ["map", "rest", "pair"]
     assert serious_findings(first) == []
 

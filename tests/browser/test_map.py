@@ -60,7 +60,7 @@ def crowds(random, count, each, **options):
 def test_the_map_is_the_first_mode_and_keeps_the_selection_and_a_lasso_returns_the_rows_inside_it(lab):
     plot = lab.show(classes(10, 800))
     modes = plot.root.get_by_role("group", name="Mode").get_by_role("button")
-    expect(modes).to_have_text(["Map", "Lanes", "Pair", "Rest"])
+    expect(modes).to_have_text(["Map", "By class", "Two classes", "Two and the rest"])
     lab.do("view.selection = [1, 2, 3]")
     plot.area.locator("canvas").last.evaluate(FILM)
     modes.first.click()
@@ -120,7 +120,7 @@ def test_the_offline_page_steps_through_a_maps_epochs(open_page, random):
 def test_the_chooser_steps_through_the_layers_and_regions_can_be_turned_on_in_any(lab):
     plot = lab.show(NETWORK)
     layers, chooser = lab.eval("view.layers"), plot.root.get_by_label("Layer", exact=True)
-    expect(chooser.locator("option")).to_have_text([*layers, "head's features"])
+    expect(chooser.locator("option")).to_have_text([*layers, "what it decides on"])
     expect(plot.button("Next layer")).to_be_disabled()
     chosen = lasso(lab, plot)
     for layer in layers[::-1]:
@@ -137,7 +137,7 @@ def test_the_chooser_steps_through_the_layers_and_regions_can_be_turned_on_in_an
     assert lab.eval("view.regions, (view.predict_at(view.coords) == model.predict(X)).all()") == [True, True]
     assert np.median(plot.pixels()) < 250
     lab.do("view.embedding = None")
-    expect(chooser.locator("option:checked")).to_have_text("head's features")
+    expect(chooser.locator("option:checked")).to_have_text("what it decides on")
 
     plot.button("Thumbnails").click()
     expect(thumbnails := plot.root.locator(".featviz-thumbnails > div")).not_to_have_count(0)
@@ -166,7 +166,7 @@ def test_a_long_map_shows_its_progress(lab):
         ("X[:, 0] + 0.5", [], ["label"], ["Labels", "Outliers", "Clusters"]),
         (
             "y, probabilities=np.eye(3)[X[:, :3].argmax(axis=1)] * 0.7 + 0.1",
-            ["Map", "Plane", "Lanes", "Pair", "Rest"],
+            ["Map", "Boundary", "By class", "Two classes", "Two and the rest"],
             ["label", "prediction", "error", "confidence"],
             ["Labels", "Outliers", "Clusters"],
         ),

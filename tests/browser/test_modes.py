@@ -17,7 +17,9 @@ view
 """
 
 
-@pytest.mark.parametrize(("count", "mode"), [(3, "Plane"), (3, "Lanes"), (10, "Pair"), (10, "Rest")])
+@pytest.mark.parametrize(
+    ("count", "mode"), [(3, "Boundary"), (3, "By class"), (10, "Two classes"), (10, "Two and the rest")]
+)
 def test_a_lasso_in_each_mode_returns_the_rows_inside_it(lab, count, mode):
     plot = lab.show(classes(count))
     lab.do("view.selection = [1, 2, 3]")
@@ -89,7 +91,7 @@ def test_a_large_view_of_many_classes_gets_its_third_axis_for_a_lasso_in_3d(lab)
 def test_a_cell_of_the_confusion_matrix_selects_its_rows_and_opens_its_pair(lab):
     plot = lab.show(classes(5) + "view.record(bias=0)\nview")
     plot.button("3 predicted as 1").click()
-    expect(plot.button("Pair")).to_have_attribute("aria-pressed", "true")
+    expect(plot.button("Two classes")).to_have_attribute("aria-pressed", "true")
     assert lab.eval("view.pair, view.selection") == [
         [1, 3],
         lab.eval("np.flatnonzero((y == 3) & (logits.argmax(1) == 1))"),

@@ -57,7 +57,7 @@ def test_no_control_in_the_page_waits_for_python(open_page, random, make):
     view.selection, view.groups, view.color_by = [3], {"few": [1, 2]}, view.outliers()
     plot = open_page(view)
     expect(plot.root.locator("[type=search], [aria-label='Group name']")).to_have_count(0)
-    for name in ("Outliers", "Why", "Clusters", "Labels", "Pair", "Follow", "Rename few", "More like this"):
+    for name in ("Outliers", "Why", "Clusters", "Labels", "Two classes", "Follow", "Rename few", "More like this"):
         expect(plot.root.get_by_role("button", name=name, exact=True)).to_have_count(0)
     chooser = plot.root.get_by_label("Colour by")
     for option in range(chooser.locator("option").count()):

@@ -178,8 +178,8 @@ def test_every_figure_is_of_the_held_out_rows_and_follows_the_threshold(lab):
     plot.open("Rows").get_by_role("button", name="Drop").click()
     kept = np.setdiff1d(np.flatnonzero(test), wrong)
     scores = plot.root.locator(".featviz-scores").first
-    expect(scores).to_contain_text(f"test accuracy {percent(np.mean((y == predicted)[kept]))}")
-    expect(scores).to_contain_text(f"test accuracy as given {percent(np.mean((y == predicted)[test]))}")
+    expect(scores).to_contain_text(f"held-out accuracy {percent(np.mean((y == predicted)[kept]))}")
+    expect(scores).to_contain_text(f"held-out accuracy as given {percent(np.mean((y == predicted)[test]))}")
 
     lab.do("view.undo(); view.selection = X.income.to_numpy() > 0")
     why, inside = plot.open("Why"), test & np.array(lab.eval("X.income.to_numpy() > 0"))

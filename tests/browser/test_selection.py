@@ -101,7 +101,7 @@ def test_hover_describes_a_row_and_a_click_selects_it(lab):
     for text in ("Row 1", "held out", "misclassified", "label<img src=x", "predictiondog", "probability73.1%"):
         expect(tooltip).to_contain_text(text)
     assert plot.root.locator("img[src=x]").count() == 0
-    expect(plot.root).to_contain_text("train accuracy 100%test accuracy 0%")
+    expect(plot.root).to_contain_text("training accuracy 100%held-out accuracy 0%")
     plot.click(shares(lab)[1])
     plot.click(shares(lab)[2], "Shift")
     plot.click((0.3, 0.5))

@@ -89,6 +89,8 @@ class Scene:
         if self.frame.background.kind == "blank":
             return "No prediction on this plane" if self.frame.scores or len(self.rows) else "Training diverged"
         tags = [tag.text] if (tag := self.frame.tag) and not tag.exact and not self.is_map else []
+        if tags and self.frame.unmatched is not None:  # a figure has no click, so it gives its measure at once
+            tags += [each.removeprefix("The ").rstrip(".") for each in self.frame.details]
         if isinstance(mesh := self.background, Mesh):
             share = (np.ptp(self.limits, axis=1) / np.ptp(mesh.window, axis=1)).min()
             if share * mesh.size < _FEWEST_CELLS:

@@ -163,7 +163,7 @@ class LiveBoundary(Boundary):
         if not request.is_more:
             row = request.key.options_as(PlaneOptions).through
             fitted["through"] = None if row is None else request.dataset.numbering.position(row)
-        tag, caption = wording(
+        tag, caption, details = wording(
             plane,
             request.key.options_as(PlaneOptions).plane,
             fitted["through"],
@@ -180,6 +180,7 @@ class LiveBoundary(Boundary):
             background=background,
             bounds=bounds,
             titles=tuple(plane.titles),
+            details=details,
             odds=None,
             caption=caption,
             scores=frame_scores(predicted, request.dataset),

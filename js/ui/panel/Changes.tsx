@@ -26,12 +26,12 @@ export function Changes({ view }: ViewProps) {
             <span>
               {names.length ? "accuracy" : "mean absolute error"}{" "}
               <b>
-                {format(changes.before)} → {format(changes.after)}
+                {format(changes.before)} to {format(changes.after)}
               </b>
             </span>
             {changes.asGiven && (
               <span>
-                as given <b>{changes.asGiven.map(format).join(" → ")}</b>
+                as given <b>{changes.asGiven.map(format).join(" to ")}</b>
               </span>
             )}
           </p>
@@ -55,7 +55,7 @@ export function Changes({ view }: ViewProps) {
             >
               <bdi>{short[names.indexOf(name)]}</bdi>
               <span class={after < before ? "featviz-bad" : after > before ? "featviz-good" : "featviz-hint"}>
-                {format(before)} → {format(after)}
+                {format(before)} to {format(after)}
               </span>
             </button>
           ))}

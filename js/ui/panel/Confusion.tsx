@@ -1,11 +1,12 @@
 import { useSignal } from "@preact/signals";
 import { useMemo } from "preact/hooks";
-import { distinctNames, formatBrief, formatCount, formatShare } from "../../geometry/ticks";
+import { distinctNames, formatBrief, formatCount } from "../../geometry/ticks";
 import type { Classes, Codes } from "../../protocol";
 import { confusions, rowsOfCell } from "../../state/confusion";
 import { describeJudges } from "../../state/judging";
 import { combineFor } from "../gestures";
 import type { ViewProps } from "../view";
+import { Rates } from "./Rates";
 
 const FEW = 5;
 const WORST = 3;
@@ -71,7 +72,7 @@ export function Confusion({ view }: ViewProps) {
               onClick={choose(label, prediction)}
             >
               <span>
-                <bdi>{short[label]}</bdi> → <bdi>{short[prediction]}</bdi>
+                <bdi>{short[label]}</bdi> <i class="featviz-hint">taken for</i> <bdi>{short[prediction]}</bdi>
               </span>
               <b>{formatCount(count)}</b>
             </button>
@@ -82,12 +83,9 @@ export function Confusion({ view }: ViewProps) {
     );
   }
   const countOf = (label: number, prediction: number) => counts.get(label * size + prediction) ?? 0;
-  const [found, missed] = [countOf(1, 1), countOf(1, 0)];
-  const alarms = codes.reduce((sum, label) => sum + (label === 1 ? 0 : countOf(label, 1)), 0);
-  const share = (others: number) => (found + others ? formatShare(found / (found + others)) : "none");
   return (
     <div>
-      {heading("Label ↓ prediction →")}
+      {heading("Labels down, predictions across")}
       <div
         class="featviz-matrix"
         style={{ gridTemplateColumns: `fit-content(64px) repeat(${codes.length}, minmax(0, 1fr))` }}
@@ -122,17 +120,7 @@ export function Confusion({ view }: ViewProps) {
           }),
         ])}
       </div>
-      {labels.modelCount === 2 && (
-        <p class="featviz-scores">
-          <bdi title={names[1]}>{short[1]}:</bdi>
-          <span>
-            precision <b>{share(alarms)}</b>
-          </span>
-          <span>
-            recall <b>{share(missed)}</b>
-          </span>
-        </p>
-      )}
+      {labels.modelCount === 2 && <Rates view={view} />}
       {about}
     </div>
   );

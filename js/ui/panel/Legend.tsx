@@ -13,6 +13,8 @@ import type { Hideable } from "../../state/visibility";
 import { combineFor } from "../gestures";
 import type { View, ViewProps } from "../view";
 
+const MANY = 12;
+
 export function Legend({ view }: ViewProps) {
   const { store } = view;
   const colouring = store.colouring.value;
@@ -55,7 +57,12 @@ function Scale({ view, colouring, hides }: ViewProps & { colouring: Colouring; h
   });
   return (
     <>
-      <h4>{legendTitle(colouring, view.store.prediction.value)}</h4>
+      <h4>
+        {legendTitle(colouring, view.store.prediction.value)}
+        {entries.length > MANY && (
+          <span class="featviz-hint"> · {formatCount(entries.length)} in all; scroll, or type one into Find</span>
+        )}
+      </h4>
       {colouring.kind === "ramp" && <ColourBar view={view} ramp={colouring} />}
       {entries.length > 0 && <div class="featviz-keys">{entries}</div>}
     </>
@@ -114,7 +121,7 @@ function ColourBar({ view, ramp }: ViewProps & { ramp: Ramp }) {
   );
 }
 
-/** What the rings mean. */
+/** The split, and what the marks mean. */
 function RingEntries({ view }: ViewProps) {
   const { store } = view;
   const heldOut = useComputed(() => countOf(store.rows.heldOut, store.counted.value)).value;
@@ -126,21 +133,8 @@ function RingEntries({ view }: ViewProps) {
   if (!heldOut && !wrong && !unmatched && !dropped) return null;
   return (
     <>
+      {heldOut > 0 && <Split view={view} heldOut={heldOut} />}
       <div class="featviz-keys featviz-marks">
-        {heldOut > 0 && (
-          <>
-            <LegendEntry
-              {...toggleHidden(view, "train")}
-              name="training"
-              count={(store.counted.value?.length ?? count) - heldOut}
-            >
-              <i class="featviz-dot" />
-            </LegendEntry>
-            <LegendEntry {...toggleHidden(view, "test")} name="held out" count={heldOut}>
-              <i class="featviz-dot featviz-ringed" />
-            </LegendEntry>
-          </>
-        )}
         {firstAdded !== null && (
           <LegendEntry
             name="added"
@@ -148,7 +142,7 @@ function RingEntries({ view }: ViewProps) {
             verb="Select the rows that were"
             onClick={(event) => store.select(toPositions(new Uint8Array(count).fill(1, firstAdded)), combineFor(event))}
           >
-            <i class="featviz-dot featviz-added" />
+            <i class="featviz-dot" />
           </LegendEntry>
         )}
         {unmatched > 0 && (
@@ -158,7 +152,7 @@ function RingEntries({ view }: ViewProps) {
             verb={store.rows.boundary ? "Select rows" : "Select rows predicted as a"}
             onClick={(event) => store.select(toPositions(store.unmatched.value as Uint8Array), combineFor(event))}
           >
-            <i class="featviz-dot featviz-ringed featviz-hollow" />
+            <i class="featviz-dot featviz-hollow" />
           </LegendEntry>
         )}
         {wrong > 0 && (
@@ -190,6 +184,32 @@ function RingEntries({ view }: ViewProps) {
       </div>
       {ringsOmitted && <p class="featviz-hint">Too many rings to draw: zoom in.</p>}
     </>
+  );
+}
+
+/** A switch between all rows and each side of the split. */
+function Split({ view: { store }, heldOut }: ViewProps & { heldOut: number }) {
+  const { hidden, rows, counted } = store;
+  const sides: [name: string, count: number, hides: Hideable[]][] = [
+    ["All", 0, []],
+    ["Training", (counted.value?.length ?? rows.count) - heldOut, ["test"]],
+    ["Held out", heldOut, ["train"]],
+  ];
+  const classes = hidden.value.filter((each) => typeof each === "number");
+  const current = hidden.value.find((each) => typeof each === "string");
+  return (
+    <fieldset class="featviz-segments featviz-split" aria-label="Rows shown">
+      {sides.map(([name, count, hides]) => (
+        <button
+          key={name}
+          type="button"
+          aria-pressed={hides[0] === current}
+          onClick={() => hidden.set([...classes, ...hides])}
+        >
+          {name} {count > 0 && <small>{formatCount(count)}</small>}
+        </button>
+      ))}
+    </fieldset>
   );
 }
 

@@ -12,7 +12,7 @@ export function Overview({ view, open }: TabProps) {
   const { store } = view;
   const drift = useDrift({ view, open });
   if (!open) return null;
-  const { modes, isMap, teaches } = store.layout.value;
+  const { teaches } = store.layout.value;
   const side = store.rows.squareSide;
   // Held-out rows judge the model, so its predictions are not proposed for them unasked.
   const { heldOut } = store.rows;
@@ -49,9 +49,6 @@ export function Overview({ view, open }: TabProps) {
             hint={`the model's mistakes${heldOut ? " on training rows" : ""}`}
             onClick={() => view.review({ rows: toPositions(wrong) })}
           />
-        )}
-        {store.live && !isMap && modes.some(({ mode }) => mode === "map") && (
-          <Lead name="Map" hint="of every row by its neighbours" onClick={() => store.setLayout({ mode: "map" })} />
         )}
       </div>
     </div>

@@ -1,5 +1,5 @@
 import type { ComponentType } from "preact";
-import { useId, useRef } from "preact/hooks";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import { Scores } from "../Status";
 import type { TabProps, ViewProps } from "../view";
 import { analysesOf } from "./analyses";
@@ -73,6 +73,15 @@ function Tabs({ view }: ViewProps) {
   const { output, embedding } = store.layout.value;
   const keyOf = (name: string) => JSON.stringify([name, output, embedding]);
   const opened = useRef(new Set<string>()).current.add(keyOf(current));
+  // A control that opens a tab goes away, and the focus would fall back to the top.
+  const tabs = useRef<HTMLDivElement>(null);
+  const focused = document.activeElement;
+  const hadFocus = !!focused && !!tabs.current?.closest(".featviz-panel")?.contains(focused);
+  useLayoutEffect(() => {
+    const isLost = !focused?.isConnected || !!focused.closest("[hidden]");
+    if (hadFocus && isLost)
+      tabs.current?.querySelector<HTMLElement>("[aria-selected=true]")?.focus({ preventScroll: true });
+  }, [current]);
   const onKeyDown = (event: KeyboardEvent) => {
     const place = names.indexOf(current) + TAB_KEYS[event.key];
     const next =
@@ -84,7 +93,7 @@ function Tabs({ view }: ViewProps) {
   };
   return (
     <section class="featviz-results" aria-label="Analysis" hidden={!!store.review.current.value}>
-      <div class="featviz-tabs" role="tablist" aria-label="Analysis" onKeyDown={onKeyDown}>
+      <div ref={tabs} class="featviz-tabs" role="tablist" aria-label="Analysis" onKeyDown={onKeyDown}>
         {names.map((name) => (
           <button
             key={name}

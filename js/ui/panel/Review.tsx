@@ -27,6 +27,14 @@ export function Review({ view, queue }: ViewProps & { queue: Queue }) {
   // Not in another display of the view, nor after a reload, where the user may be typing in a cell.
   const isOwn = view.openedReview.value === queue.id;
   useLayoutEffect(() => void (isOwn && focus()), [queue.id, isOwn]);
+  useLayoutEffect(() => {
+    const [section, panel] = [root.current, root.current?.closest(".featviz-panel")];
+    return () => {
+      if (!section?.contains(document.activeElement)) return;
+      // The tabs are hidden until the review has gone.
+      queueMicrotask(() => panel?.querySelector<HTMLElement>("[aria-selected=true]")?.focus({ preventScroll: true }));
+    };
+  }, []);
   const checks = queue.purpose === "check";
   const refusal = useSignal<string | null>(null);
   const doing = (act: () => unknown) => () => {
