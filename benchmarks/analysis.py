@@ -1,84 +1,65 @@
-"""The cost of outliers, label issues and clusters, beside scikit-learn's brute-force search of all rows."""
+"""The map and the analyses that read its neighbour graph, on a perceptron's features of a million digits."""
 
+import sys
+import time
 import tracemalloc
+from collections.abc import Callable
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
-from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
 
-from benchmarks.digits import images, last_layer, training
-from benchmarks.measure import Report, best_time, relu_features
-from featviz_widget._analysis.clusters import clusters
-from featviz_widget._analysis.label_issues import label_issues
-from featviz_widget._analysis.outliers import outliers
-from featviz_widget._data.dataset import Dataset
-from featviz_widget._data.numbering import Numbering
-from featviz_widget._data.table import parse_table
-from featviz_widget._data.tasks import Classes
-from featviz_widget._models.arrays import linear_output
-from featviz_widget._models.model_output import ModelOutput
+import featviz_widget as fv
+from benchmarks.digits import Layer, images, last_layer, training
+from benchmarks.measure import Report, best_time
 
-ROWS, WIDTH = 100_000, 128
+WIDTH = 128
 
 
-def classifier(
-    features: np.ndarray, weights: np.ndarray, bias: object, labels: np.ndarray
-) -> tuple[ModelOutput, Dataset]:
-    """What the analyses take, for labels that count from 0."""
-    model_output = linear_output(features, weights, bias, "softmax" if weights.size > len(weights) else "sigmoid")
-    values = np.arange(model_output.class_count)
-    classes = Classes(values, tuple(map(str, values)), labels.astype(np.int32))
-    return model_output, Dataset(
-        parse_table(features), None, classes, np.zeros(len(labels), bool), (), Numbering(features.shape[0])
-    )
+def seconds(run: Callable[[], object]) -> float:
+    return best_time(run, 1)
 
 
-def made_up(rows: int) -> tuple[ModelOutput, Dataset]:
-    """Two equal classes, with 2% of the labels flipped."""
-    features, weights = relu_features(rows, WIDTH)
-    logits = features @ weights.astype(np.float32)
-    flipped = np.random.default_rng(1).random(rows) < 0.02
-    return classifier(features, weights, -np.median(logits), (logits > np.median(logits)) ^ flipped)
+def mapped(layer: Layer, labels: np.ndarray) -> tuple[fv.FeatureView, float, float]:
+    """A view that was switched to its map, and the seconds until the coarse one and the full one were sent."""
+    view, sent = fv.explore_features(*layer, labels, link="softmax"), []
+    view._session.listeners.append(lambda _: sent.append(time.perf_counter()))
+    began = time.perf_counter()
+    view.mode = "map"
+    return view, sent[0] - began, sent[-1] - began
 
 
-def digits(rows: int) -> tuple[ModelOutput, Dataset]:
-    """A perceptron's last layer, whose few leading axes give `outliers` two more searches."""
-    *_, network = training(WIDTH, 10_000, 5)
-    return classifier(*last_layer(network, rows), np.concatenate([labels for _, labels in images(rows)]))
-
-
-def brute_force(features: np.ndarray) -> float:
-    points = normalize(features)  # Euclidean on unit rows is scikit-learn's fastest way to cosine neighbours
-    return best_time(lambda: NearestNeighbors(n_neighbors=20, algorithm="brute").fit(points).kneighbors(), 1)
-
-
-def exact_top(model: tuple[ModelOutput, Dataset], count: int) -> np.ndarray:
-    """Asking for half of the rows makes every score exact."""
-    return outliers(*model, k=model[1].count // 2).indices[:count]
-
-
-def compare(report: Report) -> None:
-    small, large = made_up(ROWS), made_up(10 * ROWS)
-    peer = brute_force(small[0].features)
-    found = len(np.intersect1d(outliers(*small, k=100).indices, exact_top(small, 100)))
-    report.at_least("outliers: found of the exact top 100", found, 95)
-    real = digits(ROWS)
-    found = len(np.intersect1d(outliers(*real, k=100).indices, exact_top(real, 100)))
-    report.at_least("outliers among digits: found of the exact top 100", found, 95)
-    ours = best_time(lambda: outliers(*real), 2)
-    report.at_least(f"outliers among digits: times as fast as brute force ({ours:.2f} s)", peer / ours, 10)
-    for analysis, target in [(outliers, 10), (clusters, 1), (label_issues, 1)]:
-        name = analysis.__name__
-        ours = best_time(lambda analysis=analysis: analysis(*small), 2)
-        report.at_least(f"{name}: times as fast as brute force ({ours:.2f} s, {peer:.1f} s)", peer / ours, target)
-        tenfold = best_time(lambda analysis=analysis: analysis(*large), 1)
-        report.at_most(f"{name}: times as long for ten times the rows ({tenfold:.1f} s)", tenfold / ours, 15)
+def compare(report: Report, rows: int) -> None:
+    layers = [last_layer(network, rows) for epoch, network in enumerate(training(WIDTH, 10_000, 10)) if epoch >= 8]
+    labels, random = np.resize(next(images(5000))[1], rows), np.random.default_rng(0)
+    labels = (labels + (random.random(rows) < 0.02) * random.integers(1, 10, rows)) % 10
+    with threadpool_limits(1):
+        view, _, alone = mapped(layers[0], labels)
+    coords = view.coords
+    view.close()
+    with threadpool_limits(2):
+        view, coarse, whole = mapped(layers[0], labels)
+        print(f"     the map of {rows:,} rows: {whole:.1f} s, {view.fidelity}")
+        report.at_least(f"the map on two threads, times as fast as on one ({alone:.1f} s)", alone / whole, 1.5)
+        report.at_most("coordinates that differ between those", np.count_nonzero(view.coords != coords), 0)
+        report.at_most(f"the coarse map, over the full one ({coarse:.1f} s)", coarse / whole, 0.2)
+        each = {name: round(seconds(getattr(view, name)), 1) for name in ("outliers", "label_issues", "clusters")}
+        report.at_most(f"the analyses, over the map ({each})", sum(each.values()) / whole, 1)
+        found = view.label_issues()
+        view.relabel(found.likelier[0], found.indices[:1])
+        again = seconds(view.label_issues)
+        report.at_most(f"label issues after an edit, over the first ({again:.2f} s)", again / each["label_issues"], 0.1)
+        epoch = seconds(lambda: view.record(*layers[1]))
+        report.at_most(f"a late epoch, over the first map ({epoch:.1f} s, {view.fidelity})", epoch / whole, 0.5)
+        view.close()
+        view = fv.explore_features(*layers[0], labels, link="softmax")
         tracemalloc.start()
-        analysis(*small)
-        report.at_most(f"{name}: peak extra memory, MB", tracemalloc.get_traced_memory()[1] / 1e6, 250)
-        tracemalloc.stop()
+        view.mode = "map"
+        for name in each:
+            getattr(view, name)()
+        extra = tracemalloc.get_traced_memory()[1] / layers[0].features.nbytes
+        report.at_most("extra memory of the map and the analyses, over the features' size", extra, 1)
 
 
 if __name__ == "__main__":
     with Report() as report:
-        compare(report)
+        compare(report, int(sys.argv[1]) if sys.argv[1:] else 1_000_000)

@@ -1,4 +1,4 @@
-"""Four kinds of trained model, on data with planted strangers or flipped labels."""
+"""Several kinds of trained model, on data with planted strangers or flipped labels."""
 
 import ast
 import importlib
@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy import special
 from sklearn.datasets import load_digits, make_classification
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -14,8 +15,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 from sklearn.neural_network import MLPClassifier
+from sklearn.preprocessing import StandardScaler
 
 import featviz_widget as fv
+from benchmarks import public_data
 from benchmarks.networks import example_cnn, mnist
 
 
@@ -53,6 +56,15 @@ def rows_of(kind: str, classes: tuple, random: np.random.Generator) -> tuple[np.
             for name in classes
         ]
         return np.concatenate(texts), np.repeat(np.arange(len(classes)), list(map(len, texts)))
+    if kind in ("embeddings", "words"):
+        messages = public_data.banking("test")
+        X = public_data.banking_embeddings("test") if kind == "embeddings" else messages.text.to_numpy(object)
+        intents = random.permutation(77)[messages.category.factorize()[0]]  # the classes are some at random
+        return X[intents < len(classes)], intents[intents < len(classes)]
+    if classes == ("churn",):
+        customers = public_data.telco().dropna()
+        X = pd.get_dummies(customers.drop(columns=["customerID", "Churn"]), drop_first=True).to_numpy(float)
+        return StandardScaler().fit_transform(X), (customers.Churn == "Yes").to_numpy(int)
     if classes == ("table",):
         return make_classification(2000, 10, n_informative=5, flip_y=0, random_state=int(random.integers(1 << 30)))
     X, digits = load_digits(return_X_y=True) if kind == "booster" else mnist()
@@ -62,7 +74,9 @@ def rows_of(kind: str, classes: tuple, random: np.random.Generator) -> tuple[np.
 def with_strangers(kind: str, classes: tuple, stranger: object, seed: int) -> Trained:
     """The paper's experiment: three rows of another class, labelled as the last."""
     random = np.random.default_rng(seed)
-    X, y = rows_of(kind, (*classes, stranger), random)
+    X, y = rows_of(kind, classes if stranger == "noise" else (*classes, stranger), random)
+    if stranger == "noise":
+        X, y = np.vstack([X, random.random((3, X.shape[1]), np.float32)]), np.append(y, [len(classes)] * 3)
     rows = np.append(np.flatnonzero(y < len(classes)), random.choice(np.flatnonzero(y == len(classes)), 3, False))
     return train(kind, X[rows], np.minimum(y[rows], len(classes) - 1), y[rows] == len(classes), seed)
 
@@ -85,12 +99,11 @@ def train(
         return Trained(
             fv.explore_features(features, weights, bias, y), features, y, np.hstack([1 - second, second]), planted
         )
-    X = TfidfVectorizer(min_df=2, sublinear_tf=True).fit_transform(X) if kind == "text" else X
+    X = TfidfVectorizer(min_df=2, sublinear_tf=True).fit_transform(X) if kind in ("text", "words") else X
     model = {
         "perceptron": MLPClassifier((128, 128), max_iter=epochs, tol=0, n_iter_no_change=epochs, random_state=seed),
-        "text": LogisticRegression(C=10),
         "booster": HistGradientBoostingClassifier(random_state=seed),
-    }[kind].fit(X, y)
+    }.get(kind, LogisticRegression(C=10, max_iter=200)).fit(X, y)
     view = fv.explore(model, X, y)
     view.selection = np.arange(len(y))
     refitted = cross_val_predict(model, X, y, cv=3, method="predict_proba") if folds and kind != "perceptron" else None

@@ -141,7 +141,7 @@ def _by_nearness(distances: Array, neighbours: Array) -> tuple[Array, Array]:
 def check_of(model_output: ModelOutput, dataset: Dataset, among: Mask, is_held_out: bool) -> LabelCheck:
     """The check of the labels of those rows. The last one for that side of the split is kept with the features."""
     space, class_count = graph_of(model_output).space, len(dataset.labels.names)
-    codes = np.where(among, dataset.labels.codes, -1).astype(np.int32)
+    codes = np.where(among, dataset.labels.cells, -1).astype(np.int32)
     is_trained = model_output.predicts and space.cosine and not space.is_sparse and model_output.origin != "columns"
     key = f"label check {is_held_out} {is_trained}"
     # It is taken out while it changes, so that an interrupt leaves none that is half done.

@@ -122,7 +122,7 @@ def _by_probabilities(chances: Array, codes: Array) -> tuple[Array, Array]:
     opinions = log_chances(chances[some])[None]
     count = np.count_nonzero(OpinionPool.fitted(opinions, codes[some]).doubts(opinions, codes[some])[0] > 0)
     highest_first = np.sort(odds[some])[::-1]
-    limit = max(highest_first[min(count, len(some) - 1)] + 1e-6, 0)
+    limit = max(highest_first[min(int(count), len(some) - 1)] + 1e-6, 0)
     return _as_scores(odds - limit), likelier
 
 

@@ -49,8 +49,12 @@ def outliers(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: P
     # The other rows are taken to be as far from their class as is usual for their distance from all.
     from_class = from_all * found[np.isin(measured, probes)].sum() / (from_all.mean() * len(probes) or 1)
     from_class[candidates] = found[np.searchsorted(measured, asked[candidates])]
-    found = np.sqrt(from_all * from_class)
-    if not graph.is_exact:
+    if graph.space.is_sparse:  # such as words, where the farther neighbours of any row are as far
+        found = with_exact(from_class, candidates, from_class[candidates], k)
+    elif graph.is_exact:
+        found = np.sqrt(from_all * from_class)
+    else:
+        found = np.sqrt(from_all * from_class)
         finalists = candidates[highest(found[candidates], max(FINALISTS, 2 * k))]
         exact = np.sqrt(graph.exactly(asked[finalists], NEIGHBOURS, among)[0][:, -1] * from_class[finalists])
         found = with_exact(found, finalists, exact, k)

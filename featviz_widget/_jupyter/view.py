@@ -315,7 +315,7 @@ class FeatureView(Checked, Channel):
         Parameters
         ----------
         count : int, optional
-            How many k-means should make. By default HDBSCAN finds how many there are, and few rows are left out.
+            How many k-means should make. By default they are the peaks of the rows' density, and few rows are left out.
         within : positions, a mask, a group's name or an expression, optional
             Only these rows, such as `view.selection`.
 

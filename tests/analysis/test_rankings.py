@@ -31,11 +31,10 @@ def sorted_distances(features, labels):
 
 def exact_outlier_scores(features, labels, is_dense=True):
     from_class = sorted_distances(features, labels)[:, :15].mean(axis=1)
-    if is_dense:
-        along = PCA(min(64, len(labels) // 10), svd_solver="full").fit_transform(normalize(features))
-        from_class = np.sqrt(
-            from_class * sorted_distances(along / along.std(axis=0) ** 0.75, labels)[:, :15].mean(axis=1)
-        )
+    if not is_dense:
+        return from_class
+    along = PCA(min(64, len(labels) // 10), svd_solver="full").fit_transform(normalize(features))
+    from_class = np.sqrt(from_class * sorted_distances(along / along.std(axis=0) ** 0.75, labels)[:, :15].mean(axis=1))
     return np.sqrt(from_class * sorted_distances(features, np.zeros(len(labels)))[:, 14])
 
 
