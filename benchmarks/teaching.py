@@ -86,7 +86,6 @@ def rounds(report: Report, count: int, classes: int = 77) -> None:
     features = (centres[truth] + 0.5 * random.normal(size=(count, 16))).astype(np.float32) @ mixing
     start = time.perf_counter()
     view = fv.explore_embeddings(features)
-    view.coords  # noqa: B018, since a large map is coarse until it is read
     first_map = time.perf_counter() - start
 
     def one_round() -> None:

@@ -11,3 +11,7 @@ class InputError(FeatvizError, ValueError):
 
 class InputTypeError(FeatvizError, TypeError):
     """An argument of the wrong type."""
+
+
+class NoSpaceError(FeatvizError, OSError):
+    """A disk that has no room for what must be kept on it."""

@@ -160,5 +160,7 @@ def new_session(
     if options.pair is not None and layouts[mode].options_type is PairOptions:
         state = state.with_view(last_pair=parse_pair(options.pair, state.dataset.labels))
     key = state.key_for(mode)
-    state = state.with_view(key=key, last_pair=key.options_as(PairOptions).pair)
+    state = state.with_view(
+        key=key, last_pair=key.options_as(PairOptions).pair, mode_chosen=(options.mode or implied) == "map"
+    )
     return Session(replace(state, timeline=Timeline((Epoch(0, {}, {key: state.draw(key)}),), outputs)))

@@ -24,6 +24,7 @@ from .._projection.axes import check_rule
 from .._session.sources import DiffSource, SavedBoundarySource, Source, TaughtSource
 from .._session.state import State, ViewState
 from .._session.timeline import Timeline
+from .._storage.stored import Stored
 from .containers import SPARSE_TYPES, restore_container, store_container
 from .stored_dynamics import restore_statistics, store_dynamics
 from .stored_frames import require_rows, restore_epoch, restore_layout, store_epoch, store_layout
@@ -113,7 +114,7 @@ def store_run(state: State, budget: Budget) -> dict[str, Any]:
         "unit": timeline.unit,
         "metrics": [[number, list(values.items())] for number, values in timeline.metrics.items()],
         "scores": [list(values.items()) for values in timeline.scores.values()],
-        "fingerprint": state.fingerprint.of(dataset) if state.fingerprint.is_known or not dataset.lacks_X else None,
+        "fingerprint": _fingerprint(state),
         "recipe": {"has_display": dataset.display is not None} | source.recipe(),
         "epochs": list(map(store_epoch, timeline.epochs)),
         "dynamics": dynamics,
@@ -336,3 +337,10 @@ def _restore_model_output(stored: dict[str, Any], count: int) -> ModelOutput:
         output = replace(output, decisions=stored["own"], class_total=class_total)
     output.require_count(count)
     return output
+
+
+def _fingerprint(state: State) -> str | None:
+    """A file that is beyond memory is not read through for this alone."""
+    dataset = state.dataset
+    is_at_hand = not dataset.lacks_X and not isinstance(dataset.table.source, Stored)
+    return state.fingerprint.of(dataset) if state.fingerprint.is_known or is_at_hand else None

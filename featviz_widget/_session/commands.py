@@ -98,8 +98,8 @@ def select(state: State, rows: Any) -> State:
 def set_dims(state: State, dims: Any) -> State:
     check_dims(dims)
     layouts, mode = state.source.layouts, state.mode
-    # Four classes have a plane only in 3D.
-    if mode == "plane" or (mode == "lanes" and not state.view.mode_chosen):
+    # Four classes have a plane only in 3D, and a map is only flat.
+    if mode == "plane" or (mode in ("lanes", "map") and not state.view.mode_chosen):
         mode = default_mode(layouts, state.model_output, dims)
     check_mode(layouts, mode, state.model_output, dims)
     limits = state.view.limits if dims == state.dims else None

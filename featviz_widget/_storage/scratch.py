@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, block_spans
+from .._errors import NoSpaceError
 
 MOST_ALLOCATED_BYTES = 256 << 20
 
@@ -23,7 +24,7 @@ def scratch(shape: tuple[int, ...], dtype: Any, multiple: float = 1) -> Array:
         return np.zeros(shape, dtype)
     # Writing to a map on a full disk would end the process, with no exception.
     if size > (free := shutil.disk_usage(folder := tempfile.gettempdir()).free):
-        raise OSError(
+        raise NoSpaceError(
             f"This needs {size / 1e9:,.1f} GB of temporary space, but {folder} has {free / 1e9:,.1f} GB free. "
             "Set tempfile.tempdir to a folder on a larger disk, or use fewer rows."
         )

@@ -1,5 +1,7 @@
 """A boundary that is called exact has every row on its own prediction."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -22,7 +24,8 @@ def drawn_at(view, at):
 
 
 def tag(view):
-    return state_of(view).frame.tag.text
+    frame = state_of(view).frame
+    return " · ".join([frame.tag.text, *re.findall(r"matches [\d.]+%", " ".join(frame.details))])
 
 
 @pytest.fixture
@@ -64,7 +67,7 @@ def test_rows_on_a_threshold_agree_with_the_model(random):
 def test_the_tag_follows_what_is_drawn(random):
     X = random.random((200, 2))
     memorised = fv.decision_boundary(lambda rows: np.isin(rows[:, 0], X[:50, 0]), X)
-    assert tag(memorised) == "Mesh · shows 75%"
+    assert tag(memorised) == "Mesh · matches 75%"
     by_index = fv.decision_boundary(lambda rows: rows.index.to_numpy() >= 1150, pd.DataFrame(X, range(1000, 1200)))
     assert (tag(by_index), by_index.agreement) == ("Not exact · matches 75%", 0.75)
 

@@ -71,7 +71,7 @@ def test_the_plane_and_the_row_are_chosen_in_the_page(lab):
         X, y = load_iris(return_X_y=True, as_frame=True)
         view = fv.decision_boundary(SVC().fit(X, y), X, y)
         view""")
-    expect(plot.root).to_contain_text("Slice · matches")
+    expect(plot.root).to_contain_text("The background matches")
     plot.root.get_by_label("Across").select_option("petal length (cm)")
     plot.root.get_by_label("Up", exact=True).select_option("petal width (cm)")
     lab.do("view.selection = [70]")
@@ -171,7 +171,7 @@ def test_an_exported_boundary_says_how_coarse_it_is_and_rows_keep_their_own_pred
         expect(plot.hover(to_shares(X[row], view.limits)[0])).to_contain_text(f"prediction{side}")
 
     sliced = fv.decision_boundary(lambda X: X[:, 0] > 0.5, random.random((60, 3)), plane=(0, 1), resolution=256)
-    expect(tag_of(open_page(sliced))).to_have_text("Slice · matches 100% · mesh of 256 × 256 cells")
+    expect(tag_of(open_page(sliced))).to_have_text("Slice · mesh of 256 × 256 cells")
 
 
 def test_the_background_grows_to_hold_a_new_row(lab):

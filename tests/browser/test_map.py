@@ -71,7 +71,9 @@ def test_the_map_is_the_first_mode_and_keeps_the_selection_and_a_lasso_returns_t
     assert lab.eval("view.mode, view.selection") == ["map", [1, 2, 3]]
     expect(plot.button("3D")).to_have_count(0)
     trust = lab.eval("view.fidelity['trustworthiness']")
-    expect(plot.root.locator(".featviz-notes .featviz-tag")).to_contain_text(f"Exact regions · trust {trust:.2f}")
+    expect(plot.root.locator(".featviz-notes .featviz-tag")).to_have_text("Exact regions")
+    plot.root.locator("summary").click()
+    expect(plot.root.get_by_text(f"is {trust:.2f}.")).to_be_visible()
     lasso(lab, plot)
     plot.area.press("+")
     lasso(lab, plot)

@@ -36,7 +36,7 @@ def test_new_rows_are_hollow_where_the_slice_differs_and_the_tag_counts_them(pla
         assert_allclose(each.coords[260:], coords[:5], rtol=1e-6)
         assert_array_equal(each.predictions, own)
         assert_array_equal(state_of(each).frame.unmatched, differs)
-        assert state_of(each).frame.tag.text == f"Slice · matches {np.floor(1000 * np.mean(~differs)) / 10:g}%"
+        assert state_of(each).frame.details[0].split()[3] == f"{np.floor(1000 * np.mean(~differs)) / 10:g}%"
     with pytest.raises(ValueError, match="no model to run"):
         each.add(X[:5])
 

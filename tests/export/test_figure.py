@@ -45,7 +45,7 @@ CLASSIFIERS = {
     "one output": lambda: blobs(2),
     "zoomed": lambda: blobs(2, limits=((-1, 3), (-2, 9))),
     "plane": lambda: blobs(3),
-    "lanes": lambda: blobs(6),
+    "lanes": lambda: blobs(6, mode="lanes"),
     "pair": lambda: blobs(6, pair=(4, 1)),
     "rest": lambda: blobs(6, pair=(4, 1), mode="rest"),
     "boundary": lambda: fv.decision_boundary(SVC(gamma=2).fit(*MOONS), *MOONS, resolution=256),
@@ -202,7 +202,7 @@ def test_a_zoomed_boundary_asks_the_model_again_or_says_that_it_could_not():
 
 
 def test_a_slice_and_a_sample_say_so(random):
-    assert any(text.startswith("Slice · matches") for text in words(sliced().figure()))
+    assert any(text.startswith("Slice · background matches") for text in words(sliced().figure()))
     view = fv.explore_features(random.standard_normal((2000, 3)), np.ones(3), sample=100)
     assert "sample: 100 of 2,000 rows" in words(view.figure())
 
@@ -282,7 +282,9 @@ def test_users_text_is_not_read_as_mathematics(random, options):
 
 def test_the_names_of_lanes_and_of_a_colour_bar_are_not_either(random):
     features, names = random.standard_normal((40, 5)), [rf"$\oops{k}$" for k in range(5)]
-    view = fv.explore_features(features, np.eye(5), np.zeros(5), np.arange(40) % 5, link="softmax", class_names=names)
+    view = fv.explore_features(
+        features, np.eye(5), np.zeros(5), np.arange(40) % 5, link="softmax", class_names=names, mode="lanes"
+    )
     view.color_by = pd.Series(features[:, 0], name=r"$\oops$")
     figure = view.figure()
     figure.savefig(io.BytesIO(), format="svg")

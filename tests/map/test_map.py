@@ -35,7 +35,7 @@ def test_no_point_lies_outside_its_predicted_region(classes):
 
 def test_fidelity_is_scikit_learns_trustworthiness_and_beats_lanes():
     X, y = (part[:250] for part in load_digits(return_X_y=True))
-    view = fv.explore(LogisticRegression(max_iter=50).fit(X, y), X, y)
+    view = fv.explore(LogisticRegression(max_iter=50).fit(X, y), X, y, mode="lanes")
     lanes, view.selection = view.fidelity, [3, 5]
     assert (view.mode, set(lanes)) == ("lanes", {"trustworthiness", "recall"})
     view.dims, view.mode = 3, "map"
@@ -149,7 +149,7 @@ def test_a_map_loads_equal_and_goes_on(random, tmp_path):
 
 def test_lanes_are_only_for_the_classes_that_occur(random):
     features, weights, _ = arrays(random, 1000, rows=86, width=64)
-    view = fv.explore_features(features, weights, link="softmax")
+    view = fv.explore_features(features, weights, link="softmax", mode="lanes")
     occurring, lanes = np.unique(view.predictions, return_inverse=True)
     assert_array_equal(np.round(-view.coords[:, 1]), lanes)
     assert view.limits[1] == (0.5 - len(occurring), 0.5)
@@ -159,7 +159,7 @@ def test_lanes_are_only_for_the_classes_that_occur(random):
 def test_many_rows_are_shown_coarsely_first_and_a_selection_made_then_is_kept(random, monkeypatch):
     monkeypatch.setattr(map_layout, "_COARSE_FROM", 8000)
     features, weights, labels = arrays(random, 5, 8200)
-    view, shown = fv.explore_features(features, weights, 0, labels, link="softmax"), []
+    view, shown = fv.explore_features(features, weights, 0, labels, link="softmax", mode="lanes"), []
 
     def look(change):
         if change.after.timeline is not change.before.timeline:
@@ -181,7 +181,7 @@ def test_an_interrupt_leaves_no_coarse_map(random, monkeypatch):
 
     monkeypatch.setattr(map_layout, "_COARSE_FROM", 1000)
     monkeypatch.setattr(map_layout, "fit_map", interrupt)
-    view = fv.explore_features(*arrays(random, 5, 1100)[:2], link="softmax")
+    view = fv.explore_features(*arrays(random, 5, 1100)[:2], link="softmax", mode="lanes")
     with pytest.raises(KeyboardInterrupt):
         view.mode = "map"
     assert view.mode == "lanes"

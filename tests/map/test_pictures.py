@@ -31,7 +31,7 @@ def test_each_point_lies_in_its_predictions_shape_alone_and_names_keep_apart(ran
     assert len(set(within.argmax(axis=0))) == len(set(view.predictions))
     assert len({text.get_text() for text in ax.texts}) >= min(count, 20)
     assert not any(a.get_window_extent().overlaps(b.get_window_extent()) for a, b in combinations(ax.texts, 2))
-    assert f"trust {view.fidelity['trustworthiness']:.2f}" in ax.get_xlabel()
+    assert "map of" in ax.get_xlabel()
     assert "not exact" in ax.get_xlabel()
     assert list(ax.get_xticks()) == list(ax.get_yticks()) == []
 

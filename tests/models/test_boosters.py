@@ -42,7 +42,7 @@ def test_a_classifier_is_drawn_as_it_predicts(kind, y):
     assert view.mode == ("plane" if y is TWO else "map")
     assert_draws(view, model.predict_proba(X), "probabilities")
     assert_array_equal(view.predictions, model.predict(X).ravel())
-    assert "their leaves" in " ".join(state_of(view).frame.notes)
+    assert "their leaves" in " ".join(state_of(view).frame.details)
     assert len(view.outliers(3).indices) == 3
 
 
@@ -158,7 +158,7 @@ def test_a_booster_survives_a_run_file(tmp_path):
     loaded = fv.load(tmp_path / "run.fv")
     loaded.mode = view.mode = "pair"
     assert_allclose(loaded.coords, view.coords, atol=1e-5)
-    assert state_of(loaded).frame.notes == state_of(view).frame.notes
+    assert state_of(loaded).frame.details == state_of(view).frame.details
 
 
 def test_a_failure_says_what_was_passed_and_what_is_expected():

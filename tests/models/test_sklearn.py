@@ -149,7 +149,7 @@ def test_a_moved_threshold_is_stated_and_has_no_probability_scale():
     frame = state_of(fv.explore(model, X, LABELS)).frame
     assert not frame.background.softmax
     assert frame.odds is None
-    assert "threshold of 0.8" in frame.notes[0]
+    assert "threshold of 0.8" in frame.details[0]
 
 
 def test_the_features_of_support_vectors_have_the_fitted_kernel_as_their_products():
@@ -164,7 +164,7 @@ def test_a_kernel_machine_with_too_many_support_vectors_is_drawn_from_its_scores
     model = SVC(C=1e-3).fit(rows, np.arange(4002) % 2)
     view = fv.explore(model, rows[::99])
     assert_allclose(view.coords[:, 0], model.decision_function(rows[::99]), rtol=1e-5)
-    assert "no linear head" in " ".join(state_of(view).frame.notes)
+    assert "no linear head" in " ".join(state_of(view).frame.details)
 
 
 @pytest.mark.parametrize("family", [RandomForestClassifier, GradientBoostingClassifier])
@@ -177,7 +177,7 @@ def test_leaves_are_sparse_features_and_their_share_of_variance_is_reported(fami
     sizes = [tree.get_n_leaves() for tree in np.ravel(model.estimators_)]
     assert_allclose([part.sum() for part in np.split(weights, np.cumsum(sizes)[:-1])], 0, atol=1e-12)
     held = np.var(leaves @ weights / np.linalg.norm(weights)) + view.coords[:, 1].var()
-    stated = re.search(r"holds ([\d.]+)% in 2D", state_of(view).frame.notes[-1])[1]
+    stated = re.search(r"holds ([\d.]+)% in 2D", state_of(view).frame.details[-1])[1]
     assert float(stated) == pytest.approx(100 * held / leaves.var(axis=0).sum(), abs=0.06)
 
 

@@ -362,7 +362,7 @@ def test_an_estimator_with_no_head_is_drawn_from_its_own_scores(case):
     model = case.fitted()
     view, own = fv.explore(model, case.rows), model.predict(case.rows).reshape(len(case.rows), -1)
     assert view.mode == ("plane" if own.dtype.kind == "f" or len(np.unique(own)) <= 3 else "map")
-    assert "no linear head" in " ".join(state_of(view).frame.notes)
+    assert "no linear head" in " ".join(state_of(view).frame.details)
     for number, column in enumerate(own.T):
         view.output = number
         same = partial(assert_allclose, rtol=1e-5) if own.dtype.kind == "f" else assert_array_equal

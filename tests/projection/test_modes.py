@@ -24,7 +24,13 @@ def softmax_case(classes, seed=0, width=None):
 
 def view_of(classes, **options):
     features, weights, bias, y, logits = softmax_case(classes, width=6)
-    return fv.explore_features(features, weights, bias, y, link="softmax", **options), y, logits
+    return (
+        fv.explore_features(
+            features, weights, bias, y, link="softmax", **{"mode": None if classes < 5 else "lanes"} | options
+        ),
+        y,
+        logits,
+    )
 
 
 @pytest.mark.parametrize("classes", range(2, 31))
@@ -34,7 +40,10 @@ def test_no_point_lies_on_a_background_that_contradicts_the_model(classes, dims)
     truth, labelled = logits.argmax(axis=1), classes % 5 != 0
     view = fv.explore_features(features, weights, bias, y if labelled else None, link="softmax", dims=dims)
     own = y if labelled else truth
-    assert view.mode == ("plane" if classes - 1 <= dims else "lanes")
+    assert view.mode == ("plane" if classes - 1 <= dims else "map" if dims == 2 else "lanes")
+    if view.mode == "map":
+        assert_array_equal(view.predict_at(view.coords), truth)
+        view.mode = "lanes"
     assert_array_equal(view.predictions, truth)
     if view.mode == "plane":
         assert_array_equal(view.predict_at(view.coords), truth)
@@ -104,12 +113,12 @@ def test_four_classes_have_their_plane_only_in_three_dimensions():
     view.dims = 3
     assert view.mode == "plane"
     view.dims = 2
-    assert view.mode == "lanes"
+    assert view.mode == "map"
 
 
 def test_a_class_with_no_rows_is_an_empty_lane():
     features, weights, bias, y, _ = softmax_case(6)
-    view = fv.explore_features(features, weights, bias, y % 4, link="softmax")
+    view = fv.explore_features(features, weights, bias, y % 4, link="softmax", mode="lanes")
     assert view.predict_at([[1, -5]]).tolist() == [5]
     view.pair = (4, 5)
     assert np.isnan(view.coords).all()
@@ -178,5 +187,7 @@ def test_each_of_several_outputs_is_the_papers_view(random, activation, loss, li
 
 
 def test_a_thousand_classes_send_a_few_bytes_a_row(random):
-    view = fv.explore_features(random.standard_normal((3000, 16)), random.standard_normal((16, 1000)), link="softmax")
+    view = fv.explore_features(
+        random.standard_normal((3000, 16)), random.standard_normal((16, 1000)), link="softmax", mode="lanes"
+    )
     assert sum(map(len, sent(view, "frame")["buffers"])) == 3000 * 18

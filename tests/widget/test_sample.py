@@ -120,7 +120,9 @@ def test_a_boundary_slices_through_a_position_and_compares_in_positions(data):
 @pytest.mark.parametrize("classes", [2, 3, 4, 10])
 def test_a_large_2d_frame_takes_12_bytes_a_row_at_most(random, classes):
     features = random.standard_normal((20_000, 8))
-    view = fv.explore_features(features, random.standard_normal((8, classes)), link="softmax")
+    view = fv.explore_features(
+        features, random.standard_normal((8, classes)), link="softmax", mode="plane" if classes < 4 else "lanes"
+    )
     assert sum(map(len, sent(view, "frame")["buffers"])) <= 11 * len(features)
     view.dims = 3
     depth = sent(view, "frame")["json"]["frame"]["columns"][2]
