@@ -13,6 +13,8 @@ from ._analysis.explain import Explanation
 from ._analysis.probes import Probes
 from ._analysis.ranking import Ranking
 from ._analysis.report import Report
+from ._analysis.threshold_choice import ThresholdChoice
+from ._analysis.trials import Counterfactuals, WhatIf
 from ._analysis.weak_spots import WeakSpots
 from ._callbacks.keras import KerasCallback
 from ._callbacks.lightning import LightningCallback
@@ -46,6 +48,7 @@ __all__ = [
     "Clusters",
     "Comparison",
     "CompatibleProjection",
+    "Counterfactuals",
     "Drift",
     "Duplicates",
     "Dynamics",
@@ -59,9 +62,11 @@ __all__ = [
     "Ranking",
     "Report",
     "Selected",
+    "ThresholdChoice",
     "TrainerCallback",
     "UnsupportedModelError",
     "WeakSpots",
+    "WhatIf",
     "compare",
     "dashboard",
     "decision_boundary",

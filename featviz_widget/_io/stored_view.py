@@ -28,6 +28,7 @@ def store_view(state: State, losses: set[str]) -> dict[str, Any]:
         "plane": store_container(state.plane, losses) if state.plane else None,
         "regions": view.regions,
         "threshold": view.threshold,
+        "chosen_threshold": view.chosen_threshold,
         "palette": list(view.palette.items()),
         **store_history(state),
         "mode_chosen": view.mode_chosen,
@@ -58,7 +59,9 @@ def restore_view(state: State, stored: dict[str, Any]) -> State:
         if stored[name] is not None:
             state = SETTERS[name](state, stored[name])
     check_dims(stored["dims"])
-    state = restore_history(state, stored).with_view(threshold=stored.get("threshold"))
+    state = restore_history(state, stored).with_view(
+        threshold=stored.get("threshold"), chosen_threshold=stored.get("chosen_threshold")
+    )
     state = state.with_view(
         dims=stored["dims"],
         thumbnails=bool(stored["thumbnails"]),

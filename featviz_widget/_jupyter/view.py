@@ -14,7 +14,6 @@ from .._analysis.dynamics import Dynamics
 from .._analysis.explain import Explanation
 from .._analysis.probes import Probes
 from .._analysis.ranking import Ranking
-from .._analysis.report import Report
 from .._analysis.weak_spots import WeakSpots
 from .._arrays import Array, Positions, counted
 from .._data.edited_y import edited_y
@@ -28,7 +27,6 @@ from .._io.page import save_page
 from .._io.pictures.palette import palette_by_label
 from .._io.run_file import SAVED_BYTES, require_continues, save_run
 from .._layouts.camera import Camera
-from .._models.attribution import Attribution
 from .._session.adding import add
 from .._session.applying import apply_edits
 from .._session.edits import confirm, confirmed_rows, drop, edit_table, redo, relabel, rename_class, undo
@@ -36,13 +34,11 @@ from .._session.examples import parse_example
 from .._session.groups import Groups
 from .._session.probing import probe_state, with_other_labels
 from .._session.questions import (
-    attribution,
     changes_of,
     drift_of,
     dynamics_of,
     everything,
     query,
-    report_of,
     search,
     top_tokens,
 )
@@ -52,10 +48,11 @@ from .._session.session import Session
 from .._session.state import AddedRows
 from .._session.teaching import AUDIT_ROWS, audit, train_classifier, unanswered_audit, with_classifier
 from .channel import Channel
+from .deciding import Deciding
 from .setting import Checked, setting
 
 
-class FeatureView(Checked, Channel):
+class FeatureView(Checked, Deciding, Channel):
     """A model's feature space or input space, with its prediction behind the points. `explore` makes one.
 
     Display it, drag to lasso, and read `selection` or `selected`. Rows are named by position, whatever index X has.
@@ -527,34 +524,6 @@ class FeatureView(Checked, Channel):
         """
         return self._session.select_by(search, text)
 
-    def attribute(self, row: int) -> Attribution:
-        """What the model used in one row: the share of its logit for each pixel, token or column.
-
-        Parameters
-        ----------
-        row : int
-
-        Returns
-        -------
-        Attribution
-        """
-        with self._session.lock:
-            return attribution(self._session.state, self._session.state.numbering.held_row(row, "row"))
-
-    def report(self, *, within: Any = None) -> Report:
-        """The accuracy on the held-out rows; and for each side, precision and recall or a regression's errors.
-
-        Parameters
-        ----------
-        within : positions, a mask, a group's name or an expression, optional
-            Only these rows.
-
-        Returns
-        -------
-        Report
-        """
-        return report_of(self._session.state, within)
-
     @setting
     def threshold(self) -> float | None:
         """Of two classes: the probability from which the second is predicted; `None` for the model's own."""
@@ -656,7 +625,8 @@ class FeatureView(Checked, Channel):
         -------
         pandas.DataFrame
             A line for each row, under X's index: its own columns or text, "label", "prediction", "error",
-            "confidence", "test", its edits, its coordinates, a "group:name" for each group, and the scores so far.
+            "confidence", "test", a "probability:name" for each class, its edits, its coordinates, a "group:name" for
+            each group, and the scores so far.
             `attrs["out_of_date"]` names any of those scores that predate an edit, added rows or an epoch.
         """
         return everything(self._session.state)

@@ -119,6 +119,11 @@ class Connection:
         finally:
             self._send_journal()
 
+    def show_ghosts(self, ghosts: schema.Ghosts) -> None:
+        """Have the pages that are open draw where changed copies of a row would go."""
+        self._frames.settle()
+        self._tell(ghosts=ghosts)
+
     # To the page
 
     def _write(self, name: str, value: Any) -> None:

@@ -27,6 +27,7 @@ from .._session.link import can_disagree, disagreements
 from .._session.questions import changes_of
 from .._session.state import AddedRows, State
 from .._session.timeline import Epoch
+from .._session.trying import refusal
 from . import schema
 from .history import describe_edits, describe_history, describe_review
 from .wire import encode_rows, in_steps, small_codes
@@ -261,6 +262,7 @@ def _describe_layout(state: State) -> schema.Layout:
         "predicts": output.predicts,
         "thresholdScale": state.threshold_scale,
         "attributes": state.source.can_attribute,
+        "tries": not refusal(state),
         "teaches": not state.has_model and output.task == "classification",
         "probes": state.source.has_network and output.task == "classification",
         "embedsText": embeds_text(state),

@@ -19,11 +19,13 @@ from .._session.examples import parse_example
 from .._session.findings import analyse, explanation, with_topics
 from .._session.groups import Groups
 from .._session.probing import probe_state
-from .._session.questions import attribution, drift_of_added, find, layer_choices, top_tokens
+from .._session.questions import drift_of_added, find, layer_choices, top_tokens
+from .._session.reasons import attribution_of
 from .._session.session import Session
 from .._session.state import State
 from .._session.teaching import begin_audit, next_round
 from . import schema
+from .deciding import choose, describe_cells, describe_report, find_changes, try_changes
 from .history import take_action
 from .messages import (
     describe_all,
@@ -80,7 +82,19 @@ def _answers(session: Session, question: str, asked: dict[str, Any], data: bytes
         case "probe_view":
             return {"probe_view": _describe_probe(state, asked["layer"])}
         case "attribution":
-            return {"attribution": describe_attribution(attribution(state, asked["row"]), dataset, asked["row"])}
+            asked_of = np.array([asked["row"]]) if "row" in asked else chosen
+            used = attribution_of(state, asked_of, "from the selection")
+            return {"attribution": describe_attribution(used, dataset, int(asked_of[0]))}
+        case "report":
+            return {"report": describe_report(state, asked["by"], rows)}
+        case "choose_threshold":
+            return {"choose_threshold": choose(session, asked)}
+        case "cells":
+            return {"cells": describe_cells(state, asked["row"])}
+        case "what_if":
+            return {"what_if": try_changes(state, asked["row"], asked["changes"])}
+        case "counterfactuals":
+            return {"counterfactuals": find_changes(state, asked["row"], asked)}
         case "find":
             return {"find": _select(session, find(state, asked["text"]), "replace")}
         case "act":

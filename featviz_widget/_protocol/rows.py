@@ -63,13 +63,22 @@ def _data_url(picture: Image.Image) -> str:
 
 
 def describe_attribution(found: Attribution, dataset: Dataset, row: int) -> schema.Attribution:
-    told = schema.Attribution(of=found.of, method=found.method, gap=found.gap, heat=None, words=None, bars=None)
+    told = schema.Attribution(
+        scope=found.scope,
+        of=found.of,
+        method=found.method,
+        isEstimate=found.is_estimate,
+        gap=found.gap,
+        heat=None,
+        words=None,
+        bars=None,
+    )
     if (values := found.values[..., None] if found.kind == "pixels" else _unflattened(found, dataset, row)) is not None:
         pixels = as_bytes(diverging(values))
         return told | {"heat": {"kind": "image", "shape": pixels.shape, "pixels": pixels}}
     if found.spans and isinstance(previews := dataset.previews, TextPreviews):
         return told | {"words": _pieces(previews.take(np.array([row]))[0], found.spans)}
-    largest = found.to_frame().head(_BARS)
+    largest = found.to_frame().head(_BARS)[["name", "value"]]
     return told | {"bars": [(str(name), value) for name, value in largest.itertuples(index=False)]}
 
 

@@ -314,6 +314,7 @@ class Layout(TypedDict):
     predicts: bool
     thresholdScale: str | None  # across is the "logit", or the "difference" 2p - 1; null allows no threshold
     attributes: bool  # a model is there to say what it used
+    tries: bool  # a model is there to run on a changed row
     teaches: bool  # there are classes to give, and no model of the caller's
     probes: bool  # a network is there whose layers can be probed
     embedsText: bool  # a typed text can be compared with the rows
@@ -455,13 +456,68 @@ class WholeRow(TypedDict):
     tokens: list[tuple[str, float]] | None  # the likeliest to come next, from a generative model
 
 
-class Attribution(TypedDict):
+class Attribution(Result):
     of: str
     method: str
+    isEstimate: bool
     gap: float
     heat: ImagePreviews | None
     words: list[tuple[str, float]] | None  # the whole text, in pieces
     bars: list[tuple[str, float]] | None  # the largest
+
+
+class Bin(EncodedRows):
+    predicted: float
+    observed: float
+    size: int
+
+
+class ReportGroup(EncodedRows):
+    name: str
+    size: int
+    uncertain: bool  # it has few rows
+    figures: list[tuple[float | None, float | None, float | None]]  # for each measure: its value and its interval
+
+
+class Report(Result):
+    auc: float | None
+    columns: list[str]  # that the rows can be divided by
+    measures: list[str]
+    groups: list[ReportGroup]  # the largest; with no column, one of all the rows
+    more: int  # how many groups are left out
+    bins: list[Bin]  # of the calibration
+    curve: list[tuple[float, float, float]] | None  # thresholds, each with its precision and its recall
+
+
+class ThresholdChoice(TypedDict):
+    threshold: float
+    summary: str
+
+
+class Cell(TypedDict):
+    name: str
+    value: str  # as it would be typed; empty for a gap
+    levels: list[str] | None
+    isText: bool
+
+
+class Ghost(TypedDict):
+    coords: list[float | None]
+    prediction: float  # a class code or a value
+    confidence: float | None
+    isOnBackground: bool  # not so off a slice
+
+
+class Ghosts(TypedDict):
+    row: int  # that they are changed copies of
+    serial: int  # of the frame that they are placed in
+    ghosts: list[Ghost]
+
+
+class Counterfactuals(Ghosts):
+    summary: str
+    described: list[str]
+    changes: list[dict[str, str]]  # from a column to its new value, as it would be typed
 
 
 class Found(TypedDict):
@@ -473,6 +529,11 @@ class Answers(TypedDict, total=False):
     previews: Previews
     row: WholeRow
     attribution: Attribution
+    report: Report
+    choose_threshold: ThresholdChoice
+    cells: list[Cell]
+    what_if: Ghosts
+    counterfactuals: Counterfactuals
     find: Found
     act: None
     marks: RowMarks

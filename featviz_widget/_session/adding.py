@@ -66,13 +66,14 @@ class EvaluatedRows(NamedTuple):
     embedded: Features  # in the view's space, if it has chosen one
 
 
-def evaluate_rows(state: State, X: Any) -> EvaluatedRows:
-    return _evaluated(state, *_parse(state, state.dataset.first_chunks(), X, None, None))
+def evaluate_rows(state: State, X: Any, is_checked: bool = False) -> EvaluatedRows:
+    """With `is_checked`, the caller will see for itself that the model is still the one that is drawn."""
+    return _evaluated(state, *_parse(state, state.dataset.first_chunks(), X, None, None), is_checked)
 
 
-def _evaluated(state: State, inputs: Inputs, targets: dict[Any, RawLabels]) -> EvaluatedRows:
+def _evaluated(state: State, inputs: Inputs, targets: dict[Any, RawLabels], is_checked: bool = False) -> EvaluatedRows:
     like, olds = state.dataset.first_chunks(), [each.first_chunks() for each in state.timeline.model_outputs]
-    outputs, adapters = state.source.evaluate_more(inputs.table, like.table, olds)
+    outputs, adapters = state.source.evaluate_more(inputs.table, None if is_checked else like.table, olds)
     numbering = _numbering(state.numbering, inputs)
     datasets = [replace(each, numbering=numbering) for each in _datasets(state, inputs, targets, outputs)]
     owners = [number for number, output in enumerate(outputs) for _ in output.parts]
@@ -89,7 +90,7 @@ def _added_rows(state: State, inputs: Inputs, targets: dict[Any, RawLabels], gro
     frames = {}
     for key, old in state.timeline.epoch(state.timeline.evaluated_at).frames.items():
         if key.output == state.output and key.options_as(MapOptions).embedding in (None, state.space_name):
-            frames[key] = _placed(state, key, old, output, dataset, embedded)
+            frames[key] = placed(state, key, old, output, dataset, embedded)
     for note in (*dataset.notes, *undrawn_notes(output.drawn | dataset.unreadable)):
         warn(note)
     if state.source.plots_columns and (lost := int((output.drawn & ~frames[state.view.key].drawn).sum())):
@@ -155,7 +156,7 @@ def _classified(inputs: Inputs, given: RawLabels | None, classes: Classes, outpu
     return replace(dataset, labels=Classes(classes.values, classes.names, codes, classes.first_new))
 
 
-def _placed(
+def placed(
     state: State, key: LayoutKey, old: Frame, output: ModelOutput, dataset: Dataset, embedded: Features
 ) -> Frame:
     """The new rows' own frame, with bounds that hold them and the old rows too."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any, TypeVar, cast
@@ -16,7 +17,6 @@ from .._analysis.drift import Drift, drift
 from .._analysis.dynamics import Dynamics
 from .._analysis.query import Query, has_text
 from .._analysis.ranking import parse_count
-from .._analysis.report import Report, report
 from .._analysis.result import Result, in_caller_rows
 from .._analysis.tabular import beside
 from .._arrays import Positions, counted, frozen, listed
@@ -24,9 +24,9 @@ from .._data.dataset import Dataset
 from .._data.judging import name_rows
 from .._data.row_frames import findable_columns, own_frame
 from .._errors import InputError
-from .._models.attribution import Attribution, attribute
 from .._models.embeddings import main_layers
 from .._models.head_position import around_features
+from .._models.probabilities import class_probabilities
 from .scope import scoped
 from .staleness import applies, caveat
 from .state import State
@@ -148,11 +148,6 @@ def find(state: State, text: str) -> Positions:
         raise
 
 
-def attribution(state: State, row: int) -> Attribution:
-    found = attribute(state.adapter, state.timeline.parts[state.output], state.dataset, row, state.part_number)
-    return scoped(state, replace(found, scope=f"row {state.numbering.position(row)}"))
-
-
 def layer_choices(state: State) -> list[str | None]:
     """The layers along the trunk, in order. None is what the head reads, in place of any layer that gives just that."""
     if not (layers := state.layers):
@@ -168,16 +163,6 @@ def top_tokens(state: State, row: Any, count: int) -> pd.DataFrame:
         raise InputError("Only a generative model has tokens to say. Make its view with explore(..., answers=).")
     (held,) = state.numbering.from_caller_rows([row], "row")
     return state.adapter.top_tokens(held, parse_count(count, "k"))  # type: ignore[union-attr]
-
-
-def report_of(state: State, within: Any) -> Report:
-    if within is None:
-        return scoped(state, report(state.frame.predicted, state.dataset, None, None), epoch=state.epoch)
-    as_given = replace(state, datasets=[each.as_given for each in state.datasets])
-    found = report(
-        state.frame.predicted, state.dataset, *(held_rows(each, within, "within") for each in (state, as_given))
-    )
-    return scoped(state, found, name_choice(state, within), epoch=state.epoch)
 
 
 def drift_of(state: State, rows: Any) -> Drift:
@@ -230,6 +215,9 @@ def everything(state: State) -> pd.DataFrame:
     dataset, rows = state.dataset, np.arange(state.dataset.count)
     positions, index = state.numbering.to_caller_rows(rows), state.numbering.held_index
     ours = {"position": positions} | {name: read() for name, read in outcomes(state).items()}
+    with suppress(InputError):  # an earlier epoch's scores may no longer be kept
+        if (chances := class_probabilities(state.shown_output, rows)) is not None:
+            ours |= {f"probability:{name}": each for name, each in zip(dataset.labels.names, chances.T, strict=False)}
     ours |= {"edited": dataset.edited, "was": (dataset.given or dataset.labels).truth(rows)}
     ours |= dict(zip("xyz", state.frame.coords(state.dims).T, strict=False))
     ours |= {f"group:{name}": np.isin(rows, members) for name, members in state.view.groups.items()}

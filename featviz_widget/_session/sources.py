@@ -84,9 +84,12 @@ class Source:
         )
 
     def evaluate_more(
-        self, table: Table, first: Table, olds: list[ModelOutput]
+        self, table: Table, first: Table | None, olds: list[ModelOutput]
     ) -> tuple[list[ModelOutput], Sequence[Adapter]]:
-        """The outputs of new rows, and the adapters that gave them. `first` and `olds` are of the leading rows."""
+        """The outputs of new rows, and the adapters that gave them. `first` and `olds` are of the leading rows.
+
+        Some of `first` are run again, if it is given, to see that the model has not changed.
+        """
         raise NotImplementedError
 
     def with_more(self, table: Table, dataset: Dataset, outputs: list[ModelOutput]) -> "Source":
@@ -137,7 +140,7 @@ class FeaturesSource(Source):
         return ParsedX(parse_table(X), y)
 
     def evaluate_more(
-        self, table: Table, first: Table, olds: list[ModelOutput]
+        self, table: Table, first: Table | None, olds: list[ModelOutput]
     ) -> tuple[list[ModelOutput], Sequence[Adapter]]:
         features, (old,) = parse_features(table.source), olds
         if old.head:
@@ -178,12 +181,14 @@ class ModelSource(Source):
         return self.runner.parse(X, y, has_display)
 
     def evaluate_more(
-        self, table: Table, first: Table, olds: list[ModelOutput]
+        self, table: Table, first: Table | None, olds: list[ModelOutput]
     ) -> tuple[list[ModelOutput], Sequence[Adapter]]:
         def run(preprocessed: Table) -> tuple[list[ModelOutput], Sequence[Adapter]]:
             adapters = [adapter.on(preprocessed, True) for adapter in self._adapters]
             return [adapter.evaluate() for adapter in adapters], adapters
 
+        if first is None:
+            return self.runner.run(table, run)
         rows = evenly(min(first.count, *(len(old.scores) for old in olds)), 4 * _PROBED_ROWS)
         rows = rows[np.all([~np.isnan(old.scores[rows, 0]) for old in olds], axis=0)][:_PROBED_ROWS]
         if len(rows):
@@ -226,7 +231,7 @@ class TaughtSource(Source):
         return self._untaught.parse_more(X, y, has_display)
 
     def evaluate_more(
-        self, table: Table, first: Table, olds: list[ModelOutput]
+        self, table: Table, first: Table | None, olds: list[ModelOutput]
     ) -> tuple[list[ModelOutput], Sequence[Adapter]]:
         (old,) = olds
         (new,), adapters = self._untaught.evaluate_more(table, first, [old.untaught()])
@@ -281,7 +286,7 @@ class SavedBoundarySource(Source):
 class BoundarySource(SavedBoundarySource):
     """A model over its input space, from `decision_boundary`."""
 
-    can_redraw = True
+    can_redraw = can_attribute = True
 
     def __init__(self, runner: ModelRunner, layout: LiveBoundary) -> None:
         super().__init__(layout, [layout.surface.box])
@@ -296,9 +301,10 @@ class BoundarySource(SavedBoundarySource):
         return self._runner.parse(X, y, has_display)
 
     def evaluate_more(
-        self, table: Table, first: Table, olds: list[ModelOutput]
+        self, table: Table, first: Table | None, olds: list[ModelOutput]
     ) -> tuple[list[ModelOutput], Sequence[Adapter]]:
-        self.require_current()
+        if first is not None:
+            self.require_current()
         runner, box = self._runner, self._live.surface.box_for(table)
         return [first_accepted(runner.model, runner.family, table, [table], lambda _: box.evaluate())], [box]
 

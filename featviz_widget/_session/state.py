@@ -67,6 +67,7 @@ class ViewState:
     fade: bool = False
     thumbnails: bool = False
     threshold: float | None = None  # None is the model's own
+    chosen_threshold: float | None = None  # the last that the judging rows chose, which they then flatter
     regions: bool | None = None  # None is as the embedding suggests
     mode_chosen: bool = False
     last_pair: tuple[int, int] | None = None

@@ -9,10 +9,8 @@ import pytest
 import torch
 import xgboost
 from numpy.testing import assert_allclose
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -126,12 +124,6 @@ def test_a_keras_model_of_tokens_and_one_of_columns():
     assert found.names == list("abcd")
 
 
-@pytest.mark.parametrize("model", [KNeighborsClassifier(), RandomForestClassifier(3)], ids=["neighbours", "forest"])
-def test_the_rest_are_refused_by_name(model):
-    with pytest.raises(ValueError, match=f"{type(model).__name__} has neither"):
-        fv.explore(model.fit(X, Y), X).attribute(0)
-
-
 def test_a_lightgbm_forest_averages_its_trees():
     options = {"boosting_type": "rf", "subsample": 0.6, "subsample_freq": 1, "n_estimators": 9, "verbose": -1}
     model = lightgbm.LGBMRegressor(**options).fit(X, X.c + 3)
@@ -166,9 +158,9 @@ def test_each_of_a_boosters_labels_has_its_own_shares(labels):
     ],
     ids=["vector leaves", "linear trees"],
 )
-def test_a_booster_with_no_contributions_is_refused(model, y):
-    with pytest.raises(ValueError, match=f"^{type(model).__name__} .* cannot be attributed"):
-        fv.explore(model.fit(X, y), X).attribute(0)
+def test_a_booster_with_no_contributions_is_sampled(model, y):
+    adds_up(found := fv.explore(model.fit(X, y), X).attribute(ROW), np.ravel(model.predict(X)[ROW])[0])
+    assert found.is_estimate
 
 
 def test_a_booster_that_was_fitted_again_is_not_explained_as_drawn():
@@ -221,10 +213,12 @@ def test_inference_mode_changes_no_share():
     assert_allclose(found.values, view.attribute(1).values)
 
 
-def test_the_columns_that_a_transform_makes_do_not_take_the_frames_names():
+def test_the_columns_that_a_transform_makes_are_traced_back_to_the_frames():
     model = nn.Sequential(nn.Linear(4, 2))
     view = fv.explore(model, X, transform=lambda row: np.array([row[name] for name in "dcba"]))
-    assert view.attribute(0).names == ["x0", "x1", "x2", "x3"]
+    found, weights = view.attribute(0), model[0].weight.diff(dim=0)[0].detach().numpy()[::-1]
+    assert found.names == list("abcd")
+    assert_allclose(found.values, (X.iloc[0] - X.mean()) * weights, atol=0.01)
 
 
 def test_a_score_that_turns_sharply_is_still_explained():

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from ..._arrays import Array, Positions
+from ..._arrays import Array, Positions, evenly
 from ..._data.dataset import Dataset
 from ..._data.previews import TextPreviews
 from ..._data.table import Table
@@ -23,11 +23,16 @@ _BASE_ROUNDING = 1e-5  # of the base, which may be far larger than any share
 
 INTEGRATED = "integrated gradients"
 SAMPLED = "sampled Shapley values"
+MOST_SLOW_ROWS = 64  # of a group, for a method that runs the model many times for each
+
+
+class NoMethodError(InputError):
+    """The model has no split of its own that holds up."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Attribution:
-    """What the model used in one row. `base + values.sum()` is `score`.
+    """What the model used in one row, or on average in several. `base + values.sum()` is `score`.
 
     Attributes
     ----------
@@ -36,7 +41,7 @@ class Attribution:
     names : list
         Of the columns or tokens; for a picture, (row, column) of each pixel in `values.ravel()`.
     base, score : float
-        Where the score starts from, and the logit or value that is explained.
+        Where the score starts from, and what is explained: a logit, a value, or the share of a forest's votes.
     of : str
         The class that the score is for, or the target.
     method : str
@@ -45,8 +50,12 @@ class Attribution:
     kind : {"columns", "words", "pixels"}
     spans : list of (start, stop, value)
         For words, where each lies in the row's text, if that is known.
+    errors : array or None
+        The standard error of each share of a black box, which is an estimate.
+    sizes : array or None
+        Of several rows, the mean size of each share, whatever its sign.
     scope : str
-        Which row it is about, and at which epoch.
+        Which rows it is about, and at which epoch.
     """
 
     values: Array
@@ -58,7 +67,18 @@ class Attribution:
     gap: float = 0.0
     kind: Literal["columns", "words", "pixels"] = "columns"
     spans: list[tuple[int, int, float]] = field(default_factory=list)
+    errors: Array | None = None
+    sizes: Array | None = None
     scope: str = ""
+
+    @property
+    def is_estimate(self) -> bool:
+        """Whether the shares come from sampling."""
+        return self.method == SAMPLED
+
+    @property
+    def _by(self) -> str:
+        return f"{'estimated ' * self.is_estimate}by {self.method}"
 
     def to_frame(self) -> pd.DataFrame:
         """The shares, largest in size first.
@@ -66,18 +86,24 @@ class Attribution:
         Returns
         -------
         pandas.DataFrame
-            The columns are "name" and "value".
+            The columns are "name" and "value", with "size" for several rows and "error" for an estimate.
         """
         table = pd.DataFrame({"name": self.names, "value": self.values.ravel()})
-        return table.sort_values("value", key=abs, ascending=False, kind="stable", ignore_index=True)
+        for name, column in (("size", self.sizes), ("error", self.errors)):
+            if column is not None:
+                table[name] = column.ravel()
+        return table.sort_values(
+            "size" if "size" in table else "value", key=abs, ascending=False, kind="stable", ignore_index=True
+        )
 
     def _repr_html_(self) -> str | None:
-        return f"<p>Of {escape(self.scope)}.</p>{self.to_frame()._repr_html_()}"
+        heading = f"Shares for {self.of!r} in {self.scope}, {self._by}."
+        return f"<p>{escape(heading, quote=False)}</p>{self.to_frame()._repr_html_()}"
 
     def __repr__(self) -> str:
-        gap = f", with a gap of {self.gap:.2g}" if self.gap else ""
+        gap = f", with a gap of {self.gap:.2g}" if abs(self.gap) > _BASE_ROUNDING else ""
         score = f"{self.score:.3g} for {self.of!r} from a base of {self.base:.3g}"
-        return f"<Attribution of {score}, by {self.method}{gap}, in {self.scope}>"
+        return f"<Attribution of {score}, {self._by}{gap}, in {self.scope}>"
 
 
 @dataclass(frozen=True)
@@ -146,6 +172,10 @@ def checked(found: Attribution, model: Any) -> Attribution:
     return found if found.method in (INTEGRATED, SAMPLED) else replace(found, gap=0.0)
 
 
+def thinned(targets: list[Target], most: int) -> list[Target]:
+    return [targets[at] for at in evenly(len(targets), most)]
+
+
 def numbered(count: int) -> list[str]:
     return [f"x{number}" for number in range(count)]
 
@@ -153,11 +183,11 @@ def numbered(count: int) -> list[str]:
 def refusal(model: Any, why: str, remedy: str = "") -> InputError:
     last = final_step(model)[1]
     name = getattr(last, "__name__", type(last).__name__)
-    return InputError(f"{name} {why}, so its prediction cannot be attributed. {remedy}".strip())
+    return NoMethodError(f"{name} {why}, so its prediction cannot be attributed. {remedy}".strip())
 
 
 def no_method(model: Any) -> InputError:
-    others = "Linear models, perceptrons, kernel machines, XGBoost, LightGBM, CatBoost, Keras and PyTorch can."
+    others = "Sampling needs a view of one live model, whose rows are texts or have up to 1,024 columns."
     return refusal(model, "has neither an exact split nor gradients", others)
 
 

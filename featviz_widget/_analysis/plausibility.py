@@ -1,0 +1,94 @@
+"""Whether a made-up row of a table is like the real ones."""
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
+
+from .._arrays import Array, Mask, spans
+from .._data.cells import Kind
+
+_BINS = 10  # of a column of numbers
+_MOST_LEVELS = 30  # the rarer ones count as one
+_MOST_PAIRED = 1500  # bins and levels, of all the columns together
+_LEAST_EXPECTED = 7  # rows: by chance, a pair that is expected so often is absent one time in a thousand
+_NEAR_SHARE = 0.95  # of real rows, that are as near to others as a made-up one must be
+
+
+class RealRows:
+    """Two checks, against a sample of the training rows.
+
+    A row must be near a real one by Gower's distance, as near as other real rows are. And it must hold no pair of
+    values that real rows avoid, such as streaming with no internet, which that distance is too coarse to see.
+    """
+
+    def __init__(self, real: pd.DataFrame, others: pd.DataFrame, kinds: list[Kind]) -> None:
+        self.frame, self.kinds = real, kinds
+        self.is_ordered = np.array([kind in ("number", "date", "duration") for kind in kinds])
+        self._is_level = np.array([kind == "level" for kind in kinds])
+        self._levels = {
+            at: real.iloc[:, at].value_counts().index[:_MOST_LEVELS] for at in np.flatnonzero(self._is_level)
+        }
+        numbers = self._numbers(real)
+        numbers = np.where(np.isnan(numbers).all(axis=0), 0, numbers)
+        self._middle, self._low = np.nanmedian(numbers, axis=0), np.nanmin(numbers, axis=0)
+        self._range = np.nanmax(numbers, axis=0) - self._low
+        self._range[self._range == 0] = 1
+        self._edges = np.nanquantile(numbers, np.arange(1, _BINS) / _BINS, axis=0).T
+        sizes = np.where(self.is_ordered, _BINS + 1, 1)
+        sizes[self._is_level] = [len(levels) + 1 for levels in self._levels.values()]
+        self._starts, self._width = np.r_[0, np.cumsum(sizes)[:-1]], int(sizes.sum())
+        self.places, self.codes = self.encode(real)
+        self._avoided = self._avoided_pairs() if self._width <= _MOST_PAIRED else None
+        self._own_levels = self._indicators(self.codes[:, self._is_level])
+        self.usual_distance = float(np.quantile(self.distances(*self.encode(others)), _NEAR_SHARE))
+
+    def _numbers(self, frame: pd.DataFrame) -> Array:
+        numbers = np.zeros(frame.shape)
+        for at in np.flatnonzero(self.is_ordered):
+            cells = frame.iloc[:, at]
+            if self.kinds[at] == "date":
+                cells = pd.to_datetime(cells, utc=True) - pd.Timestamp(0, tz="UTC")
+            cells = cells if self.kinds[at] == "number" else cells.dt.total_seconds()
+            numbers[:, at] = cells.to_numpy(np.float64, na_value=np.nan)
+        return np.where(np.isfinite(numbers), numbers, np.nan)
+
+    def encode(self, frame: pd.DataFrame) -> tuple[Array, Array]:
+        """Each number's place from 0 to 1, NaN for a gap; and each cell's bin or level, numbered over all columns."""
+        numbers, codes = self._numbers(frame), np.zeros(frame.shape, np.intp)
+        for at in np.flatnonzero(self.is_ordered):
+            codes[:, at] = np.where(np.isnan(numbers[:, at]), _BINS, np.searchsorted(self._edges[at], numbers[:, at]))
+        for at, levels in self._levels.items():
+            codes[:, at] = levels.get_indexer(frame.iloc[:, at]) + 1
+        return (numbers - self._low) / self._range, codes + self._starts
+
+    def filled(self, places: Array) -> Array:
+        """With the median for a gap."""
+        return np.where(np.isnan(places), (self._middle - self._low) / self._range, places)
+
+    def _indicators(self, codes: Array) -> Array:
+        indicators = np.zeros((len(codes), self._width if codes.size else 0), np.float32)
+        np.put_along_axis(indicators, codes, 1, axis=1)
+        return indicators
+
+    def _avoided_pairs(self) -> Mask:
+        indicators = self._indicators(self.codes)
+        together, alone = indicators.T @ indicators, indicators.sum(axis=0)
+        return (together == 0) & (np.outer(alone, alone) >= _LEAST_EXPECTED * len(indicators))
+
+    def conflicts(self, codes: Array, is_changed: Mask) -> Array:
+        """For each row, how many avoided pairs its changed cells are part of."""
+        if self._avoided is None:
+            return np.zeros(len(codes))
+        lines, columns = np.nonzero(is_changed)
+        return np.bincount(lines, self._avoided[codes[lines, columns, None], codes[lines]].sum(axis=1), len(codes))
+
+    def distances(self, places: Array, codes: Array, without: int | None = None) -> Array:
+        """From each row to the nearest real one, in columns: a level that differs counts as a number's whole range."""
+        real, found = self.filled(self.places)[:, self.is_ordered], np.zeros(len(codes))
+        for span in spans(len(codes), 256):
+            shared = self._indicators(codes[span][:, self._is_level]) @ self._own_levels.T
+            apart = cdist(self.filled(places[span])[:, self.is_ordered], real, "cityblock") - shared
+            if without is not None:
+                apart[:, without] = np.inf
+            found[span] = apart.min(axis=1) + self._is_level.sum()
+        return found

@@ -1,0 +1,64 @@
+"""Asking a view's model about variants of its rows."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._arrays import Array
+from .._data.cells import Cells
+from .._data.table import parse_table
+from .._errors import InputError
+from .._models.attribution.result import outdated
+from .._models.quick_scores import quick_scores
+from .adding import evaluate_rows
+from .state import State
+
+_SLACK = 0.02  # of a score, between batches of other sizes in half precision
+
+
+def one_row(state: State, row: Any) -> int:
+    """The held row at one of the caller's positions, which has a prediction."""
+    total = state.numbering.total
+    if isinstance(row, bool) or not isinstance(row, Integral) or not 0 <= int(row) < total:
+        raise InputError(f"The row must be one position from 0 to {total - 1}, not {row!r}.")
+    return int(state.numbering.held_row(row, "row"))
+
+
+def is_as_drawn(state: State, row: int, scores: Array) -> bool:
+    drawn = state.timeline.parts[state.output].scores[row]
+    is_comparable = scores.shape == drawn.shape
+    return is_comparable and np.allclose(scores, drawn, rtol=_SLACK, atol=_SLACK * 0.1, equal_nan=True)
+
+
+def scorer(state: State, cells: Cells) -> Callable[[pd.DataFrame], Array]:
+    """What gives the scores of the output shown, for rows with those cells' columns.
+
+    The row itself goes with each batch. That checks the quick way, and that the model is the one that is drawn.
+    """
+    owner = next(each for each in state.timeline.model_outputs if any(part is _own(state) for part in each.parts))
+    ways: list[Callable[[Any], Array]] = [lambda X: evaluate_rows(state, X, is_checked=True).output.scores]
+    with suppress(NotImplementedError):
+        quick = quick_scores(state.adapter, getattr(state.source, "runner", None), owner)
+        columns = [state.part_number] if owner.separate else slice(None)
+        ways.insert(0, lambda X: quick(parse_table(X))[:, columns])
+
+    def scores(frame: pd.DataFrame) -> Array:
+        X = cells.packed(pd.concat([cells.own, frame], ignore_index=True))
+        if len(ways) > 1:
+            with suppress(Exception):  # the slow way knows what to do about a gap, and how to say what went wrong
+                if is_as_drawn(state, cells.row, (found := ways[0](X))[0]):
+                    return found[1:]
+            del ways[0]
+        if not is_as_drawn(state, cells.row, (found := ways[0](X))[0]):
+            raise outdated()
+        return found[1:]
+
+    return scores
+
+
+def _own(state: State) -> Any:
+    return state.timeline.parts[state.output]
