@@ -21,7 +21,7 @@ def seconds(run: Callable[[], object]) -> float:
 
 def mapped(layer: Layer, labels: np.ndarray) -> tuple[fv.FeatureView, float, float]:
     """A view that was switched to its map, and the seconds until the coarse one and the full one were sent."""
-    view, sent = fv.explore_features(*layer, labels, link="softmax"), []
+    view, sent = fv.explore_features(*layer, labels, link="softmax", mode="lanes"), []
     view._session.listeners.append(lambda _: sent.append(time.perf_counter()))
     began = time.perf_counter()
     view.mode = "map"
@@ -51,7 +51,7 @@ def compare(report: Report, rows: int) -> None:
         epoch = seconds(lambda: view.record(*layers[1]))
         report.at_most(f"a late epoch, over the first map ({epoch:.1f} s, {view.fidelity})", epoch / whole, 0.5)
         view.close()
-        view = fv.explore_features(*layers[0], labels, link="softmax")
+        view = fv.explore_features(*layers[0], labels, link="softmax", mode="lanes")
         tracemalloc.start()
         view.mode = "map"
         for name in each:

@@ -20,6 +20,7 @@ from .neighbours import FINALISTS, REFERENCE, column_graph, highest, with_exact
 from .ranking import Ranking, chosen_rows, parse_count, rank
 
 _ORDINARY = 0.8  # the quantile of the distances up to which a row is like the others
+_WORDS_NEIGHBOUR = 5  # among words, the farther neighbours of any row are about as far
 _PROBES = 256
 _CANDIDATES = 8192  # of very many rows, those that are compared with their class
 _ANY = -1  # in place of a class
@@ -41,7 +42,8 @@ def outliers(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: P
     originals = _originals(graph, among, own)
     among &= originals == np.arange(len(among))  # a far row's copies must not keep it company
     asked, lines = np.unique(originals[rows], return_inverse=True)
-    from_all = graph.roughly(asked, among).astype(np.float64)
+    neighbour = _WORDS_NEIGHBOUR if graph.space.is_sparse else NEIGHBOURS
+    from_all = graph.roughly(asked, among, neighbour).astype(np.float64)
     candidates = highest(from_all, len(asked) if len(asked) <= REFERENCE else max(_CANDIDATES, 2 * k))
     probes = sample(np.flatnonzero(among), _PROBES)
     measured = np.union1d(asked[candidates], probes)
@@ -49,14 +51,10 @@ def outliers(model_output: ModelOutput, dataset: Dataset, k: int = 20, within: P
     # The other rows are taken to be as far from their class as is usual for their distance from all.
     from_class = from_all * found[np.isin(measured, probes)].sum() / (from_all.mean() * len(probes) or 1)
     from_class[candidates] = found[np.searchsorted(measured, asked[candidates])]
-    if graph.space.is_sparse:  # such as words, where the farther neighbours of any row are as far
-        found = with_exact(from_class, candidates, from_class[candidates], k)
-    elif graph.is_exact:
-        found = np.sqrt(from_all * from_class)
-    else:
-        found = np.sqrt(from_all * from_class)
+    found = np.sqrt(from_all * from_class)
+    if not graph.is_exact:
         finalists = candidates[highest(found[candidates], max(FINALISTS, 2 * k))]
-        exact = np.sqrt(graph.exactly(asked[finalists], NEIGHBOURS, among)[0][:, -1] * from_class[finalists])
+        exact = np.sqrt(graph.exactly(asked[finalists], neighbour, among)[0][:, -1] * from_class[finalists])
         found = with_exact(found, finalists, exact, k)
     scores = np.full(dataset.count, np.nan)
     scores[rows] = found[lines]

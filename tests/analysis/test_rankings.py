@@ -32,7 +32,7 @@ def sorted_distances(features, labels):
 def exact_outlier_scores(features, labels, is_dense=True):
     from_class = sorted_distances(features, labels)[:, :15].mean(axis=1)
     if not is_dense:
-        return from_class
+        return np.sqrt(from_class * sorted_distances(features, np.zeros(len(labels)))[:, 4])
     along = PCA(min(64, len(labels) // 10), svd_solver="full").fit_transform(normalize(features))
     from_class = np.sqrt(from_class * sorted_distances(along / along.std(axis=0) ** 0.75, labels)[:, :15].mean(axis=1))
     return np.sqrt(from_class * sorted_distances(features, np.zeros(len(labels)))[:, 14])
@@ -254,7 +254,7 @@ def test_bad_arguments_say_what_is_needed(random, search, options, message):
 
 
 @pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.csr_array, sparse.coo_array])
-def test_sparse_rows_score_their_distance_within_the_class(kind):
+def test_sparse_rows_are_scored_with_no_whitening(kind):
     features, y = kind(sparse.random(200, 300, 0.1, random_state=0)), np.arange(200) % 2
     found = fv.explore_embeddings(features, y).outliers()
     np.testing.assert_allclose(found.scores, exact_outlier_scores(features.toarray(), y, False), rtol=1e-5)
