@@ -47,7 +47,9 @@ def contradictions(rows: pd.DataFrame) -> int:
     )
     no_phone = (rows.MultipleLines == "No phone service") != (rows.PhoneService == "No")
     months = rows.TotalCharges.astype(float) / rows.MonthlyCharges.astype(float)
-    return int((offline.any(axis=1) | no_phone | ((months - rows.tenure.astype(float)).abs() > 24)).sum())
+    return int(
+        (offline.any(axis=1) | no_phone | ((months - rows.tenure.astype(float)).abs() > 12 + 0.2 * months)).sum()
+    )
 
 
 def counterfactuals(report: Report, count: int) -> None:

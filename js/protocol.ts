@@ -384,6 +384,8 @@ export interface Layout {
   thresholdScale: string | null;
   /** a model is there to say what it used */
   attributes: boolean;
+  /** a model is there to run on a changed row */
+  tries: boolean;
   /** there are classes to give, and no model of the caller's */
   teaches: boolean;
   /** a network is there whose layers can be probed */
@@ -551,15 +553,84 @@ export interface WholeRow {
   tokens: [string, number][] | null;
 }
 
-export interface Attribution {
+export interface Attribution extends Result {
   of: string;
   method: string;
+  isEstimate: boolean;
   gap: number;
   heat: ImagePreviews | null;
   /** the whole text, in pieces */
   words: [string, number][] | null;
   /** the largest */
   bars: [string, number][] | null;
+}
+
+export interface Bin extends EncodedRows {
+  predicted: number;
+  observed: number;
+  size: number;
+}
+
+export interface ReportGroup extends EncodedRows {
+  name: string;
+  size: number;
+  /** it has few rows */
+  uncertain: boolean;
+  /** for each measure: its value and its interval */
+  figures: [number | null, number | null, number | null][];
+}
+
+export interface Report extends Result {
+  auc: number | null;
+  by: string | null;
+  /** that the rows can be divided by */
+  columns: string[];
+  measures: string[];
+  /** the largest; with no column, one of all the rows */
+  groups: ReportGroup[];
+  /** how many groups are left out */
+  more: number;
+  /** of the calibration */
+  bins: Bin[];
+  /** thresholds, each with its precision and its recall */
+  curve: [number, number, number][] | null;
+}
+
+export interface ThresholdChoice {
+  threshold: number;
+  summary: string;
+}
+
+export interface Cell {
+  name: string;
+  /** as it would be typed; empty for a gap */
+  value: string;
+  levels: string[] | null;
+  isText: boolean;
+}
+
+export interface Ghost {
+  coords: (number | null)[];
+  /** a class code or a value */
+  prediction: number;
+  confidence: number | null;
+  /** not so off a slice */
+  isOnBackground: boolean;
+}
+
+export interface Ghosts {
+  /** that they are changed copies of */
+  row: number;
+  /** of the frame that they are placed in */
+  serial: number;
+  ghosts: Ghost[];
+}
+
+export interface Counterfactuals extends Ghosts {
+  summary: string;
+  described: string[];
+  /** from a column to its new value, as it would be typed */
+  changes: Record<string, string>[];
 }
 
 export interface Found {
@@ -572,6 +643,11 @@ export interface Answers {
   previews: Previews;
   row: WholeRow;
   attribution: Attribution;
+  report: Report;
+  choose_threshold: ThresholdChoice;
+  cells: Cell[];
+  what_if: Ghosts;
+  counterfactuals: Counterfactuals;
   find: Found;
   act: null;
   marks: RowMarks;

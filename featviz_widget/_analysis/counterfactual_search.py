@@ -138,22 +138,33 @@ class CellSearch(Search):
         places, codes = real.encode(own)
         self._places, self._codes = np.vstack([places, real.places]), np.vstack([codes, real.codes])
         self._farthest = max(real.usual_distance, real.distances(places, codes, itself)[0]) + 1e-6
+        self._largest_misses = np.maximum(real.misses(places, codes), 1) + 1e-6
         variants = CellVariants(pd.concat([own, real.frame], ignore_index=True))
-        self._allowed = {at: np.r_[False, rows] & _differs(variants.donors.iloc[:, at]) for at, rows in allowed.items()}
-        moves = [(at, donor) for at in allowed for donor in self._values(at, variants.donors.iloc[:, at])]
+        self._ranks = np.vstack([real.ranks_of(own), real.ranks])
+        self._allowed = {at: np.r_[False, rows] & self._differs(at) for at, rows in allowed.items()}
+        moves = [(at, donor) for at in allowed for donor in self._values(at)]
         super().__init__(variants, own.shape[1], np.array(moves, int).reshape(-1, 2), leads)
 
-    def _values(self, column: int, cells: pd.Series) -> Array:
-        """A donor for each level, or for each of some quantiles."""
+    def _differs(self, column: int) -> Mask:
+        """Which donors hold a value, and another than the row's."""
+        ranks = self._ranks[:, column]
+        return (ranks >= 0) & (ranks != ranks[0])
+
+    def _values(self, column: int) -> Array:
+        """A donor for each of the commonest levels, or for each of some quantiles."""
         donors = np.flatnonzero(self._allowed[column])
         if self._real.is_ordered[column]:
             return self._spread(column, donors, _STEPS)
-        codes = pd.factorize(cells.iloc[donors])[0]
-        _, firsts, sizes = np.unique(codes, return_index=True, return_counts=True)
-        return donors[firsts[np.argsort(-sizes, kind="stable")[:_MOST_LEVELS]]]
+        return self._distinct(column, donors)[:_MOST_LEVELS]
+
+    def _distinct(self, column: int, donors: Array) -> Array:
+        """One for each value, in the order of their ranks."""
+        by_rank = np.zeros(len(self._ranks), np.int32)
+        by_rank[self._ranks[donors, column]] = donors
+        return by_rank[by_rank > 0]
 
     def _spread(self, column: int, donors: Array, count: int) -> Array:
-        distinct = donors[np.unique(self._places[donors, column], return_index=True)[1]]
+        distinct = self._distinct(column, donors)
         return distinct[evenly(len(distinct), count)] if len(distinct) else distinct
 
     def _encoded(self, lines: Array) -> tuple[Array, Array]:
@@ -165,7 +176,9 @@ class CellSearch(Search):
         return np.where(self._real.is_ordered & ~np.isnan(moved), moved, lines != 0).sum(axis=1)
 
     def conflicts(self, lines: Array) -> Array:
-        return self._real.conflicts(self._encoded(lines)[1], lines != 0)
+        places, codes = self._encoded(lines)
+        is_missed = self._real.misses(places, codes) > self._largest_misses
+        return self._real.conflicts(codes, lines != 0) + is_missed.sum(axis=1)
 
     def are_near(self, lines: Array) -> Mask:
         return self._real.distances(*self._encoded(lines), self._itself) <= self._farthest
@@ -187,35 +200,32 @@ class CellSearch(Search):
         return self.cheapest(lines[leads > 0], leads[leads > 0], count)
 
     def _shrunk(self, found: Array) -> Array:
-        """Undo a change, or bring a number nearer to the row's own, for as long as the goal is still reached."""
+        """Undo changes, and bring numbers nearer to the row's own, for as long as the goal is still reached."""
         found, is_open = found.copy(), np.ones(len(found), bool)
-        for _ in range(self._width + 2):
-            tried = [(number, line) for number in np.flatnonzero(is_open) for line in self._smaller(found[number])]
-            if not tried:
-                break
+        while tried := [(number, line) for number in np.flatnonzero(is_open) for line in self._smaller(found[number])]:
             owners, lines = map(np.array, zip(*tried, strict=True))
             leads = self.leads(lines)
             is_good = (leads > 0) & (self.conflicts(lines) == 0)
             for number in np.flatnonzero(is_open):
                 own = is_good & (owners == number)
-                best = self.cheapest(lines[own], leads[own], 1)
-                is_open[number] = len(best) and np.count_nonzero(found[number]) > 1
-                found[number] = best[0] if len(best) else found[number]
+                best = next(iter(self.cheapest(lines[own], leads[own], 1)), found[number])
+                is_open[number] = np.count_nonzero(best) < np.count_nonzero(found[number])
+                found[number] = best
         return found
 
     def _smaller(self, line: Array) -> list[Array]:
+        """The variant with each change undone, with each number made smaller, and with all made smaller together."""
         changed, smaller = np.flatnonzero(line), []
+        steps = max(4, _FINE_STEPS // len(changed))
+        together = np.tile(line, (steps, 1))
         for column in changed:
             places = self._places[:, column]
             low, high = sorted(places[[0, line[column]]])
-            between = np.flatnonzero(self._allowed[column] & (low < places) & (places < high))
-            choices = self._spread(column, between, max(4, _FINE_STEPS // len(changed))).tolist()
-            for choice in [*choices, 0] if len(changed) > 1 else choices:
+            between = self._spread(
+                column, np.flatnonzero(self._allowed[column] & (low < places) & (places < high)), steps
+            )
+            outwards = [*(between if places[0] == low else between[::-1]), line[column]]
+            together[:, column] = np.take(outwards, np.arange(steps) * len(outwards) // steps)
+            for choice in [*between, 0] if len(changed) > 1 else between:
                 smaller.append(np.where(np.arange(len(line)) == column, np.int32(choice), line))
-        return smaller
-
-
-def _differs(cells: pd.Series) -> Mask:
-    """Which cells hold a value, and another than the first."""
-    codes = pd.factorize(cells)[0]
-    return (codes >= 0) & (codes != codes[0])
+        return [*smaller, *together[np.count_nonzero(together != line, axis=1) > 1]]

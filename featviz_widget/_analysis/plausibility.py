@@ -11,14 +11,21 @@ _BINS = 10  # of a column of numbers
 _MOST_LEVELS = 30  # the rarer ones count as one
 _MOST_PAIRED = 1500  # bins and levels, of all the columns together
 _LEAST_EXPECTED = 7  # rows: by chance, a pair that is expected so often is absent one time in a thousand
+_MOST_MULTIPLIED = 12  # columns of numbers, whose products are then terms of a formula
+_MOST_TERMS = 400
+_ROWS_A_TERM = 10
+_LEAST_EXPLAINED = 0.9  # of a column's variance, for it to count as determined by the others
+_FOLLOWING_SHARE = 0.995  # of real rows, that follow a formula as closely as a made-up one must
+_LEAST_SLACK = 0.25  # standard deviations of the column: a smaller miss is not worth another change
 _NEAR_SHARE = 0.95  # of real rows, that are as near to others as a made-up one must be
 
 
 class RealRows:
-    """Two checks, against a sample of the training rows.
+    """Three checks, against a sample of the training rows.
 
-    A row must be near a real one by Gower's distance, as near as other real rows are. And it must hold no pair of
-    values that real rows avoid, such as streaming with no internet, which that distance is too coarse to see.
+    A row must be near a real one by Gower's distance, as near as other real rows are. That distance is coarse, so
+    it must also hold no pair of values that real rows avoid, such as streaming with no internet. And a number that the
+    other columns all but determine, such as a total, must still follow them.
     """
 
     def __init__(self, real: pd.DataFrame, others: pd.DataFrame, kinds: list[Kind]) -> None:
@@ -38,8 +45,11 @@ class RealRows:
         sizes[self._is_level] = [len(levels) + 1 for levels in self._levels.values()]
         self._starts, self._width = np.r_[0, np.cumsum(sizes)[:-1]], int(sizes.sum())
         self.places, self.codes = self.encode(real)
+        self._values = [_ranked(real.iloc[:, at], is_ordered) for at, is_ordered in enumerate(self.is_ordered)]
+        self.ranks = self.ranks_of(real)
         self._avoided = self._avoided_pairs() if self._width <= _MOST_PAIRED else None
         self._own_levels = self._indicators(self.codes[:, self._is_level])
+        self._formulas = self._fit_formulas()
         self.usual_distance = float(np.quantile(self.distances(*self.encode(others)), _NEAR_SHARE))
 
     def _numbers(self, frame: pd.DataFrame) -> Array:
@@ -61,6 +71,12 @@ class RealRows:
             codes[:, at] = levels.get_indexer(frame.iloc[:, at]) + 1
         return (numbers - self._low) / self._range, codes + self._starts
 
+    def ranks_of(self, frame: pd.DataFrame) -> Array:
+        """Each cell's place among its column's values, from the least or the commonest; -1 if it is not among them."""
+        return np.column_stack(
+            [own.get_indexer(cells) for own, (_, cells) in zip(self._values, frame.items(), strict=True)]
+        )
+
     def filled(self, places: Array) -> Array:
         """With the median for a gap."""
         return np.where(np.isnan(places), (self._middle - self._low) / self._range, places)
@@ -74,6 +90,37 @@ class RealRows:
         indicators = self._indicators(self.codes)
         together, alone = indicators.T @ indicators, indicators.sum(axis=0)
         return (together == 0) & (np.outer(alone, alone) >= _LEAST_EXPECTED * len(indicators))
+
+    def _terms(self, places: Array, codes: Array) -> Array:
+        """The numbers, the products of any two if they are few, an indicator for each level, and a constant."""
+        numbers = self.filled(places)[:, self.is_ordered]
+        first, second = _multiplied(numbers.shape[1])
+        levels = self._indicators(codes[:, self._is_level])[:, self._own_levels.any(axis=0)]
+        return np.column_stack([numbers, numbers[:, first] * numbers[:, second], levels, np.ones(len(numbers))])
+
+    def _fit_formulas(self) -> Array:
+        """A column of weights for each number that the others determine. It gives a miss, in units of the most allowed."""
+        terms, count = self._terms(self.places, self.codes), int(self.is_ordered.sum())
+        formulas, (first, second) = [np.zeros((terms.shape[1], 0))], _multiplied(count)
+        if terms.shape[1] > min(_MOST_TERMS, len(terms) / _ROWS_A_TERM):
+            return formulas[0]
+        products = terms.T @ terms + 1e-6 * np.eye(terms.shape[1])
+        for own in range(count):
+            others = np.delete(
+                np.arange(terms.shape[1]), [own, *(count + np.flatnonzero((first == own) | (second == own)))]
+            )
+            weights = -np.eye(terms.shape[1])[own]
+            weights[others] = np.linalg.solve(products[np.ix_(others, others)], products[others, own])
+            misses, spread = terms @ weights, terms[:, own].std()
+            if misses.var() < (1 - _LEAST_EXPLAINED) * spread**2:
+                formulas.append(weights / max(np.quantile(np.abs(misses), _FOLLOWING_SHARE), _LEAST_SLACK * spread))
+        return np.column_stack(formulas)
+
+    def misses(self, places: Array, codes: Array) -> Array:
+        """By how much each row misses each formula. Up to 1 is usual."""
+        if not self._formulas.size:
+            return np.zeros((len(codes), 0))
+        return np.abs(self._terms(places, codes) @ self._formulas)
 
     def conflicts(self, codes: Array, is_changed: Mask) -> Array:
         """For each row, how many avoided pairs its changed cells are part of."""
@@ -92,3 +139,12 @@ class RealRows:
                 apart[:, without] = np.inf
             found[span] = apart.min(axis=1) + self._is_level.sum()
         return found
+
+
+def _multiplied(count: int) -> tuple[Array, ...]:
+    return np.triu_indices(count if count <= _MOST_MULTIPLIED else 0, 1)
+
+
+def _ranked(cells: pd.Series, is_ordered: bool) -> pd.Index:
+    values = cells.value_counts().index
+    return values.sort_values() if is_ordered else values

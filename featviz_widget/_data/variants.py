@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,16 +18,21 @@ class CellVariants:
 
     donors: pd.DataFrame
 
+    @cached_property
+    def _columns(self) -> dict[Any, pd.Series]:
+        return dict(self.donors.items())
+
     def frame(self, choices: Array) -> pd.DataFrame:
-        donors = self.donors
-        if (
-            len(set(donors.dtypes)) == 1
-            and isinstance(dtype := donors.dtypes.iloc[0], np.dtype)
-            and dtype.kind in "iuf"
-        ):
-            return pd.DataFrame(np.take_along_axis(donors.to_numpy(), choices, 0), columns=donors.columns)
-        columns = {name: cells.array.take(own) for (name, cells), own in zip(donors.items(), choices.T, strict=True)}
-        return pd.DataFrame({name: pd.Series(cells, dtype=donors[name].dtype) for name, cells in columns.items()})
+        dtype, *others = set(self.donors.dtypes)
+        if not others and isinstance(dtype, np.dtype):
+            cells = np.take_along_axis(self.donors.to_numpy(), choices, 0)
+            return pd.DataFrame(cells, columns=self.donors.columns, dtype=dtype)
+        index = pd.RangeIndex(len(choices))
+        columns = {
+            name: pd.Series(column.array.take(own), index, column.dtype, copy=False)
+            for (name, column), own in zip(self._columns.items(), choices.T, strict=True)
+        }
+        return pd.DataFrame(columns, index)
 
 
 @dataclass(frozen=True, eq=False)

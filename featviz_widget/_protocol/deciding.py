@@ -57,6 +57,7 @@ def describe_report(state: State, by: str | None, within: Positions | None) -> s
     return schema.Report(
         scope=found.scope,
         auc=found.auc,
+        by=by,
         columns=list(own_columns(state.dataset))[:_MOST_COLUMNS],
         measures=measures,
         groups=groups,

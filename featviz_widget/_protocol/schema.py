@@ -481,6 +481,7 @@ class ReportGroup(EncodedRows):
 
 class Report(Result):
     auc: float | None
+    by: str | None
     columns: list[str]  # that the rows can be divided by
     measures: list[str]
     groups: list[ReportGroup]  # the largest; with no column, one of all the rows

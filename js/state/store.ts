@@ -19,6 +19,7 @@ import { createAdded } from "./added";
 import { byConfidence, byError, byLabel, byPrediction, fromKernel, uniform } from "./colouring";
 import { partsOf } from "./diff";
 import { createEdits } from "./edits";
+import { createGhosts } from "./ghosts";
 import { History } from "./history";
 import type { Host, TraitName } from "./host";
 import { judgesOf } from "./judging";
@@ -251,6 +252,7 @@ export function createStore(host: Host) {
         : frame.value.scores,
     ),
     threshold: settings.threshold,
+    ghosts: createGhosts(host, frame, () => [selection.value, settings.threshold.value]),
     edits,
     showsDropped,
     history,

@@ -3,6 +3,7 @@ import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { LANE_PIXELS, linearTicks } from "../geometry/ticks";
 import { type Canvases, Painter } from "../render/painter";
 import { Axes } from "./Axes";
+import { Ghosts } from "./Ghosts";
 import { attachGestures } from "./gestures";
 import { Heaps } from "./Heaps";
 import { Names } from "./Names";
@@ -58,6 +59,7 @@ export function Plot({ view, peers = [view] }: ViewProps & { peers?: View[] }) {
           <Names view={view} />
           <Topics view={view} />
           <Overlay view={view} />
+          <Ghosts view={view} />
           <Thumbnails view={view} />
         </div>
         <Axes view={view} margin={left} />

@@ -38,11 +38,6 @@ export function Threshold({ view: { store } }: ViewProps) {
     held.current = null;
     threshold.flush();
   };
-  const onKeyDown = (event: KeyboardEvent) => {
-    if (!(event.key in KEY_STEPS)) return;
-    event.preventDefault();
-    threshold.set(Math.max(0.01, Math.min(0.99, Number((value + KEY_STEPS[event.key]).toFixed(2)))));
-  };
   return (
     // biome-ignore lint/a11y/useSemanticElements: a rule cannot be moved
     <div
@@ -61,15 +56,22 @@ export function Threshold({ view: { store } }: ViewProps) {
       onPointerMove={onPointerMove}
       onLostPointerCapture={release}
       onDblClick={() => threshold.set(null)}
-      onKeyDown={onKeyDown}
+      onKeyDown={(event) => stepThreshold(store, event)}
     >
       {value}
     </div>
   );
 }
 
+export function stepThreshold({ threshold }: Store, event: KeyboardEvent): void {
+  if (!(event.key in KEY_STEPS)) return;
+  event.preventDefault();
+  const next = (threshold.value ?? 0.5) + KEY_STEPS[event.key];
+  threshold.set(Math.max(0.01, Math.min(0.99, Number(next.toFixed(2)))));
+}
+
 /** To two digits of its distance from the nearer end. */
-function rounded(chance: number): number {
+export function rounded(chance: number): number {
   const away = Number(Math.max(1e-9, Math.min(chance, 1 - chance)).toPrecision(2));
   return chance < 0.5 ? away : Number((1 - away).toFixed(10));
 }

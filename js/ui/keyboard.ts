@@ -4,7 +4,7 @@
 export const COMMAND_KEY = /Mac|iPhone|iPad/.test(navigator.platform) ? "Cmd" : "Ctrl";
 
 export function isTyping({ target }: Event): boolean {
-  return (target as Element).matches("input:not([type=range], [type=checkbox]), select");
+  return (target as Element).matches("input:not([type=range], [type=checkbox]), select, textarea");
 }
 
 /** The key in lower case. On a layout with no Latin letters or plain digits, it is the one in that place. */

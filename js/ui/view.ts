@@ -153,6 +153,8 @@ export function createView(store: Store, shared: Shared) {
     },
     /** Whether a row in full shows what the model used. */
     attributing: signal(false),
+    /** Whether the selected row's cells can be changed. */
+    trying: signal(false),
     size,
     theme,
     /** What should be on screen. */

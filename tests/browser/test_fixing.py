@@ -109,7 +109,7 @@ def test_the_review_is_of_the_rows_that_look_wrong_and_remembers_what_was_kept(l
     review = plot.root.get_by_role("region", name="Review")
     expect(review).to_contain_text(f"indexC{rows[0]:03}")
     plot.button("What the model used").click()
-    expect(review.get_by_role("alert")).to_contain_text("cannot be attributed")
+    expect(review).to_contain_text("Estimated by sampled Shapley values")
     expect(review).to_contain_text(f"1 of {count}")
     press(plot, "k", "k", "u", *["ArrowRight"] * (count - 2))
     is_learnt = lab.eval(f"(view.predictions == y)[{rows[count - 1]}]")

@@ -121,7 +121,7 @@ def test_counterfactuals_are_valid_few_and_plausible(view):
         assert BOOSTER.predict(found.X).tolist() == found.predictions.tolist() == ["no"] * len(found)
         assert found.X.dtypes.equals(X.dtypes)
         assert ((found.X.internet == "none") == (found.X.support == "no internet")).all()
-        assert ((found.X.paid / 50 - found.X.months).abs() < 20).all()
+        assert ((found.X.paid / 50 - found.X.months).abs() < 10).all()
         sizes = [len(each) for each in found.changes]
         assert sizes == sorted(sizes)
         singles = pd.concat([X.iloc[[row]].assign(plan=plan) for plan in X.plan.unique()])

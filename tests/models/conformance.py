@@ -24,7 +24,7 @@ class Case:
     model: Any
     X: Any
     probabilities: np.ndarray  # (rows, classes), from the model's own entry point
-    scores: np.ndarray | None = None  # what an attribution adds up to, for each class; None if it must be refused
+    scores: np.ndarray | None = None  # what an attribution adds up to, for each class; None for its probability
     labels: np.ndarray | None = None  # where they are not the likeliest class's number
     train: Callable[[], Any] | None = None  # trains it further, and returns what came of that
     options: dict = field(default_factory=dict)
@@ -38,9 +38,14 @@ def of_logits(model, X, logits, **more):
     return Case(model, X, expit(np.hstack([-lead, lead])), np.hstack([lead, lead]), **more)
 
 
-def estimator(model, X=ROWS, is_attributed=True):
+def of_probabilities(model, X, chances, **more):
+    """A black box's attribution adds up to the logit of its probabilities."""
+    return of_logits(model, X, np.log(chances), **more)
+
+
+def estimator(model, X=ROWS, has_logits=True):
     chances = model.fit(X, Y).predict_proba(X)
-    lead = np.log(chances[:, [1]] / chances[:, [0]]) if is_attributed else None
+    lead = np.log(chances[:, [1]] / chances[:, [0]]) if has_logits else None
 
     def train():
         return (model.partial_fit if hasattr(model, "partial_fit") else model.fit)(X, Y).predict_proba(X)
@@ -52,7 +57,9 @@ def function(X=ROWS):
     def predict(rows):
         return expit(np.asarray(rows)[:, 0] ** 3)
 
-    return Case(predict, X, np.column_stack([1 - predict(X), predict(X)]), options={"task": "classification"})
+    return of_probabilities(
+        predict, X, np.column_stack([1 - predict(X), predict(X)]), options={"task": "classification"}
+    )
 
 
 def native_booster(library):
@@ -75,7 +82,7 @@ def module(held=lambda rows: rows, export=None):
     with torch.no_grad():
         logits = model.eval()(rows)
     if export:
-        return Case(
+        return of_probabilities(
             export(nn.Sequential(model, nn.Softmax(1)).eval(), rows),
             ROWS,
             softmax(logits, axis=1),
@@ -114,7 +121,7 @@ def onnx_session(rows):
     graph = helper.make_graph(nodes, "model", ends[:1], ends[1:], [weights])
     saved = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 18)])
     session = onnxruntime.InferenceSession(saved.SerializeToString())
-    return Case(session, rows, session.run(None, {"x": rows})[0])
+    return of_probabilities(session, rows, session.run(None, {"x": rows})[0])
 
 
 def keras_model(held=lambda rows: rows):

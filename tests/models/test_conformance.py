@@ -38,11 +38,9 @@ CASES = {
     ),
     "pipeline, texts": lambda _: own.estimator(make_pipeline(TfidfVectorizer(), LogisticRegression()), TEXTS),
     "perceptron": lambda _: own.estimator(MLPClassifier(8, "tanh", max_iter=20, random_state=0)),
-    "forest": lambda _: own.estimator(RandomForestClassifier(5, random_state=0), is_attributed=False),
-    "boosting": lambda _: own.estimator(
-        GradientBoostingClassifier(n_estimators=5, random_state=0), is_attributed=False
-    ),
-    "neighbours, lists": lambda _: own.estimator(KNeighborsClassifier(), ROWS.tolist(), is_attributed=False),
+    "forest": lambda _: own.estimator(RandomForestClassifier(5, random_state=0), has_logits=False),
+    "boosting": lambda _: own.estimator(GradientBoostingClassifier(n_estimators=5, random_state=0)),
+    "neighbours, lists": lambda _: own.estimator(KNeighborsClassifier(), ROWS.tolist(), has_logits=False),
     "function": lambda _: own.function(),
     "xgboost": lambda _: own.estimator(xgboost.XGBClassifier(n_estimators=5, n_jobs=1), FRAME),
     "xgboost, native": lambda _: own.native_booster("xgboost"),
@@ -86,12 +84,9 @@ def test_a_view_shows_what_the_model_says_and_leaves_its_training_alone(name, tm
     assert_array_equal(view.predictions, codes if case.labels is None else case.labels)
     assert_allclose(view.to_frame().confidence, case.probabilities.max(axis=1), atol=1e-4)
 
-    if case.scores is None:
-        with pytest.raises(ValueError, match="cannot be attributed"):
-            view.attribute(1)
-    else:
-        shares = view.attribute(1)
-        assert shares.base + shares.values.sum() == pytest.approx(case.scores[1, codes[1]], rel=0.02, abs=0.02)
+    shares, scores = view.attribute(1), case.scores
+    expected = case.probabilities[1, -1] if scores is None else scores[1, codes[1]]
+    assert shares.base + shares.values.sum() == pytest.approx(expected, rel=0.02, abs=0.02)
 
     if case.train:
         view.record()

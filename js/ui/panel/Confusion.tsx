@@ -14,7 +14,7 @@ const MOST_IN_MATRIX = 12;
 const MOST_IN_LIST = 50;
 
 /** The confusion matrix or, with many classes, its worst cells. A click selects a cell's rows and, off the map, opens its pair. */
-export function Confusion({ view }: ViewProps) {
+export function Confusion({ view, isWhole = false }: ViewProps & { isWhole?: boolean }) {
   const { store } = view;
   const labels = store.rows.labels as Classes;
   const judges = store.judges.value;
@@ -24,7 +24,7 @@ export function Confusion({ view }: ViewProps) {
   );
   const about = <small class="featviz-about">Of {describeJudges(judges, formatCount)}.</small>;
   const counts = useMemo(() => confusions(labels, predicted), [labels, predicted]);
-  const whole = useSignal(false);
+  const whole = useSignal(isWhole);
   const { names } = labels;
   const size = names.length;
   const codes = store.occurring.value;
@@ -44,7 +44,8 @@ export function Confusion({ view }: ViewProps) {
   const heading = (title: string) => (
     <div class="featviz-line">
       <h4>{title}</h4>
-      {codes.length > FEW && mistakes.length > 0 && (
+      {/* With a kernel, the report has them all. */}
+      {!store.live && codes.length > FEW && mistakes.length > 0 && (
         <button
           type="button"
           class="featviz-link"

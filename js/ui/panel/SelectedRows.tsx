@@ -66,7 +66,7 @@ export function SelectedRows({ view, open }: TabProps) {
       </div>
       <FlatPictures view={view} row={rows[0]} />
       {rows.length > 1 && <Gallery view={view} rows={rows} />}
-      {rows.length === 1 && <WholeRow key={rows[0]} view={view} row={rows[0]} />}
+      {rows.length === 1 && <WholeRow key={rows[0]} view={view} row={rows[0]} mayTry />}
     </>
   );
 }

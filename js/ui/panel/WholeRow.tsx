@@ -11,13 +11,21 @@ import type { ViewProps } from "../view";
 import { MoreBelow } from "./MoreBelow";
 import { Progress, useQuestion } from "./question";
 import { Label } from "./Relabel";
+import { WhatIf } from "./WhatIf";
 
-export function WholeRow({ view, row }: ViewProps & { row: number }) {
+export function WholeRow({ view, row, mayTry = false }: ViewProps & { row: number; mayTry?: boolean }) {
   const { store } = view;
   const whole = store.wholeRows.get(row);
   const [previews, index] = (!whole && store.previews.get(row)) || [null, 0];
   const attributes = store.live && store.layout.value.attributes;
-  const asks = attributes && view.attributing.value;
+  const tries =
+    mayTry &&
+    store.live &&
+    store.layout.value.tries &&
+    store.timeline.following.value &&
+    store.rows.previewKind !== "image";
+  const isTrying = tries && view.trying.value;
+  const asks = attributes && view.attributing.value && !isTrying;
   const question = useQuestion<Attribution>();
   useLayoutEffect(() => question.track(asks ? store.kernel.ask("attribution", { row }) : null), [asks, row]);
   // A refusal is said once, and not for every row after it.
@@ -47,6 +55,18 @@ export function WholeRow({ view, row }: ViewProps & { row: number }) {
             </span>
           )}
         </p>
+        {tries && (
+          <button
+            type="button"
+            class="featviz-link"
+            aria-pressed={isTrying}
+            onClick={() => {
+              view.trying.value = !isTrying;
+            }}
+          >
+            What if
+          </button>
+        )}
         {attributes && (
           <button
             type="button"
@@ -54,6 +74,7 @@ export function WholeRow({ view, row }: ViewProps & { row: number }) {
             aria-pressed={asks}
             onClick={() => {
               view.attributing.value = !asks;
+              view.trying.value = false;
             }}
           >
             What the model used
@@ -61,37 +82,74 @@ export function WholeRow({ view, row }: ViewProps & { row: number }) {
         )}
       </div>
       <Progress of={question} />
-      {whole?.image && <Picture source={whole.image} alt={alt} used={used} />}
-      {previews?.kind === "image" && (
-        <div class="featviz-picture">
-          <PreviewImage images={previews} index={index} alt={alt} />
-        </div>
-      )}
-      {text !== null && (
-        <p class="featviz-prose" dir="auto">
-          {used?.words ? <Words words={used.words} /> : <Text store={store} text={text} />}
-        </p>
-      )}
-      {used?.heat && !whole?.image && <PreviewImage images={used.heat} index={0} alt="Heat map" />}
-      {used?.bars && <Bars bars={used.bars} />}
-      {used && (
-        <p class="featviz-hint">
-          Red is for <bdi>{used.of}</bdi>, and blue against. By {used.method}
-          {used.gap ? `, with a gap of ${formatNumber(used.gap)}.` : "."}
-        </p>
-      )}
-      <Fields fields={fieldsOf(store, row)} />
-      {whole?.tokens && (
+      {isTrying ? (
+        <WhatIf view={view} row={row} />
+      ) : (
         <>
-          <h4>What it would really say next</h4>
-          <Fields fields={whole.tokens.map(([token, chance]) => [JSON.stringify(token), formatShare(chance)])} />
+          {whole?.image && <Picture source={whole.image} alt={alt} used={used} />}
+          {previews?.kind === "image" && (
+            <div class="featviz-picture">
+              <PreviewImage images={previews} index={index} alt={alt} />
+            </div>
+          )}
+          {text !== null && (
+            <p class="featviz-prose" dir="auto">
+              {used?.words ? <Words words={used.words} /> : <Text store={store} text={text} />}
+            </p>
+          )}
+          {used?.heat && !whole?.image && <PreviewImage images={used.heat} index={0} alt="Heat map" />}
+          {used?.bars && <Bars bars={used.bars} />}
+          {used && <Method used={used} />}
+          <Fields fields={fieldsOf(store, row)} />
+          {whole?.tokens && (
+            <>
+              <h4>What it would really say next</h4>
+              <Fields fields={whole.tokens.map(([token, chance]) => [JSON.stringify(token), formatShare(chance)])} />
+            </>
+          )}
+          <Fields fields={cells ?? (previews?.kind === "table" ? cellsOf(previews, index) : [])} />
+          {more > 0 && <p class="featviz-hint">And {formatCount(more)} more columns.</p>}
+          {whole === undefined && <p class="featviz-hint featviz-waiting">A preview, until the kernel is free.</p>}
         </>
       )}
-      <Fields fields={cells ?? (previews?.kind === "table" ? cellsOf(previews, index) : [])} />
-      {more > 0 && <p class="featviz-hint">And {formatCount(more)} more columns.</p>}
-      {whole === undefined && <p class="featviz-hint featviz-waiting">A preview, until the kernel is free.</p>}
       <MoreBelow />
     </section>
+  );
+}
+
+function Method({ used }: { used: Attribution }) {
+  return (
+    <p class="featviz-hint">
+      Red is for <bdi>{used.of}</bdi>, and blue against. {used.isEstimate ? "Estimated by" : "By"} {used.method}
+      {Math.abs(used.gap) > 1e-5 ? `, with a gap of ${formatNumber(used.gap)}.` : "."}
+    </p>
+  );
+}
+
+/** What the model used in several rows, on average. It is asked for afresh for each selection. */
+export function GroupReasons({ view: { store }, rows }: ViewProps & { rows: Uint32Array }) {
+  const question = useQuestion<Attribution>();
+  useLayoutEffect(() => question.track(null), [rows]);
+  const used = question.answer;
+  if (!store.live || !store.layout.value.attributes) return null;
+  return (
+    <div class={used ? "featviz-scroll featviz-reasons" : undefined}>
+      <div class="featviz-line">
+        <button
+          type="button"
+          class="featviz-link"
+          aria-pressed={!!used}
+          onClick={() => question.track(used ? null : store.kernel.ask("attribution", {}, rows))}
+        >
+          What the model used
+        </button>
+      </div>
+      <Progress of={question} />
+      {used?.heat && <PreviewImage images={used.heat} index={0} alt="Heat map" />}
+      {used?.bars && <Bars bars={used.bars} />}
+      {used && <Method used={used} />}
+      {used && <small>The mean of {used.scope}.</small>}
+    </div>
   );
 }
 

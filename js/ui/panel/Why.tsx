@@ -6,6 +6,7 @@ import type { TabProps } from "../view";
 import { formatError } from "./Clusters";
 import { Progress, useQuestion } from "./question";
 import { About, useAsking } from "./Scope";
+import { GroupReasons } from "./WholeRow";
 
 const MINUTE_MS = 60_000;
 const YEAR_MS = 365.2425 * 1440 * MINUTE_MS;
@@ -64,6 +65,7 @@ export function Why({ view, open }: TabProps) {
         ))}
       </div>
       <About of={question} />
+      {rows.length > 1 && <GroupReasons view={view} rows={rows} />}
     </>
   );
 }

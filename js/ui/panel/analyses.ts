@@ -8,6 +8,7 @@ import { Clusters } from "./Clusters";
 import { Duplicates } from "./Duplicates";
 import { Probes } from "./Probes";
 import { LabelIssues, Novel, Outliers } from "./Rankings";
+import { Report } from "./Report";
 import { WeakSpots } from "./WeakSpots";
 
 interface Analysis {
@@ -23,6 +24,12 @@ const ANALYSES: Analysis[] = [
     hint: "to rename or merge",
     content: Classes,
     offered: (store) => store.label && store.layout.value.teaches,
+  },
+  {
+    name: "Report",
+    hint: "by group, with intervals",
+    content: Report,
+    offered: (store) => store.label && store.predicts.value && store.judges.value.count > 0,
   },
   { name: "Labels", hint: "that look wrong", content: LabelIssues, offered: (store) => store.label },
   {
