@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import narwhals.stable.v2 as nw
 import numpy as np
 
 from .._arrays import Array, Positions, evenly
@@ -35,19 +34,11 @@ class ColumnSample:
 def sample_columns(named: dict[str, tuple[TablePreviews, int]], count: int) -> ColumnSample:
     rows, names, columns = evenly(count, _ROWS), [], [np.zeros((min(count, _ROWS), 0))]
     for name, (frame, number) in named.items() if len(named) <= _MOST_COLUMNS else ():
-        assert frame.table.frame is not None
-        column = frame.table.frame[rows, number]
-        if column.dtype.is_numeric():
-            cells = column.cast(nw.Float64).to_numpy()
-        else:  # a column of anything but a few names or flags gives no level
-            names_or_flags = column.dtype in (nw.String, nw.Categorical, nw.Enum, nw.Boolean, nw.Object)
-            own = (
-                [cell if isinstance(cell, str | bool) else None for cell in column.to_list()] if names_or_flags else []
-            )
+        (cells,) = frame.measures(rows, [number])
+        if cells.dtype == object:  # each level of a few names or flags becomes a column
+            own = [cell if isinstance(cell, str | bool) else None for cell in cells]
             levels = list(dict.fromkeys(own))
-            cells = np.array(
-                [[cell == level for level in levels] for cell in own] if len(levels) <= _MOST_LEVELS else []
-            )
+            cells = np.array([[cell == level for level in levels] for cell in own if len(levels) <= _MOST_LEVELS])
         values = cells.reshape(len(rows), -1).astype(np.float64) if cells.size else np.zeros((len(rows), 0))
         is_known = np.isfinite(values)
         columns.append(np.where(is_known, values, values.sum(where=is_known) / max(is_known.sum(), 1)))

@@ -88,7 +88,7 @@ class MapLayout(Layout):
         )
         space = counted(output.features.shape[1], "feature") + (f" of {options.embedding}" if options.embedding else "")
         if cells:
-            caption = "Each point lies in the region of its prediction. Near points are mostly alike."
+            caption = "Each point lies in the region of its prediction. Distances are not exact."
         else:
             caption = "Near points are mostly alike. Distances and sizes mean little."
         title = f"map of {space}" if self.coords is None else f"your coordinates for {space}"

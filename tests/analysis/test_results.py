@@ -29,16 +29,18 @@ X.iloc[5] = X.iloc[4]
 Y = np.where((X.a > 0) & (X.b < 0.5), "yes", "no")
 OTHER = np.where(Y == "yes", "no", "yes")
 TEST = np.arange(240) % 2 == 0
-OPTIONS = {"neighbors": {"row": 1}, "cluster": {"count": 3}}
-EVERY = set(ANALYSES)
+OPTIONS = {"neighbors": {"row": 1}, "cluster": {"count": 3}, "similar": {"example": None, "like": np.array([1])}}
+EVERY = set(ANALYSES) - {"probe"}  # which needs a network
+OF_FEATURES = {"neighbors", "novelty", "similar", "topic"}
+OF_VERSION_2 = EVERY - {"similar", "suggest", "topic"}
 
 # Each change, and the findings that it puts out of date.
 CHANGES = {
-    "training label": (lambda view: view.relabel(OTHER[5], [5]), EVERY - {"neighbors", "novelty"}),
-    "held-out label": (lambda view: view.relabel(OTHER[4], [4]), EVERY - {"neighbors", "novelty", "outliers"}),
+    "training label": (lambda view: view.relabel(OTHER[5], [5]), EVERY - OF_FEATURES),
+    "held-out label": (lambda view: view.relabel(OTHER[4], [4]), EVERY - OF_FEATURES - {"outliers"}),
     "drop": (lambda view: view.drop([5]), EVERY),
     "confirm": (lambda view: view.confirm([5]), {"label_issues"}),
-    "threshold": (lambda view: setattr(view, "threshold", 0.9), {"outliers", "cluster", "weak_spots"}),
+    "threshold": (lambda view: setattr(view, "threshold", 0.9), {"outliers", "cluster", "weak_spots", "suggest"}),
     "epoch": (lambda view: view.record(X * 2 + 1), EVERY - {"duplicates"}),
     "layer": (lambda view: setattr(view, "embedding", X.to_numpy()[:, 1:]), EVERY - {"duplicates", "weak_spots"}),
     "add": (lambda view: view.add(X[:3] + 0.1), EVERY),
@@ -73,7 +75,7 @@ def assert_same(found, expected):
 @pytest.mark.parametrize("name", CHANGES)
 def test_a_change_outdates_only_the_findings_that_read_it_and_a_run_file_agrees(name, tmp_path):
     view, (change, expected) = explored(), CHANGES[name]
-    for key in ANALYSES:
+    for key in EVERY:
         run(view._session, key)
     change(view)
     loaded = reopened(view, tmp_path)
@@ -207,7 +209,7 @@ def test_a_version_2_file_with_every_finding_opens_whole(tmp_path):
     opened, made = fv.load(ROOT / "tests" / "export" / "version-2-worked-on.fv"), fixtures.worked_on()
     for view in (opened, reopened(opened, tmp_path)):
         results = {key: finding.result for key, finding in state_of(view).findings.items()}
-        assert (set(results), out_of_date(view), view.color_by) == (EVERY, set(), "cluster")
+        assert (set(results), out_of_date(view), view.color_by) == (OF_VERSION_2, set(), "cluster")
         assert view.groups["later"].tolist() == list(range(400, 412))
         assert view.groups["unlike any"].tolist() == [409, 410, 411]
         assert view.labels.tolist() == made.labels.tolist()

@@ -56,4 +56,4 @@ def test_a_strip_of_epochs_has_a_map_for_each_and_one_caption(random):
     view.record(random.standard_normal((300, 16)))
     figure = view.figure(epochs=[0, 1])
     assert [len({text.get_text() for text in ax.texts}) for ax in figure.axes] == [4, 4]
-    assert "Every point lies in" in figure.get_supxlabel()
+    assert "Each point lies in" in figure.get_supxlabel()

@@ -89,7 +89,7 @@ def test_an_epoch_whose_features_are_gone_refuses_another_mode(tmp_path):
         view.mode = "rest"
     with pytest.raises(ValueError, match="shows epoch 2, but its scores are no longer kept"):
         fv.diff(view, view)
-    assert (view.epoch, view.mode) == (2, "lanes")
+    assert (view.epoch, view.mode) == (2, "map")
 
 
 @pytest.mark.parametrize(("classes", "is_loaded"), [(2, False), (2, True), (5, False)])
@@ -117,7 +117,7 @@ def test_a_metric_may_have_the_name_of_a_parameter(name):
 
 
 def charts(board):
-    _, (title, margins), (_, histogram) = (column.children for column in board.children[1].children)
+    _, (title, margins, _), (_, histogram) = (column.children for column in board.children[1].children)
     return title, margins.marks[0], histogram
 
 
