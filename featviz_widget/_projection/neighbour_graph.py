@@ -31,14 +31,6 @@ class Edges:
     neighbours: Array
 
 
-@dataclass(frozen=True, eq=False)
-class Groups:
-    """Many rows round k-means centres."""
-
-    points: Array  # on a few principal axes
-    listed: Array  # (few, N): each row's nearest centres
-
-
 class NeighbourGraph:
     """Each row's nearest others. Nothing is searched until it is needed.
 
@@ -142,7 +134,7 @@ class NeighbourGraph:
             return nearest(self.space, rows, pool, k)
         everyone = np.union1d(rows, pool)
         allowed = np.isin(everyone, pool)
-        points = reduced_points(self.space, everyone, _GROUPING_AXES)
+        points = self.reduced(everyone)
         distances, found = _among_many(self.space, everyone, _grouped(points), k, allowed)
         lines = np.searchsorted(everyone, rows)
         return distances[lines], everyone[found[lines]]
@@ -166,10 +158,14 @@ class NeighbourGraph:
         return originals
 
     @cached_property
-    def groups(self) -> Groups:
-        """What the search among many rows starts from. The map takes its landmarks from them."""
+    def groups(self) -> Array:
+        """Each row's nearest k-means centres, as (few, N). The search among many rows and the map start from them."""
         with one_thread():
-            return _grouped(reduced_points(self.space, self.rows, _GROUPING_AXES))
+            return _grouped(self.reduced(self.rows))
+
+    def reduced(self, rows: Positions) -> Array:
+        """Some sorted rows on a few principal axes. They are not kept, since they are a large part of the features."""
+        return reduced_points(self.space, rows, _GROUPING_AXES)
 
     @cached_property
     def edges(self) -> Edges:
@@ -202,20 +198,21 @@ def _keys(block: Features, weights: Array) -> Array:
     return block @ weights if sparse.issparse(block) else np.einsum("ij,j", block.astype(np.float64), weights)
 
 
-def _grouped(points: Array) -> Groups:
-    return Groups(points, grouped(points, int(np.clip(3.5 * len(points) ** 0.5, 1000, 2000))))
+def _grouped(points: Array) -> Array:
+    return grouped(points, int(np.clip(3.5 * len(points) ** 0.5, 1000, 2000)))
 
 
 def _among_many(
-    space: Space, rows: Positions, groups: Groups, k: int, allowed: Mask | None = None
+    space: Space, rows: Positions, groups: Array, k: int, allowed: Mask | None = None
 ) -> tuple[Array, Array]:
     features, rough = space.features, space.rough()
     if isinstance(features, Stored):  # whose rows cannot be read in any order
-        return nearby(lambda some: groups.points[some], groups.listed, k, allowed)
+        points = reduced_points(space, rows, _GROUPING_AXES)
+        return nearby(lambda some: points[some], groups, k, allowed)
     if features.shape[1] <= _WIDE:
-        return nearby(lambda some: dense(rough.points(rows[some])), groups.listed, k, allowed)
+        return nearby(lambda some: dense(rough.points(rows[some])), groups, k, allowed)
     points = reduced_points(space, rows, _AXES)
-    return _remeasured(space, rows, nearby(lambda some: points[some], groups.listed, k, allowed)[1])
+    return _remeasured(space, rows, nearby(lambda some: points[some], groups, k, allowed)[1])
 
 
 def _remeasured(space: Space, rows: Positions, found: Array) -> tuple[Array, Array]:

@@ -65,13 +65,14 @@ def sketch(source: NeighbourGraph, rows: Positions) -> tuple[Positions, Array]:
 
 def _by_group(source: NeighbourGraph, rows: Positions) -> Positions:
     """The rows in an order in which neighbours lie near each other in memory."""
-    return rows[np.argsort(source.groups.listed[0, np.searchsorted(source.rows, rows)], kind="stable")]
+    return rows[np.argsort(source.groups[0, np.searchsorted(source.rows, rows)], kind="stable")]
 
 
 def _at_landmarks(source: NeighbourGraph, rows: Positions, start: Array | None, effort: float) -> Array:
     """Each row at its landmark's place in a map of the landmarks alone."""
-    lines = np.searchsorted(source.rows, rows)
-    means, homes = landmarks(source.groups.points.take(lines, axis=0), source.groups.listed[0, lines])
+    in_order = np.sort(rows)
+    means, homes = landmarks(source.reduced(in_order), source.groups[0, np.searchsorted(source.rows, in_order)])
+    homes = homes[np.argsort(np.argsort(rows))]
     space, each = plain_space(means), np.arange(len(means))
     earlier = None if start is None else standardised(group_means(start[:, None], homes)[:, 0])
     return _clustered(space, each, pulls(NeighbourGraph(space, each), each), earlier, effort)[homes]
