@@ -22,7 +22,6 @@ IMAGES = Path(__file__).parent / "images"
 EXAMPLES = [
     ("tutorial", "tutorial", "view = "),
     ("topics", "teach", "view = "),
-    ("booster", "booster", "view = "),
     ("images", "images", "thumbnails"),
     ("change", "change", "fv.diff"),
     ("added", "change", "view.add"),
@@ -93,6 +92,15 @@ def example(lab: Lab, page: str, upto: str) -> Plot:
 def examples(lab: Lab) -> None:
     for name, page, upto in EXAMPLES:
         example(lab, page, upto).root.screenshot(path=IMAGES / f"{name}.png", scale="css")
+
+
+def booster(lab: Lab) -> None:
+    plot = example(lab, "booster", "view = ")
+    lab.do("view.selection = [5023]")
+    plot.button("What if").click()
+    plot.button("What would change it?").click()
+    plot.root.locator(".featviz-ghost").first.wait_for()
+    plot.ready().root.screenshot(path=IMAGES / "booster.png", scale="css")
 
 
 def text(lab: Lab) -> None:
@@ -175,6 +183,6 @@ if __name__ == "__main__":
         lab.open(pixel_ratio=1.5).do("import numpy as np, featviz_widget as fv")
         if DATA:
             (lab.server.folder / "data").symlink_to(DATA)
-        for picture in (moons, training, digit_map, compare, examples, text, teach, loop):
+        for picture in (moons, training, digit_map, compare, examples, booster, text, teach, loop):
             if picture.__name__ in (sys.argv[1:] or [picture.__name__]):
                 picture(lab)

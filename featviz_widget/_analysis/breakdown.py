@@ -38,5 +38,5 @@ def _range_name(low: Any, high: Any) -> str:
 def written(cell: Any) -> str:
     """A cell as a person would write it."""
     if isinstance(cell, float | np.floating):
-        return f"{cell:.6g}" if abs(cell) < 1e6 else f"{cell:.0f}"
+        return f"{cell:.6g}" if abs(float(cell)) < 1e6 else f"{cell:.0f}"
     return str(cell).removesuffix(" 00:00:00") if isinstance(cell, pd.Timestamp) else str(cell)

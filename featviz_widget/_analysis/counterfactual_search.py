@@ -22,6 +22,7 @@ _FINE_STEPS = 64  # and then between the row's own value and the one that was fo
 _MOST_LEVELS = 50
 _CHECKED_AT_ONCE = 32
 _BORROWED_ROWS = 500
+_NEARNESS = 0.5  # its weight beside a change's size. Below 1, no change grows only to come nearer to a real row
 
 
 class Search:
@@ -43,8 +44,9 @@ class Search:
     def conflicts(self, lines: Array) -> Array:
         return np.zeros(len(lines))
 
-    def are_near(self, lines: Array) -> Mask:
-        return np.ones(len(lines), bool)
+    def distances(self, lines: Array) -> Array:
+        """From the nearest real row; infinite if that is too far."""
+        return np.zeros(len(lines))
 
     def run(self, count: int) -> Array:
         """Up to `count` variants, the fewest changes first. None changes all the places that an earlier one does."""
@@ -74,7 +76,9 @@ class Search:
         lines, found = lines[np.lexsort([-leads, self.costs(lines), np.count_nonzero(lines, axis=1)])], lines[:0]
         while len(lines) and len(found) < count:
             some, lines = lines[:_CHECKED_AT_ONCE], lines[_CHECKED_AT_ONCE:]
-            for line in some[self.are_near(some)]:
+            distances = self.distances(some)
+            order = np.lexsort([self.costs(some) + _NEARNESS * distances, np.count_nonzero(some, axis=1)])
+            for line in some[order[np.isfinite(distances[order])]]:
                 found = found if _includes_any(line[None], found)[0] else np.vstack([found, line])
             lines = lines[~_includes_any(lines, found)]
         return found[:count]
@@ -180,8 +184,9 @@ class CellSearch(Search):
         is_missed = self._real.misses(places, codes) > self._largest_misses
         return self._real.conflicts(codes, lines != 0) + is_missed.sum(axis=1)
 
-    def are_near(self, lines: Array) -> Mask:
-        return self._real.distances(*self._encoded(lines), self._itself) <= self._farthest
+    def distances(self, lines: Array) -> Array:
+        distances = self._real.distances(*self._encoded(lines), self._itself)
+        return np.where(distances <= self._farthest, distances, np.inf)
 
     def run(self, count: int) -> Array:
         found = super().run(count)
@@ -215,7 +220,7 @@ class CellSearch(Search):
 
     def _smaller(self, line: Array) -> list[Array]:
         """The variant with each change undone, with each number made smaller, and with all made smaller together."""
-        changed, smaller = np.flatnonzero(line), []
+        changed, smaller = np.flatnonzero(line).tolist(), []
         steps = max(4, _FINE_STEPS // len(changed))
         together = np.tile(line, (steps, 1))
         for column in changed:

@@ -44,7 +44,7 @@ class Outcomes:
 
     @cached_property
     def probabilities(self) -> Array | None:
-        return self.output and class_probabilities(self.output, self.rows)
+        return class_probabilities(self.output, self.rows) if self.output else None
 
     @cached_property
     def _ranked_by(self) -> Array | None:
@@ -76,7 +76,7 @@ class Outcomes:
             return self.predicted, self.labels.cells
         if self.is_binary and self.probabilities is not None:
             return self.probabilities[:, 1], self.labels.cells == 1
-        confidence = self.output and self.output.confidence
+        confidence = self.output.confidence if self.output else None
         return None if confidence is None else (confidence[self.rows].astype(np.float64), self.is_right)
 
     @cached_property

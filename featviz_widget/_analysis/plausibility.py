@@ -99,7 +99,7 @@ class RealRows:
         return np.column_stack([numbers, numbers[:, first] * numbers[:, second], levels, np.ones(len(numbers))])
 
     def _fit_formulas(self) -> Array:
-        """A column of weights for each number that the others determine. It gives a miss, in units of the most allowed."""
+        """For each number that the others determine, the weights that give a miss in units of the most allowed."""
         terms, count = self._terms(self.places, self.codes), int(self.is_ordered.sum())
         formulas, (first, second) = [np.zeros((terms.shape[1], 0))], _multiplied(count)
         if terms.shape[1] > min(_MOST_TERMS, len(terms) / _ROWS_A_TERM):

@@ -143,10 +143,13 @@ def choose_threshold(own: Outcomes, folds: Array, goal: Goal, scope: str) -> Thr
     names = [name for name in expected if f"{name}_low" in expected]
     lines = [(name, *(expected[name + end] for end in ("", "_low", "_high")), before[name]) for name in names]
     return ThresholdChoice(
-        _rounded(chosen.threshold, chosen.room / 2),
-        *(expected.get(name, np.nan) for name in ("accuracy", "precision", "recall", "cost")),
-        curve.drop(columns="room"),
-        pd.DataFrame(lines, columns=["measure", "expected", "low", "high", "before"]),
+        threshold=_rounded(chosen.threshold, chosen.room / 2),
+        accuracy=expected["accuracy"],
+        precision=expected["precision"],
+        recall=expected["recall"],
+        cost=expected.get("cost", np.nan),
+        curve=curve.drop(columns="room"),
+        _table=pd.DataFrame(lines, columns=["measure", "expected", "low", "high", "before"]),
         scope=scope,
     )
 

@@ -242,8 +242,12 @@ class BoosterPredictor(Predictor):
         count = space.once("count", lambda: table.count)
 
         def answer(methods: Collection[str], batch: Any) -> Answers:
-            leaves = self.booster.leaves(transformed(self.estimator, batch), count)
-            return self.answer(methods, batch) | {FEATURES: leaves}
+            inputs = transformed(self.estimator, batch)  # once, for both the margins and the leaves
+            found = {
+                name: self.booster.margins(inputs) if name == "decision_function" else self._call(name, batch)
+                for name in methods
+            }
+            return found | {FEATURES: self.booster.leaves(inputs, count)}
 
         return answer
 

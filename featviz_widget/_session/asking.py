@@ -21,7 +21,7 @@ _SLACK = 0.02  # of a score, between batches of other sizes in half precision
 
 
 def one_row(state: State, row: Any) -> int:
-    """The held row at one of the caller's positions, which has a prediction."""
+    """The held row at one of the caller's positions."""
     total = state.numbering.total
     if isinstance(row, bool) or not isinstance(row, Integral) or not 0 <= int(row) < total:
         raise InputError(f"The row must be one position from 0 to {total - 1}, not {row!r}.")
@@ -39,7 +39,7 @@ def scorer(state: State, cells: Cells) -> Callable[[pd.DataFrame], Array]:
 
     The row itself goes with each batch. That checks the quick way, and that the model is the one that is drawn.
     """
-    owner = next(each for each in state.timeline.model_outputs if any(part is _own(state) for part in each.parts))
+    owner = [each for each in state.timeline.model_outputs for _ in each.parts][state.output]
     ways: list[Callable[[Any], Array]] = [lambda X: evaluate_rows(state, X, is_checked=True).output.scores]
     with suppress(NotImplementedError):
         quick = quick_scores(state.adapter, getattr(state.source, "runner", None), owner)
@@ -58,7 +58,3 @@ def scorer(state: State, cells: Cells) -> Callable[[pd.DataFrame], Array]:
         return found[1:]
 
     return scores
-
-
-def _own(state: State) -> Any:
-    return state.timeline.parts[state.output]

@@ -170,7 +170,7 @@ def counterfactuals(state: State, row: Any, to: Any, vary: Any, count: Any) -> t
         changed, limits = removed_words(WordVariants(cells.own), vary, leads, count), "removal of words"
     else:
         real, rows = _real_rows(state, cells)
-        itself = next(iter(np.flatnonzero(rows == cells.row)), None)
+        itself = next(iter(np.flatnonzero(rows == cells.row).tolist()), None)
         search = CellSearch(cells.own, real, itself, _allowed(cells, real, vary), leads)
         changed = search.variants.frame(search.run(count))
         limits = "plausible change" if vary is None else f"plausible change of {listed(list(vary), 8)}"
@@ -232,9 +232,8 @@ def _goal(state: State, row: int, to: Any) -> _Goal:
 
 
 def _value_goal(own: float, to: Any) -> _Goal:
-    ends = (
-        list(to) if isinstance(to, tuple | list) else [to, None] if isinstance(to, Real) and to >= own else [None, to]
-    )
+    ends: list[Any] = [to, None] if isinstance(to, Real) and float(to) >= own else [None, to]
+    ends = list(to) if isinstance(to, tuple | list) else ends
     are_numbers = all(end is None or (isinstance(end, Real) and end == end) for end in ends)
     if len(ends) != 2 or not are_numbers or ends == [None, None]:
         raise InputError("For a regression, pass the value to reach as to=, or a range as to=(low, high).")
