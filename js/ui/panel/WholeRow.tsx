@@ -18,12 +18,10 @@ export function WholeRow({ view, row, mayTry = false }: ViewProps & { row: numbe
   const whole = store.wholeRows.get(row);
   const [previews, index] = (!whole && store.previews.get(row)) || [null, 0];
   const attributes = store.live && store.layout.value.attributes;
-  const tries =
-    mayTry &&
-    store.live &&
-    store.layout.value.tries &&
-    store.timeline.following.value &&
-    store.rows.previewKind !== "image";
+  const { teaches, embedsText } = store.layout.value;
+  // The numbers of an embedding are nothing that a person would change.
+  const hasCells = teaches ? embedsText : store.rows.previewKind !== "image";
+  const tries = mayTry && hasCells && store.live && store.layout.value.tries && store.timeline.following.value;
   const isTrying = tries && view.trying.value;
   const asks = attributes && view.attributing.value && !isTrying;
   const question = useQuestion<Attribution>();
