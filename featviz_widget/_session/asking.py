@@ -28,16 +28,35 @@ def one_row(state: State, row: Any) -> int:
     return int(state.numbering.held_row(row, "row"))
 
 
-def is_as_drawn(state: State, row: int, scores: Array) -> bool:
+def model_input(state: State, cells: Cells, frame: pd.DataFrame) -> Any:
+    """Changed rows after the row itself, which shows whether the model is still the one that is drawn.
+
+    A view of embeddings has its texts in its display, and they go through its encoder.
+    """
+    rows = pd.concat([cells.own, frame], ignore_index=True)
+    if cells.table is state.dataset.display and (encoder := state.source.encoder):
+        return encoder(rows.iloc[:, 0].tolist())
+    return cells.packed(rows)
+
+
+def _is_as_drawn(state: State, row: int, scores: Array) -> bool:
     drawn = state.timeline.parts[state.output].scores[row]
     is_comparable = scores.shape == drawn.shape
     return is_comparable and np.allclose(scores, drawn, rtol=_SLACK, atol=_SLACK * 0.1, equal_nan=True)
 
 
+def require_as_drawn(state: State, cells: Cells, scores: Array) -> None:
+    if _is_as_drawn(state, cells.row, scores):
+        return
+    if cells.table is state.dataset.display:
+        raise InputError("The encoder does not give this row's embedding for its text, so the text cannot be changed.")
+    raise outdated()
+
+
 def scorer(state: State, cells: Cells) -> Callable[[pd.DataFrame], Array]:
     """What gives the scores of the output shown, for rows with those cells' columns.
 
-    The row itself goes with each batch. That checks the quick way, and that the model is the one that is drawn.
+    The quick way is dropped unless it gives the row itself the score that is drawn.
     """
     owner = [each for each in state.timeline.model_outputs for _ in each.parts][state.output]
     ways: list[Callable[[Any], Array]] = [lambda X: evaluate_rows(state, X, is_checked=True).output.scores]
@@ -47,14 +66,14 @@ def scorer(state: State, cells: Cells) -> Callable[[pd.DataFrame], Array]:
         ways.insert(0, lambda X: quick(parse_table(X))[:, columns])
 
     def scores(frame: pd.DataFrame) -> Array:
-        X = cells.packed(pd.concat([cells.own, frame], ignore_index=True))
+        X = model_input(state, cells, frame)
         if len(ways) > 1:
             with suppress(Exception):  # the slow way knows what to do about a gap, and how to say what went wrong
-                if is_as_drawn(state, cells.row, (found := ways[0](X))[0]):
+                if _is_as_drawn(state, cells.row, (found := ways[0](X))[0]):
                     return found[1:]
             del ways[0]
-        if not is_as_drawn(state, cells.row, (found := ways[0](X))[0]):
-            raise outdated()
+        found = ways[0](X)
+        require_as_drawn(state, cells, found[0])
         return found[1:]
 
     return scores

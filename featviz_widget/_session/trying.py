@@ -16,15 +16,15 @@ from .._analysis.trials import Counterfactuals, WhatIf, differences, in_words
 from .._arrays import Array, Mask, Positions, evenly, finite_rows, frozen, listed
 from .._data.cells import Cells
 from .._data.names import parse_classes
+from .._data.table import Table
 from .._data.tasks import class_margins
 from .._data.variants import WordVariants
 from .._errors import InputError
 from .._layouts.frame import Frame
-from .._models.attribution.result import outdated
 from .._models.model_output import ModelOutput, cut_at
 from .._models.probabilities import class_probabilities
 from .adding import EvaluatedRows, evaluate_rows, placed
-from .asking import is_as_drawn, one_row, scorer
+from .asking import model_input, one_row, require_as_drawn, scorer
 from .examples import as_one_row
 from .scope import scoped
 from .state import State
@@ -53,6 +53,8 @@ def cells_of(state: State, row: Any) -> Cells:
         raise InputError(
             f"The model is no longer that of {unit} {state.epoch}. Set view.epoch to None, for the newest."
         )
+    if state.source.encoder and state.dataset.display and (texts := Cells(state.dataset.display, held)).is_text:
+        return texts
     return Cells(state.dataset.table, held)
 
 
@@ -84,10 +86,8 @@ def _frame_of(state: State, found: EvaluatedRows) -> Frame | None:
 
 
 def _run(state: State, cells: Cells, changed: pd.DataFrame) -> Tried:
-    """The row itself goes along, to show that the model is still the one that is drawn."""
-    found = evaluate_rows(state, cells.packed(pd.concat([cells.own, changed], ignore_index=True)), is_checked=True)
-    if not is_as_drawn(state, cells.row, found.output.scores[0]):
-        raise outdated()
+    found = evaluate_rows(state, model_input(state, cells, changed), is_checked=True)
+    require_as_drawn(state, cells, found.output.scores[0])
     return _tried(state, found, np.arange(1, len(changed) + 1))
 
 
@@ -98,7 +98,7 @@ def what_if(state: State, row: Any, changes: Any) -> tuple[WhatIf, Tried]:
         changed = cells.changed(named)
         tried, X, (lines,) = _run(state, cells, changed), cells.for_caller(changed), differences(cells.own, changed)
     else:
-        X = _whole_row(state, cells, changes)
+        X = _whole_row(state.dataset.table, changes)
         found = evaluate_rows(state, X)
         if len(found.output.scores) != 1:
             raise InputError(f"what_if() takes one changed row, not {len(found.output.scores):,}.")
@@ -139,10 +139,7 @@ def _named_changes(cells: Cells, changes: Any) -> Mapping[Any, Any] | None:
     return changes if isinstance(changes, Mapping) else None
 
 
-def _whole_row(state: State, cells: Cells, row: Any) -> Any:
-    table = cells.table
-    if isinstance(row, str) and state.source.encoder:
-        return state.source.encoder([row])
+def _whole_row(table: Table, row: Any) -> Any:
     if isinstance(row, Mapping) and not isinstance(table.source, Mapping):
         raise InputError("These rows have no columns to change. Pass a whole new row in place of the changes.")
     if isinstance(row, Mapping):

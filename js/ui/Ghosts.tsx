@@ -12,7 +12,6 @@ export function Ghosts({ view }: ViewProps) {
   if (!scene || (!shown && through === null)) return null;
   const inks = store.classCount ? paletteOf(scene.prediction, scene.theme) : null;
   const sliced = through === null ? null : place(scene, through);
-  const within = (value: number, length: number) => Math.max(RADIUS, Math.min(length - RADIUS, value));
   return (
     <svg class="featviz-overlay featviz-ghosts" aria-hidden="true">
       {sliced && !Number.isNaN(sliced[0]) && (
@@ -21,18 +20,16 @@ export function Ghosts({ view }: ViewProps) {
       {shown?.ghosts.map(({ coords: [x, y, z], prediction, isOnBackground }, k) => {
         if (x === null || y === null) return null;
         const at = [scene.across, scene.down].map((axis) => apply(axis, x, y, z ?? 0)) as Point;
-        const [from, to] = [
-          place(scene, shown.row),
-          [within(at[0], scene.width), within(at[1], scene.height)] as Point,
-        ];
         // One that lies beyond the plot has only its arrow, which stops at the edge.
-        const isInside = at[0] >= 0 && at[0] <= scene.width && at[1] >= 0 && at[1] <= scene.height;
+        const from = place(scene, shown.row);
+        const reach = Math.min(shareWithin(from[0], at[0], scene.width), shareWithin(from[1], at[1], scene.height));
+        const line = arrow(from, [from[0] + reach * (at[0] - from[0]), from[1] + reach * (at[1] - from[1])]);
         const ink = inks && isOnBackground ? css(inks[prediction]) : "var(--paper)";
         return (
           <g key={k}>
-            <path class="featviz-halo" d={arrow(from, isInside ? at : to)} />
-            <path d={arrow(from, isInside ? at : to)} />
-            {isInside && (
+            <path class="featviz-halo" d={line} />
+            <path d={line} />
+            {reach === 1 && (
               <g class="featviz-ghost" transform={`translate(${at})`}>
                 <path d={`M0 ${-RADIUS}L${RADIUS} 0 0 ${RADIUS} ${-RADIUS} 0Z`} style={{ fill: ink }} />
                 {shown.ghosts.length > 1 && <text y={-RADIUS - 4}>{k + 1}</text>}
@@ -43,6 +40,12 @@ export function Ghosts({ view }: ViewProps) {
       })}
     </svg>
   );
+}
+
+/** How much of the way from `start` to `end` is gone before leaving an axis of that length. */
+function shareWithin(start: number, end: number, length: number): number {
+  const edge = Math.max(0, Math.min(length, end));
+  return edge === end ? 1 : Math.max(0, (edge - start) / (end - start)) || 0;
 }
 
 /** It stops short of both ends, which have marks of their own. */

@@ -50,7 +50,7 @@ def test_a_changed_cell_has_a_ghost_and_a_counterfactual_loads_into_the_cells(la
     verdict, ghosts = plot.root.get_by_role("status", name="Prediction"), plot.root.locator(".featviz-ghost path")
     plot.root.get_by_label("plan", exact=True).select_option("two years")
     chance = lab.eval("BOOSTER.predict_proba(X.iloc[[row]].assign(plan='two years')).max()")
-    expect(verdict).to_contain_text(f"{round(100 * chance, 1):g}%, was yes")
+    expect(verdict).to_contain_text(f"{round(100 * chance, 1):g}%), was yes")
     box = ghosts.bounding_box()
     place = to_shares(*lab.eval("view.what_if(row, {'plan': 'two years'}).coords[None], view.limits"))
     centre = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2

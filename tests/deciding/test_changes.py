@@ -202,6 +202,19 @@ def test_a_text_loses_its_fewest_words():
     assert not view.counterfactuals(4, vary=["story", "end"])
 
 
+def test_a_taught_heads_text_goes_through_the_encoder():
+    texts = [f"{mood} {thing}" for mood in ("good", "dull") for thing in ("film", "book", "play", "song")] * 3
+    counter = CountVectorizer().fit(texts)
+
+    def encode(texts):
+        return counter.transform(texts).toarray().astype(float)
+
+    view = fv.explore_embeddings(encode(texts), display=texts, encoder=encode)
+    view.relabel([text[:4] for text in texts[:8]], range(8))
+    head = view.teach()
+    assert_allclose(view.what_if(0, "dull song").probabilities, head.predict_proba(encode(["dull song"]))[0], atol=1e-5)
+
+
 @pytest.mark.parametrize("is_chat", [False, True])
 def test_a_generative_models_prompt(is_chat):
     model, tokenizer = tiny_transformer("gpt2", "CausalLM")

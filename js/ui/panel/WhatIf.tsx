@@ -161,7 +161,7 @@ function Verdict({ store, prediction, confidence }: { store: Store } & Pick<Ghos
       <b>
         <Label labels={store.rows.labels} value={prediction} />
       </b>
-      {confidence !== null && ` ${formatShare(confidence)}`}
+      {confidence !== null && ` (${formatShare(confidence)})`}
     </>
   );
 }
