@@ -43,9 +43,7 @@ def _parts(places: Array, classes: Array, graph: Graph) -> Array:
     ends, own = np.empty((count, k), np.int32), np.arange(count, dtype=np.int32)
     for rank, others in enumerate(graph.neighbours):  # any other edge leads back to its own row
         ends[:, rank] = np.where((np.abs(places[others] - places) < reach) & (classes[others] == classes), others, own)
-    links = sparse.csr_matrix(
-        (np.ones(ends.size), ends.ravel(), np.arange(0, ends.size + 1, k, np.int32)), (count, count)
-    )
+    links = sparse.csr_matrix((np.ones(ends.size), ends.ravel(), np.arange(0, ends.size + 1, k)), (count, count))
     return connected_components(links, directed=False)[1]
 
 
