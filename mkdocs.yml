@@ -34,12 +34,13 @@ plugins:
 nav:
   - Start:
       - index.md
+      - see.md
       - tutorial.md
       - teach.md
+      - booster.md
       - gallery.md
       - alternatives.md
   - How to:
-      - booster.md
       - text.md
       - images.md
       - map.md

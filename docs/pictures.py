@@ -20,6 +20,7 @@ from tests.browser.plot import Plot, to_shares
 
 IMAGES = Path(__file__).parent / "images"
 EXAMPLES = [
+    ("map", "see", "view = "),
     ("tutorial", "tutorial", "view = "),
     ("topics", "teach", "view = "),
     ("images", "images", "thumbnails"),
@@ -65,13 +66,6 @@ view""")
 def code_of(notebook: str) -> list[str]:
     cells = nbformat.read(IMAGES.parent.parent / "notebooks" / f"{notebook}.ipynb", 4).cells
     return [cell.source for cell in cells if cell.cell_type == "code"]
-
-
-def digit_map(lab: Lab) -> None:
-    plot = lab.show(f"""{code_of("map")[0]}
-view = fv.explore(model, X, y, mode="map", height=480)
-view""")
-    plot.ready().root.screenshot(path=IMAGES / "map.png")
 
 
 def compare(lab: Lab) -> None:
@@ -161,9 +155,10 @@ def modes() -> None:
     view = fv.explore(MLPClassifier((32,), learning_rate_init=0.01, random_state=0).fit(X[:600], y[:600]), X, y)
     figure = Figure((12, 4), dpi=100, layout="constrained")
     FigureCanvasAgg(figure)
-    for ax, mode in zip(figure.subplots(1, 3), ("lanes", "pair", "rest"), strict=True):
+    titles = {"lanes": "By class", "pair": "Two classes", "rest": "Two and the rest"}
+    for ax, (mode, title) in zip(figure.subplots(1, 3), titles.items(), strict=True):
         view.mode = mode
-        view.figure(ax=ax, title=mode, legend=False)
+        view.figure(ax=ax, title=title, legend=False)
     figure.savefig(IMAGES / "modes.png")
 
 
@@ -183,6 +178,6 @@ if __name__ == "__main__":
         lab.open(pixel_ratio=1.5).do("import numpy as np, featviz_widget as fv")
         if DATA:
             (lab.server.folder / "data").symlink_to(DATA)
-        for picture in (moons, training, digit_map, compare, examples, booster, text, teach, loop):
+        for picture in (moons, training, compare, examples, booster, text, teach, loop):
             if picture.__name__ in (sys.argv[1:] or [picture.__name__]):
                 picture(lab)

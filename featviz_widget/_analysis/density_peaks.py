@@ -1,6 +1,10 @@
 """Clusters as the peaks of the rows' density on their neighbour graph.
 
 It is ToMATo: Chazal and others (2013), "Persistence-based clustering in Riemannian manifolds".
+
+Each row climbs to a peak, and peaks join unless a deep valley parts them. A cluster that keeps under 70% of its links
+joins a neighbour, so noise is one cluster. A row that is twice as far from its neighbours as is usual in its cluster
+(the 95th percentile) is in none; at most 5% stay out.
 """
 
 import numpy as np

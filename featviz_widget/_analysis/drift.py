@@ -1,4 +1,12 @@
-"""Whether some rows differ from the others."""
+"""Whether some rows differ from the others.
+
+Bonferroni's rule joins two families of tests, on up to 4,000 of the rows:
+
+- the model's features: distances to the old rows, two tails of their local means, and the rows' shares among twelve
+  regions; a group is neighbouring rows where new ones are three times as dense as old ones
+- each column of X and of the display: its gaps, levels, new categories, words, repeated values and distribution; a
+  group is the rows with that trait, which may include usual ones
+"""
 
 from dataclasses import dataclass
 from typing import Annotated

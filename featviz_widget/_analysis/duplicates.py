@@ -1,4 +1,14 @@
-"""Rows that are copies of each other."""
+"""Rows that are copies of each other.
+
+Exact copies have the same values in X. Up to 8 are listed each with each; more are each paired with one of them, a
+training row if there is one. For a regression, `conflict` means targets over a tenth of their standard deviation
+apart.
+
+A pair is near when its distance is under half of that to the tenth nearest row, and so small that, in data of that
+intrinsic dimension, chance would give such a pair in one data set of 50. In few columns, only very close rows
+qualify. Many copies of a row count as one in those distances, if they lie about seven times nearer to each other than
+other rows do (twice, for texts) and 20 distinct rows remain.
+"""
 
 from dataclasses import dataclass
 from itertools import combinations

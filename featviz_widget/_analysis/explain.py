@@ -1,4 +1,15 @@
-"""What sets a selection apart from the rest of its class."""
+"""What sets a selection apart from the rest of its class.
+
+An effect is Cohen's d, at most 20. A category, a gap or a word counts as 0 or 1, dates as years and durations as
+days. The other side is weighted to the same mix of classes, and of training and held-out rows. It is from across the
+split when a whole side of that is selected.
+
+A column `stands_out` if Kuiper's test of the two distributions, a rank test or Fisher's test of a level, word or
+least value reaches p < 0.01, allowing for the number of tests and columns. Of pixels and sparse columns, only the
+strongest by `effects` are tested, up to 2 million cells.
+
+A cell of a dense column is skipped if it lies a million times as far out as is usual on its side.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,4 +1,12 @@
-"""The evidence on each row's label: its neighbours' votes, pooled with a head that was fitted without it."""
+"""The evidence on each row's label: its neighbours' votes, pooled with a head that was fitted without it.
+
+The head is a logistic regression on the features. Some features have other evidence:
+
+- a network's features, which may have memorised the labels: 30 voters found on whitened axes and weighted to rebuild
+  the row, as in locally linear embedding. They have three quarters of the weight
+- a table under trees, or under a model with no head: votes on the table's columns, and the out-of-bag probabilities
+  of extremely randomised trees
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -1,6 +1,21 @@
 """Rows that are unlike any others, by the distance to their neighbours.
 
 That score is from Ramaswamy and others (2000), "Efficient algorithms for mining outliers from large data sets".
+
+Here it is the geometric mean of two distances: to the 15th nearest of all rows, and on average to the 15 nearest of
+the row's class.
+
+- The class is a training row's label, or else the prediction. A class of 15 rows or fewer is compared with all rows.
+- In dense activations and embeddings, the class distance is also taken on whitened axes, and the two are averaged
+  geometrically. Among words, the 5th nearest stands in for the 15th.
+- A row that is ordinary in its predicted class (below the 80th percentile) takes its distance there: it is a label
+  issue.
+
+Whitened axes are up to 64 principal axes, each divided by its spread to the power 0.75. A network's leading axes
+carry its logits, so along them a row with a memorised label lies among rows of that label. The lesser axes still say
+what it looks like.
+
+Class distances are found among up to 32,768 rows, and at least the top 256 rows are compared with all.
 """
 
 from functools import partial

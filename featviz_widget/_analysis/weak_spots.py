@@ -1,4 +1,29 @@
-"""Readable rules under which the model does worst."""
+"""Readable rules under which the model does worst.
+
+A rule has up to three conditions: a range of numbers, dates or `pd.cut` intervals, up to four levels or all but one,
+a gap, or a word. A rule holds for a minority of the rows, or for about half if it is one value of a column with two.
+Pictures have their `label`, and the words of their `path`. An array's columns (`x0`, `x1`, ...) are used where
+nothing else is shown for the rows.
+
+1. The held-out rows are split at random into halves. Each half chooses a rule, by a beam search for the highest
+   likelihood ratio of two error rates against one. A condition must gain more than the log of how many there were to
+   choose from.
+2. The other half tests it, by Fisher's exact test, or by ranks for a regression. It must reach p < 0.005, with 1.2
+   times the error elsewhere. So chance gives such a rule at most once in 100.
+3. The better rule's rows leave, and the search starts again, until neither half's rule passes. A rule whose rows lie
+   mostly under earlier ones is not listed.
+4. The same search then runs within each of the ten classes with the most errors, for rules such as `label == "Yes"
+   and Contract != "Month-to-month"`. It first looks, in all the class's rows and with Bonferroni's correction, for
+   one condition under which over 97% are missed. A class's rule is set against the rest of its class, and is listed
+   only if the other classes do better under it. All the classes together have one more chance in 100 of a false rule.
+
+The table sets a rule's rows against those under neither it nor a rule above it. Its `p_value` is the same test of the
+two errors shown, and must also be under 0.005. It counts the half that chose the rule, so step 2 is what rules out
+chance.
+
+Numbers are cut at up to 68 quantiles, each rounded to few digits. The search reads up to 200,000 rows, 10 million
+cells, 1,000 columns and 5,000 words a column; the table's figures are of all held-out rows.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields

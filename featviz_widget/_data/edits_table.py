@@ -1,4 +1,10 @@
-"""Reading a table of edits: a frame like `view.edits`, or the page's CSV file, as a spreadsheet may have saved it."""
+"""Reading a table of edits: a frame like `view.edits`, or the page's CSV file, as a spreadsheet may have saved it.
+
+- A file that was saved again by a spreadsheet is read the same: with `,`, `;`, tabs or `|`, columns in any order,
+  empty lines, `TRUE`, or `7` for the class `007`. It must be UTF-8
+- One that is of other data, another sample, or rows or columns in another order is refused: by the digest in its
+  column `data` and by the labels in `was`
+"""
 
 import csv
 import io

@@ -1,4 +1,12 @@
-"""The image files in a folder, with its subfolders as their labels."""
+"""The image files in a folder, with its subfolders as their labels.
+
+Links are followed, unless they lead back up. Relative paths still hold after `os.chdir`.
+
+- a file goes after the view was made: a warning names the first. It is left out of new epochs, and keeps any
+  thumbnail that was made of it
+- the whole folder goes: `record` raises an error, until the folder is back
+- a subfolder's name is not UTF-8: its label has escapes. Paths stay as they are
+"""
 
 import os
 from collections.abc import Iterator

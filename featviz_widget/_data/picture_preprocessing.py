@@ -1,4 +1,16 @@
-"""The ways to give pictures to a model: each is what one of the frameworks' loaders hands over."""
+"""The ways to give pictures to a model: each is what one of the frameworks' loaders hands over.
+
+A PyTorch model that does not take RGB gets the file's own channels. A 16-bit PNG for Keras is scaled to 8 bits, as by
+its loader. What each kind of `transform` is given:
+
+- torchvision's: the picture in RGB, as from `ImageFolder`; or in the file's own mode, if only that works
+- a function: likewise. One that makes the same shape from either, as when it lays a background, gets the file's own
+  mode. One that opens the file itself gets the path
+- a Hugging Face processor: the picture upright and in RGB, as from Hugging Face's own loaders
+
+Otherwise a photo is not turned by its EXIF tag, and 16 bits stay 16. Your own PIL images are given as they are, or in
+RGB if only that works, and a `datasets.Dataset` gives its pictures as it decodes them.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

@@ -53,7 +53,7 @@ def explore(
         Their labels or targets, or the name of X's column of them; a dict of them for a model with several outputs.
         Without them, points take the colour of their prediction.
     test : mask or positions, optional
-        The held-out rows, which are ringed and scored apart.
+        The held-out rows, which judge the model and never teach.
     class_names : sequence or mapping, optional
         A name for each class in the order of the model's outputs, or a mapping from label to name.
     display : optional

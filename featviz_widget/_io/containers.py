@@ -1,4 +1,32 @@
-"""Arrays, sparse matrices, lists, frames, series and indexes as NumPy arrays, Arrow streams and JSON, and back."""
+"""Arrays, sparse matrices, lists, frames, series and indexes as NumPy arrays, Arrow streams and JSON, and back.
+
+A container has a `kind`. Keys between asterisks hold objects, as in `stored_objects`.
+
+- `"sparse"`: CSR's `shape`, `data`, `indices` and `indptr`, and its `type`
+- `"list"`, `"tuple"`: *`cells`*
+- `"frame"`: pandas: `columns` as values, `names` and `index` as indexes, and *`attrs`*
+- `"series"`: pandas: `values`, `index`, *`name`* and *`attrs`*
+- `"polars"`: the frame as `arrow`; `objects` as `[name, objects]` for each column of objects; whether it is a
+  `series`
+
+By an index's `kind`:
+- `"range"`: `start`, `stop`, `step`
+- `"levels"`: a MultiIndex's `levels` as indexes, and its `codes`
+- `"index"`: `values`, and `freq` as text or null
+
+By values' `kind`:
+- `"array"`: `values`, of any NumPy dtype but objects
+- `"arrow"`: `arrow`, with one column; and unless that is of an `ArrowDtype`, pandas' `dtype`: nullable numbers, text
+  or periods
+- `"objects"`: *`cells`*, `shape`; and a `dtype` for text that Arrow refuses
+- `"category"`: `codes`, `categories` as an index, `ordered`
+- `"zoned"`: `utc`, *`zone`*
+- `"interval"`: `left` and `right` as values, `closed`
+- `"filled"`: pandas' sparse dtype: dense `values`, *`fill`*
+
+A `dtype` has pandas' `name` for it. Text is `"string"`, with its `storage` and whether a gap is `nan`. The last four
+kinds are split into parts because Arrow would refuse them or change their dtype.
+"""
 
 import io
 from importlib.util import find_spec

@@ -1,4 +1,15 @@
-"""A session as a matplotlib figure, and as the still picture of a notebook's output."""
+"""A session as a matplotlib figure, and as the still picture of a notebook's output.
+
+Above the plot, a figure names the epoch, the layer if the picture depends on one, and the scores:
+
+- train accuracy, test accuracy: each side of `test=`. Added rows are held out. A narrow plot leaves out the first
+- test accuracy as given: the held-out rows before any was relabelled or dropped
+- accuracy (may be training rows): the rows of a view with no `test=`
+
+A regression has R² under the same names, and a diff has both models' scores.
+
+In a small figure the probability scale goes, and then the legend shortens, until the plot has 60% of the height.
+"""
 
 import base64
 from collections.abc import Iterable, Mapping

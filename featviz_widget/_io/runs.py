@@ -1,4 +1,46 @@
-"""A run as the document of a run file, and back. docs/format.md describes it, and tests/export holds each version."""
+"""A run as the document of a run file, and back. tests/export holds each version.
+
+Arrays over the rows have `count` lines, and rows are named by their line. A class code is a place in `labels.names`,
+or −1 for none.
+
+- `format`, `version`: `"featviz-run"`, 3
+- `count`, `total`, `sample`: the rows held, the rows of the full data, and with `sample=` their positions in it
+- `sample_index`: optional: with `sample=`, the pandas index of the rows held. An older file may have the `full_index`
+- `held_out`: a mask
+- `X`, `display`: containers, or null. Without X, `display` has the previews and `index` has X's index
+- `sentence_count`: above 0 if the rows are a tagger's words
+- `dropped`, `audited`, `first_added`: optional: masks, of which the second is there once a head is taught; and the
+  first row that was added to the view
+- `before`, `moments`: optional: of a diff, the first model's entry, as in `readings`, and what the axes call the two
+  sides
+- `extras`: optional: a frame of the columns that came with X
+- `embedding`, `coords`: optional: the chosen space's `name`, `features` and whether it `is_layer`; the user's own
+  layout
+- `sparse_type`: the SciPy class that X was given as, such as `"csc_matrix"`, or null
+- `outputs`: for each of the model's outputs: `name`, `notes`, `y` as a container, and `labels`, of the `kind`
+  `"classes"` (`values`, `names`, `codes`, and optionally `first_new`, the first class that the model lacks) or
+  `"targets"` (`values`, `name`). Optional: the data set's `own_names` for its classes, the codes or values as `given`
+  before edits, and in an older file of a sample the `whole_y`
+- `readings`, `read_at`: for each output, at epoch `read_at`: `features` (a container or null), the head's `weights`,
+  `bias`, `link`, `task` and `note`, its `scores`, a generative model's `answer_share`, a black box's `own` class
+  codes, and whether the scores are `separate` predictions. With no head, `weights` has no lines. Optional: the
+  model's own `probabilities`, where the link does not give them; and the features' `origin`, which decides their
+  distance. With `class_total`, a taught head's count of classes, `scores` and `probabilities` have only the predicted
+  class's lead and probability
+- `layout`: what is drawn: `mode`, `pair` and `output`; for a decision boundary, `plane` and `through`; for a map,
+  `embedding`, `regions` and `threshold`
+- `axes`, `history_bytes`, `unit`: the arguments of those names
+- `metrics`: `[epoch, [[name, value], ...]]` for every epoch recorded
+- `scores`: optional: for each line of `metrics`, the view's own scores as `[[name, value], ...]`
+- `fingerprint`, `recipe`: optional: a digest of the rows that the view was made with; and for `load(model=)`, whether
+  it `is_taught`, `has_display` and `has_transform`, its `layer` and `output`, and a decision boundary's `grid`
+- `epochs`: for each epoch held: its `number`, its `frames`, each with its `layout`, and if it diverged a `blank`
+  frame
+- `dynamics`: for each output: `mean_margin`, `learned_at`, `forgotten`, and in how many epochs each row was `seen`.
+  Optional, for any label: `by_class`, with `seen`, each class's mean lead as `margins` (a column for each score), the
+  class last `predicted`, the epoch `since` which it was, and how often each class stopped being predicted as `losses`
+- `view`: what the user set, as in `stored_view`
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any

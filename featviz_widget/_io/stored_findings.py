@@ -1,4 +1,25 @@
-"""The latest result of each analysis, current or not, as the `findings` of a run file's `view`, and back."""
+"""The latest result of each analysis, current or not, as the `findings` of a run file's `view`, and back.
+
+- `key`: the analysis, as `color_by` names it. `load` warns of one that it does not know, and leaves it out
+- `result`: the result's fields by name, less a leading underscore. An array or a frame is a container, a dict is a
+  list of pairs, and a dataclass is again its fields
+- `inputs`: what the analysis read. Always the `output`, the count of `rows` and a digest of those `undrawn`; as it
+  declares, the `layer`, `epoch` and `threshold`, and digests of the `labels`, `training_classes`, `drops` and
+  `confirmations`. The result is out of date if any differs from the view's
+- `question`, `rows_scope`: a digest of its options, or null; and the part of its `scope` that names the rows
+
+The fields of each `result`, beside `scope`:
+
+- `outliers`, `label_issues`, `novelty`, `neighbors`, `similar`, `suggest`: `indices`, `scores`, and perhaps
+  `likelier`
+- `cluster`: `labels`, a `table` of `cluster`, `size`, `mix`, `error`, `typical`, `name`, `scored` and `rule`, and
+  perhaps such a line for the `noise`
+- `topic`: `labels`; the `names` and `typical` rows of the topics and then of the broad ones; and the `broad` one that
+  holds each topic
+- `weak_spots`: `labels`, and `spots` of `rule`, `rows`, `error`, `error_elsewhere`, `p_value` and `rows_elsewhere`
+- `probe`: `layers`, with the `accuracy` and `control` of each
+- `duplicates`: `labels`, and `pairs` with their `distances`, `exact`, `leak` and `conflict`
+"""
 
 from dataclasses import replace
 from typing import Any

@@ -1,4 +1,30 @@
-"""The epochs of a run as arrays and JSON, and back."""
+"""The epochs of a run as arrays and JSON, and back.
+
+A frame has these keys:
+
+- `columns`: an array for each axis; NaN for a row that is not drawn
+- `predicted`, `confidence`, `margins`: class codes or values; the other two only with three classes or more, or for a
+  decision boundary
+- `bounds`, `titles`, `odds`, `caption`, `details`, `notes`: each axis's range and title, the probability scale's
+  title, and the lines under the plot
+- `scores`: accuracy or R², as `[rows measured, value]`
+- `depth_step`: if set, the third column is a multiple of it
+- `slice`: for a decision boundary: `tag`, `exact`, the `unmatched` mask, and the `levels` of a categorical axis
+- `names`, `fidelity`: of a map: where its classes' names go, as `classes`, `x` and `y`; and its measures
+- `background`: one of the kinds below
+
+Each `kind` of background gives the prediction at a place:
+
+- `"regions"`: of `classes`, the one with the highest `slopes · coords + offsets`; `softmax` says that these are
+  logits
+- `"cells"`: as for regions, from arrays, on a map. A class may have several cells
+- `"values"`: the first coordinate
+- `"lanes"`: the k-th of `classes`, or without that key of `count` classes, where the second coordinate rounds to −k
+  and the first is positive
+- `"mesh"`: a grid of `size` × `size` nodes over `window`, from the bottom left, as `runs` of equal nodes that begin
+  at `starts`; `certainty` and `nearness` are coarser grids of bytes
+- `"blank"`, `"plain"`: none
+"""
 
 from collections.abc import Mapping
 from dataclasses import asdict, fields

@@ -2,6 +2,28 @@
 
 An Arrow column has one type, so the cells are sorted by theirs. A cell that Arrow would round, overflow or turn into
 another type is split into parts, which are stored in the same way.
+
+The `groups` each have a `kind`. With more than one, `order` gives each cell's group.
+
+A group of `str`, `bytes`, `int`, `float`, `bool` or `date` is one `arrow` column. Eight texts or numbers or fewer are
+a `json` list, and so are those that Arrow refuses, such as integers past 64 bits. A cell of any other kind is split:
+`parts` holds the parts of all the cells, again as objects, and `lengths` how many each cell has.
+
+- `none`, `na`, `nat`: none
+- `list`, `tuple`, `set`, `frozenset`, `dict`: the items
+- `decimal`, `uuid`, `bytearray`: its text, its hexadecimal digits, its bytes
+- `complex`, `fraction`: its two numbers
+- `timedelta`: days, seconds, microseconds
+- `time`: hour, minute, second, microsecond, zone, fold
+- `datetime`: date, time, offset from UTC, zone
+- `timestamp`, `duration`: pandas: NumPy's value, and a timestamp's offset and zone
+- `period`, `interval`: ordinal and frequency; left, right and closed
+- `array`, `scalar`: NumPy: shape, dtype, and the bytes or a list of objects
+- `zone`: `"zoneinfo"`, `"pytz"` or `"dateutil"` and a name; `"fixed"`, an offset and perhaps a name; `"tzoffset"`, a
+  name and an offset; `"tzutc"`; `"tzlocal"`
+
+`save` warns of what is left: an object of any other class is kept as its text, a time in any other zone as its
+instant, and an index whose frequency has no name (business days with holidays, say) without that frequency.
 """
 
 import datetime as dt

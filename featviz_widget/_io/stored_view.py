@@ -1,4 +1,23 @@
-"""What the user set in a view, as the `view` of a run file, and back."""
+"""What the user set in a view, as the `view` of a run file, and back.
+
+- `dims`, `height`, `epoch`, `limits`, `camera`, `hidden`, `fade`, `thumbnails`, `regions`, `threshold`: those
+  settings; null for one that was never set
+- `chosen_threshold`: the last that `choose_threshold` set, or null
+- `plane`: the names of a decision boundary's two columns, as a container, or null
+- `mode_chosen`, `last_pair`: whether the user chose the mode, and the class codes of the pair last shown
+- `palette`: optional: `[class code, 0xRRGGBB]` for each colour of the user's
+- `edits`, `undone`: optional: for each, the `output`, the `rows`, and as `was` and `now` their codes or values and
+  whether they are dropped. Optional in each: whether they were and are `confirmed`, the id of the `review` that it
+  was made in, its `place` there, and a `renaming` as a class's code and its two labels
+- `confirmed`: optional: for each output, a mask of the rows whose label was kept, or null
+- `review`: optional: the open one's `id`, `output`, `rows` in order, their `labels` when it began, `proposals` or
+  null, how many of the first are `doubted`, the `place`, and its `purpose`
+- `asked`, `topics`: optional: the rows that rounds of teaching have shown; and that setting
+- `selection`, `groups`: rows, and `[name, rows]` for each group
+- `colours`, `custom`: the colouring shown, and the user's own or null: `key`, `title`, and `values`, or `names` and
+  `codes`
+- `findings`: the latest result of each analysis, current or not, as in `stored_findings`
+"""
 
 from typing import Any
 

@@ -1,4 +1,18 @@
-"""Upgrading a document of version 1, which had other containers, and less of the view."""
+"""Upgrading a document of version 1, which had other containers, and less of the view.
+
+Beside version 2, it lacks `sparse_type`, and the view's `mode_chosen`, `last_pair`, `custom`, `rankings` and
+`clusters`. It has no Arrow streams, and these containers beside `"array"` and `"sparse"`:
+
+- `"list"`, `"cells"`: `cells`; and for an array of objects, its `shape`
+- `"frame"`, `"series"`: `columns`, and `index` as a column for each level or null
+
+A column has a `name`, `values` as a container, and a `dtype`: null, a name of pandas', `"category"` (with
+`categories` and `ordered`) or `"zoned"` (with `zone`). The document's `index` is such columns, and the view's `plane`
+two cells.
+
+A cell or a name is a JSON value, or `{kind: value}`: `date`, `time`, `datetime` and `duration` in ISO 8601, `decimal`
+as text, `interval` as `[left, right, closed]`, and `period` as `[ordinal, frequency]`.
+"""
 
 import datetime
 from decimal import Decimal

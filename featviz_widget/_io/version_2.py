@@ -1,4 +1,16 @@
-"""Upgrading a document of version 2, which had a form for each type of result and for more of pandas' arrays."""
+"""Upgrading a document of version 2, which had a form for each type of result and for more of pandas' arrays.
+
+It may have `unlike`, a mask of strange added rows, which loads as the group "unlike any". It has three more kinds of
+values: `"masked"` (`values`, `missing`), `"period"` (`ordinals`, `dtype`) and `"string"` (*`cells`*, `storage`,
+`nan`).
+
+In place of `findings` its view has these keys, for current results alone. Their arrays are not in containers.
+
+- `rankings`: for each: `key`, `indices`, `scores`, and `likelier` as a container or null
+- `clusters`, `duplicates`: the result's fields, or null. A cluster's number is its place in the `table`
+- `weak_spots`: `labels`, `summary`, and the spots as `table`; or null
+- `scopes`: each result's scope, by its key. Without one, it is about every row
+"""
 
 import re
 from typing import Any

@@ -155,9 +155,10 @@ class FeatureView(Checked, Deciding, Channel):
     def color_by(self) -> str:
         """What the points' fill shows.
 
-        Set it to "label", "prediction", "error", "confidence", "outliers", "novelty", "label_issues", "neighbors",
-        "cluster", "mean_margin", "learned_at", "forgotten", the name of a frame's column, the result of an analysis,
-        or a value for each row (it then reads "custom").
+        Set it to "label", "prediction", "error", "confidence", "outliers", "novelty", "label_issues", "cluster",
+        "topic", "weak_spots", "duplicates", "suggest", "neighbors", "similar", "mean_margin", "learned_at",
+        "forgotten", the name of a frame's column, the result of an analysis, or a value for each row (it then reads
+        "custom").
         """
         return self._session.state.color_by
 

@@ -1,4 +1,9 @@
-"""Placing more rows on a map that stays as it is."""
+"""Placing more rows on a map that stays as it is.
+
+On the map, a row goes among its neighbours of the same prediction. One that is far from them all goes to an empty
+part of its region, and a class that was never predicted gets a new band. With regions off, new rows that are more
+like each other than like any old one go together to an empty place.
+"""
 
 from dataclasses import replace
 

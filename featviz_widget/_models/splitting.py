@@ -1,4 +1,8 @@
-"""Finding where a network's head begins: the last linear map that an output follows through a known link."""
+"""Finding where a network's head begins: the last linear map that an output follows through a known link.
+
+Chosen logits are fed through the rest of the model, and must come out through a known link. Real rows alone would
+hide a temperature behind a saturated sigmoid. A network also runs one batch twice, and must give the same output.
+"""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass

@@ -1,4 +1,10 @@
-"""The scale of each column: unmoved by wild cells, and one for all the columns that share a unit."""
+"""The scale of each column: unmoved by wild cells, and one for all the columns that share a unit.
+
+Columns in different units, such as age and income, are each divided by their standard deviation. Columns that share a
+unit are all divided by one number, so a column that sets groups far apart keeps its weight. They are taken to share
+one when there are three continuous columns or more, and three quarters of them spread alike, to a factor of two, once
+the gaps between groups are closed.
+"""
 
 import numpy as np
 

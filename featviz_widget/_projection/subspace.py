@@ -1,4 +1,9 @@
-"""The leading axes of a large matrix, by subspace iteration on a sample and a check against every row."""
+"""The leading axes of a large matrix, by subspace iteration on a sample and a check against every row.
+
+The axes are fitted on a seeded sample of 4,096 to 32,768 rows, and ranked with their runners-up in one pass over all
+rows. That pass also projects on three random directions, which shortlist extreme rows that the sample missed. If such
+rows matter, or the sample is too small for the spectrum, power steps over all rows follow.
+"""
 
 from dataclasses import dataclass
 from functools import partial

@@ -1,4 +1,15 @@
-"""A Dask array's rows, worked on by whichever scheduler the caller has set. Dask is imported only once one is here."""
+"""A Dask array's rows, worked on by whichever scheduler the caller has set. Dask is imported only once one is here.
+
+If a worker dies, Dask computes its part again. Fitting sends its sample to one worker, and keeps about ten numbers a
+row on the workers while it runs. What reaches the client:
+
+- `fit`, `fit_transform`: sums, candidate axes and up to 256 extreme rows; of a small array, a few coordinates a row
+- `transform`: nothing until you compute it; a row with NaN raises then
+- `explore_features`, `record`: also the logits and the coordinates, and previews of 12 columns if they fit in 4 MiB
+- `sample=`: the same for the sample, whose features stay on the workers
+- `selected.features`: the selected rows
+- `explore`, `decision_boundary`: every row of X, since the model runs in the client
+"""
 
 from collections.abc import Callable
 from functools import cached_property, partial, reduce

@@ -1,4 +1,15 @@
-"""Room for an array that may be too large to allocate."""
+"""Room for an array that may be too large to allocate.
+
+These arrays go to a nameless temporary file when they pass 256 MiB, which is freed with the array:
+
+- the features of a Keras or PyTorch model, written batch by batch: rows × features × 4 bytes, or 8 in float64; twice
+  that during `record`
+- the copy of X, and of the features given to `record`: that array
+- the rows that `sample=` chose from an array or a file: those rows
+- a Zarr or HDF5 array sorted by class, while `"lanes"` are laid out: the whole array, uncompressed
+
+Without room on the disk, the call raises `OSError`.
+"""
 
 import mmap
 import shutil

@@ -1,4 +1,17 @@
-"""scikit-learn estimators: the wrappers around them, and a file for each kind that has a head."""
+"""scikit-learn estimators: the wrappers around them, and a file for each kind that has a head.
+
+Neighbours, Gaussian processes, QDA, other naive Bayes, voting, stacking, bagging, AdaBoost and `OneVsRestClassifier`
+have no linear head. Nor have these:
+
+- `SVC` or `NuSVC` with three classes or more: pairs vote
+- a sigmoid, additive χ², precomputed or callable kernel; a polynomial one with negative `coef0`: it has no known
+  feature space
+- calibration that is isotonic, averages several models or starts from a sigmoid; any other threshold or target
+  transform: the result is not a known link of the head
+- gradient boosting with an `init` model: the leaves do not hold that model's prediction
+- a multi-label classifier other than `MLPClassifier`; a subclass with its own `predict`: one head does not give its
+  decisions
+"""
 
 from typing import Any
 
