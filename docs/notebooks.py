@@ -1,5 +1,6 @@
 """Runs the notebooks and saves them as a reader without a kernel should see them: `make notebooks`."""
 
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -30,4 +31,5 @@ def refresh(path: Path) -> None:
 
 if __name__ == "__main__":
     for path in sorted(Path(__file__).parent.parent.glob("notebooks/*.ipynb")):
-        refresh(path)
+        if path.stem in (sys.argv[1:] or [path.stem]):
+            refresh(path)
