@@ -63,6 +63,15 @@ def test_the_readmes_links_lead_to_a_file_and_a_heading():
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
+def test_both_lists_of_colourings_are_those_that_a_view_takes():
+    with pytest.raises(ValueError, match="one of") as refusal:
+        fv.explore_features(np.eye(3), [1, 0, 0]).color_by = "?"
+    known = set(re.findall(r"'(\w+)'", str(refusal.value)))
+    section = (ROOT / "docs" / "api.md").read_text().partition("## Colourings")[2].partition("\n## ")[0]
+    assert set(re.findall(r'"(\w+)"', section)) == known
+    assert set(re.findall(r'"(\w+)"', fv.FeatureView.color_by.__doc__)) == known | {"custom"}
+
+
 def test_the_layout_that_a_contributor_is_shown_works(monkeypatch, random, tmp_path):
     section = (ROOT / "docs" / "development.md").read_text().partition("### Add a layout")[2]
     source = re.findall(r"```python\n(.*?)```", section, re.DOTALL)[0]

@@ -1,4 +1,8 @@
-"""Asking a model about rows in batches, and checking that the batches changed nothing."""
+"""Asking a model about rows in batches, and checking that the batches changed nothing.
+
+Rows are run in batches, and about a hundred are run again alone: those nearest the boundary, those farthest from it,
+and a spread.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

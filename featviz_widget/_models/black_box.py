@@ -1,8 +1,4 @@
-"""A model over its input space: it is asked about places where there is no row.
-
-Rows are run in batches, and about a hundred are run again alone: those nearest the boundary, those farthest from it,
-and a spread. A tie is drawn on the side that `predict` chose.
-"""
+"""A model over its input space: it is asked about places where there is no row."""
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
