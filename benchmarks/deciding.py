@@ -2,6 +2,7 @@
 
 import time
 import warnings
+from itertools import product
 
 import lightgbm
 import numpy as np
@@ -64,11 +65,14 @@ def counterfactuals(report: Report, count: int) -> None:
         found = dice.generate_counterfactuals(X.iloc[[row]], count, desired_class=0, random_seed=0)
         return found.cf_examples_list[0].final_cfs_df_sparse[X.columns].astype(X.dtypes)
 
-    figures = {}
-    for name, search in (("ours", lambda row: view.counterfactuals(row, k=count).X), ("DiCE", by_dice)):
+    searches = {"ours": lambda row: view.counterfactuals(row, k=count).X, "DiCE": by_dice}
+    answers, seconds, figures = {name: [] for name in searches}, dict.fromkeys(searches, 0.0), {}
+    for row, name in product(rows, searches):  # in turns, so that a slow spell of the machine falls on both
         start = time.process_time()
-        found = [search(row) for row in rows]
-        seconds, changed = (time.process_time() - start) / len(rows), pd.concat(found, ignore_index=True)
+        answers[name].append(searches[name](row))
+        seconds[name] += (time.process_time() - start) / len(rows)
+    for name, found in answers.items():
+        changed = pd.concat(found, ignore_index=True)
         own = X.iloc[np.repeat(rows, list(map(len, found)))].reset_index(drop=True)
         figures[name] = {
             "found": len(changed),
@@ -76,7 +80,7 @@ def counterfactuals(report: Report, count: int) -> None:
             "columns": (changed != own).sum(axis=1).mean(),
             "distance": from_real_rows(changed, X[~test]).mean(),
             "contradictions": contradictions(changed),
-            "seconds": seconds,
+            "seconds": seconds[name],
         }
     print(pd.DataFrame(figures).T, f"\nheld-out rows: distance {from_real_rows(X[test][:300], X[~test]).mean():.3g}")
     ours, theirs, name = figures["ours"], figures["DiCE"], f"{count} counterfactuals"

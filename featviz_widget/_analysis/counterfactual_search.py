@@ -139,12 +139,12 @@ class CellSearch(Search):
     ) -> None:
         """`allowed` has, by column, the real rows whose value it may take. `itself` is the row's place among them."""
         self._real, self._itself = real, itself
-        places, codes = real.encode(own)
+        places, codes, ranks = real.encode(own)
         self._places, self._codes = np.vstack([places, real.places]), np.vstack([codes, real.codes])
         self._farthest = max(real.usual_distance, real.distances(places, codes, itself)[0]) + 1e-6
         self._largest_misses = np.maximum(real.misses(places, codes), 1) + 1e-6
         variants = CellVariants(pd.concat([own, real.frame], ignore_index=True))
-        self._ranks = np.vstack([real.ranks_of(own), real.ranks])
+        self._ranks = np.vstack([ranks, real.ranks])
         self._allowed = {at: np.r_[False, rows] & self._differs(at) for at, rows in allowed.items()}
         moves = [(at, donor) for at in allowed for donor in self._values(at)]
         super().__init__(variants, own.shape[1], np.array(moves, int).reshape(-1, 2), leads)
@@ -231,6 +231,6 @@ class CellSearch(Search):
             )
             outwards = [*(between if places[0] == low else between[::-1]), line[column]]
             together[:, column] = np.take(outwards, np.arange(steps) * len(outwards) // steps)
-            for choice in [*between, 0] if len(changed) > 1 else between:
+            for choice in [*between, 0] if len(changed) > 2 else between:  # every single change was tried already
                 smaller.append(np.where(np.arange(len(line)) == column, np.int32(choice), line))
         return [*smaller, *together[np.count_nonzero(together != line, axis=1) > 1]]

@@ -32,9 +32,7 @@ class RealRows:
         self.frame, self.kinds = real, kinds
         self.is_ordered = np.array([kind in ("number", "date", "duration") for kind in kinds])
         self._is_level = np.array([kind == "level" for kind in kinds])
-        self._levels = {
-            at: real.iloc[:, at].value_counts().index[:_MOST_LEVELS] for at in np.flatnonzero(self._is_level)
-        }
+        self._values = [_ranked(cells, own) for (_, cells), own in zip(real.items(), self.is_ordered, strict=True)]
         numbers = self._numbers(real)
         numbers = np.where(np.isnan(numbers).all(axis=0), 0, numbers)
         self._middle, self._low = np.nanmedian(numbers, axis=0), np.nanmin(numbers, axis=0)
@@ -42,15 +40,13 @@ class RealRows:
         self._range[self._range == 0] = 1
         self._edges = np.nanquantile(numbers, np.arange(1, _BINS) / _BINS, axis=0).T
         sizes = np.where(self.is_ordered, _BINS + 1, 1)
-        sizes[self._is_level] = [len(levels) + 1 for levels in self._levels.values()]
+        sizes[self._is_level] = [1 + min(len(self._values[at]), _MOST_LEVELS) for at in np.flatnonzero(self._is_level)]
         self._starts, self._width = np.r_[0, np.cumsum(sizes)[:-1]], int(sizes.sum())
-        self.places, self.codes = self.encode(real)
-        self._values = [_ranked(real.iloc[:, at], is_ordered) for at, is_ordered in enumerate(self.is_ordered)]
-        self.ranks = self.ranks_of(real)
+        self.places, self.codes, self.ranks = self.encode(real)
         self._avoided = self._avoided_pairs() if self._width <= _MOST_PAIRED else None
         self._own_levels = self._indicators(self.codes[:, self._is_level])
         self._formulas = self._fit_formulas()
-        self.usual_distance = float(np.quantile(self.distances(*self.encode(others)), _NEAR_SHARE))
+        self.usual_distance = float(np.quantile(self.distances(*self.encode(others)[:2]), _NEAR_SHARE))
 
     def _numbers(self, frame: pd.DataFrame) -> Array:
         numbers = np.zeros(frame.shape)
@@ -62,20 +58,18 @@ class RealRows:
             numbers[:, at] = cells.to_numpy(np.float64, na_value=np.nan)
         return np.where(np.isfinite(numbers), numbers, np.nan)
 
-    def encode(self, frame: pd.DataFrame) -> tuple[Array, Array]:
-        """Each number's place from 0 to 1, NaN for a gap; and each cell's bin or level, numbered over all columns."""
-        numbers, codes = self._numbers(frame), np.zeros(frame.shape, np.intp)
+    def encode(self, frame: pd.DataFrame) -> tuple[Array, Array, Array]:
+        """Three numbers for each cell.
+
+        A number's place from 0 to 1, NaN for a gap. Its bin or level, numbered over all the columns. And its rank among
+        the column's values, from the least or the commonest, or -1 if it is not among them.
+        """
+        columns = zip(self._values, frame.items(), strict=True)
+        ranks = np.column_stack([values.get_indexer(cells) for values, (_, cells) in columns])
+        numbers, codes = self._numbers(frame), np.where(self._is_level & (ranks < _MOST_LEVELS), ranks + 1, 0)
         for at in np.flatnonzero(self.is_ordered):
             codes[:, at] = np.where(np.isnan(numbers[:, at]), _BINS, np.searchsorted(self._edges[at], numbers[:, at]))
-        for at, levels in self._levels.items():
-            codes[:, at] = levels.get_indexer(frame.iloc[:, at]) + 1
-        return (numbers - self._low) / self._range, codes + self._starts
-
-    def ranks_of(self, frame: pd.DataFrame) -> Array:
-        """Each cell's place among its column's values, from the least or the commonest; -1 if it is not among them."""
-        return np.column_stack(
-            [own.get_indexer(cells) for own, (_, cells) in zip(self._values, frame.items(), strict=True)]
-        )
+        return (numbers - self._low) / self._range, codes + self._starts, ranks
 
     def filled(self, places: Array) -> Array:
         """With the median for a gap."""

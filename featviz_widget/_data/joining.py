@@ -64,6 +64,8 @@ def _conformed(new: Table, like: Table, name: str) -> Table:
 
 
 def _as_frame(new: Table, like: nw.DataFrame[Any], name: str, mismatch: InputError) -> Any:
+    if _are_alike(new.source, like.to_native()):
+        return new.source.copy()
     if (frame := new.frame) is None:
         if isinstance(new, MultiInput) or np.shape(new.source)[1:] != (len(like.columns),):
             raise mismatch
@@ -93,6 +95,12 @@ def _as_frame(new: Table, like: nw.DataFrame[Any], name: str, mismatch: InputErr
             levels = dtype.categories.append(pd.Index(cells.dropna().unique()).difference(dtype.categories))
             rows.isetitem(number, pd.Categorical(cells, levels.infer_objects(), dtype.ordered))
     return rows
+
+
+def _are_alike(new: Any, like: Any) -> bool:
+    """Whether two pandas frames have the same columns and types. Equal categoricals may still differ in their codes."""
+    are_frames = isinstance(new, pd.DataFrame) and isinstance(like, pd.DataFrame)
+    return are_frames and new.dtypes.equals(like.dtypes) and not any(each.name == "category" for each in like.dtypes)
 
 
 def blank_table(like: Table, count: int) -> Table:

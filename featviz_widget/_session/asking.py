@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._arrays import Array
+from .._arrays import Array, evenly
 from .._data.cells import Cells
 from .._data.table import parse_table
 from .._errors import InputError
@@ -17,7 +17,8 @@ from .._models.quick_scores import quick_scores
 from .adding import evaluate_rows
 from .state import State
 
-_SLACK = 0.02  # of a score, between batches of other sizes in half precision
+_SLACK = 0.02  # of the largest of a few rows' scores, between batches of other sizes in half precision
+_USUAL_ROWS = 4
 
 
 def one_row(state: State, row: Any) -> int:
@@ -40,9 +41,10 @@ def model_input(state: State, cells: Cells, frame: pd.DataFrame) -> Any:
 
 
 def _is_as_drawn(state: State, row: int, scores: Array) -> bool:
-    drawn = state.timeline.parts[state.output].scores[row]
-    is_comparable = scores.shape == drawn.shape
-    return is_comparable and np.allclose(scores, drawn, rtol=_SLACK, atol=_SLACK * 0.1, equal_nan=True)
+    drawn = state.timeline.parts[state.output].scores
+    usual = np.nanmax(np.abs(drawn[np.r_[row, evenly(len(drawn), _USUAL_ROWS)]]), initial=0)
+    is_comparable = scores.shape == drawn[row].shape
+    return is_comparable and np.allclose(scores, drawn[row], rtol=0, atol=_SLACK * usual, equal_nan=True)
 
 
 def require_as_drawn(state: State, cells: Cells, scores: Array) -> None:

@@ -40,7 +40,8 @@ def report_within(state: State, by: Any, rows: Positions | None, as_given: Posit
     )
     if state.threshold is None or state.threshold != state.view.chosen_threshold:
         return found
-    return replace(found, scope=f"{found.scope}, which these rows helped to choose")
+    choosers = "the held-out rows" if state.dataset.held_out.any() else "the view's rows"
+    return replace(found, scope=f"{found.scope}, which {choosers} chose")
 
 
 def _kept_output(state: State) -> ModelOutput | None:

@@ -140,7 +140,7 @@ def test_a_threshold_costs_least_and_its_promise_holds_on_new_rows(tmp_path):
     assert line.low < cost(BOOSTER.predict_proba(new)[:, 1], labels, choice.threshold) < line.high
     assert line.before == pytest.approx(cost(chances[TEST], Y[TEST], 0.5))
     view.save(tmp_path / "run.fv")
-    assert "these rows helped to choose" in fv.load(tmp_path / "run.fv").report().summary
+    assert "which the held-out rows chose" in fv.load(tmp_path / "run.fv").report().summary
 
     precision, recall, _ = metrics.precision_recall_curve(Y[TEST], chances[TEST], pos_label="yes")
     view.choose_threshold(precision=0.85)
