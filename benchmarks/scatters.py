@@ -11,7 +11,7 @@ import traitlets
 from IPython.display import display
 
 import featviz_widget as fv
-from benchmarks.measure import relu_features
+from benchmarks.measure import best_time, relu_features
 
 WIDTH, HEIGHT = 860, 440
 COLOURS = ["#2a72d4", "#ee7f1b"]
@@ -30,6 +30,9 @@ class Data:
             view = fv.explore_features(features, self.weights, self.bias)
             self.coords.append(view.coords.T.astype(np.float32, order="C"))
             view.close()
+
+    def projection_time(self) -> float:
+        return best_time(lambda: fv.CompatibleProjection(self.weights, self.bias).fit_transform(self.features[0]), 1)
 
 
 class Scatter:
@@ -76,6 +79,7 @@ class Floor(Scatter):
     """A bare canvas, which is handed its bytes ready to send."""
 
     def __init__(self, data: Data) -> None:
+        self.data = data
         self.places = [((each.T - each.min(axis=1)) / np.ptp(each, axis=1)).tobytes() for each in data.coords]
 
     def show(self) -> None:

@@ -10,7 +10,7 @@ from .._arrays import Positions
 from .._data.limits import Limits
 from .._errors import InputError
 from .._files import PathLike, parse_target
-from .._io.figures import make_grid, still_picture
+from .._io.figures import make_grid
 from .._io.page import save_page
 from .._protocol.connection import TRAITS
 from .._protocol.messages import describe_comparison
@@ -21,13 +21,14 @@ from .._session.session import Change
 from .._session.shared_edits import SharedEdits
 from .channel import Bundled
 from .setting import Checked, setting
+from .showing import LiveFirst
 from .subshell import listen_on_subshells
 from .view import FeatureView
 
 _OF_BOUNDARIES = ("plane", "through", "limits", "fade")
 
 
-class Comparison(Checked, Bundled):
+class Comparison(Checked, LiveFirst, Bundled):
     """Views side by side, with one toolbar, one selection and one set of edits. `comparison[name]` is one of them.
 
     Boundaries that `compare` drew also have one plane and one zoom.
@@ -174,9 +175,8 @@ class Comparison(Checked, Bundled):
     def __repr__(self) -> str:
         return f"<Comparison of {', '.join(map(str, self.views))}>"
 
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        bundle = super()._repr_mimebundle_(**options)
-        return bundle and (bundle[0] | still_picture(zip(self.views, self._sessions, strict=True)), bundle[1])
+    def _pictured(self) -> Iterator[tuple[Any, Session]]:
+        return zip(self.views, self._sessions, strict=True)
 
 
 def _share_colours(views: list[FeatureView]) -> None:

@@ -11,7 +11,6 @@ import numpy as np
 
 from .._arrays import Array, Mask, extent
 from .._data.judging import judges, name_rows
-from .._io.figures import still_picture
 from .._layouts.frame import Frame
 from .._session.commands import show_nearest
 from .._session.findings import analyse
@@ -19,6 +18,7 @@ from .._session.session import Change, Session
 from .._session.staleness import is_current
 from .._session.state import State
 from .._session.timeline import Epoch
+from .showing import LiveFirst
 from .view import FeatureView
 
 _ACCENT, _SECOND, _GREY = "#2a72d4", "#ee7f1b", "#8b93a1"
@@ -158,7 +158,7 @@ class _Histogram:
         self._session.set("selection", self._session.state.numbering.to_caller_rows(self._brushed))
 
 
-class Dashboard(widgets.VBox):
+class Dashboard(LiveFirst, widgets.VBox):
     """A view above charts that are linked with it. `dashboard` makes one."""
 
     def __init__(self, view: FeatureView) -> None:
@@ -194,8 +194,8 @@ class Dashboard(widgets.VBox):
             self._view._connection.frame_listeners.remove(self._recorded)
         super().close()
 
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        return super()._repr_mimebundle_(**options) | still_picture([("", self._session)])
+    def _pictured(self) -> list[tuple[str, Session]]:
+        return [("", self._session)]
 
     def _recorded(self) -> None:
         names = dict.fromkeys(

@@ -22,7 +22,7 @@ from .._data.limits import Limits
 from .._data.tagged_sentences import nested
 from .._files import PathLike, parse_target
 from .._io.animation import save_animation
-from .._io.figures import make_figure, still_picture
+from .._io.figures import make_figure
 from .._io.page import save_page
 from .._io.pictures.palette import palette_by_label
 from .._io.run_file import SAVED_BYTES, require_continues, save_run
@@ -50,9 +50,10 @@ from .._session.teaching import AUDIT_ROWS, audit, train_classifier, unanswered_
 from .channel import Channel
 from .deciding import Deciding
 from .setting import Checked, setting
+from .showing import LiveFirst
 
 
-class FeatureView(Checked, Deciding, Channel):
+class FeatureView(Checked, Deciding, LiveFirst, Channel):
     """A model's feature space or input space, with its prediction behind the points. `explore` makes one.
 
     Display it, drag to lasso, and read `selection` or `selected`. Rows are named by position, whatever index X has.
@@ -835,9 +836,8 @@ class FeatureView(Checked, Deciding, Channel):
         """
         save_animation(self._session.state, parse_target(path), epochs, fps)
 
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        bundle = super()._repr_mimebundle_(**options)
-        return bundle and (bundle[0] | still_picture([("", self._session)]), bundle[1])
+    def _pictured(self) -> list[tuple[str, Session]]:
+        return [("", self._session)]
 
     def __repr__(self) -> str:
         if self._session.closed:

@@ -25,17 +25,17 @@ export function Main({ view, peers }: ViewProps & { peers?: View[] }) {
 function Notes({ view, peers = [view] }: ViewProps & { peers?: View[] }) {
   const { store } = view;
   const { caption, details, notes, titles, chanceAt } = store.frame.value;
+  const { isMap, embedding } = store.layout.value;
   const isFirstToSay = peers.find((each) => each.store.frame.value.caption === caption) === view;
   const { waiting, error } = store.zoomMesh;
-  const measures = [
-    store.layout.value.isMap && `This is ${titles[0].replace(/^map/, "a map")}.`,
-    tagOf(store).hint,
-    ...details,
-  ].filter(Boolean);
+  const measures = [isMap && `This is ${titles[0].replace(/^map/, "a map")}.`, tagOf(store).hint, ...details].filter(
+    Boolean,
+  );
   const hasTrails = useComputed(() => !!view.scene.value?.trails).value;
   const line = (
     <>
-      <Tag view={view} /> {!chanceAt && isFirstToSay && caption}
+      <Tag view={view} /> {isMap && embedding !== null && <b>Layer {embedding}. </b>}
+      {!chanceAt && isFirstToSay && caption}
     </>
   );
   return (

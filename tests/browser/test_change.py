@@ -27,7 +27,7 @@ def test_the_broken_rows_are_lassoed(lab):
     broken, fixed = np.flatnonzero((was == y) & (now != y)), np.flatnonzero((was != y) & (now == y))
     for text in (f"broken {len(broken)}", f"fixed {len(fixed)}", f"wrong in both {np.sum((was != y) & (now != y))}"):
         expect(plot.root.locator(".featviz-names")).to_contain_text(text)
-    expect(plot.root).to_contain_text(f"{100 * np.mean(was == y):.1f}% → {100 * np.mean(now == y):.1f}%")
+    expect(plot.root).to_contain_text(f"{100 * np.mean(was == y):.1f}% to {100 * np.mean(now == y):.1f}%")
     expect(plot.root).to_contain_text("More than chance")
     assert serious_findings(plot) == []
 

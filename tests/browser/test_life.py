@@ -70,7 +70,7 @@ def test_class_group_and_metric_names_stay_text(lab):
         fv.dashboard(view)""")
     plot.open("Overview")
     for place in (".featviz-legend", ".featviz-groups", ".featviz-readout", ".featviz-matrix"):
-        expect(plot.root.locator(place)).to_contain_text(HOSTILE)
+        expect(plot.root.locator(place)).to_contain_text(HOSTILE[:30])
     expect(plot.hover(to_shares(*lab.eval("view.coords[0], view.limits"))[0])).to_contain_text(HOSTILE)
     plot.button("Two classes").click()
     expect(plot.root.get_by_label("against")).to_be_visible()

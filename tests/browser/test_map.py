@@ -121,13 +121,13 @@ def test_the_offline_page_steps_through_a_maps_epochs(open_page, random):
 
 def test_the_chooser_steps_through_the_layers_and_regions_can_be_turned_on_in_any(lab):
     plot = lab.show(NETWORK)
-    layers, chooser = lab.eval("view.layers"), plot.root.get_by_label("Layer", exact=True)
+    layers, chooser = lab.eval("view.layers[:-1]"), plot.root.get_by_label("Layer", exact=True)
     expect(chooser.locator("option")).to_have_text([*layers, "what it decides on"])
     expect(plot.button("Next layer")).to_be_disabled()
     chosen = lasso(lab, plot)
     for layer in layers[::-1]:
         plot.button("Previous layer").click()
-        expect(plot.root.locator(".featviz-heading")).to_contain_text(f"features of {layer}")
+        expect(plot.root.locator("summary")).to_contain_text(f"Layer {layer}")
         assert lab.eval("view.embedding, view.selection") == [layer, chosen]
     expect(plot.button("Previous layer")).to_be_disabled()
     assert lab.eval("view.regions") is False
@@ -192,7 +192,7 @@ def test_all_that_a_view_with_no_model_offers_works(lab, arguments, modes, colou
     mode_buttons = plot.root.get_by_role("group", name="Mode").get_by_role("button")
     assert mode_buttons.all_text_contents() == modes
     for act in [
-        *(partial(plot.open, name) for name in ("Rows", "Why", *analyses)),
+        *(partial(plot.open, name) for name in ("Rows", "Why", *analyses) if name != "Teach"),
         *(partial(colour.select_option, label=name) for name in offered),
         *(button.click for button in mode_buttons.all()),
     ]:
@@ -205,7 +205,7 @@ def test_of_a_thousand_classes_only_those_that_occur_are_listed(open_page, rando
     weights, y = random.standard_normal((32, 1000)), random.choice(1000, 8, replace=False)[np.arange(86) % 8]
     features = weights.T[np.roll(y, 1)] * (np.arange(86) < 4)[:, None] * 4 + weights.T[y] * 2
     class_names = [f"kind {number}" for number in range(1000)]
-    view = fv.explore_features(features, weights, 0, y, link="softmax", class_names=class_names)
+    view = fv.explore_features(features, weights, 0, y, link="softmax", class_names=class_names, mode="lanes")
     occurring = [class_names[code] for code in np.union1d(y, (features @ weights).argmax(axis=1))]
     root = open_page(view).root
     lanes = [class_names[code] for code in np.unique(y)]

@@ -5,8 +5,12 @@ from playwright.sync_api import expect
 from .cells import cloud
 from .plot import blob, inside, to_shares
 
+MODES = {"Boundary": "plane", "By class": "lanes", "Two classes": "pair", "Two and the rest": "rest"}
+
 
 def classes(count, rows=1500, options=""):
+    if count > 4 and "mode" not in options:
+        options = f"mode='lanes', {options}"
     return f"""
 random = np.random.default_rng(0)
 weights, y = random.standard_normal((12, {count})), random.integers(0, {count}, {rows})
@@ -25,7 +29,7 @@ def test_a_lasso_in_each_mode_returns_the_rows_inside_it(lab, count, mode):
     lab.do("view.selection = [1, 2, 3]")
     plot.button(mode).click()
     expect(plot.button(mode)).to_have_attribute("aria-pressed", "true")
-    assert lab.eval("view.mode, view.selection") == [mode.lower(), [1, 2, 3]]
+    assert lab.eval("view.mode, view.selection") == [MODES[mode], [1, 2, 3]]
     expected = inside(plot.drag(blob((0.5, 0.5), 0.25)), to_shares(*lab.eval("view.coords, view.limits")))
     assert len(expected) > 20
     assert lab.eval("view.selection") == expected

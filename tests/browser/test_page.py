@@ -29,7 +29,7 @@ def lasso(plot, view):
     assert pd.read_csv(plot.downloaded("Download"))["position"].tolist() == expected
 
 
-@pytest.mark.parametrize("options", [{}, {"sample": 150}, {"classes": 7, "count": 6000}], ids=str)
+@pytest.mark.parametrize("options", [{}, {"sample": 150}, {"classes": 7, "count": 6000, "mode": "lanes"}], ids=str)
 def test_the_page_has_the_timeline_3d_previews_and_lasso(open_page, random, options):
     view = trained(random, display=random.random((options.get("count", 400), 6, 6)), **options)
     plot = open_page(view)

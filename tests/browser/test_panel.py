@@ -69,6 +69,7 @@ def test_border_thumbnails_do_not_overlap_and_follow_the_zoom(lab):
 
 def test_each_result_in_the_panel_is_pythons_and_a_click_selects_it(lab):
     plot = lab.show(cloud(400))
+    lab.do("view.relabel(0, np.flatnonzero(features[:, 0] > 2)[:3])")
     tab = plot.root.locator(".featviz-tab:visible")
     for name, call in [("Outliers", "outliers"), ("Labels", "label_issues")]:
         plot.open(name)

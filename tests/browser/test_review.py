@@ -19,7 +19,7 @@ from sklearn.linear_model import LogisticRegression
 random = np.random.default_rng(0)
 X = pd.DataFrame(random.standard_normal((600, 3)), columns=["age", "income", "debt"])
 y = (X.age > 0).to_numpy().astype(int)
-y[np.argsort(-X.age.abs())[:40]] ^= 1
+y[np.flatnonzero(X.age.abs() > 0.7)[:30]] ^= 1
 test = np.arange(600) % 3 == 0
 model = LogisticRegression().fit(X[~test], y[~test])
 view = fv.explore(model, X, y, test=test)

@@ -4,7 +4,6 @@ import subprocess
 import sys
 import tracemalloc
 
-import ipywidgets
 import matplotlib as mpl
 import numpy as np
 import pytest
@@ -157,13 +156,26 @@ def test_named_views_stand_side_by_side_and_closed_ones_are_left_out(written):
     assert still_picture([("gone", views["gone"]._session)]) == {}
 
 
-@pytest.mark.skipif(ipywidgets.__version__.startswith("7."), reason="ipywidgets 7 makes a widget's output itself")
 def test_a_dashboard_and_a_comparison_carry_pictures_too(random):
     X = random.standard_normal((40, 2))
     models = {"left": lambda X: X[:, 0] > 0, "up": lambda X: X[:, 1] > 0}
     dashboard, comparison = fv.dashboard(fv.explore_features(X, [1, 0])), fv.compare(models, X, X[:, 0] > 0)
-    for bundle in (dashboard._repr_mimebundle_(), comparison._repr_mimebundle_()[0]):
+    for bundle in (dashboard._repr_mimebundle_()[0], comparison._repr_mimebundle_()[0]):
         assert bundle.keys() > {"image/png", "application/vnd.jupyter.widget-view+json"}
+
+
+def test_the_live_view_is_shown_before_matplotlib_is_loaded():
+    code = """
+import sys
+from IPython.core.interactiveshell import InteractiveShell
+shell, shown = InteractiveShell.instance(), []
+shell.display_pub.publish = lambda data, **_: shown.append(("image/png" in data, "matplotlib" in sys.modules))
+import featviz_widget as fv
+from IPython.display import display
+display(fv.explore_features([[0, 1], [1, 0], [-1, 2]], [1, 0]))
+assert shown == [(False, False), (True, True)], shown
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_any_names_can_be_drawn_without_a_warning(random):
