@@ -17,7 +17,7 @@ from .._protocol.messages import describe_comparison
 from .._protocol.schema import ComparisonMessage
 from .._protocol.wire import pack
 from .._session.link import Link, disagreements, link_selections
-from .._session.session import Change
+from .._session.session import Change, Session
 from .._session.shared_edits import SharedEdits
 from .channel import Bundled
 from .setting import Checked, setting

@@ -27,7 +27,7 @@ held_out = np.arange(90) < 30
 view = fv.explore_features(X, [3, 1, 0, 0, 0], 0, [None, *y[1:]], test=held_out, class_names=["cat", "dog"])""",
     "lanes": """
 view = fv.explore_features(X, np.eye(5), np.zeros(5), np.arange(90) % 5, link="softmax", class_names=list("vwxyz"))
-view.mode = "lanes"""",
+view.mode = 'lanes'""",
     "regression": """
 targets = pd.Series([np.nan, *X[1:, 0] * 2e6], name="price")
 view = fv.explore_features(X * 1e-7, [1e13, 0, 0, 0, 0], 0, targets, link="identity")""",
