@@ -68,10 +68,11 @@ class RunningStatistics(PerRow):
                 np.add(margins[span], steps, out=margins[span], where=drawn[span, None])
         if not output.class_count:
             return RunningStatistics(seen, margins, self.predicted, self.since, self.losses)
-        changed = np.flatnonzero(drawn & (output.predicted != self.predicted))
+        changed = drawn & (output.predicted != self.predicted)
         predicted, since, losses = self.predicted.copy(), self.since.copy(), self.losses.copy()
-        predicted[changed], since[changed] = output.predicted[changed], epoch
-        lost = changed[(self.seen[changed] > 1) & (self.predicted[changed] >= 0)]  # a first prediction is a guess
+        np.copyto(predicted, output.predicted, "unsafe", changed)
+        np.copyto(since, epoch, where=changed)
+        lost = np.flatnonzero(changed & (self.seen > 1) & (self.predicted >= 0))  # a first prediction is a guess
         cells = lost, self.predicted[lost]
         losses[cells] += losses[cells] < np.iinfo(losses.dtype).max
         return RunningStatistics(seen, margins, predicted, since, losses)

@@ -34,7 +34,11 @@ class Judges:
 
 def scorable(dataset: Dataset, predicted: Array, within: Positions | None = None) -> Mask:
     """The rows that are kept, and have both a label and a prediction."""
-    rows = dataset.may_judge & ~np.isnan(dataset.labels.errors(predicted))
+    labels = dataset.labels
+    has_both = (
+        labels.known & (predicted >= 0) if labels.task == "classification" else ~np.isnan(labels.errors(predicted))
+    )
+    rows = dataset.may_judge & has_both
     if within is not None:
         chosen = np.zeros(dataset.count, bool)
         chosen[within] = True

@@ -81,7 +81,7 @@ class Classes(PerRow):
         return margins
 
     def score(self, predicted: Array, rows: Mask) -> dict[str, float]:
-        return {"accuracy": float(np.mean(predicted[rows] == self.codes[rows]))}
+        return {"accuracy": float(np.mean((predicted == self.codes)[rows]))}
 
     def mix(self, predicted: Array, rows: Positions) -> dict[str, int]:
         """How many of the rows have each label, commonest first; each prediction, if no row has a label."""

@@ -133,8 +133,10 @@ class ModelOutput(PerRow):
         """Each row's class code, -1 where it is not drawn; or its predicted value."""
         if not self.class_count:
             return self.scores[:, 0] if self.decisions is None else self.decisions
-        codes = decide(self.scores) if self.decisions is None else self.decisions
-        return np.where(self.drawn, codes, -1).astype(np.min_scalar_type(-self.class_count - 1))
+        codes, kind = self.decisions, np.min_scalar_type(-self.class_count - 1)
+        if codes is None:
+            codes = self.scores[:, 0] > 0 if self.width == 1 else decide(self.scores)
+        return (codes if self.drawn.all() else np.where(self.drawn, codes, -1)).astype(kind)
 
     @cached_property
     def confidence(self) -> Array | None:
