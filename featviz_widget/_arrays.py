@@ -108,6 +108,8 @@ def frozen(array: Array) -> Array:
 
 def extent(values: Array) -> tuple[float, float]:
     """The least and the greatest value that is not NaN; zeros if there is none."""
+    if not len(values):
+        return 0.0, 0.0
     low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
     return (0.0, 0.0) if np.isnan(low) else (low, high)
 

@@ -11,6 +11,13 @@ from .._errors import InputError
 from .tensors import to_array
 
 
+def is_reordered(value: Any, index: "pd.Index | None") -> bool:
+    """Whether this is a series with that index in another order."""
+    if index is None or not isinstance(value, pd.Series) or len(own := value.index) != len(index):
+        return False
+    return not (own.equals(pd.RangeIndex(len(own))) or own.equals(index)) and bool(own.isin(index).all())
+
+
 def refuse_index_labels(value: Any, index: "pd.Index | None", name: str, sample: Positions | None = None) -> None:
     """Refuse a pandas index, or a mask with one, that names other rows by label than it does by position.
 
@@ -19,9 +26,7 @@ def refuse_index_labels(value: Any, index: "pd.Index | None", name: str, sample:
     if index is None or not isinstance(value, pd.Index | pd.Series) or not len(value):
         return
     if pd.api.types.is_bool_dtype(value):
-        own = getattr(value, "index", index)
-        is_reset = own.equals(pd.RangeIndex(len(own)))
-        if len(own) == len(index) and not (is_reset or own.equals(index)) and own.isin(index).all():
+        if is_reordered(value, index):
             raise InputError(
                 f"{name} is a mask with the index of X in another order, but rows are matched by position. "
                 "Pass mask.loc[X.index] to match by label, or mask.to_numpy() to match by position."

@@ -261,7 +261,7 @@ def _describe_layout(state: State) -> schema.Layout:
         "regions": key.options_as(MapOptions).regions if state.can_have_regions else None,
         "predicts": output.predicts,
         "thresholdScale": state.threshold_scale,
-        "attributes": state.source.can_attribute,
+        "attributes": state.source.can_attribute and not state.dataset.sentence_count,
         "tries": not refusal(state),
         "teaches": not state.has_model and output.task == "classification",
         "probes": state.source.has_network and output.task == "classification",

@@ -160,7 +160,7 @@ def layer_choices(state: State) -> list[str | None]:
 
 def top_tokens(state: State, row: Any, count: int) -> pd.DataFrame:
     if not hasattr(state.adapter, "top_tokens"):
-        raise InputError("Only a generative model has tokens to say. Make its view with explore(..., answers=).")
+        raise InputError("top_tokens() needs a generative model, from explore(..., answers=) or load(..., model=).")
     (held,) = state.numbering.from_caller_rows([row], "row")
     return state.adapter.top_tokens(held, parse_count(count, "k"))  # type: ignore[union-attr]
 

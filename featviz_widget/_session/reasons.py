@@ -24,8 +24,9 @@ def attribution(state: State, rows: Any) -> Attribution:
 def attribution_of(state: State, rows: Positions, choice: str) -> Attribution:
     if not len(rows):
         raise InputError("attribute() needs a row or more, and was given none.")
-    can_sample = state.source.takes_rows and not state.dataset.sentence_count
-    output, sampler = state.timeline.parts[state.output], partial(scorer, state) if can_sample else None
+    if state.dataset.sentence_count:
+        raise InputError("A tagger's row is one word, so it has no parts for attribute() to weigh.")
+    output, sampler = state.timeline.parts[state.output], partial(scorer, state) if state.source.takes_rows else None
     found, used = attribute(state.adapter, output, state.dataset, rows, state.part_number, sampler)
     if len(rows) == 1:
         return scoped(state, replace(found, scope=f"row {state.numbering.position(int(rows[0]))}"))

@@ -13,6 +13,7 @@ from .._analysis.report import Report, report
 from .._analysis.threshold_choice import FOLDS, Goal, ThresholdChoice, choose_threshold
 from .._arrays import Positions, listed
 from .._data.judging import judges
+from .._data.positions import is_reordered
 from .._data.row_frames import findable_columns
 from .._errors import InputError
 from .._models.model_output import ModelOutput
@@ -64,6 +65,10 @@ def _column(state: State, by: Any) -> pd.Series:
         )
     if np.ndim(by) != 1 or len(by) != total:
         raise InputError(f"by= takes a column's name, or one value for each of the {total:,} rows.")
+    if is_reordered(by, state.numbering.index):
+        raise InputError(
+            "by= has the index of X in another order, but rows are matched by position. Pass by.loc[X.index]."
+        )
     cells = by.to_pandas() if hasattr(by, "to_pandas") else pd.Series(by)
     return cells.iloc[state.numbering.from_caller_values(np.arange(total))]
 

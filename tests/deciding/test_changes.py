@@ -146,6 +146,8 @@ def test_vary_names_and_bounds_the_columns_and_none_is_said_to_be_none(view):
     ):
         with pytest.raises(ValueError, match=message):
             view.counterfactuals(row, **options)
+    view.threshold = 0.3
+    assert len(view.counterfactuals(row, vary=["senior"])) == 0
 
 
 def test_a_change_is_no_larger_than_it_must_be():

@@ -31,6 +31,11 @@ def test_auc_calibration_and_probabilities(last):
     assert_allclose(view.to_frame()[["probability:no", "probability:yes"]], chances, atol=1e-6)
 
 
+def test_groups_in_another_order_than_the_rows_are_refused():
+    with pytest.raises(ValueError, match="another order"):
+        fv.explore(BOOSTER, X, Y, test=TEST).report(by=X.senior.sort_values())
+
+
 def test_each_level_has_its_rates_and_their_intervals():
     report = fv.explore(BOOSTER, X, Y, test=TEST).report(by="senior")
     predicted, chances = BOOSTER.predict(X), BOOSTER.predict_proba(X)[:, 1]

@@ -63,6 +63,14 @@ def test_labels_are_the_answers_or_their_numbers_and_two_models_make_a_diff(gene
     )
 
 
+def test_true_is_never_taken_to_mean_no(generator):
+    model, tokenizer = generator
+    tokenizer.add_tokens(["yes", "no"])
+    model.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+    with pytest.raises(ValueError, match=r"Pass answers=\['no', 'yes'\]"):
+        answered(model, tokenizer, y=np.arange(len(TEXTS)) % 2 == 0, answers=["yes", "no"])
+
+
 def test_chat_messages_go_through_the_template(generator):
     model, tokenizer = generator
     chats = [[{"role": "user", "content": text}] for text in TEXTS]

@@ -59,7 +59,8 @@ def draw_axes(ax: Axes, scene: Scene, titled: tuple[bool, bool] = (True, True)) 
     corner: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "bbox": box, "zorder": 9}
     corner |= text_style(size="small")
     if notes := " · ".join(filter(None, [scene.caution, scene.sample])):
-        ax.annotate(notes, (0, 1), (7, -7), va="top", **corner).set_in_layout(False)
+        down = 7 + bool(scene.corners) * _LINE * font_size("small")  # below a quadrant's name
+        ax.annotate(notes, (0, 1), (7, -down), va="top", **corner).set_in_layout(False)
     if scene.camera:
         ax.set_axis_off()
         return

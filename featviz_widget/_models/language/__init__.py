@@ -21,7 +21,7 @@ def open_language_model(model: Any, answers: Any) -> Family | None:
     if generates and answers is None:
         raise unsupported(
             f"{type(base).__name__} scores every token that could come next. Say which answers it chooses among, as "
-            "in explore(model, prompts, y, transform=tokenizer, answers=[' yes', ' no'])."
+            "in explore(model, prompts, y, transform=tokenizer, answers=[' no', ' yes'])."
         )
     if generates:
         from .generative import GenerativeFamily

@@ -98,7 +98,7 @@ class GenerativeFamily(NetworkFamily):
     def __init__(self, model: Any, answers: Any) -> None:
         self._answers = [] if isinstance(answers, str) or not hasattr(answers, "__iter__") else list(answers)
         if len(self._answers) < 2 or not all(isinstance(answer, str) for answer in self._answers):
-            raise InputError(f"answers must be two strings or more, such as [' yes', ' no'], not {answers!r}.")
+            raise InputError(f"answers must be two strings or more, such as [' no', ' yes'], not {answers!r}.")
         self._generator = AnswerNetwork(model)
         self._notes: tuple[str, ...] = ()
         super().__init__(self._generator)
@@ -197,6 +197,8 @@ def _is_unknown(token: int, answer: str, tokenizer: Any) -> bool:
 def _as_written(answers: list[str], y: RawLabels | None) -> list[str]:
     """The answers as y spells them, which may be without their spaces or in another case."""
     labels = set() if y is None or y.values.ndim > 1 else set(y.values[~y.missing].tolist())
+    if any(label is True or label is False for label in labels) and answers[0].strip().casefold() in ("yes", "true"):
+        raise InputError(f"In y, False means the first answer, which is {answers[0]!r}. Pass answers={answers[::-1]}.")
     if not any(isinstance(label, str) for label in labels) or labels <= set(answers):
         return answers
     spellings = {str(label).strip().casefold(): label for label in labels}
