@@ -27,6 +27,8 @@ def fit_classifier(model_output: ModelOutput, dataset: Dataset) -> Any:
     spread = spread_labels(model_output, dataset)
     codes = spread.likeliest
     features, codes = model_output.features[spread.rows[codes >= 0]], codes[codes >= 0]
+    classes = in_label_order(spread.classes, dataset.labels.values)
+    columns = np.argsort(classes)[np.searchsorted(spread.classes, codes)]
     centre, scale = _standardising(features, is_table=not graph_of(model_output).space.cosine)
     points = features.multiply(1 / scale).tocsr() if sparse.issparse(features) else (features - centre) / scale
     steps = _MOST_STEPS
@@ -34,11 +36,16 @@ def fit_classifier(model_output: ModelOutput, dataset: Dataset) -> Any:
         steps = int(np.clip(_WORK / (points.size * len(spread.classes)), _FEWEST_STEPS, _MOST_STEPS))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         warnings.filterwarnings("ignore", "The number of unique classes")  # which is usual in the first rounds
-        classifier = LogisticRegression(C=_STRENGTH, max_iter=steps).fit(points.astype(np.float32), codes)
+        classifier = LogisticRegression(C=_STRENGTH, max_iter=steps).fit(points.astype(np.float32), columns)
     classifier.coef_ = classifier.coef_.astype(np.float64) / scale
     classifier.intercept_ = classifier.intercept_ - classifier.coef_ @ centre
-    classifier.classes_ = _as_labels(dataset.labels.values[classifier.classes_])
+    classifier.classes_ = _as_labels(dataset.labels.values[classes])
     return classifier
+
+
+def in_label_order(codes: Positions, values: Array) -> Positions:
+    """scikit-learn's metrics take a classifier's columns to be in the sorted order of its labels."""
+    return np.array(sorted(codes, key=lambda code: (isinstance(values[code], str), values[code])))
 
 
 def _standardising(features: Features, is_table: bool) -> tuple[Array, Array]:
@@ -58,10 +65,11 @@ def _as_labels(values: Array) -> Array:
 
 
 def classifier_head(classifier: Any, codes: Positions, class_count: int) -> Head:
-    """Its logits, with a column for each of the view's classes. The classifier knows those with these codes."""
+    """Its logits, with a column for each of the view's classes. The classifier knows these codes, in order."""
     weights, bias = classifier.coef_.T, classifier.intercept_
     if class_count == 2:
-        return Head(weights, bias, "sigmoid", "classification")
+        sign = 1 if codes[1] == 1 else -1
+        return Head(sign * weights, sign * bias, "sigmoid", "classification")
     if len(codes) == 2:
         weights, bias = weights * [-0.5, 0.5], bias * [-0.5, 0.5]
     every_weight = np.repeat(weights.mean(axis=1, keepdims=True), class_count, axis=1)

@@ -80,14 +80,19 @@ class Dataset(PerRow):
 
     @property
     def tampered(self) -> Mask:
-        """The rows whose edit could change a score. Answering an audit is no such edit."""
-        touched = self.edited | ~self.kept
-        return touched if self.audited is None else touched & (self.given or self.labels).known
+        """The rows whose edit could change a score. Answering an audit is no such edit, but dropping its rows is."""
+        if self.audited is None:
+            return self.edited | ~self.kept
+        given = self.as_given.labels
+        return given.known & ((given.cells != self.labels.cells) | ~self.kept)
 
     @property
     def as_given(self) -> "Dataset":
-        """The dataset as it was before any label was edited or any row dropped."""
-        return self.changed(labels=self.given or self.labels, given=None, dropped=None)
+        """The dataset as it was before any label was edited or any row dropped. An audit's answers count as given."""
+        labels = self.given or self.labels
+        if self.audited is not None:
+            labels = labels.with_cells(np.where(self.audited & ~labels.known, self.labels.cells, labels.cells))
+        return self.changed(labels=labels, given=None, dropped=None)
 
     @property
     def sentences(self) -> Array:

@@ -31,7 +31,7 @@ def given_y(datasets: list[Dataset], number: int) -> Table | None:
     dataset = datasets[number]
     if dataset.y is None or dataset.y.count == dataset.count:
         return dataset.y
-    as_given = [each.as_given for each in datasets]
+    as_given = [each.changed(audited=None).as_given for each in datasets]
     y = _written(dataset.y, as_given, number, lambda rows: rows, dataset.count, dataset.numbering.held_index)
     return parse_table(_restored(y, dataset.y), "y")
 

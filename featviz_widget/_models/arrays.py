@@ -29,7 +29,10 @@ def parse_features(features: Any, name: str = "features") -> Features:
         )
     if isinstance(features, Stored):
         return features
-    return check_array(features, accept_sparse="csr", ensure_all_finite=False, input_name=name)
+    try:
+        return check_array(features, accept_sparse="csr", ensure_all_finite=False, input_name=name)
+    except ValueError as error:
+        raise InputError(f"{name} must be numbers, and any other columns go in display=: {error}") from None
 
 
 def linear_output(features: Features, weights: Any, bias: Any, link: LinkFunction) -> ModelOutput:

@@ -20,6 +20,8 @@ def with_classes(state: State, output: int, wanted: Sequence[Any]) -> State:
         return state
     if fractions := [label for label in new if isinstance(label, float) and not label.is_integer()]:
         raise InputError(f"A class is a name or a whole number, but {listed(fractions, 3)} look like values.")
+    if any(isinstance(label, str) and not label.strip() for label in new):
+        raise InputError("A class needs a name. To take a label away, pass None.")
     has_columns = dataset.y is not None and parse_labels(dataset.y.source, dataset.y.count).values.ndim > 1
     if has_columns or any(each.separate for each in state.timeline.model_outputs):
         raise InputError(

@@ -24,7 +24,8 @@ from .state import State
 def relabel(state: State, to: Any, rows: Any, makes_classes: bool = False) -> State:
     held, audited = _chosen(state, rows), state.dataset.audited
     if np.ndim(to) == 0:
-        if audited is not None and len(held) > 1 and (rows is None or isinstance(rows, str)):
+        is_group = len(held) > 1 and (rows is None or isinstance(rows, str))
+        if audited is not None and (is_group or not audited[held].all()):
             held = held[~audited[held]]  # a whole topic's label would be the head's own guess, and flatter it
         to = [to.item() if hasattr(to, "item") else to]
     elif len(to) != len(held):
@@ -50,6 +51,11 @@ def relabel(state: State, to: Any, rows: Any, makes_classes: bool = False) -> St
         codes = values.values[~values.missing]
     new = np.full(len(to), labels.missing, labels.cells.dtype)
     new[~values.missing] = codes
+    if audited is not None and not audited[held].all() and (audited[held] & (new != labels.cells[held])).any():
+        raise InputError(
+            "Some of these rows are in the audit, where the head's own guesses would flatter it. Label only the "
+            "rows of view.query('not test'), and answer the audit in a call of its own."
+        )
     return edit(state, held, new)
 
 

@@ -45,6 +45,8 @@ def _features_of(state: State, example: Any) -> Array:
     width = state.embedded.with_features().features.shape[1]
     encoder, table = state.source.encoder, state.dataset.first_chunks().table
     is_raw = isinstance(example, str | os.PathLike | Image.Image | dict | pd.Series | pd.DataFrame)
+    if isinstance(example, pd.Series | pd.DataFrame) and not encoder and not state.source.adapters:
+        is_raw = False  # a row of a table of embeddings
     if not is_raw:
         numbers = dense(example) if sparse.issparse(example) else to_array(example)
         is_raw = numbers.dtype.kind not in "biuf" or numbers.size != width or _is_own_row(state, numbers)

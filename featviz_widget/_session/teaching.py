@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from .._analysis.ranking import Ranking, parse_count
-from .._analysis.taught_head import classifier_head, fit_classifier
+from .._analysis.taught_head import classifier_head, fit_classifier, in_label_order
 from .._arrays import Positions, frozen
 from .._data.judging import teaching_rows
 from .._data.names import parse_classes
@@ -56,7 +56,8 @@ def with_classifier(state: State, classifier: Any) -> State:
     """The state with that classifier's predictions, as a new epoch."""
     dataset, timeline = _as_taught(state).dataset, state.timeline
     labels, given = (each and replace(cast(Classes, each), first_new=None) for each in (dataset.labels, dataset.given))
-    head = classifier_head(classifier, taught_classes(state), len(dataset.labels.names))
+    codes = in_label_order(taught_classes(state), dataset.labels.values)
+    head = classifier_head(classifier, codes, len(dataset.labels.names))
     output = ModelOutput.of_taught(state.model_output.features, head, state.model_output.drawn)
     output = replace(output, derived=state.model_output.derived, origin=state.model_output.origin)
     number, shown = timeline.epochs[-1].number + 1, state.frames[max(state.frames)]

@@ -3,8 +3,10 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 
 import featviz_widget as fv
 
@@ -44,6 +46,16 @@ def test_the_view_shows_the_classifier_and_only_a_persons_labels_are_labels():
     more = view.suggest(5)
     assert more.likelier.tolist() == classifier.predict(VECTORS[more.indices]).tolist()
     assert all(view.labels[row] is None for row in more.indices)
+
+
+@pytest.mark.parametrize("topics", [["rate", "card"], ["rate", "pin", "card"]])
+def test_the_classifiers_columns_are_sorted_as_scikit_learns_metrics_assume(topics):
+    view, rows = unlabelled(), np.isin(TRUTH, topics)
+    for topic in topics:
+        view.relabel(topic, np.flatnonzero(topic == TRUTH)[:3])
+    classifier = view.teach()
+    assert log_loss(TRUTH[rows], classifier.predict_proba(VECTORS[rows])) < 0.3
+    assert view.predictions.tolist() == classifier.predict(VECTORS).tolist()
 
 
 def test_the_classifier_runs_without_this_package(tmp_path):
@@ -93,11 +105,27 @@ def test_accuracy_comes_only_from_an_audit_which_a_lasso_does_not_answer():
     assert not np.isin(view.suggest(50).indices, rows).any()
 
 
+def test_an_audit_is_not_flattered_by_accepting_guesses_or_dropping_errors():
+    view, _ = taught()
+    rows = view.audit(40)
+    view.relabel(["other"] * 10 + TRUTH[rows[10:]].tolist(), rows)
+    view.relabel("card", np.flatnonzero(view.predictions == "card"))
+    with pytest.raises(ValueError, match="in the audit"):
+        view.relabel(view.predictions, range(len(TEXTS)))
+    assert (view.report().accuracy, view.report().accuracy_as_given) == (0.75, None)
+    view.drop(rows[:10])
+    assert (view.report().accuracy, view.report().accuracy_as_given) == (1, 0.75)
+
+
 def test_teaching_says_what_it_needs_and_leaves_a_model_alone():
     view = unlabelled()
     view.relabel("card", [0])
+    with pytest.raises(ValueError, match="needs a name"):
+        view.relabel(" ", [1])
     with pytest.raises(ValueError, match="two classes"):
         view.teach()
+    with pytest.raises(ValueError, match="display="):
+        fv.explore_embeddings(pd.DataFrame({"text": TEXTS, "length": 1}))
     with pytest.raises(ValueError, match="model's own predictions"):
         fv.explore(LogisticRegression().fit(VECTORS, TRUTH), VECTORS, TRUTH).teach()
 
@@ -148,5 +176,7 @@ def test_search_by_meaning_is_by_cosine_and_adds_nothing():
         assert view.similar(example, k=10).indices.tolist() == expected.tolist()
     assert view.similar(rows=[3], k=5).indices.tolist() == np.argsort(-(VECTORS @ VECTORS[3]))[1:6].tolist()
     assert len(view.to_frame()) == len(TEXTS)
+    table = pd.DataFrame(VECTORS)
+    assert fv.explore_embeddings(table).similar(table.iloc[3], k=1).indices.tolist() == [3]
     with pytest.raises(ValueError, match="encoder="):
         fv.explore_embeddings(VECTORS).similar("euro")
