@@ -25,12 +25,19 @@ export function scoresOf(rows: Rows, given: Labels, predicted: Codes | Column, d
   );
   if (!heldOut) return scores;
   const onHeldOut = sideScores((row) => !!heldOut[row] && !dropped?.[row] && isFair(row));
-  const [was, now] = [cellsOf(given), cellsOf(labels)];
+  const first = audited ? withAnswers(given, labels, audited) : given;
+  const [was, now] = [cellsOf(first), cellsOf(labels)];
   const isTouched = (row: number) => dropped?.[row] || !Object.is(was[row], now[row]);
-  // To answer an audit is no such edit.
-  const isEdited = heldOut.some((is, row) => is && isTouched(row) && (!audited || hasLabel(given, row)));
-  const asGiven = isEdited ? score(given, predicted, (row) => !!heldOut[row]) : [];
+  const isEdited = heldOut.some((is, row) => is && isTouched(row) && (!audited || hasLabel(first, row)));
+  const asGiven = isEdited ? score(first, predicted, (row) => !!heldOut[row]) : [];
   return [...scores, ...named("test ", onHeldOut), ...named("test ", asGiven, " as given")];
+}
+
+/** An audit's answers count as given. */
+function withAnswers(given: Labels, labels: Labels, audited: Uint8Array): Labels {
+  if (given.kind !== "classes" || labels.kind !== "classes") return given;
+  const codes = given.codes.map((code, row) => (audited[row] && !hasLabel(given, row) ? labels.codes[row] : code));
+  return { ...given, codes };
 }
 
 /** One score of the rows that count, or none where they have none. */
