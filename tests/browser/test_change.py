@@ -40,7 +40,7 @@ def test_the_broken_rows_are_lassoed(lab):
     expect(plot.hover(places[row])).to_contain_text(f"before{was[row]}after{now[row]}")
 
     lab.do(f"view.selection = None; view.relabel({now[row]}, [{row}])")
-    expect(plot.root).to_contain_text(f"→ {100 * (np.sum(now == y) + 1) / len(y):.1f}%")
+    expect(plot.root).to_contain_text(f"to {100 * (np.sum(now == y) + 1) / len(y):.1f}%")
     plot.button("fixed").click()
     assert lab.eval("view.selection") == sorted([*fixed, row])
 

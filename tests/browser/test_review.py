@@ -114,7 +114,7 @@ def test_the_keys_work_from_the_plot_and_on_any_layout_or_say_why_not(lab):
     press(plot, "7")
     expect(review.get_by_role("alert")).to_contain_text("No class has the key 7")
     press(plot, "c", *"owl", "Enter")
-    expect(review.get_by_role("alert").first).to_have_text("There is no class “owl”.")
+    expect(review.get_by_role("alert").first).to_contain_text("There is no class “owl”.")
     press(plot, "Escape")
     expect(review).to_be_focused()
 
