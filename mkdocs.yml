@@ -30,6 +30,7 @@ plugins:
             show_root_toc_entry: false
             show_signature_annotations: false
             members_order: source
+            inherited_members: true
             filters: ["!^_", "!^on_"]
 nav:
   - Start:

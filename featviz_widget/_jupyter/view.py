@@ -1,7 +1,6 @@
 """The view that users hold. Each member is a docstring and a line that calls the session."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any, Literal, cast
 
 import pandas as pd
@@ -12,7 +11,6 @@ from .._analysis.drift import Drift
 from .._analysis.duplicates import Duplicates
 from .._analysis.dynamics import Dynamics
 from .._analysis.explain import Explanation
-from .._analysis.probes import Probes
 from .._analysis.ranking import Ranking
 from .._analysis.weak_spots import WeakSpots
 from .._arrays import Array, Positions, counted
@@ -29,10 +27,8 @@ from .._io.run_file import SAVED_BYTES, require_continues, save_run
 from .._layouts.camera import Camera
 from .._session.adding import add
 from .._session.applying import apply_edits
-from .._session.edits import confirm, confirmed_rows, drop, edit_table, redo, relabel, rename_class, undo
-from .._session.examples import parse_example
+from .._session.edits import confirm, confirmed_rows, drop, edit_table, redo, relabel, undo
 from .._session.groups import Groups
-from .._session.probing import probe_state, with_other_labels
 from .._session.questions import (
     changes_of,
     drift_of,
@@ -40,20 +36,20 @@ from .._session.questions import (
     everything,
     query,
     search,
-    top_tokens,
 )
 from .._session.recording import metrics_table, record, record_any
 from .._session.selected import Selected
 from .._session.session import Session
 from .._session.state import AddedRows
-from .._session.teaching import AUDIT_ROWS, audit, train_classifier, unanswered_audit, with_classifier
 from .channel import Channel
 from .deciding import Deciding
+from .probing import Probing
 from .setting import Checked, setting
 from .showing import LiveFirst
+from .teaching import Teaching
 
 
-class FeatureView(Checked, Deciding, LiveFirst, Channel):
+class FeatureView(Checked, Teaching, Deciding, Probing, LiveFirst, Channel):
     """A model's feature space or input space, with its prediction behind the points. `explore` makes one.
 
     Display it, drag to lasso, and read `selection` or `selected`. Rows are named by position, whatever index X has.
@@ -369,130 +365,6 @@ class FeatureView(Checked, Deciding, LiveFirst, Channel):
         Explanation
         """
         return self._session.explain(rows, by)
-
-    # Language models and layers
-
-    @property
-    def answer_share(self) -> float | None:
-        """How much of a generative model's probability its `answers` hold, on average over the prompts."""
-        return self._session.state.model_output.answer_share
-
-    def top_tokens(self, row: int, k: int = 5) -> pd.DataFrame:
-        """What a generative model would really say next, whatever the `answers`.
-
-        Parameters
-        ----------
-        row : int
-        k : int, default 5
-
-        Returns
-        -------
-        pandas.DataFrame
-            Each "token" and its "probability", likeliest first.
-        """
-        with self._session.lock:
-            return top_tokens(self._session.state, row, k)
-
-    def probe(self, labels: Any = None, *, layers: Any = None) -> Probes:
-        """Fit a linear probe to each layer of a network, from one pass over the rows.
-
-        Parameters
-        ----------
-        labels : a class for each row, or a column's name, optional
-            By default, the view's own.
-        layers : list of str, optional
-            Some of `view.layers`. By default those along the trunk: each block, and not the parts within it.
-
-        Returns
-        -------
-        Probes
-            Scored on the held-out rows or, with none, on a random quarter that the probes do not see.
-        """
-        with self._session.lock:
-            state = self._session.state
-            labelled = None if labels is None else with_other_labels(state, labels)
-            found = self._session.analyse("probe", layers=layers, labelled=labelled)
-        return replace(found, _show=lambda probe: FeatureView(Session(probe_state(state, probe))))
-
-    # Teaching
-
-    def similar(self, example: Any = None, k: int = 20, *, rows: Any = None, within: Any = None) -> Ranking:
-        """The rows most like an example, nearest first. Nothing is added to the view.
-
-        Parameters
-        ----------
-        example : a text, a picture, a row or a vector, optional
-            It goes through the view's model or its `encoder`, unless it is an embedding already.
-        k : int, default 20
-            How many to list.
-        rows : positions, a mask, a group's name or an expression, optional
-            In place of an example, the mean of these rows. With neither, that of the selection.
-        within : positions, a mask, a group's name or an expression, optional
-            Only these rows are ranked.
-
-        Returns
-        -------
-        Ranking
-        """
-        with self._session.lock:
-            return self._session.analyse("similar", within, k=k, **parse_example(self._session.state, example, rows))
-
-    def suggest(self, k: int = 20, *, within: Any = None) -> Ranking:
-        """The unlabelled training rows whose labels would teach most. It works from no labels at all.
-
-        Parameters
-        ----------
-        k : int, default 20
-            How many to list. They are chosen to differ from each other.
-        within : positions, a mask, a group's name or an expression, optional
-            Only these rows.
-
-        Returns
-        -------
-        Ranking
-            With the `likelier` label of each, or None where there is no guess yet.
-        """
-        return self._session.analyse("suggest", within, k=k)
-
-    def teach(self) -> Any:
-        """Fit a linear head to the labels so far, spread to their neighbours, and show it as a new epoch.
-
-        Held-out rows take no part. A view of a model refuses.
-
-        Returns
-        -------
-        sklearn.linear_model.LogisticRegression
-            A classifier of embeddings, which needs only scikit-learn.
-        """
-        with self._session.lock:
-            classifier = train_classifier(self._session.state)
-            self._session.apply(with_classifier, classifier)
-        return classifier
-
-    def audit(self, k: int = AUDIT_ROWS) -> Positions:
-        """Hold out unlabelled rows, drawn at random. Once you label them, `report` scores the taught head on them.
-
-        Parameters
-        ----------
-        k : int, default 50
-            How many more to draw.
-
-        Returns
-        -------
-        array of int
-            The positions of the audit's rows that have no label yet.
-        """
-        state = self._session.apply(audit, k).after
-        return state.numbering.to_caller_rows(unanswered_audit(state))
-
-    def rename_class(self, old: Any, new: Any) -> None:
-        """Give a class another name, as one step to undo. With the name of another class, the two are merged.
-
-        Parameters
-        ----------
-        old, new : a class's label or name
-        """
-        self._session.apply(rename_class, old, new)
 
     # From finding a fault to fixing it
 
