@@ -1,7 +1,7 @@
 """Giving a loaded run its model back, so that it can record and take rows again."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,10 +16,12 @@ from .._layouts.frame import Frame
 from .._layouts.layout import LayoutKey
 from .._models import open_model
 from .._models.family import ModelArguments
+from .._models.head import Head
 from .._models.model_output import ModelOutput
 from .._models.model_runner import ModelRunner
 from .._session.recording import record
 from .._session.replacing import reading_from, require_same_meaning
+from .._session.sources import TaughtSource
 from .._session.state import State
 from .boundary_session import boundary_session
 from .sessions import ViewOptions
@@ -44,12 +46,26 @@ def resumed(state: State, model: Any, X: Any, transform: Any, layer: Any) -> Sta
     runner.arguments = ModelArguments(
         dataset.table, _targets(state), task, layer, recipe.get("output"), recipe.get("answers")
     )
+    if state.source.is_taught:
+        return _with_encoder(state, runner)
     state, outputs = reading_from(state, runner)
     if all(map(_are_alike, state.timeline.model_outputs, outputs)):
         recorded = zip(state.timeline.model_outputs, outputs, strict=True)
         outputs = [new if old.features is None else old for old, new in recorded]
         return _with_fitted_axes(replace(state, timeline=replace(state.timeline, model_outputs=outputs)))
     return state  # `add` refuses until this model is recorded
+
+
+def _with_encoder(state: State, runner: ModelRunner) -> State:
+    """A taught head stays on top, so the model must give the features that it was taught on."""
+    old = state.model_output
+    untaught = replace(state, timeline=replace(state.timeline, model_outputs=[old.untaught()]))
+    reading, (new,) = reading_from(untaught, runner)
+    again = ModelOutput.of_taught(new.features, cast(Head, old.head), new.drawn, like=old)
+    if not _are_alike(old, again):
+        raise InputError("This model gives other features than the run's head was taught on. Load it without model=.")
+    timeline = replace(state.timeline, model_outputs=[again if old.features is None else old])
+    return replace(reading, source=TaughtSource(reading.source), timeline=timeline)
 
 
 def _with_rows(state: State, runner: ModelRunner, X: Any) -> State:

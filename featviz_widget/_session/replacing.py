@@ -60,7 +60,7 @@ def require_same_meaning(
     shown = list(labels.names[: len(names)])  # without any classes that came later
     is_reordered = names != shown and sorted(names) == sorted(shown)
     has_other_classes = False
-    if classes is not None and labels.task == "classification" and not old.separate:
+    if classes is not None and old.predicts and labels.task == "classification" and not old.separate:
         has_other_classes = classes.tolist() != labels.values[: labels.model_count].tolist()
     if is_reordered or has_other_classes:
         raise InputError(f"The new model has other classes than the view's, or in another order. {_REMEDY}")

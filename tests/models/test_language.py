@@ -211,6 +211,22 @@ def test_a_probe_is_scored_on_rows_that_it_never_saw_and_opens_as_a_model(random
         fv.load(tmp_path / "run.fv").probe(ring)
 
 
+def test_a_head_that_was_taught_on_a_backbone_goes_on_from_its_file(random, tmp_path):
+    config = transformers.ResNetConfig(embedding_size=8, hidden_sizes=[8, 16], depths=[1, 1])
+    model, pictures = transformers.ResNetModel(config).eval(), random.random((16, 3, 32, 32), np.float32)
+    view = fv.explore(model, pictures[:12])
+    view.relabel(["b", "a", "c"], [0, 1, 2])
+    classifier = view.teach()
+    view.save(tmp_path / "run.fv")
+    again = fv.load(tmp_path / "run.fv", model=model)
+    again.add(pictures[12:])
+    features = model(torch.tensor(pictures)).pooler_output.detach()[..., 0, 0]
+    assert again.predictions.tolist() == classifier.predict(features).tolist()
+    assert_allclose(again.teach().coef_, classifier.coef_, rtol=1e-3)
+    with pytest.raises(ValueError, match="other features"):
+        fv.load(tmp_path / "run.fv", model=transformers.ResNetModel(config).eval())
+
+
 def test_a_picture_backbone_opens_as_embeddings(random):
     config = transformers.ResNetConfig(embedding_size=8, hidden_sizes=[8, 16], depths=[1, 1])
     model, pictures = transformers.ResNetModel(config).eval(), random.random((12, 3, 32, 32), np.float32)
