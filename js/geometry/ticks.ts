@@ -42,7 +42,7 @@ export function linearTicks([low, high]: Interval, length: number, vertical: boo
   return vertical ? found : spaced(Math.max(40, 12 + LETTER * longest(found.map(({ text }) => text))));
 }
 
-/** Vertical ticks of few letters: counted from a round number if need be, with what the title must then add. */
+/** Vertical ticks of few letters: from a round number and in other units if need be, with what the title must add. */
 export function shortTicks(
   [low, high]: Interval,
   length: number,
@@ -52,9 +52,14 @@ export function shortTicks(
   const whole = linearTicks([low, high], length, true, integers);
   const last = Math.ceil(Math.log10(high - low));
   const base = Math.round(low / 10 ** last) * 10 ** last;
-  if (!base || longest(whole.map(({ text }) => text)) <= letters) return [whole, ""];
+  const fits = (found: Tick[]) => longest(found.map(({ text }) => text)) <= letters;
+  if (fits(whole)) return [whole, ""];
   const text = formatTick(Math.abs(base), Math.floor(Math.log10(Math.abs(base))), last);
-  return [linearTicks([low - base, high - base], length, true, integers), ` ${base > 0 ? "−" : "+"} ${text}`];
+  const offset = base ? ` ${base > 0 ? "−" : "+"} ${text}` : "";
+  const inUnits = (unit: number) =>
+    linearTicks([(low - base) / unit, (high - base) / unit], length, true, integers && unit === 1);
+  if (fits(inUnits(1))) return [inUnits(1), offset];
+  return [inUnits(10 ** (last - 1)), `${offset}, in units of ${minus(`1e${last - 1}`)}`];
 }
 
 /** With the digits from one power of ten down to another. */

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { nearestRow, rowsInside } from "../geometry/pick";
 import { flatTransform, onScreen, type Placement, type Point, panZoom } from "../geometry/placement";
 import { placeThumbnails } from "../geometry/thumbnails";
-import { formatShare, linearTicks, probabilityTicks } from "../geometry/ticks";
+import { formatShare, linearTicks, probabilityTicks, shortTicks } from "../geometry/ticks";
 import type { Limits } from "../protocol";
 import { seeded } from "./random";
 
@@ -111,4 +111,15 @@ test("border thumbnails lie inside the plot and apart", () => {
       for (const [ox, oy] of centres.slice(0, k)) assert.ok(Math.max(Math.abs(cx - ox), Math.abs(cy - oy)) >= 12);
     });
   }
+});
+
+test("the ticks of a deep zoom fit their margin, and say what they count", () => {
+  for (let power = -9; power < 0; power++) {
+    for (const low of [-0.18705, -(10 ** power), 123.456]) {
+      const [ticks] = shortTicks([low, low + 2.3 * 10 ** power], 440, 5, false);
+      assert.ok(ticks.length > 1 && ticks.every(({ text }) => text.length <= 5), `${low} ${power}`);
+    }
+  }
+  const [ticks, added] = shortTicks([0.187049, 0.187071], 250, 5, false);
+  assert.deepEqual([ticks[0].text, added], ["5.0", " − 0.1870, in units of 1e−5"]);
 });

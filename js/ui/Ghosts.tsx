@@ -20,15 +20,21 @@ export function Ghosts({ view }: ViewProps) {
       {shown?.ghosts.map(({ coords: [x, y, z], prediction, isOnBackground }, k) => {
         if (x === null || y === null) return null;
         const at = [scene.across, scene.down].map((axis) => apply(axis, x, y, z ?? 0)) as Point;
-        // One that lies beyond the plot has only its arrow, which stops at the edge.
+        // The arrow of one that lies beyond the plot stops at the edge, and says so.
         const from = place(scene, shown.row);
         const reach = Math.min(shareWithin(from[0], at[0], scene.width), shareWithin(from[1], at[1], scene.height));
-        const line = arrow(from, [from[0] + reach * (at[0] - from[0]), from[1] + reach * (at[1] - from[1])]);
+        const end: Point = [from[0] + reach * (at[0] - from[0]), from[1] + reach * (at[1] - from[1])];
+        const line = arrow(from, end);
         const ink = inks && isOnBackground ? css(inks[prediction]) : "var(--paper)";
         return (
           <g key={k}>
             <path class="featviz-halo" d={line} />
             <path d={line} />
+            {reach > 0 && reach < 1 && (
+              <text x={inset(end[0], scene.width, 55)} y={inset(end[1] - RADIUS - 4, scene.height, 14)}>
+                {shown.ghosts.length > 1 && `${k + 1}: `}off the plot
+              </text>
+            )}
             {reach === 1 && (
               <g class="featviz-ghost" transform={`translate(${at})`}>
                 <path d={`M0 ${-RADIUS}L${RADIUS} 0 0 ${RADIUS} ${-RADIUS} 0Z`} style={{ fill: ink }} />
@@ -41,6 +47,8 @@ export function Ghosts({ view }: ViewProps) {
     </svg>
   );
 }
+
+const inset = (at: number, length: number, room: number) => Math.max(room, Math.min(length - room, at));
 
 /** How much of the way from `start` to `end` is gone before leaving an axis of that length. */
 function shareWithin(start: number, end: number, length: number): number {

@@ -31,9 +31,11 @@ export function Heaps({ view }: ViewProps) {
     <svg class="featviz-names featviz-heaps" aria-hidden="true">
       {heaps.map(([row, count]) => {
         const [[x, y], radius] = [place(scene, row), 6 + 14 * Math.sqrt(count / most)];
+        const side = x > scene.width / 2 ? -1 : 1;
         return [
           <circle key="size" cx={x} cy={y} r={radius} />,
-          <text key="count" x={x} y={y > scene.height / 2 ? y - radius - 7 : y + radius + 7}>
+          // Beside it, since a voting model's rows are often closer in height than a line of text.
+          <text key="count" x={x + side * (radius + 3)} y={y} style={{ textAnchor: side > 0 ? "start" : "end" }}>
             {formatCount(count)}
           </text>,
         ];

@@ -4,7 +4,7 @@ import { SliceThrough } from "./Planes";
 import { Plot } from "./Plot";
 import { Progress } from "./panel/question";
 import { Rates } from "./panel/Rates";
-import { Scores, Tag, tagOf } from "./Status";
+import { Tag, tagOf } from "./Status";
 import { Timeline } from "./Timeline";
 import type { View, ViewProps } from "./view";
 
@@ -53,11 +53,8 @@ function Notes({ view, peers = [view] }: ViewProps & { peers?: View[] }) {
           <button type="button" class="featviz-link" onClick={() => store.threshold.set(null)}>
             Back to the model's threshold
           </button>
-          {/* A narrow view has its panel below, too far from the grip to be seen with it. */}
-          <div class="featviz-narrow">
-            <Scores view={view} />
-            {store.label && <Rates view={view} />}
-          </div>
+          {/* A narrow view has its overview below, too far from the grip to be seen with it. */}
+          <div class="featviz-narrow">{store.label && <Rates view={view} />}</div>
         </div>
       )}
       <p class="featviz-hint">

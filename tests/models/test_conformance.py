@@ -84,9 +84,13 @@ def test_a_view_shows_what_the_model_says_and_leaves_its_training_alone(name, tm
     assert_array_equal(view.predictions, codes if case.labels is None else case.labels)
     assert_allclose(view.to_frame().confidence, case.probabilities.max(axis=1), atol=1e-4)
 
-    shares, scores = view.attribute(1), case.scores
-    expected = case.probabilities[1, -1] if scores is None else scores[1, codes[1]]
-    assert shares.base + shares.values.sum() == pytest.approx(expected, rel=0.02, abs=0.02)
+    if "tagger" in name:
+        with pytest.raises(ValueError, match="one word"):
+            view.attribute(1)
+    else:
+        shares, scores = view.attribute(1), case.scores
+        expected = case.probabilities[1, -1] if scores is None else scores[1, codes[1]]
+        assert shares.base + shares.values.sum() == pytest.approx(expected, rel=0.02, abs=0.02)
 
     if case.train:
         view.record()

@@ -24,7 +24,7 @@ export function Changes({ view }: ViewProps) {
         <>
           <p class="featviz-scores">
             <span>
-              {names.length ? "accuracy" : "mean absolute error"}{" "}
+              {names.length ? "accuracy" : "mean absolute error"} went from{" "}
               <b>
                 {format(changes.before)} to {format(changes.after)}
               </b>

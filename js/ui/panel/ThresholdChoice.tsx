@@ -1,6 +1,7 @@
 /** Precision and recall at every threshold. The curve's marker and the plot's grip move the same value. */
 
 import { useSignal } from "@preact/signals";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { ThresholdChoice as Chosen, Report } from "../../protocol";
 import { rounded, stepThreshold } from "../Threshold";
 import type { ViewProps } from "../view";
@@ -29,8 +30,15 @@ export function ThresholdChoice({ view: { store }, curve }: ViewProps & { curve:
     question.track(store.kernel.ask("choose_threshold", asked));
   };
   const isCost = goal.value === "costs";
+  const whole = useRef<HTMLDivElement>(null);
+  // What to expect on new rows comes below the form, where it would be out of sight.
+  useLayoutEffect(() => {
+    const [own, scroller] = [whole.current, whole.current?.parentElement];
+    if (!own || !scroller || !(question.answer || question.error)) return;
+    scroller.scrollTop += own.getBoundingClientRect().top - scroller.getBoundingClientRect().top;
+  }, [question.answer, question.error]);
   return (
-    <div class="featviz-choice">
+    <div ref={whole} class="featviz-choice">
       <div class="featviz-line">
         <h4>Threshold {value}</h4>
         <small>

@@ -93,6 +93,7 @@ export function WhatIf({ view: { store }, row }: ViewProps & { row: number }) {
             step="any"
             required
             aria-label="Value to reach"
+            placeholder="a value to reach"
             onInput={setGoal}
           />
         )}
