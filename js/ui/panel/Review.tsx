@@ -138,7 +138,9 @@ export function Review({ view, queue }: ViewProps & { queue: Queue }) {
             <Relabel store={store} target={relabelling} />
             <span class="featviz-hint">
               <kbd>C</kbd>
-              {isNamed || !digits.length ? "" : ` or ${digits[0]}–${digits.at(-1)}`}
+              {isNamed || !digits.length
+                ? ""
+                : ` or ${Math.min(...digits.map(Number))}–${Math.max(...digits.map(Number))}`}
             </span>
             <Decision name="Undo" onClick={keys.u} />
           </div>
