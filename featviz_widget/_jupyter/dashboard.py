@@ -49,6 +49,13 @@ def _span(scale: Any, low: float, high: float) -> None:
         scale.min, scale.max = float(low), float(high if high > low else low + 1)
 
 
+def _ending_in_a_value(epochs: list[int], values: Array) -> tuple[Array, Array]:
+    """A curve that repeats its last point, since bqplot fails on a gap at the end, and on a curve of one point."""
+    is_finite = np.isfinite(values)
+    points = np.minimum(np.arange(max(2, len(epochs))), np.flatnonzero(is_finite)[-1])
+    return np.take(epochs, points), np.where(is_finite, values, np.nan)[points]
+
+
 class _OverEpochs:
     """Curves against the epoch, with a rule at the one shown. A click anywhere shows the nearest."""
 
@@ -74,14 +81,13 @@ class _OverEpochs:
         self._session.apply(show_nearest, event["data"]["x"])  # as it was drawn, however long the click has waited
 
     def plot(self, epochs: list[int], curves: dict[str, Any]) -> None:
-        values = np.array(list(curves.values()) or [[np.nan] * len(epochs)], float)
-        if len(epochs) == 1:  # bqplot would squeeze that axis away
-            epochs, values = epochs * 2, values.repeat(2, axis=1)
+        coloured = zip(curves, self._colours, strict=False)
+        keys = {name: colour for name, colour in coloured if np.isfinite(curves[name]).any()}
+        lines = [_ending_in_a_value(epochs, np.asarray(curves[name], float)) for name in keys]
         with self.lines.hold_sync():
-            self.lines.x, self.lines.y = epochs, np.where(np.isfinite(values), values, np.nan)
-            self.lines.labels = list(curves)
-        keys = zip(curves, self._colours, strict=False)
-        self.legend.value = "&emsp;".join(f'<b style="color: {colour}">━</b> {escape(name)}' for name, colour in keys)
+            self.lines.x, self.lines.y = (np.array([line[axis] for line in lines], float) for axis in (0, 1))
+            self.lines.labels, self.lines.colors = list(keys), list(keys.values()) or self._colours
+        self.legend.value = "&emsp;".join(f'<b style="color: {keys[name]}">━</b> {escape(name)}' for name in keys)
         # bqplot does not refit a scale that began with one value or none.
         _span(self.lines.scales["y"], *extent(self.lines.y.ravel()))
         for mark in (self.lines, self._targets):

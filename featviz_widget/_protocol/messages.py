@@ -248,6 +248,9 @@ def _describe_layout(state: State) -> schema.Layout:
         for layout in sorted(state.source.layouts.values(), key=lambda layout: not layout.is_map)
         if (dims := [count for count in (2, 3) if layout.refusal(output, count) is None])
     ]
+    for mode in modes:
+        if mode["mode"] == "plane" and output.task == "regression":  # which has no boundary, and no classes
+            mode["label"], mode["hint"] = "Prediction", "Rows by their predicted value, exactly"
     return {
         "mode": key.mode,
         "name": state.layout_name,

@@ -162,7 +162,7 @@ def test_batches_keep_every_validation_and_the_dashboard_joins_them(every):
     )
     lines = board.children[1].children[0].children[1].marks[0]
     assert lines.labels == ["loss", "val_loss"]
-    assert np.isfinite(lines.y[1][lines.x >= validated[0]]).all()
+    assert np.isfinite(lines.y[1][lines.x[1] >= validated[0]]).all()
 
 
 def test_saving_goes_on_with_a_run_and_never_destroys_another(tmp_path):

@@ -136,3 +136,7 @@ def test_a_dashboard_opens_before_any_training_and_follows_it(view):
     view.record(bias=1, loss=0.5, val_loss=0.7)
     view.flush()
     assert_array_equal(board._curves.lines.y, [[np.nan, 0.5], [np.nan, 0.7]])
+    view.record(bias=2, loss=0.4)
+    view.flush()
+    assert_array_equal(board._curves.lines.x, [[0, 1, 2], [0, 1, 1]])
+    assert_array_equal(board._curves.lines.y, [[np.nan, 0.5, 0.4], [np.nan, 0.7, 0.7]])
