@@ -7,9 +7,7 @@ import pandas as pd
 
 from .._analysis.probes import Probes
 from .._session.probing import probe_state, with_other_labels
-from .._session.questions import (
-    top_tokens,
-)
+from .._session.questions import top_tokens
 from .._session.session import Session
 
 

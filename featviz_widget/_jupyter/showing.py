@@ -37,7 +37,7 @@ class LiveFirst:
 
     def _live_output(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """Its data, and the metadata with which anywidget turns on Colab's widgets."""
-        own = getattr(super(), "_repr_mimebundle_", dict)()
+        own: Any = getattr(super(), "_repr_mimebundle_", dict)()
         return {"text/plain": repr(self)[:110]} | _reference(self), own[1] if isinstance(own, tuple) else {}
 
     @cached_property
