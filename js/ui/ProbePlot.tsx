@@ -1,7 +1,7 @@
 /** One layer's probe, in place of the view's own plot. It has a store of its own, and shares the selection. */
 
 import { effect, signal } from "@preact/signals";
-import { useLayoutEffect, useMemo } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { stillHost, type Traits } from "../state/stillHost";
 import { createStore, type Store } from "../state/store";
 import { Main } from "./Main";
@@ -23,10 +23,16 @@ export function ProbePlot({ view, layer, traits }: ViewProps & { layer: string; 
       own.close();
     };
   }, [own]);
+  // The toolbar is the model's. Another mode, layer or epoch goes back to its plot, or it would seem to do nothing.
+  const { serial } = view.store.frame.value;
+  const openedOn = useRef(serial);
+  useLayoutEffect(() => {
+    if (serial !== openedOn.current) view.probe.value = null;
+  }, [serial]);
   return (
     <section class="featviz-probe" aria-label={`Probe of ${layer}`}>
       <div class="featviz-line">
-        <b>A linear probe of {layer}</b>
+        <b>A linear probe of layer {layer}</b>
         <Scores view={own} />
         <button
           type="button"

@@ -32,6 +32,10 @@ view""")
     assert lab.eval("len(view.selection) == len(TEXTS)")
     plot.button("Back").click()
     expect(probe).to_have_count(0)
+    plot.open("Probes").get_by_role("button", name=layer).click()
+    expect(probe).to_be_visible()
+    plot.button("Map").click()
+    expect(probe).to_have_count(0)
 
 
 def test_a_word_is_marked_in_its_sentence_and_the_entity_score_follows_edits(lab):

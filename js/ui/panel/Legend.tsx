@@ -155,7 +155,7 @@ function RingEntries({ view }: ViewProps) {
             <i class="featviz-dot featviz-hollow" />
           </LegendEntry>
         )}
-        {wrong > 0 && (
+        {wrong > 0 && !view.probe.value && (
           <LegendEntry
             name="misclassified"
             count={wrong}

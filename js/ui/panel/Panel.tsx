@@ -22,7 +22,7 @@ export function Panel({ view }: ViewProps) {
   const queue = store.review.current.value;
   return (
     <aside class="featviz-panel">
-      <Scores view={view} />
+      {!view.probe.value && <Scores view={view} />}
       <Restore view={view} />
       {queue && <Review view={view} queue={queue} />}
       {!queue && <Legend view={view} />}

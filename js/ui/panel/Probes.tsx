@@ -24,7 +24,10 @@ export function Probes({ view, open }: TabProps) {
       {question.waiting && kernel.progress.value && <progress value={kernel.progress.value.share} />}
       {found && (
         <>
-          <h4>Accuracy of a linear probe; dashed, with shuffled labels</h4>
+          <small>
+            The accuracy of a linear classifier on each layer. The dashed line is for shuffled labels. Click a layer to
+            see it.
+          </small>
           <div class="featviz-scroll">
             <div class="featviz-probes">
               <svg viewBox={`0 0 100 ${found.layers.length}`} preserveAspectRatio="none" aria-hidden="true">
