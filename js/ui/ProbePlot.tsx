@@ -6,7 +6,10 @@ import { stillHost, type Traits } from "../state/stillHost";
 import { createStore, type Store } from "../state/store";
 import { Main } from "./Main";
 import { Scores } from "./Status";
-import { createView, type ViewProps } from "./view";
+import { createView, type View, type ViewProps } from "./view";
+
+/** For each view, the last probe that it showed. */
+export const probeViews = new WeakMap<View, View>();
 
 export function ProbePlot({ view, layer, traits }: ViewProps & { layer: string; traits: Traits }) {
   const own = useMemo(() => {
@@ -17,6 +20,7 @@ export function ProbePlot({ view, layer, traits }: ViewProps & { layer: string; 
     return createView(store, { ...view.shared, stores: [store], active: signal(0) });
   }, [traits]);
   useLayoutEffect(() => {
+    probeViews.set(view, own);
     const stopFollowing = effect(() => own.store.selection.show(view.store.selection.value));
     return () => {
       stopFollowing();

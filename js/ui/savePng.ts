@@ -3,16 +3,20 @@
 import { formatCount } from "../geometry/ticks";
 import { css } from "../render/palette";
 import { download } from "./download";
+import { probeViews } from "./ProbePlot";
 import { renderPlot } from "./png";
 import { caveatOf, formatScore, nameScore, tagOf } from "./Status";
 import type { View } from "./view";
 
 export function savePng(button: Element, views: View[], names?: string[]): void {
   const figures = [...(button.closest(".featviz")?.querySelectorAll<HTMLElement>(".featviz-figure") ?? [])];
-  const plots = views.flatMap((view, k) => {
+  const plots = views.flatMap((model, k) => {
+    const probe = model.probe.value;
+    const view = (probe && probeViews.get(model)) ?? model;
     const [scene, { store }] = [view.drawn.value?.scene, view];
-    const key = { predicts: store.predicts.value, hidden: store.hidden.value, title: names?.[k] };
-    return scene && !view.probe.value ? renderPlot(figures[k], scene, captionsOf(view), key) : [];
+    const title = probe ? `A linear probe of layer ${probe.layer}` : names?.[k];
+    const key = { predicts: store.predicts.value, hidden: store.hidden.value, title };
+    return scene ? renderPlot(figures[k], scene, captionsOf(view), key) : [];
   });
   if (!plots.length) return;
   const top = figures[0].getBoundingClientRect().top;

@@ -28,6 +28,8 @@ view""")
     plot.open("Probes").get_by_role("button", name=layer).click()
     probe = plot.root.get_by_role("region", name=f"Probe of {layer}")
     expect(probe).to_contain_text(f"held-out accuracy {round(100 * accuracy, 1):g}%")
+    Plot(probe).ready()
+    assert plot.downloaded("Save PNG").stat().st_size
     Plot(probe).drag(EVERYTHING)
     assert lab.eval("len(view.selection) == len(TEXTS)")
     plot.button("Back").click()
