@@ -16,8 +16,9 @@ def editing_and_adding(report: Report, classes: int) -> None:
     features = relu_features(1_000_000, 128)[0]
     weights = np.random.default_rng(0).standard_normal((128, classes))
     y = (features @ weights.astype(np.float32)).argmax(axis=1)
-    opening = best_time(lambda: fv.explore_features(features, weights, y=y, link="softmax").close(), 2)
-    view = fv.explore_features(features, weights, y=y, link="softmax")
+    mode = "plane" if classes < 4 else "lanes"
+    opening = best_time(lambda: fv.explore_features(features, weights, y=y, link="softmax", mode=mode).close(), 2)
+    view = fv.explore_features(features, weights, y=y, link="softmax", mode=mode)
     labels = iter([0, 1] * 3)
     edit = best_time(lambda: view.relabel(next(labels), [5]))
     report.at_most(

@@ -13,7 +13,9 @@ def compare(report: Report, classes: int) -> None:
     features, _ = relu_features(100_000, 128)
     weights = np.random.default_rng(1).standard_normal((128, classes))
     bias = -np.median(features @ weights, axis=0)
-    view = fv.explore_features(features, weights, bias, (features @ weights + bias).argmax(axis=1), link="softmax")
+    view = fv.explore_features(
+        features, weights, bias, (features @ weights + bias).argmax(axis=1), link="softmax", mode="lanes"
+    )
     pairs = cycle([(0, 1), (1, 2), (0, 2)])  # three, so that none is still held when its turn comes again
     ours = best_time(lambda: setattr(view, "pair", next(pairs)), 15)
     peer = best_time(lambda: PCA(3).fit_transform(features), 15)

@@ -38,5 +38,9 @@ if __name__ == "__main__":
     with Report() as report:
         measure(report, "1M rows", fv.explore_features(features, weights, bias, labels))
         measure(report, "1M rows in 3D", fv.explore_features(features, weights, bias, labels, dims=3))
-        measure(report, "1M rows in lanes", fv.explore_features(features, many, biases, classes, link="softmax"))
+        measure(
+            report,
+            "1M rows in lanes",
+            fv.explore_features(features, many, biases, classes, link="softmax", mode="lanes"),
+        )
         measure(report, "a forest's boundary", fv.decision_boundary(forest, X, y))

@@ -135,7 +135,7 @@ def _levels(name: str, cells: Array, sides: Sides) -> Iterator[Trait]:
 
 def _heaps(name: str, column: Array, sides: Sides) -> Iterator[Trait]:
     """A value that many rows have, such as one that stands for a gap."""
-    counts = pd.Series(column[sides.rows]).value_counts()[:_MOST_HEAPS]
+    counts = pd.Series(column[sides.rows]).value_counts().head(_MOST_HEAPS)
     values = counts.index[counts >= _LEAST_HEAP].to_numpy()
     return _commonest([f"{name} is {value:g}" for value in values], column[:, None] == values, sides)
 

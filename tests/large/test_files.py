@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_info
 
 import featviz_widget as fv
-from featviz_widget._projection import space, subspace
+from featviz_widget._projection import subspace
 from tests import state_of
 from tests.large import ROWS, allocated, assert_close, assert_same_analyses, assert_same_view, made_up
 
