@@ -20,7 +20,9 @@ class WhatIf(Tabular):
     prediction : a label or a value
         Under the view's threshold, if it has one.
     probabilities : array of shape (K,), or None
-        In the order of the model's classes. None for a regression, or a model that gives none.
+        In the order of `classes`. None for a regression, or a model that gives none.
+    classes : array of shape (K,), or None
+        The model's, in its own order.
     coords : array of shape (dims,)
         Where the row would be drawn; NaN if the plot has no place for it.
     X
@@ -31,6 +33,7 @@ class WhatIf(Tabular):
 
     prediction: Any
     probabilities: Array | None
+    classes: Array | None
     coords: Array
     X: Any
     _lines: list[tuple[Any, Any, Any]]

@@ -73,7 +73,9 @@ def _described(state: State, epochs: Any, previews: bool) -> dict[str, Any]:
     if previews and state.topics:
         rows["topics"] = describe_topics(with_topics(state))
     colours = shown_colours(state.colours, dataset.kept, previews)
-    traits = describe_all(state, rows, describe_newest(state, held, 3) | {"frame": newest}, False)
+    message = describe_newest(state, held, 3)
+    message["frame"], message["layout"]["tries"] = newest, False  # no model is there to try a change on
+    traits = describe_all(state, rows, message, False)
     return traits | {"colours": describe_colours(state, colours), "older": older}
 
 

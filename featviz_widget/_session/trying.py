@@ -112,8 +112,12 @@ def what_if(state: State, row: Any, changes: Any) -> tuple[WhatIf, Tried]:
     if chances is not None and chances_before is not None:
         lines += zip((f"probability:{name}" for name in labels.names), chances_before[0], chances[0], strict=False)
     verdicts = _verdict(state, before), _verdict(state, tried.output)
-    probabilities, coords = None if chances is None else chances[0], tried.coords[0, : state.dims]
-    return scoped(state, WhatIf(now, probabilities, coords, X, lines, verdicts, scope=f"row {row}")), tried
+    probabilities, classes, coords = None, None, tried.coords[0, : state.dims]
+    if chances is not None:
+        probabilities, classes = chances[0], labels.values[: chances.shape[1]].copy()
+        if state.source.is_taught and len(set(map(type, classes.tolist()))) == 1:  # its classifier sorts them
+            probabilities, classes = probabilities[classes.argsort()], np.sort(classes)
+    return scoped(state, WhatIf(now, probabilities, classes, coords, X, lines, verdicts, scope=f"row {row}")), tried
 
 
 def _verdict(state: State, output: ModelOutput) -> str:

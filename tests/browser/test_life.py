@@ -10,7 +10,8 @@ from .plot import EVERYTHING, Plot, blob, inside, to_shares
 def test_the_first_of_thirty_views_still_draws_and_selects(lab):
     first = lab.show(cloud(200, "height=150"))
     before = first.pixels()
-    lab.run("for _ in range(29):\n    display(fv.explore_features(features, [0, 1, 0], height=150))")
+    for count in (15, 14):  # JupyterLab shows 50 outputs of a cell, and a view with its still picture is two
+        lab.run(f"for _ in range({count}):\n    display(fv.explore_features(features, [0, 1, 0], height=150))")
     expect(lab.page.locator(".featviz-plot[aria-busy=false]")).to_have_count(30)
     assert (first.pixels() == before).all()
     first.drag(EVERYTHING)

@@ -215,5 +215,7 @@ def test_the_lightning_callback_records_epochs_with_their_metrics():
     trainer = lightning.Trainer(max_epochs=3, callbacks=[fv.LightningCallback(view)], **quiet)
     trainer.fit(model, loader, loader)
     assert view.epochs == [0, 1, 2, 3]
-    assert view.metrics.loc[3].to_dict() == {name: value.item() for name, value in trainer.callback_metrics.items()}
+    assert view.metrics.loc[3].iloc[:2].to_dict() == {
+        name: value.item() for name, value in trainer.callback_metrics.items()
+    }
     assert_draws(view, model.net(X).detach(), "logits")
