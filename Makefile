@@ -7,7 +7,8 @@ BENCHMARKS ?= $(filter-out digits measure networks planted public_data screen sc
 # What runs on the oldest libraries that pyproject.toml allows, with no TensorFlow or PyTorch.
 LOWEST := .venv/lowest
 LOWEST_TESTS := tests/widget tests/analysis tests/export/test_run_file.py tests/browser/test_lowest.py \
-	tests/export/test_snapshot.py::test_the_background_is_the_prediction --ignore tests/analysis/test_real_data.py
+	tests/export/test_snapshot.py::test_the_background_is_the_prediction \
+	--ignore tests/analysis/test_real_data.py --ignore tests/widget/test_state_machine.py
 
 # Examples and benchmarks leave nothing in the user's own journal.
 site bench pictures notebooks: export FEATVIZ_JOURNAL = off

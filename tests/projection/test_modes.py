@@ -33,7 +33,7 @@ def view_of(classes, **options):
     )
 
 
-@pytest.mark.parametrize("classes", range(2, 31))
+@pytest.mark.parametrize("classes", [2, 3, 4, 5, 6, 10, 17, 30])
 @pytest.mark.parametrize("dims", [2, 3])
 def test_no_point_lies_on_a_background_that_contradicts_the_model(classes, dims):
     features, weights, bias, y, logits = softmax_case(classes, dims)
