@@ -33,6 +33,13 @@ class Adapter(Protocol):
         """The same model on other rows. More rows for the same picture are read as the first were."""
 
 
+def innermost(adapter: Any) -> Adapter:
+    """The adapter that does the work now, behind any that only hand it on to their `current` one."""
+    while hasattr(adapter, "current"):
+        adapter = adapter.current
+    return adapter
+
+
 @dataclass(frozen=True)
 class Branch:
     """An output of a model that has a head of its own."""

@@ -10,7 +10,7 @@ from .._arrays import Array
 from .._data.table import Table
 from .answers import ask_in_batches
 from .black_box import BlackBox
-from .family import Adapter
+from .family import Adapter, innermost
 from .model_output import ModelOutput
 from .model_runner import ModelRunner
 from .output_format import OutputFormat
@@ -23,8 +23,7 @@ _BATCH_ROWS = 32_768
 
 def quick_scores(adapter: Adapter | None, runner: ModelRunner | None, output: ModelOutput) -> Callable[[Table], Array]:
     """What should give scores like those of `output`, which the caller must check. It may raise anything."""
-    while hasattr(adapter, "current"):
-        adapter = adapter.current  # type: ignore[union-attr]
+    adapter = adapter and innermost(adapter)
     if isinstance(adapter, BlackBox):
         return lambda table: adapter.scores(table.source)
     if not runner or not adapter:

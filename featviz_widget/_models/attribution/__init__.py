@@ -11,7 +11,7 @@ from ..._errors import FeatvizError, InputError
 from ..black_box import BlackBox
 from ..boosters import BoosterPredictor
 from ..estimators import final_step
-from ..family import Adapter
+from ..family import Adapter, innermost
 from ..model_output import ModelOutput
 from ..network_adapter import NetworkAdapter
 from ..network_predictor import NetworkPredictor
@@ -53,8 +53,7 @@ def attribute(
 
 def _by_best_method(adapter: Adapter, targets: list[Target], scorer: Scorer | None) -> list[Attribution]:
     """The model's own split, if it has one that can be put in the caller's columns. Otherwise, sampling."""
-    while hasattr(adapter, "current"):
-        adapter = adapter.current
+    adapter = innermost(adapter)
     cells = Cells(targets[0].dataset.table, int(targets[0].rows[0]))
     if not scorer or not cells.shape or len(cells.names) > MOST_COLUMNS:
         return _by_own_method(adapter, targets)

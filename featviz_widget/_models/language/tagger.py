@@ -1,6 +1,6 @@
 """A token classifier, with a row for each word. A word is scored at its first piece, as such models are trained."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -107,7 +107,7 @@ class _Words:
                 firsts.setdefault(start + word, place)
         return [_Piece(dict(tokens), list(firsts), list(firsts.values()))]
 
-    @property
+    @cached_property
     def usable(self) -> Mask:
         return np.isin(np.arange(self._table.count), [row for piece in self.pieces[0] for row in piece.rows])
 
@@ -186,8 +186,8 @@ class _Tagging:
         network, usable, parameters = self._words.network, self._words.usable, list[Array]()
 
         def ask(batch: Any) -> Answers:
-            last: list[Call] = []
-            logits = network.outputs(batch, lambda call: last.__setitem__(slice(None), [call]))["logits"]
+            last = deque[Call](maxlen=1)
+            logits = network.outputs(batch, last.append)["logits"]
             if not last or last[0].shape != logits.shape:
                 raise unsupported(f"{network.name} does not end in a linear layer over its tokens.")
             features = last[0].inputs()
