@@ -1,6 +1,6 @@
-import { useMemo } from "preact/hooks";
 import { formatCount } from "../geometry/ticks";
 import { isForHost } from "./keyboard";
+import { useOffers } from "./offers";
 import { Progress, useQuestion } from "./panel/question";
 import type { ViewProps } from "./view";
 
@@ -26,9 +26,9 @@ export function Find({ view }: ViewProps) {
     });
     question.track(finding);
   };
-  const list = `featviz-${useMemo(Math.random, [])}`;
   const { labels } = store.rows;
   const classes = labels.kind === "classes" && labels.names.length > FEW_CLASSES ? labels.names : [];
+  const [list, datalist] = useOffers(classes);
   const found = question.answer;
   return (
     <div class="featviz-find">
@@ -44,11 +44,7 @@ export function Find({ view }: ViewProps) {
         onBlur={() => question.waiting || question.track(null)}
         onKeyDown={onKeyDown}
       />
-      <datalist id={list}>
-        {classes.map((name, code) => (
-          <option key={code} value={name} />
-        ))}
-      </datalist>
+      {datalist}
       <Progress of={question} />
       {found?.count === 0 && <p class="featviz-hint">None of the {formatCount(store.rows.count)} rows matches.</p>}
       {found && embedsText && (

@@ -1,11 +1,11 @@
 /** The controls for what is drawn: dimensions, mode, pair and output. */
 
 import { batch } from "@preact/signals";
-import { useId } from "preact/hooks";
 import { camerasAlong } from "../geometry/camera";
 import { distinctNames } from "../geometry/ticks";
 import { MapControls } from "./MapControls";
 import { MenuItem } from "./More";
+import { useOffers } from "./offers";
 import type { ViewProps } from "./view";
 
 const FOUND_LANES = 5;
@@ -130,7 +130,7 @@ export function Chooser({ label, names, value, onChoose }: ChooserProps) {
 }
 
 function LaneSearch({ view: { store, foundLane }, names }: ViewProps & { names: string[] }) {
-  const list = `${useId()}-${store.author}`;
+  const [list, datalist] = useOffers(names);
   const find = (field: HTMLInputElement) => {
     const text = field.value.trim().toLowerCase();
     const lower = names.map((name) => name.toLowerCase());
@@ -150,11 +150,7 @@ function LaneSearch({ view: { store, foundLane }, names }: ViewProps & { names: 
         placeholder="Find a class"
         onInput={(event) => find(event.currentTarget)}
       />
-      <datalist id={list}>
-        {names.map((name, code) => (
-          <option key={code} value={name} />
-        ))}
-      </datalist>
+      {datalist}
     </>
   );
 }

@@ -28,10 +28,15 @@ export function MapControls({ view: { store } }: ViewProps) {
     <div class="featviz-field featviz-layers">
       <span>{isMap ? "Layer" : "Analyses read"}</span>
       <IconButton name="Previous layer" icon="M10 3 5 8l5 5" disabled={place === 0} onClick={() => choose(place - 1)} />
-      <select aria-label="Layer" value={place} onChange={(event) => choose(Number(event.currentTarget.value))}>
+      <select
+        aria-label="Layer"
+        title="The model decides from its last layer"
+        value={place}
+        onChange={(event) => choose(Number(event.currentTarget.value))}
+      >
         {spaces.map((name, k) => (
           <option key={k} value={k}>
-            {name ?? (store.predicts.value && !store.layout.value.teaches ? "what it decides on" : "embeddings")}
+            {name ?? (store.predicts.value && !store.layout.value.teaches ? "last" : "embeddings")}
           </option>
         ))}
       </select>

@@ -1,6 +1,7 @@
+import { useComputed } from "@preact/signals";
 import type { Store } from "../state/store";
 import { Find } from "./Find";
-import { resetView } from "./gestures";
+import { canResetView, resetView } from "./gestures";
 import { IconButton } from "./IconButton";
 import { COMMAND_KEY } from "./keyboard";
 import { Dimensions, Layouts } from "./Layouts";
@@ -35,12 +36,20 @@ export function Toolbar({ view, views, names }: ViewProps & { views: View[]; nam
   const { store } = view;
   const { isMap, regions } = store.layout.value;
   const [toUndo, toRedo] = [store.history.toUndo.value, store.history.toRedo.value];
+  const isMoved = useComputed(() => canResetView(view)).value;
   return (
     <div class="featviz-toolbar">
       {store.rows.boundary ? store.live && <Planes view={view} /> : <Layouts view={view} />}
       <ColourChooser view={view} />
       {store.live && <Find view={view} />}
       <div class="featviz-tools">
+        <IconButton
+          name="Reset view"
+          hint="Fit all the points (0)."
+          icon="M1.5 8 8 2.2 14.5 8M3.5 6.5v7h3.2V10h2.6v3.5h3.2v-7"
+          idle={!isMoved}
+          onClick={() => resetView(view)}
+        />
         <fieldset class="featviz-segments" aria-label="Tool">
           {TOOLS.filter(([tool]) => tool !== "orbit" || store.dims.value === 3).map(([tool, name, hint, icon]) => (
             <IconButton
@@ -56,12 +65,6 @@ export function Toolbar({ view, views, names }: ViewProps & { views: View[]; nam
           ))}
         </fieldset>
         <IconButton
-          name="Reset view"
-          hint="Fit all the points (0)."
-          icon="M1.5 8 8 2.2 14.5 8M3.5 6.5v7h3.2V10h2.6v3.5h3.2v-7"
-          onClick={() => resetView(view)}
-        />
-        <IconButton
           name="Undo"
           hint={toUndo && `Take back the ${toUndo.name} (${COMMAND_KEY}+Z).`}
           icon="M5.5 3 2.5 6l3 3m-3-3h7.3a3.5 3.5 0 0 1 0 7H7"
@@ -72,7 +75,7 @@ export function Toolbar({ view, views, names }: ViewProps & { views: View[]; nam
           name="Redo"
           hint={toRedo && `Make the ${toRedo.name} again (${COMMAND_KEY}+Shift+Z).`}
           icon="m10.5 3 3 3-3 3m3-3H6.2a3.5 3.5 0 0 0 0 7H9"
-          disabled={!toRedo}
+          idle={!toRedo}
           onClick={() => store.history.redo()}
         />
         <More>

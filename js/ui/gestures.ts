@@ -4,6 +4,7 @@ import { DEFAULT_CAMERA, orbit } from "../geometry/camera";
 import { box, nearestRow, rowsInside } from "../geometry/pick";
 import { type Point, panZoom } from "../geometry/placement";
 import type { Combine } from "../state/selection";
+import type { Store } from "../state/store";
 import { isForHost, isTyping } from "./keyboard";
 import type { Tool, View } from "./view";
 
@@ -37,6 +38,11 @@ export function resetView({ shared }: View): void {
     store.zoom.set(null);
     if (store.dims.value === 3) store.camera.set(DEFAULT_CAMERA);
   }
+}
+
+export function canResetView({ shared }: View): boolean {
+  const isTurned = ({ dims, camera }: Store) => dims.value === 3 && camera.value.join() !== DEFAULT_CAMERA.join();
+  return shared.stores.some((store) => store.zoom.value !== null || isTurned(store));
 }
 
 /** Listens until `signal` aborts. */

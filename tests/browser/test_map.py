@@ -122,7 +122,7 @@ def test_the_offline_page_steps_through_a_maps_epochs(open_page, random):
 def test_the_chooser_steps_through_the_layers_and_regions_can_be_turned_on_in_any(lab):
     plot = lab.show(NETWORK)
     layers, chooser = lab.eval("view.layers[:-1]"), plot.root.get_by_label("Layer", exact=True)
-    expect(chooser.locator("option")).to_have_text([*layers, "what it decides on"])
+    expect(chooser.locator("option")).to_have_text([*layers, "last"])
     expect(plot.button("Next layer")).to_be_disabled()
     chosen = lasso(lab, plot)
     for layer in layers[::-1]:
@@ -139,7 +139,7 @@ def test_the_chooser_steps_through_the_layers_and_regions_can_be_turned_on_in_an
     assert lab.eval("view.regions, (view.predict_at(view.coords) == model.predict(X)).all()") == [True, True]
     assert np.median(plot.pixels()) < 250
     lab.do("view.embedding = None")
-    expect(chooser.locator("option:checked")).to_have_text("what it decides on")
+    expect(chooser.locator("option:checked")).to_have_text("last")
 
     plot.button("Thumbnails").click()
     expect(thumbnails := plot.root.locator(".featviz-thumbnails > div")).not_to_have_count(0)

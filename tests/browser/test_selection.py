@@ -67,6 +67,20 @@ def test_the_lasso_follows_zoom_pan_and_resize(lab):
     assert ((shares(lab) > 0) & (shares(lab) < 1)).all()
 
 
+def test_reset_and_redo_show_only_when_they_can_act_and_move_no_other_button(lab):
+    plot = lab.show(cloud(300))
+    reset, redo, undo = (plot.button(name) for name in ("Reset view", "Redo", "Undo"))
+    place = undo.bounding_box()
+    expect(reset.or_(redo)).to_have_count(0)
+    lab.do("view.limits = ((-1, 3), (-2, 1)); view.drop([0]); view.undo()")
+    expect(reset.or_(redo)).to_have_count(2)
+    assert undo.bounding_box() == place
+    reset.click()
+    redo.click()
+    expect(reset.or_(redo)).to_have_count(0)
+    assert not lab.eval("bool(view.kept[0])")
+
+
 def test_lasso_skips_hidden_classes(lab):
     plot = lab.show(cloud(500))
     plot.button("cat").click()

@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
-import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { isForHost } from "../keyboard";
+import { useOffers } from "../offers";
 
 export const PENCIL = "m3 13 .7-2.8 7-7 2.1 2.1-7 7z";
 
@@ -17,7 +18,7 @@ interface NameFormProps {
 
 export function NameForm({ label, action, offers = [], initial = "", onName, onClose }: NameFormProps) {
   const name = useSignal(initial);
-  const list = `featviz-${useMemo(Math.random, [])}`;
+  const [list, datalist] = useOffers(offers);
   const field = useRef<HTMLInputElement>(null);
   useLayoutEffect(() => {
     if (!initial) return;
@@ -55,11 +56,7 @@ export function NameForm({ label, action, offers = [], initial = "", onName, onC
       <button type="button" class="featviz-button" disabled={!name.value.trim()} onClick={submit}>
         {action(name.value.trim())}
       </button>
-      <datalist id={list}>
-        {offers.map((each) => (
-          <option key={each} value={each} />
-        ))}
-      </datalist>
+      {datalist}
     </div>
   );
 }

@@ -1,9 +1,9 @@
 import { useSignal } from "@preact/signals";
-import { useMemo } from "preact/hooks";
 import { distinctNames, formatNumber } from "../../geometry/ticks";
 import type { Labels } from "../../protocol";
 import type { Store } from "../../state/store";
 import { isForHost } from "../keyboard";
+import { useOffers } from "../offers";
 
 /** A class's name, or a target. Isolated, so that a right-to-left name cannot turn an arrow beside it round. */
 export function Label({ labels, value }: { labels: Labels; value: number }) {
@@ -21,7 +21,8 @@ interface RelabelProps {
 export function Relabel({ store, target }: RelabelProps) {
   const { labels } = store.rows;
   const { teaches } = store.layout.value;
-  const list = `featviz-${useMemo(Math.random, [])}`;
+  const names = labels.kind === "classes" ? labels.names : [];
+  const [list, datalist] = useOffers(teaches ? store.occurring.value.map((code) => names[code]) : names);
   const refusal = useSignal<string | null>(null);
   const onInput = (event: InputEvent) => {
     refusal.value = null;
@@ -72,12 +73,7 @@ export function Relabel({ store, target }: RelabelProps) {
           {refusal.value}
         </p>
       )}
-      <datalist id={list}>
-        {labels.kind === "classes" &&
-          (teaches ? store.occurring.value : [...labels.names.keys()]).map((code) => (
-            <option key={code} value={labels.names[code]} />
-          ))}
-      </datalist>
+      {datalist}
     </>
   );
 }
