@@ -19,7 +19,7 @@ ANALYSES = {
     "suggest": Analysis("need of a label", suggestions.suggest, _KEPT_FEATURES | _ERRORS, is_offered=False),
     "cluster": Analysis("cluster", clusters.clusters, _KEPT_FEATURES | _ERRORS),
     "topic": Analysis("topic", topics.topics, _KEPT_FEATURES, is_offered=False),
-    "probe": Analysis("probe", probes.probe, Reads.EPOCH | Reads.LABELS | Reads.DROPS),
+    "probe": Analysis("probe", probes.probe, Reads.EPOCH | Reads.LABELS | Reads.DROPS, is_stored_whole=False),
     "weak_spots": Analysis("weak spot", weak_spots.weak_spots, _ERRORS),
     "duplicates": Analysis("copies", duplicates.duplicates, Reads.LABELS | Reads.DROPS),
 }

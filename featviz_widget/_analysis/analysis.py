@@ -34,6 +34,7 @@ class Analysis:
     run: Callable[..., Result]  # takes a model's output, the dataset, `within` and other options by name
     reads: Reads = Reads.EVERYTHING
     is_offered: bool = True  # as a colouring, before it has been run
+    is_stored_whole: bool = True  # if not, a result from a run file is only shown, and asking again runs it
 
     def __post_init__(self) -> None:
         kind = self.result_type

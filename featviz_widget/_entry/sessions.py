@@ -28,7 +28,7 @@ from .._session.commands import with_embedding
 from .._session.session import Session
 from .._session.sources import FeaturesSource, ModelSource, Source
 from .._session.state import State, ViewState
-from .._session.timeline import HISTORY_BYTES, Epoch, Timeline
+from .._session.timeline import HISTORY_BYTES, Timeline
 from .._warn import warn
 
 _OUTSIDE_COLOUR = 0x9AA0AB  # grey, so that the many words of no entity leave the eye to the others
@@ -160,7 +160,5 @@ def new_session(
     if options.pair is not None and layouts[mode].options_type is PairOptions:
         state = state.with_view(last_pair=parse_pair(options.pair, state.dataset.labels))
     key = state.key_for(mode)
-    state = state.with_view(
-        key=key, last_pair=key.options_as(PairOptions).pair, mode_chosen=(options.mode or implied) == "map"
-    )
-    return Session(replace(state, timeline=Timeline((Epoch(0, {}, {key: state.draw(key)}),), outputs)))
+    state = state.with_view(last_pair=key.options_as(PairOptions).pair, mode_chosen=(options.mode or implied) == "map")
+    return Session(state.opened(key))

@@ -77,7 +77,7 @@ def _restore_finding(state: State, stored: dict[str, Any]) -> Finding:
     result.require_count(count)
     if stored["inputs"] is not None:
         inputs = stored["inputs"] | {"rows": int(stored["inputs"]["rows"])}
-        question = None if key == "probe" else stored["question"]  # asked again, it must get its layers back
+        question = stored["question"] if ANALYSES[key].is_stored_whole else None
         return Finding(result, inputs, question, str(stored["rows_scope"]))
     # Version 2 held only current results, and a result with no scope was about every row.
     scope = result.scope or name_rows(state.dataset, np.arange(count))

@@ -1,55 +1,40 @@
 """The view that users hold. Each member is a docstring and a line that calls the session."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal, cast
+from collections.abc import Mapping
+from typing import Any, cast
 
 import pandas as pd
 
 from .._analysis.changes import Changes
-from .._analysis.clusters import Clusters
 from .._analysis.drift import Drift
-from .._analysis.duplicates import Duplicates
 from .._analysis.dynamics import Dynamics
-from .._analysis.explain import Explanation
-from .._analysis.ranking import Ranking
-from .._analysis.weak_spots import WeakSpots
 from .._arrays import Array, Positions, counted
-from .._data.edited_y import edited_y
-from .._data.edits_table import read_edits
 from .._data.limits import Limits
-from .._data.tagged_sentences import nested
-from .._files import PathLike, parse_target
-from .._io.animation import save_animation
-from .._io.figures import make_figure
-from .._io.page import save_page
 from .._io.pictures.palette import palette_by_label
-from .._io.run_file import SAVED_BYTES, require_continues, save_run
 from .._layouts.camera import Camera
 from .._session.adding import add
-from .._session.applying import apply_edits
-from .._session.edits import confirm, confirmed_rows, drop, edit_table, redo, relabel, undo
 from .._session.groups import Groups
 from .._session.questions import (
     changes_of,
     drift_of,
     dynamics_of,
-    everything,
-    query,
-    search,
 )
 from .._session.recording import metrics_table, record, record_any
 from .._session.selected import Selected
 from .._session.session import Session
 from .._session.state import AddedRows
+from .analysing import Analysing
 from .channel import Channel
 from .deciding import Deciding
+from .editing import Editing
 from .probing import Probing
+from .saving import Saving
 from .setting import Checked, setting
 from .showing import LiveFirst
 from .teaching import Teaching
 
 
-class FeatureView(Checked, Teaching, Deciding, Probing, LiveFirst, Channel):
+class FeatureView(Checked, Analysing, Editing, Teaching, Deciding, Probing, Saving, LiveFirst, Channel):
     """A model's feature space or input space, with its prediction behind the points. `explore` makes one.
 
     Display it, drag to lasso, and read `selection` or `selected`. Rows are named by position, whatever index X has.
@@ -169,6 +154,11 @@ class FeatureView(Checked, Teaching, Deciding, Probing, LiveFirst, Channel):
         """From each class to its colour. Set it to a mapping for any of them, or to `None` for the usual ones."""
         return palette_by_label(self._session.state)
 
+    @setting
+    def threshold(self) -> float | None:
+        """Of two classes: the probability from which the second is predicted; `None` for the model's own."""
+        return self._session.state.threshold
+
     # The map
 
     @setting
@@ -229,281 +219,6 @@ class FeatureView(Checked, Teaching, Deciding, Probing, LiveFirst, Channel):
         It is NaN where there is no background.
         """
         return self._session.state.agreement
-
-    # Analysis, in the full feature space
-
-    def outliers(self, k: int = 20, *, within: Any = None) -> Ranking:
-        """The rows least like the others of their class.
-
-        Parameters
-        ----------
-        k : int, default 20
-            How many to list.
-        within : positions, a mask, a group's name or an expression, optional
-            Only these rows, such as `view.selection`.
-
-        Returns
-        -------
-        Ranking
-        """
-        return self._session.analyse("outliers", within, k=k)
-
-    def novelty(self, k: int = 20, *, within: Any = None) -> Ranking:
-        """The rows farthest from any training row, where the model extrapolates.
-
-        Parameters
-        ----------
-        k : int, default 20
-            How many to list.
-        within : positions, a mask, a group's name or an expression, optional
-            Only these rows, such as `view.selection`.
-
-        Returns
-        -------
-        Ranking
-        """
-        return self._session.analyse("novelty", within, k=k)
-
-    def label_issues(self, k: int | None = 20, probabilities: Any = None, *, within: Any = None) -> Ranking:
-        """The training rows whose label or target is most probably wrong, as proposals for a person to review.
-
-        No held-out label has a say in a training row's score. Rows that were confirmed are not listed.
-
-        Parameters
-        ----------
-        k : int or None, default 20
-            How many to list. None lists all that look wrong.
-        probabilities : array with a column for each class, optional
-            Out-of-fold probabilities, as from `cross_val_predict` on the training rows, to use in place of the model's
-            own scores. A line for each training row, or for each row.
-        within : positions, a mask, a group's name or an expression, optional
-            These rows, in place of the training rows: `"test"` checks the held-out labels.
-
-        Returns
-        -------
-        Ranking
-            With the `likelier` label of each.
-        """
-        return self._session.analyse("label_issues", within, k=k, probabilities=probabilities)
-
-    def neighbors(self, i: int, k: int = 10, *, within: Any = None) -> Ranking:
-        """The rows nearest to one row, nearest first.
-
-        Parameters
-        ----------
-        i : int
-            That row's position.
-        k : int, default 10
-            How many to list.
-        within : positions, a mask, a group's name or an expression, optional
-            Only these rows, such as `view.selection`.
-
-        Returns
-        -------
-        Ranking
-        """
-        return self._session.analyse("neighbors", within, row=self._session.state.numbering.held_row(i, "i"), k=k)
-
-    def clusters(self, count: int | None = None, *, within: Any = None) -> Clusters:
-        """Groups of rows that the model treats alike, worst first.
-
-        Parameters
-        ----------
-        count : int, optional
-            How many k-means should make. By default they are the peaks of the rows' density, and few rows are left out.
-        within : positions, a mask, a group's name or an expression, optional
-            Only these rows, such as `view.selection`.
-
-        Returns
-        -------
-        Clusters
-        """
-        return self._session.analyse("cluster", within, count=count)
-
-    def weak_spots(self, k: int = 10, *, within: Any = None) -> WeakSpots:
-        """Rules of up to three conditions under which the model does worst, such as `region == "W" and age >= 60`.
-
-        Parameters
-        ----------
-        k : int, default 10
-            The most to list. Only those that hold up on rows that did not choose them are listed.
-        within : positions, a mask, a group's name or an expression, optional
-            Only these rows. The held-out ones among them are searched, if there are any.
-
-        Returns
-        -------
-        WeakSpots
-        """
-        return self._session.analyse("weak_spots", within, k=k)
-
-    def duplicates(self, *, within: Any = None) -> Duplicates:
-        """Pairs of rows that are exact or near copies, with those marked that cross the split or differ in label.
-
-        Parameters
-        ----------
-        within : positions, a mask, a group's name or an expression, optional
-            Only these rows, such as `view.selection`.
-
-        Returns
-        -------
-        Duplicates
-        """
-        return self._session.analyse("duplicates", within)
-
-    def explain(self, rows: Any = None, *, by: Literal["X", "display"] | None = None) -> Explanation:
-        """What sets some rows apart from the rest of their class.
-
-        Parameters
-        ----------
-        rows : positions, a mask, a group's name or an expression, optional
-            By default, the selection.
-        by : {"X", "display"}, optional
-            Which of the two to read, where both were given.
-
-        Returns
-        -------
-        Explanation
-        """
-        return self._session.explain(rows, by)
-
-    # From finding a fault to fixing it
-
-    def query(self, expression: str) -> Positions:
-        """Select the rows that match an expression. It is never run as code.
-
-        Parameters
-        ----------
-        expression : str
-            Such as `"age > 60 and error"`. It can name the rows' columns, and `label`, `prediction`, `error`,
-            `confidence`, `test`, `dropped` and `confirmed`.
-
-        Returns
-        -------
-        array of int
-            Their positions.
-        """
-        return self._session.select_by(query, expression)
-
-    def search(self, text: str) -> Positions:
-        """Select the rows whose text holds some text, in any case of letters.
-
-        Parameters
-        ----------
-        text : str
-
-        Returns
-        -------
-        array of int
-            Their positions.
-        """
-        return self._session.select_by(search, text)
-
-    @setting
-    def threshold(self) -> float | None:
-        """Of two classes: the probability from which the second is predicted; `None` for the model's own."""
-        return self._session.state.threshold
-
-    def relabel(self, to: Any, rows: Any = None, *, new: bool = False) -> None:
-        """Give rows other labels. Your own y is never changed; read `labels`.
-
-        Parameters
-        ----------
-        to : a label, or one for each of the rows
-            A class's label or name, a regression's target, or None for no label.
-        rows : positions, a mask, a group's name or an expression, optional
-            By default, the selection.
-        new : bool, default False
-            Make any class that the model lacks. Its rows then count as wrong. A view with no model always makes it.
-        """
-        self._session.apply(relabel, to, rows, new)
-
-    def drop(self, rows: Any = None) -> None:
-        """Leave rows out of the plot, the scores, the analyses and `kept`. Positions do not shift.
-
-        Parameters
-        ----------
-        rows : positions, a mask, a group's name or an expression, optional
-            By default, the selection.
-        """
-        self._session.apply(drop, rows)
-
-    def confirm(self, rows: Any = None) -> None:
-        """Say that some rows' labels are right, as Keep does in a review. `label_issues` then lists them no more.
-
-        Parameters
-        ----------
-        rows : positions, a mask, a group's name or an expression, optional
-            By default, the selection.
-        """
-        self._session.apply(confirm, rows)
-
-    @property
-    def confirmed(self) -> Positions:
-        """The positions of the rows whose label was kept in a review, or by `confirm`."""
-        return confirmed_rows(self._session.state)
-
-    def undo(self) -> None:
-        """Take back the last edit, if there is one, whether it was made here or in the page."""
-        self._session.apply(undo)
-
-    def redo(self) -> None:
-        """Make again the last edit that was taken back, if there is one."""
-        self._session.apply(redo)
-
-    @property
-    def labels(self) -> Any:
-        """The labels as edited, in the kind of container that y came in. A tagger's have a list for each sentence."""
-        state = self._session.state
-        labels, count = edited_y(state.datasets, state.output), state.dataset.sentence_count
-        return nested(labels, state.dataset.sentences, count) if count else labels
-
-    @property
-    def kept(self) -> Array:
-        """A mask of the rows that are not dropped, as in `model.fit(X[view.kept], view.labels[view.kept])`."""
-        return self._session.state.numbering.to_caller_values(self._session.state.dataset.kept, True)
-
-    @property
-    def edits(self) -> pd.DataFrame:
-        """A line for each row that is relabelled or dropped, under X's index: `row`, `was`, `now` and `dropped`."""
-        return edit_table(self._session.state)
-
-    def apply_edits(self, edits: pd.DataFrame | PathLike, *, new: bool = False) -> None:
-        """Make edits that were made elsewhere, as one step to undo. If any line is refused, nothing changes.
-
-        Parameters
-        ----------
-        edits : data frame, or path
-            A frame like `edits`, or the CSV file from the page's Save edits, also as a spreadsheet saves it again.
-            Edits of other data are refused.
-        new : bool, default False
-            Make any class that the model lacks, as in `relabel`.
-        """
-        self._session.apply(apply_edits, read_edits(edits), new)
-
-    def restore(self) -> int:
-        """Bring back the edits, the review and the groups that the last view of the same data left in its journal.
-
-        What this view has decided for itself stays. `undo` takes the edits back.
-
-        Returns
-        -------
-        int
-            How many rows that changed; 0 if there is nothing to restore.
-        """
-        return self._connection.restore()
-
-    def to_frame(self) -> pd.DataFrame:
-        """Everything in one table.
-
-        Returns
-        -------
-        pandas.DataFrame
-            A line for each row, under X's index: its own columns or text, "label", "prediction", "error",
-            "confidence", "test", a "probability:name" for each class, its edits, its coordinates, a "group:name" for
-            each group, and the scores so far.
-            `attrs["out_of_date"]` names any of those scores that predate an edit, added rows or an epoch.
-        """
-        return everything(self._session.state)
 
     # Change
 
@@ -613,100 +328,6 @@ class FeatureView(Checked, Teaching, Deciding, Probing, LiveFirst, Channel):
     def dynamics(self) -> Dynamics:
         """How each row fared over all epochs: `.mean_margin`, `.learned_at` and `.forgotten`."""
         return dynamics_of(self._session.state)
-
-    # Files and figures
-
-    def save(self, path: PathLike, *, max_bytes: float = SAVED_BYTES) -> None:
-        """Write a run file, which `load` opens with no model or framework. An older file is replaced only when whole.
-
-        Parameters
-        ----------
-        path : str or path
-        max_bytes : int, default 256 MiB
-            The previews, the newest features and X go in, in that order, while they fit. Analyses and changes of mode
-            need the features. The epochs, labels, groups, settings and latest results always go in.
-        """
-        save_run(self._session.state, parse_target(path), max_bytes)
-
-    def _require_continues(self, path: PathLike) -> None:
-        """For the callbacks, which never save over another run's epochs."""
-        require_continues(self._session.state, parse_target(path))
-
-    def save_html(
-        self,
-        path: PathLike,
-        *,
-        title: str | None = None,
-        epochs: int | Iterable[int] | None = None,
-        previews: bool = True,
-    ) -> None:
-        """Write one page that works offline: timeline, 3D, previews and lasso, in the current mode.
-
-        Parameters
-        ----------
-        path : str or path
-        title : str, optional
-            The page's heading. By default, the file's name.
-        epochs : list of int, or int, optional
-            Only these epochs, or this many, evenly spread. By default, all.
-        previews : bool, default True
-            Whether the page holds the rows' images, texts or cells. Whoever has the page can read them.
-        """
-        save_page([self._session.state], parse_target(path), title, epochs, previews)
-
-    def figure(
-        self,
-        *,
-        epochs: int | Iterable[int] | None = None,
-        thumbnails: bool | None = None,
-        dims: int | Iterable[int] | None = None,
-        ax: Any = None,
-        figsize: tuple[float, float] | None = None,
-        legend: bool = True,
-        title: str | None = None,
-        markers: bool = False,
-    ) -> Any:
-        """The plot as a matplotlib figure, with the view's mode, zoom, colours, hidden classes and selection.
-
-        Parameters
-        ----------
-        epochs : list of int, or int, optional
-            A strip of these epochs, or of this many, evenly spread. By default, the epoch shown.
-        thumbnails : bool, optional
-            Whether images are drawn round the border of each class. By default, as in the view.
-        dims : 2, 3 or (2, 3), optional
-            By default, as in the view. `(2, 3)` puts the two side by side.
-        ax : Axes, or one for each plot, optional
-            Where to draw, in a figure of your own.
-        figsize : (float, float), optional
-            The width and height of a new figure, in inches. A small one has less round the plot.
-        legend : bool, default True
-            Whether there is a legend, and any colour bar.
-        title : str, optional
-        markers : bool, default False
-            Whether classes differ by shape as well as by colour, for print in grey.
-
-        Returns
-        -------
-        matplotlib.figure.Figure
-            Or `ax`, if it was given: a notebook would otherwise show your figure twice.
-        """
-        return make_figure(
-            self._session, epochs, thumbnails, dims, ax=ax, figsize=figsize, legend=legend, title=title, markers=markers
-        )
-
-    def save_animation(self, path: PathLike, *, epochs: int | Iterable[int] | None = None, fps: float = 5) -> None:
-        """Write the epochs as a GIF, or as an MP4 where matplotlib finds ffmpeg.
-
-        Parameters
-        ----------
-        path : str or path
-        epochs : list of int, or int, optional
-            Only these epochs, or this many, evenly spread. By default, all.
-        fps : float, default 5
-            Epochs in a second.
-        """
-        save_animation(self._session.state, parse_target(path), epochs, fps)
 
     def _pictured(self) -> list[tuple[str, Session]]:
         return [("", self._session)]

@@ -146,6 +146,15 @@ def undrawn_notes(drawn: Mask) -> list[str]:
     return [f"{counted(count, 'row')} with NaN or infinity {'is' if count == 1 else 'are'} not drawn."]
 
 
+def with_answer_share(frame: Frame, share: float) -> Frame:
+    """Where a generative model would mostly say something other than the answers, that is a note to act on."""
+    percent = "over 99" if share >= 0.995 else f"{100 * share:.2g}"
+    words = f"The answers hold {percent}% of the model's probability, on average."
+    if share >= 0.5:
+        return frame.amended(caption=f"{frame.caption} {words}")
+    return frame.amended(notes=(*frame.notes, f"{words} Click a row to see what it would say instead."))
+
+
 def frame_scores(predicted: Array, dataset: Dataset) -> dict[str, float]:
     """Accuracy or R² on each side of the split, the held-out side last. js/state/scores.ts has the same names.
 

@@ -15,9 +15,9 @@ from .._errors import InputError
 from .._models.attribution.result import outdated
 from .._models.quick_scores import quick_scores
 from .adding import evaluate_rows
+from .sources import are_same_scores
 from .state import State
 
-_SLACK = 0.02  # of the largest of a few rows' scores, between batches of other sizes in half precision
 _USUAL_ROWS = 4
 
 
@@ -42,9 +42,7 @@ def model_input(state: State, cells: Cells, frame: pd.DataFrame) -> Any:
 
 def _is_as_drawn(state: State, row: int, scores: Array) -> bool:
     drawn = state.timeline.parts[state.output].scores
-    usual = np.nanmax(np.abs(drawn[np.r_[row, evenly(len(drawn), _USUAL_ROWS)]]), initial=0)
-    is_comparable = scores.shape == drawn[row].shape
-    return is_comparable and np.allclose(scores, drawn[row], rtol=0, atol=_SLACK * usual, equal_nan=True)
+    return are_same_scores(scores, drawn[row], drawn[np.r_[row, evenly(len(drawn), _USUAL_ROWS)]])
 
 
 def require_as_drawn(state: State, cells: Cells, scores: Array) -> None:

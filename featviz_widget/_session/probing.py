@@ -12,11 +12,11 @@ from .._data.matching import match_classes, own_classes
 from .._data.row_frames import own_columns
 from .._data.tasks import Classes
 from .._errors import InputError
-from .._layouts import LAYOUTS
+from .._layouts import LAYOUTS, default_mode
 from .._layouts.layout import LayoutKey
 from .sources import Source
 from .state import State, ViewState
-from .timeline import Epoch, Timeline
+from .timeline import Timeline
 
 
 def with_other_labels(state: State, labels: Any) -> Dataset:
@@ -39,11 +39,8 @@ def with_other_labels(state: State, labels: Any) -> Dataset:
 
 
 def probe_state(state: State, probe: FittedProbe) -> State:
-    """On the plane if that holds all the classes, and otherwise on the map."""
     output, dataset = replace(probe.output, origin="learned"), probe.dataset
     dataset = dataset.changed(labels=replace(cast(Classes, dataset.labels), first_new=None), given=None, notes=())
     timeline, view = Timeline((), [output]), ViewState(LayoutKey(), 2)
     shown = State(state.numbering, Source(), [dataset], timeline, view, state.axes, state.history_bytes, state.height)
-    key = shown.key_for("map" if LAYOUTS["plane"].refusal(output, 2) else "plane")
-    shown = shown.with_view(key=key)
-    return replace(shown, timeline=Timeline((Epoch(0, {}, {key: shown.draw(key)}),), [output]))
+    return shown.opened(shown.key_for(default_mode(LAYOUTS, output, 2)))

@@ -26,7 +26,13 @@ from .._models.model_output import ModelOutput
 from .._models.model_runner import ModelRunner
 
 _PROBED_ROWS = 4  # that are run again, to tell whether the model is still the one that is drawn
-_PROBE_SLACK = 0.02  # of their largest score
+_SLACK = 0.02  # of their largest score, between batches of other sizes in half precision
+
+
+def are_same_scores(now: Array, drawn: Array, usual: Array) -> bool:
+    """Whether a model gives the scores that were drawn, as far as rounding allows among scores like the `usual`."""
+    slack = _SLACK * np.nanmax(np.abs(usual), initial=0)
+    return now.shape == drawn.shape and np.allclose(now, drawn, rtol=0, atol=slack, equal_nan=True)
 
 
 class Source:
@@ -196,7 +202,7 @@ class ModelSource(Source):
             again, _ = self.runner.run(sampled_table(first, rows), run)
             for old, now in zip(olds, again, strict=True):
                 was = old.scores[rows]
-                if not np.allclose(now.scores, was, rtol=0, atol=_PROBE_SLACK * np.nanmax(np.abs(was)), equal_nan=True):
+                if not are_same_scores(now.scores, was, was):
                     raise InputError(
                         "The model has changed since it was last drawn. Call view.record(), and then add the rows."
                     )

@@ -19,7 +19,7 @@ from .._errors import InputError
 from .._layouts.backgrounds import Blank, Mesh
 from .._layouts.boundary.layout import PlaneOptions
 from .._layouts.camera import DEFAULT_CAMERA, WINDOW, Camera, seen_from
-from .._layouts.frame import LACKS_ADDED, Frame, frame_scores, undrawn_notes
+from .._layouts.frame import LACKS_ADDED, Frame, frame_scores, undrawn_notes, with_answer_share
 from .._layouts.layout import Layout, LayoutKey, Request
 from .._layouts.map import MapLayout, MapOptions
 from .._layouts.pair import most_confused
@@ -208,6 +208,11 @@ class State:
             frame = frame.amended(scores=frame_scores(frame.predicted, dataset))
         return frame
 
+    def opened(self, key: LayoutKey) -> Self:
+        """A state that has no epoch yet, with its first drawn in that layout."""
+        state = self.with_view(key=key)
+        return replace(state, timeline=Timeline((Epoch(0, {}, {key: state.draw(key)}),), self.timeline.model_outputs))
+
     @property
     def is_live(self) -> bool:
         """Whether the frame shown is of the model as it was last evaluated."""
@@ -266,7 +271,7 @@ class State:
             output, self.datasets[key.output], key, self.axes, previous, shown, may_be_coarse=may_be_coarse
         )
         frame = self.source.layouts[key.mode].draw(request)
-        return frame if output.answer_share is None else frame.amended(**_about_answers(frame, output.answer_share))
+        return frame if output.answer_share is None else with_answer_share(frame, output.answer_share)
 
     def detail(self, window: Limits) -> Mesh | None:
         """The background of the frame shown over another window, if its model is still there to ask."""
@@ -417,11 +422,3 @@ class State:
     threshold = property(lambda self: self.view.threshold)
     fade = property(lambda self: self.view.fade)
     thumbnails = property(lambda self: self.view.thumbnails)
-
-
-def _about_answers(frame: Frame, share: float) -> dict[str, Any]:
-    """Where the model would mostly say something else, that is a note to act on."""
-    words = f"The answers hold {100 * share:.2g}% of the model's probability, on average.".replace("1e+02", "over 99")
-    if share >= 0.5:
-        return {"caption": f"{frame.caption} {words}"}
-    return {"notes": (*frame.notes, f"{words} Click a row to see what it would say instead.")}
