@@ -20,7 +20,7 @@ from scipy import sparse
 
 from .._arrays import Array, Mask, Positions, counted, spans
 from .._data.dataset import Dataset
-from .._data.judging import Judges, judges, name_rows_and_judges
+from .._data.judging import Judges, judges, name_rows_and_judges, scorable
 from .._data.numbering import Numbering
 from .._data.previews import ImagePreviews, Previews, TextPreviews
 from .._errors import InputError
@@ -155,8 +155,8 @@ def explain(model_output: ModelOutput, dataset: Dataset, source: Previews, selec
     inside = np.zeros(dataset.count, bool)
     inside[selection] = True
     others = ~inside & model_output.drawn
-    outside, against = _matching_weights(model_output, dataset, inside, others)
-    weights = np.stack([inside / len(selection), outside])
+    strata, against = _strata(model_output, dataset, inside, others)
+    weights = np.stack([inside / len(selection), _matching_weights(strata, inside, others)])
     sides = _sample(weights, _most_rows(source))
     if len(sides.rows) < np.count_nonzero(weights):
         against += f", on a sample of {counted(len(sides.rows), 'row')}"
@@ -173,25 +173,28 @@ def explain(model_output: ModelOutput, dataset: Dataset, source: Previews, selec
     order = np.lexsort((-strengths(contrasts.effects, found), found["p_value"] >= CHANCE))
     columns = [contrasts.names[number] for number in order]
     judged = judges(dataset, model_output.predicted, selection)
-    rates, scope = _error_rates(model_output, dataset, judged, others), name_rows_and_judges(dataset, selection, judged)
+    rates = _error_rates(model_output, dataset, judged, others, strata)
+    scope = name_rows_and_judges(dataset, selection, judged)
     effects, numbering = contrasts.effects[order], dataset.numbering
     return Explanation(columns, effects, against, *rates, mean, difference, contrasts, order, numbering, scope=scope)
 
 
-def _error_rates(model_output: ModelOutput, dataset: Dataset, judged: Judges, others: Mask) -> tuple[float, float]:
-    """The error of the scored rows inside, and that of the other rows on their side of the split."""
+def _error_rates(
+    model_output: ModelOutput, dataset: Dataset, judged: Judges, others: Mask, strata: Array
+) -> tuple[float, float]:
+    """The error of the scored rows inside, and that of the others in their strata, on their side of the split."""
     if not judged.count:
         return np.nan, np.nan
     errors = dataset.labels.errors(model_output.predicted)
     inside = float(errors[judged.rows].mean())
-    peers = others & ~np.isnan(errors) & (dataset.held_out == (judged.side == "test"))
-    if not peers.any():
+    peers = others & scorable(dataset, model_output.predicted) & (dataset.held_out == (judged.side == "test"))
+    if not _can_match(strata, judged.rows, peers):
         return inside, np.nan
-    return inside, float(_matching_weights(model_output, dataset, judged.rows, peers)[0][peers] @ errors[peers])
+    return inside, float(_matching_weights(strata, judged.rows, peers)[peers] @ errors[peers])
 
 
-def _matching_weights(model_output: ModelOutput, dataset: Dataset, inside: Mask, others: Mask) -> tuple[Array, str]:
-    """Weights that give the others the inside's mix of sides and of classes, so that neither explains anything."""
+def _strata(model_output: ModelOutput, dataset: Dataset, inside: Mask, others: Mask) -> tuple[Array, str]:
+    """A code for each row's side and class, as far as the others have the inside's; and those others in words."""
     labels, strata, among = dataset.labels, np.zeros(dataset.count, np.intp), ""
     if dataset.has_split and _can_match(dataset.held_out.astype(np.intp), inside, others):
         strata = dataset.held_out.astype(np.intp)
@@ -204,9 +207,14 @@ def _matching_weights(model_output: ModelOutput, dataset: Dataset, inside: Mask,
             strata = finer
             present = np.unique(codes[inside & (codes >= 0) & np.isin(strata, strata[others])])
             against = f"the rest of {labels.names[present[0]] if len(present) == 1 else 'their classes'}{among}"
+    return strata, against
+
+
+def _matching_weights(strata: Array, inside: Mask, others: Mask) -> Array:
+    """Weights that give the others the inside's mix of strata, so that those explain nothing."""
     wanted, spare = (np.bincount(strata[side], minlength=strata.max() + 1) for side in (inside, others))
     weights = others * (wanted / np.maximum(spare, 1))[strata]
-    return weights / weights.sum(), against
+    return weights / weights.sum()
 
 
 def _can_match(strata: Array, inside: Mask, others: Mask) -> bool:

@@ -91,4 +91,4 @@ def name_rows_and_judges(dataset: Dataset, rows: Positions, judged: Judges) -> s
     """Describe the rows of a result, and those among them that its error rates are measured on."""
     if judged.count == len(rows):
         return str(judged)
-    return name_rows(dataset, rows) + (f", with errors on {judged}" if judged.count else "")
+    return name_rows(dataset, rows) + (f", scored on {judged}" if judged.count else "")

@@ -242,8 +242,27 @@ def test_a_selection_is_compared_with_rows_of_its_own_side(forest):
     found = view.explain(inside)
     rates = wrong[inside & TEST].mean(), wrong[outside & TEST].mean()
     assert (found.error_inside, found.error_outside) == pytest.approx(rates)
-    assert f"with errors on {(inside & TEST).sum()} held-out rows" in found.scope
+    assert f"scored on {(inside & TEST).sum()} held-out rows" in found.scope
     assert np.isnan(view.explain("test").error_outside)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_error_outside_is_of_the_rows_that_the_words_name(seed):
+    """About half of the selection is in classes that it takes whole, so only some seeds leave a rest of those."""
+    random = np.random.default_rng(seed)
+    y, test = random.integers(12, size=360), random.random(360) < 0.3
+    features = np.eye(12)[y] + random.normal(size=(360, 12)) * 0.5
+    view, wrong = (
+        fv.explore_features(features, np.eye(12), 0, y, link="softmax", mode="lanes", test=test),
+        features.argmax(1) != y,
+    )
+    inside = (y < 3) | ((y < 7) & (random.random(360) < 0.75))
+    found, rest = view.explain(inside), test & ~inside
+    expected = wrong[rest].mean()
+    if "their classes" in found.against:
+        peers = [wrong[rest & (y == label)].mean() for label in y[inside & test] if label in y[rest]]
+        expected = np.mean(peers) if 2 * len(peers) >= (inside & test).sum() else np.nan
+    assert found.error_outside == pytest.approx(expected, nan_ok=True)
 
 
 def test_a_clusters_error_is_of_its_held_out_rows(forest):
@@ -251,4 +270,4 @@ def test_a_clusters_error_is_of_its_held_out_rows(forest):
     for line in found.table:
         rows = TEST & (found.labels == line.cluster)
         assert (line.error, line.scored) == (pytest.approx(wrong[rows].mean()), rows.sum())
-    assert found.scope == "600 training and held-out rows, with errors on 200 held-out rows"
+    assert found.scope == "600 training and held-out rows, scored on 200 held-out rows"
