@@ -31,7 +31,7 @@ _SIDES = {"test": "held-out rows", "train": "training rows", "all": "all rows"}
 
 
 def _figure(marks: list[Any], scales: dict[str, Any], across: str, up: str = "", **options: Any) -> Any:
-    style = {"grid_lines": "none", "tick_style": {"font-size": 10}}
+    style = {"grid_lines": "none", "label_color": _GREY, "tick_style": {"font-size": 10}}
     return bq.Figure(
         marks=marks,
         axes=[
@@ -280,7 +280,8 @@ class Dashboard(LiveFirst, widgets.VBox):
         if len(timeline.epochs) > 1:
             name += " so far" if name == "mean margin" else f" at {timeline.unit} {number}"
         values = np.where(state.dataset.kept, values, np.nan).astype(np.float64)
-        self._histogram.plot(name, values, name_rows(state.dataset, np.flatnonzero(np.isfinite(values))))
+        rows = name_rows(state.dataset, np.flatnonzero(np.isfinite(values)))
+        self._histogram.plot(name, values, rows.replace("training and held-out ", ""))  # too long for its axis
 
 
 def _frame_of(state: State, epoch: Epoch) -> Frame | None:

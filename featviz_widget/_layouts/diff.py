@@ -51,10 +51,10 @@ class DiffLayout(Layout):
         else:
             truth = labels if has_labels else labels.with_cells(before.predicted.astype(np.int32))
             columns = [_margins(each, truth) for each in (before, after)]
-            titles = [f"← wrong   ·   margin {when}   ·   right →" for when in self.moments]
+            titles = [f"← wrong   ·   how sure, {when}   ·   right →" for when in self.moments]
             caption = "Each quadrant is exactly what the two models get right and wrong."
             if not has_labels:
-                titles = [f"margin of the first model's prediction, {when}" for when in self.moments]
+                titles = [f"how sure of the first model's prediction, {when}" for when in self.moments]
                 caption = "Below the line, the second model predicts another class than the first."
         drawn = np.isfinite(columns[0]) & np.isfinite(columns[1])
         anchors: dict[int, tuple[float, ...]] = {0: (0,), 1: (0,)}

@@ -70,7 +70,7 @@ class LanesLayout(Layout):
             reach: Any = request.fitted.setdefault(("reach", lane), np.abs(coords).max(axis=1, keepdims=True))
             others[:, rows] = (coords * (_REACH / np.where(reach > 0, reach, 1))).clip(-_EDGE, _EDGE) - [[lane], [0]]
         whose = "label" if labels.known.any() else "prediction"
-        across = f"lead of the {whose} over the next class ({axes.unit}s)"
+        across = f"how sure the model is ({axes.unit}s)"
         titles = [
             f"← wrong   ·   {across}   ·   right →" if whose == "label" else across,
             whose,
@@ -78,6 +78,7 @@ class LanesLayout(Layout):
         ]
         caption = f"A lane for each {whose}. Right of the line the model predicts that class; left of it, another."
         notes = [axes.note] if axes.note else []
+        notes.append(f"Across is the {axes.unit} of the {whose}, less that of the best other class.")
         if total:
             notes.append(f"Of the features' variance within the lanes, their heights hold {percent(held / total)}.")
         columns, lanes = [output.margins(labels), *others], {1: (0.5 - len(classes), 0.5)}

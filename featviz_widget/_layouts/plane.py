@@ -45,10 +45,11 @@ def _one_score(request: Request) -> Drawing:
     elif not np.nan_to_num(columns[1]).any():
         notes.append("The features vary in no other direction, so the rows lie on a line.")
     details = axes.details(output.drawn, axes.weights, {"in 2D": columns[1:2], "in 3D": columns[1:]})
-    caption = "The colour behind each point is the model's own prediction for it."
     if labels.task == "regression":
         titles = [f"predicted {labels.name}", *axes.titles(columns[1:])]
+        caption = f"Each point's place along “{titles[0]}” is the model's own prediction for it."
         return Drawing(columns, Values(), titles, caption, notes=notes, details=details, first_axis_is_score=True)
+    caption = "Each point lies on the side of the boundary that the model predicts for it."
     odds = f"probability of {labels.names[1]}" if axes.is_logit else None
     titles, sides = [axes.between(0, 1), *axes.titles(columns[1:])], either_side(0, 1, axes.is_logit)
     return Drawing(

@@ -38,7 +38,8 @@ class Residuals:
 
     def between(self, first: int, second: int) -> str:
         """The title of an axis on which two classes compete."""
-        return f"← {self.classes.names[first]}   ·   {self.unit}   ·   {self.classes.names[second]} →"
+        names = self.classes.names
+        return f"← surer of {names[first]}   ·   {self.unit}   ·   surer of {names[second]} →"
 
     def fit(self, features: Features, rows: Array | slice, weights: Array, count: int, name: Any = None) -> Array:
         """The last `count` of the three coordinates for some rows, centred, with the signs of the last epoch.

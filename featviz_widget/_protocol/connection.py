@@ -32,6 +32,7 @@ from .messages import (
     describe_settings,
     given_labels,
     page_serial,
+    recoloured_pair,
 )
 from .requests import accept, answer
 from .throttle import Throttle
@@ -183,7 +184,7 @@ class Connection:
         if afresh:
             self._groups.flush()
             self._frames.flush()
-        if afresh or given_labels(state) is not given_labels(sent):
+        if afresh or given_labels(state) is not given_labels(sent) or recoloured_pair(state) != recoloured_pair(sent):
             self._write("labels", describe_labels(state))
 
     def _send_decisions(self, state: State, sent: State, afresh: bool) -> None:

@@ -155,7 +155,16 @@ def colour_slots(state: State) -> Array:
             if key.output == state.output:
                 lateness[frame.predicted[first][frame.predicted[first] >= 0]] = -1
         lateness[labels.codes[first][labels.known[first]]] = -2
-    return np.argsort(np.argsort(lateness, kind="stable"))
+    slots = np.argsort(np.argsort(lateness, kind="stable"))
+    for slot, code in enumerate(recoloured_pair(state)):
+        slots[slots == slot], slots[code] = slots[code], slot
+    return slots
+
+
+def recoloured_pair(state: State) -> tuple[int, ...]:
+    """Two of many classes may look alike. While the plot sets them against each other, they take the first colours."""
+    pair = state.key.options_as(PairOptions).pair
+    return pair if pair and len(given_labels(state).names) > _DISTINCT_COLOURS else ()
 
 
 def _sentences(dataset: Dataset) -> Array | None:

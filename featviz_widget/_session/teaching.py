@@ -13,6 +13,7 @@ from .._data.names import parse_classes
 from .._data.tasks import Classes
 from .._errors import InputError
 from .._layouts.layout import LayoutKey
+from .._models.head import Head
 from .._models.model_output import ModelOutput
 from .findings import analyse
 from .history import Purpose, Review, new_id
@@ -52,13 +53,22 @@ def taught_classes(state: State) -> Positions:
     return np.unique(codes[codes >= 0])
 
 
+def _head_of(state: State, classifier: Any) -> Head:
+    labels = state.dataset.labels
+    return classifier_head(classifier, in_label_order(taught_classes(state), labels.values), len(labels.names))
+
+
+def _is_shown(state: State, classifier: Any) -> bool:
+    """Whether the view has that classifier's predictions already, as when no label has changed since the last round."""
+    shown, head = state.model_output.head, _head_of(state, classifier)
+    return shown is not None and np.array_equal(shown.weights, head.weights) and np.array_equal(shown.bias, head.bias)
+
+
 def with_classifier(state: State, classifier: Any) -> State:
     """The state with that classifier's predictions, as a new epoch."""
     dataset, timeline = _as_taught(state).dataset, state.timeline
     labels, given = (each and replace(cast(Classes, each), first_new=None) for each in (dataset.labels, dataset.given))
-    codes = in_label_order(taught_classes(state), dataset.labels.values)
-    head = classifier_head(classifier, codes, len(dataset.labels.names))
-    output = ModelOutput.of_taught(state.model_output.features, head, state.model_output.drawn)
+    output = ModelOutput.of_taught(state.model_output.features, _head_of(state, classifier), state.model_output.drawn)
     output = replace(output, derived=state.model_output.derived, origin=state.model_output.origin)
     number, shown = timeline.epochs[-1].number + 1, state.frames[max(state.frames)]
     state = replace(
@@ -134,8 +144,8 @@ def next_round(state: State) -> State:
     require_teachable(state)
     if state.review and state.review.purpose == "teach":
         state = state.with_view(asked=frozen(np.union1d(state.view.asked, state.review.rows[: state.review.place])))
-    if len(taught_classes(state)) > 1:
-        state = with_classifier(state, train_classifier(state))
+    if len(taught_classes(state)) > 1 and not _is_shown(state, classifier := train_classifier(state)):
+        state = with_classifier(state, classifier)
     within = np.setdiff1d(np.arange(state.dataset.count), state.view.asked, assume_unique=True)
     state = analyse(state, "suggest", {"k": ROUND_ROWS, "within": within}, "")
     found, labels = cast(Ranking, state.findings["suggest"].result), state.dataset.labels

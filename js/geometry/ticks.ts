@@ -147,6 +147,10 @@ export function formatNumber(value: number): string {
   return minus(size >= 1e4 ? formatCount(Math.round(value)) : String(Number(value.toPrecision(size >= 1000 ? 5 : 4))));
 }
 
+export function formatRows(count: number): string {
+  return `${formatCount(count)} row${count === 1 ? "" : "s"}`;
+}
+
 /** A share as a percentage that never rounds to all or to none. */
 export function formatShare(share: number): string {
   if (share > 0.999 && share < 1) return ">99.9%";

@@ -16,7 +16,7 @@ import type {
 } from "../protocol";
 import { decodeRows, encodeRows } from "../wire";
 import { createAdded } from "./added";
-import { byConfidence, byError, byLabel, byPrediction, fromKernel, uniform } from "./colouring";
+import { byConfidence, byError, byLabel, byPrediction, countCodes, fromKernel, uniform } from "./colouring";
 import { partsOf } from "./diff";
 import { createEdits } from "./edits";
 import { createGhosts } from "./ghosts";
@@ -288,6 +288,11 @@ export function createStore(host: Host) {
     added: computed(() => (rows.firstAdded === null ? null : new Uint8Array(rows.count).fill(1, rows.firstAdded))),
     fewLabelled: computed(() => fewLabelled(rows)),
     selected: computed(() => (selection.value.length ? toMask(selection.value, rows.count) : null)),
+    /** The class of most of the selected rows, if there is one. */
+    selectedClass: computed(() => {
+      const code = countCodes(classes.value, selection.value).findIndex((count) => 2 * count > selection.value.length);
+      return code < 0 ? null : code;
+    }),
     select,
     /** Have the kernel make a class. Resolves to its code, once the page knows of it. */
     async newClass(name: string): Promise<number> {

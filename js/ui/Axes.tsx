@@ -13,7 +13,7 @@ import {
 import { gripShare } from "./Threshold";
 import type { ViewProps } from "./view";
 
-const LANE_LETTERS = 17;
+const LETTER_PIXELS = 6.4;
 
 export function Axes({ view, margin }: ViewProps & { margin: number }) {
   const { titles, odds, levels, columns } = view.store.frame.value;
@@ -22,7 +22,8 @@ export function Axes({ view, margin }: ViewProps & { margin: number }) {
   const scene = view.drawn.value?.scene;
   if (!scene || scene.box3d || view.store.layout.value.isMap) return null;
   const { limits, width, height, background } = scene;
-  const lanes = view.laneNames.value && laneTicks(limits[1], height, distinctNames(view.laneNames.value, LANE_LETTERS));
+  const letters = Math.max(16, Math.floor((margin - 24) / LETTER_PIXELS));
+  const lanes = view.laneNames.value && laneTicks(limits[1], height, distinctNames(view.laneNames.value, letters));
   const [across, up] = levels ?? [];
   const grip = gripShare(view.store);
   const isCovered = ({ at, text }: Tick) => grip !== null && Math.abs(at - grip) * width < 26 + 3.5 * text.length;

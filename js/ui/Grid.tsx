@@ -1,4 +1,4 @@
-import { formatCount } from "../geometry/ticks";
+import { formatRows } from "../geometry/ticks";
 import type { ComparisonMessage } from "../protocol";
 import { decodeRows } from "../wire";
 import { combineFor } from "./gestures";
@@ -58,7 +58,7 @@ export function Grid({
           disabled={!rows.length}
           onClick={(event) => views[active.value].store.select(rows, combineFor(event))}
         >
-          Select the {formatCount(rows.length)} {rows.length === 1 ? "row" : "rows"} on which the models disagree
+          Select the {formatRows(rows.length)} on which the models disagree
         </button>
       )}
     </div>

@@ -46,7 +46,7 @@ export function Dimensions({ view }: ViewProps) {
           ))}
         </fieldset>
       )}
-      {dims === 3 && (
+      {dims === 3 && store.classCount > 0 && (
         <MenuItem name="Along boundary" hint="Look along the boundary, so that it is a line" onClick={lookAlong} />
       )}
     </>

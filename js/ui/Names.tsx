@@ -1,6 +1,7 @@
 import { cellsInView } from "../geometry/cells";
 import { placeNames } from "../geometry/names";
 import { distinctNames, formatCount, shorten } from "../geometry/ticks";
+import type { ClassNames } from "../protocol";
 import { countOf } from "../state/outcomes";
 import type { View, ViewProps } from "./view";
 
@@ -13,8 +14,14 @@ export function textWidth(text: string, font: string): number {
   return ruler.measureText(text).width;
 }
 
+/** With one class's names ahead of the others, so that they find room. */
+function withFirst({ classes, x, y }: ClassNames, first: number | null) {
+  const order = [...classes.keys()].sort((a, b) => +(classes[b] === first) - +(classes[a] === first));
+  return { classes: order.map((k) => classes[k]), x: order.map((k) => x[k]), y: order.map((k) => y[k]) };
+}
+
 /** The names that fit on the map as it is drawn. */
-export function namesOnMap({ store: { rows, hidden, occurring }, drawn }: View) {
+export function namesOnMap({ store: { rows, hidden, occurring, selectedClass }, drawn }: View) {
   const scene = drawn.value?.scene;
   if (!scene?.names || rows.labels.kind !== "classes") return { font: "", placed: [] };
   const names = distinctNames(rows.labels.names, MOST_LETTERS);
@@ -23,7 +30,7 @@ export function namesOnMap({ store: { rows, hidden, occurring }, drawn }: View) 
   const textOf = (code: number) => shorten(names[code] ?? "", MOST_LETTERS);
   const widthOf = (code: number) => (hidden.value.includes(code) ? 0 : textWidth(textOf(code), font));
   const regions = scene.background.kind === "cells" ? cellsInView(scene.background, scene) : [];
-  const placed = placeNames(scene, scene.names, regions, widthOf, size * 1.25);
+  const placed = placeNames(scene, withFirst(scene.names, selectedClass.value), regions, widthOf, size * 1.25);
   return { font, placed: placed.map((name) => ({ ...name, text: textOf(name.code) })) };
 }
 

@@ -22,8 +22,11 @@ const MOST_NAMED_LANES = 100;
 export function Plot({ view, peers = [view] }: ViewProps & { peers?: View[] }) {
   const area = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => run(area.current as HTMLDivElement, view), [view]);
-  const wide = peers.some(({ laneNames, store }) =>
-    (laneNames.value ?? store.frame.value.levels?.[1])?.some((name) => name.length > 5),
+  const longestName = Math.max(
+    0,
+    ...peers
+      .flatMap(({ laneNames, store }) => laneNames.value ?? store.frame.value.levels?.[1] ?? [])
+      .map(({ length }) => length),
   );
   const frames = peers.map(({ store }) => store.frame.value);
   // Once for each axis: a margin that followed the zoom or the epoch would move the plot under the pointer.
@@ -32,7 +35,8 @@ export function Plot({ view, peers = [view] }: ViewProps & { peers?: View[] }) {
       Math.max(0, ...frames.flatMap(({ bounds }) => linearTicks(bounds[1], 440, true).map(({ text }) => text.length))),
     peers.map(({ store }) => store.layout.value.name + (store.rows.boundary && store.frame.value.titles[1])),
   );
-  const left = wide ? 128 : Math.max(56, 24 + 7 * digits);
+  const forNames = longestName > 16 && peers.length === 1 ? 200 : 128;
+  const left = longestName > 5 ? forNames : Math.max(56, 24 + 7 * digits);
   const lanes = view.scrollsLanes.value && peers.length === 1 ? (view.laneNames.value?.length ?? 0) : 0;
   const minHeight = `${lanes <= MOST_NAMED_LANES ? lanes * LANE_PIXELS : 0}px`;
   return (

@@ -1,6 +1,6 @@
 /** How far the plot can be trusted, how good the model is, and what the plot waits for. */
 
-import { formatCount, formatShare } from "../geometry/ticks";
+import { formatCount, formatRows, formatShare } from "../geometry/ticks";
 import { wilson } from "../state/intervals";
 import { MAY_BE_TRAINING } from "../state/judging";
 import type { Store } from "../state/store";
@@ -43,7 +43,7 @@ export function caveatOf(name: string): string {
 
 function intervalOf(share: number, count: number): string {
   const [low, high] = wilson(share, count).map((end) => Math.round(100 * end));
-  return ` (${low}–${high}%, from ${formatCount(count)} row${count === 1 ? "" : "s"})`;
+  return ` (${low}–${high}%, from ${formatRows(count)})`;
 }
 
 export function Scores({ view: { store } }: ViewProps) {

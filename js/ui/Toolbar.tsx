@@ -155,7 +155,7 @@ function ColourChooser({ view: { store, shared } }: ViewProps) {
   ];
   const choices = [
     ...(store.label || predicts ? [] : [["label", "nothing"]]),
-    ...own.flatMap((key) => (key ? [[key, key]] : [])),
+    ...own.flatMap((key) => (key ? [[key, key === "label" && !store.classCount ? "target" : key]] : [])),
     ...store.colourChoices.value.filter(([key]) => store.label || key !== "label_issues"),
   ];
   const key = store.colourBy.value;

@@ -147,7 +147,7 @@ def test_the_overview_leads_to_rules_copies_and_ranges(lab):
 
     lab.do("view.selection = X.seen.between('2024-03-01', '2024-03-20').to_numpy()")
     why = plot.open("Why")
-    expect(why.locator(".featviz-trait")).to_have_text(["seen2024-03-01 to 2024-03-20: 100% vs 0%"])
+    expect(why.locator(".featviz-trait")).to_have_text(["seen2024-03-01 to 2024-03-20: 100% inside, 0% outside"])
     lab.do("view.selection = range(100, 160)")
     expect(why).to_contain_text("Nothing stands out")
 

@@ -53,3 +53,31 @@ def test_two_displays_of_one_view_agree_and_outlive_each_other(lab):
     expect(lab.page.locator(".featviz")).to_have_count(1)
     lab.do("view.selection = [1, 2]")
     Plot(lab.page.locator(".featviz")).ready().expect_selected(2)
+
+
+HUNDRED = """
+from sklearn.linear_model import LogisticRegression
+random = np.random.default_rng(0)
+y = np.arange(1000) % 100
+X = random.normal(size=(100, 20))[y] + random.normal(size=(1000, 20)) * 0.3
+names = [f"request_about_something_{code:02}" for code in range(100)]
+view = fv.explore(LogisticRegression().fit(X, y), X, y, class_names=names)
+view
+"""
+
+
+def test_of_a_hundred_classes_a_found_one_is_named_and_a_pair_has_the_first_two_colours(lab):
+    plot = lab.show(HUNDRED)
+    named = plot.root.locator(".featviz-names text")
+    unnamed = min(set(range(100)) - {int(name[-2:]) for name in named.all_text_contents()})
+    lab.do(f"view.selection = y == {unnamed}")
+    expect(named.first).to_contain_text(f"{unnamed:02}")
+
+    before = lab.eval("dict(view.palette)")
+    lab.do("view.pair = (14, 26)")
+    dots = plot.root.get_by_role("region", name="Legend").locator(".featviz-key .featviz-dot")
+    expect(dots.nth(0)).to_have_css("background-color", "rgb(42, 114, 212)")
+    expect(dots.nth(1)).to_have_css("background-color", "rgb(238, 127, 27)")
+    assert lab.eval("view.palette[14], view.palette[26]") == ["#2a72d4", "#ee7f1b"]
+    lab.do("view.mode = 'map'")
+    assert lab.eval("dict(view.palette)") == before

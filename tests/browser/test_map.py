@@ -165,7 +165,7 @@ def test_a_long_map_shows_its_progress(lab):
     [
         ("", [], ["nothing"], ["Outliers", "Clusters"]),
         ("y, coords=X[:, :2]", [], ["label"], ["Labels", "Outliers", "Clusters"]),
-        ("X[:, 0] + 0.5", [], ["label"], ["Labels", "Outliers", "Clusters"]),
+        ("X[:, 0] + 0.5", [], ["target"], ["Labels", "Outliers", "Clusters"]),
         (
             "y, probabilities=np.eye(3)[X[:, :3].argmax(axis=1)] * 0.7 + 0.1",
             ["Map", "Boundary", "By class", "Two classes", "Two and the rest"],
@@ -188,7 +188,8 @@ def test_all_that_a_view_with_no_model_offers_works(lab, arguments, modes, colou
     assert [name for name in analyses if name in ("Labels", "Outliers", "Clusters")] == tabs
     colour = plot.root.get_by_label("Colour by")
     offered = colour.locator("option").all_text_contents()
-    assert [name for name in offered if name in ("nothing", "label", "prediction", "error", "confidence")] == colourings
+    own = ("nothing", "label", "target", "prediction", "error", "confidence")
+    assert [name for name in offered if name in own] == colourings
     mode_buttons = plot.root.get_by_role("group", name="Mode").get_by_role("button")
     assert mode_buttons.all_text_contents() == modes
     for act in [

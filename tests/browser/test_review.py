@@ -206,3 +206,21 @@ def test_an_offline_page_goes_on_with_a_review_and_its_comparison_shares_edits(o
     press(plot, "u", "u", "u", "u")
     expect(plot.root.get_by_role("alert")).to_contain_text("no decision of this review")
     expect(scores).to_contain_text(f"accuracy {percent(model.score(X, y))}")
+
+
+def test_a_narrow_view_shows_the_plot_and_the_review_together(lab):
+    plot = lab.show(FLIPPED)
+    lab.page.set_viewport_size({"width": 760, "height": 800})
+    lab.do("view.selection = range(20)")
+    plot.button("Review").click()
+    for part in (plot.area, plot.root.locator(".featviz-verdict"), plot.button("Keep")):
+        expect(part).to_be_in_viewport(ratio=0.99)
+    assert plot.button("Keep").bounding_box()["y"] > plot.area.bounding_box()["y"] + plot.area.bounding_box()["height"]
+
+
+def test_the_selected_rows_say_their_label_and_what_they_are_taken_for(lab):
+    plot = lab.show(FLIPPED)
+    lab.do("wrong = model.predict(X) != y; view.selection = np.r_[wrong.argmax(), wrong.argmin()]")
+    pairs = lab.eval("np.c_[y, model.predict(X)][view.selection]")
+    words = [f"{label}" if label == predicted else f"{label} taken for {predicted}" for label, predicted in pairs]
+    expect(plot.root.locator(".featviz-cells td:nth-child(2)")).to_have_text(words)

@@ -116,3 +116,12 @@ def test_an_offline_page_names_topics_unless_it_has_no_previews(open_page, tmp_p
     view.color_by = "topic"
     view.save_html(tmp_path / "bare.html", previews=False)
     assert "stolen" not in (tmp_path / "bare.html").read_text()
+
+
+def test_teach_adds_a_round_only_when_it_has_something_to_learn(lab):
+    plot = lab.show(VIEW)
+    lab.do("view.relabel(truth[:20], np.arange(20))")
+    for _ in range(2):
+        plot.button("Teach").click()
+        plot.button("Done").click()
+    assert lab.eval("view.epochs") == [0, 1]

@@ -137,7 +137,7 @@ def test_the_dashboard_judges_on_held_out_rows_and_follows_edits(classes):
     view.epoch = 2
     assert [axis.label for axis in histogram.axes] == [
         "margin at epoch 2: drag to select",
-        "140 training and held-out rows",
+        "140 rows",
     ]
     assert "may be training rows" in charts(fv.dashboard(trained(classes)[0]))[0].value
 

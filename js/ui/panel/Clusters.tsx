@@ -1,5 +1,5 @@
 import { useRef } from "preact/hooks";
-import { formatCount, formatNumber, formatShare } from "../../geometry/ticks";
+import { formatNumber, formatRows, formatShare } from "../../geometry/ticks";
 import type { Clusters as Clustering } from "../../protocol";
 import { css, otherColour } from "../../render/palette";
 import { rowsWithCode } from "../../state/colouring";
@@ -20,6 +20,9 @@ export function Clusters({ view, open }: TabProps) {
     question.track(store.kernel.ask("clusters", { count: field.current?.valueAsNumber || null }, within));
   };
   const found = question.answer;
+  // A table's cells say nothing without their columns, and a cluster's name has those that matter.
+  const hasExamples = store.rows.previewKind !== "table";
+  const heading = `${store.predicts.value ? "Worst" : "Largest"} first${hasExamples ? ", with a typical row" : ""}`;
   const selectNoise = (event: MouseEvent) => {
     const [rows, within] = [rowsWithCode(found?.codes ?? new Uint8Array(), found?.table.length ?? 0), scope.current];
     const inScope = within && new Set(within);
@@ -33,7 +36,7 @@ export function Clusters({ view, open }: TabProps) {
           class="featviz-input"
           type="number"
           min={1}
-          placeholder="auto"
+          placeholder="How many?"
           title="How many clusters; empty to find out"
           aria-label="Number of clusters"
           onChange={() => ask(scope.current)}
@@ -43,13 +46,7 @@ export function Clusters({ view, open }: TabProps) {
       {found && (
         <>
           <div class="featviz-line">
-            <h4>
-              {found.table.length
-                ? store.predicts.value
-                  ? "Worst first, with a typical row"
-                  : "Each with a typical row"
-                : "No dense groups. Try a count."}
-            </h4>
+            <h4>{found.table.length ? heading : "No dense groups. Try a count."}</h4>
             <button type="button" class="featviz-link" onClick={() => store.colourBy.set("cluster")}>
               Colour
             </button>
@@ -67,7 +64,7 @@ export function Clusters({ view, open }: TabProps) {
                     {store.colourBy.value === "cluster" && (
                       <i class="featviz-dot" style={{ background: css(otherColour(code, view.theme.value)) }} />
                     )}{" "}
-                    <b>Cluster {code}</b> · {formatCount(size)}
+                    <b>Cluster {code}</b> · {formatRows(size)}
                   </span>
                   <span class={error ? "featviz-bad" : "featviz-hint"}>{formatError(store, error)}</span>
                 </span>
@@ -77,13 +74,13 @@ export function Clusters({ view, open }: TabProps) {
                 >
                   {name}
                 </small>
-                <Preview store={store} row={typical} />
+                {hasExamples && <Preview store={store} row={typical} />}
               </button>
             ))}
           </div>
           {found.noise && (
             <button type="button" class="featviz-line" title="A count places them all" onClick={selectNoise}>
-              <span>In no cluster · {formatCount(found.noise.size)}</span>
+              <span>In no cluster · {formatRows(found.noise.size)}</span>
               <span class={found.noise.error ? "featviz-bad" : "featviz-hint"}>
                 {formatError(store, found.noise.error)}
               </span>

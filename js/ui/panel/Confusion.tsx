@@ -1,6 +1,6 @@
 import { useSignal } from "@preact/signals";
 import { useMemo } from "preact/hooks";
-import { distinctNames, formatBrief, formatCount } from "../../geometry/ticks";
+import { distinctNames, formatBrief, formatCount, formatRows } from "../../geometry/ticks";
 import type { Classes, Codes } from "../../protocol";
 import { confusions, rowsOfCell } from "../../state/confusion";
 import { describeJudges } from "../../state/judging";
@@ -75,7 +75,7 @@ export function Confusion({ view, isWhole = false }: ViewProps & { isWhole?: boo
               <span>
                 <bdi>{short[label]}</bdi> <i class="featviz-hint">taken for</i> <bdi>{short[prediction]}</bdi>
               </span>
-              <b>{formatCount(count)}</b>
+              <b>{formatRows(count)}</b>
             </button>
           ))}
         </div>

@@ -55,16 +55,21 @@ function Scale({ view, colouring, hides }: ViewProps & { colouring: Colouring; h
       </LegendEntry>
     );
   });
+  const named = entries.length - +(counts[names.length] > 0); // the last entry may be of the rows with no class
   return (
     <>
       <h4>
         {legendTitle(colouring, view.store.prediction.value)}
-        {entries.length > MANY && (
-          <span class="featviz-hint"> · {formatCount(entries.length)} in all; scroll, or type one into Find</span>
+        {named > MANY && (
+          <span class="featviz-hint"> · {formatCount(named)} in all; scroll, or type one into Find</span>
         )}
       </h4>
       {colouring.kind === "ramp" && <ColourBar view={view} ramp={colouring} />}
-      {entries.length > 0 && <div class="featviz-keys">{entries}</div>}
+      {entries.length > 0 && (
+        <div class="featviz-keys" data-many={named > MANY}>
+          {entries}
+        </div>
+      )}
     </>
   );
 }
@@ -167,6 +172,9 @@ function RingEntries({ view }: ViewProps) {
           >
             <i class="featviz-dot featviz-ringed featviz-mistaken" />
           </LegendEntry>
+        )}
+        {wrong > 0 && !view.probe.value && !dropped && !unmatched && firstAdded === null && (
+          <span class="featviz-hint">ring: its prediction</span>
         )}
         {dropped > 0 && (
           <LegendEntry

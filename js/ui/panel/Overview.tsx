@@ -5,6 +5,7 @@ import { Changes } from "./Changes";
 import { Confusion } from "./Confusion";
 import { useDrift } from "./Drift";
 import { Lead } from "./Lead";
+import { MoreBelow } from "./MoreBelow";
 import { Labelled, TeachingLeads } from "./Teaching";
 
 /** Where the model goes wrong, and where to look next. */
@@ -51,6 +52,7 @@ export function Overview({ view, open }: TabProps) {
           />
         )}
       </div>
+      <MoreBelow />
     </div>
   );
 }

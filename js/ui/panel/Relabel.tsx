@@ -61,7 +61,7 @@ export function Relabel({ store, target }: RelabelProps) {
         class="featviz-input featviz-relabel"
         list={list}
         aria-label="Relabel as"
-        placeholder={labels.kind === "targets" ? "New target…" : teaches ? "Label as…" : "Relabel as…"}
+        placeholder={labels.kind === "targets" ? "New target…" : teaches ? "Label as…" : "Relabel…"}
         onKeyDown={(event) =>
           event.key === "Enter" && !isForHost(event) && !event.isComposing && choose(event.currentTarget)
         }

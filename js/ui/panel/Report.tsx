@@ -50,7 +50,7 @@ export function Report({ view, open }: TabProps) {
             {found.columns.length > 0 && (
               <Chooser
                 label="By"
-                names={["nothing", ...found.columns]}
+                names={["no column", ...found.columns]}
                 value={by.value === null ? 0 : 1 + found.columns.indexOf(by.value)}
                 onChoose={(choice) => {
                   by.value = found.columns[choice - 1] ?? null;

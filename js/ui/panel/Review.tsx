@@ -26,7 +26,13 @@ export function Review({ view, queue }: ViewProps & { queue: Queue }) {
   const focus = () => root.current?.focus({ preventScroll: true });
   // Not in another display of the view, nor after a reload, where the user may be typing in a cell.
   const isOwn = view.openedReview.value === queue.id;
-  useLayoutEffect(() => void (isOwn && focus()), [queue.id, isOwn]);
+  useLayoutEffect(() => {
+    if (!isOwn) return;
+    focus();
+    const [main, section] = [root.current?.closest(".featviz-body"), root.current];
+    const isUnderPlot = section && main && section.offsetWidth > main.clientWidth / 2;
+    if (isUnderPlot) for (const each of [main, section]) each.scrollIntoView({ block: "nearest" });
+  }, [queue.id, isOwn]);
   useLayoutEffect(() => {
     const [section, panel] = [root.current, root.current?.closest(".featviz-panel")];
     return () => {

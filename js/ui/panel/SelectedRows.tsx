@@ -1,9 +1,10 @@
 /** The tab of the selected rows, and what can be done to them. */
 
+import { cellsOf } from "../../state/edits";
 import { countOf } from "../../state/outcomes";
 import type { TabProps, ViewProps } from "../view";
 import { Gallery } from "./Gallery";
-import { Relabel } from "./Relabel";
+import { Label, Relabel } from "./Relabel";
 import { WholeRow } from "./WholeRow";
 
 export function SelectedRows({ view, open }: TabProps) {
@@ -14,7 +15,7 @@ export function SelectedRows({ view, open }: TabProps) {
   if (!rows.length) {
     return (
       <p class="featviz-hint">
-        Drag round some points to see them here
+        Drag a loop round some points to see them here
         {store.live && (
           <>
             , and read them in Python as <b>view.selection</b>
@@ -37,6 +38,9 @@ export function SelectedRows({ view, open }: TabProps) {
     store.newClass(name).then(relabel, (error: Error) => {
       store.kernel.failure.value = error.message;
     });
+  const hasRoom = store.label && store.rows.previewKind !== "image";
+  const caption = (place: number) => <Outcome view={view} row={rows[place]} />;
+  const captions = hasRoom ? { title: store.classCount ? "label" : "target", caption } : undefined;
   return (
     <>
       {topic && (
@@ -65,8 +69,25 @@ export function SelectedRows({ view, open }: TabProps) {
         )}
       </div>
       <FlatPictures view={view} row={rows[0]} />
-      {rows.length > 1 && <Gallery view={view} rows={rows} />}
+      {rows.length > 1 && <Gallery view={view} rows={rows} captions={captions} />}
       {rows.length === 1 && <WholeRow key={rows[0]} view={view} row={rows[0]} mayTry />}
+    </>
+  );
+}
+
+/** A row's label and, where the model errs, its prediction. */
+function Outcome({ view: { store }, row }: ViewProps & { row: number }) {
+  const { labels } = store.rows;
+  const mistake = store.wrong.value?.[row] ? store.predicted.value?.[row] : undefined;
+  return (
+    <>
+      <Label labels={labels} value={cellsOf(labels)[row]} />
+      {mistake !== undefined && (
+        <span class="featviz-bad">
+          {" "}
+          taken for <Label labels={labels} value={mistake} />
+        </span>
+      )}
     </>
   );
 }

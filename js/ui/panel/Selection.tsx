@@ -30,7 +30,7 @@ export function Selection({ view: { store } }: ViewProps) {
           waiting
         </span>
       )}
-      {!count && <span class="featviz-hint">Drag round points</span>}
+      {!count && <span class="featviz-hint">Drag to select</span>}
       {count > 0 && !store.live && (
         <button type="button" class="featviz-link" title="Save the selected positions as a CSV file" onClick={save}>
           Download

@@ -1,4 +1,4 @@
-import { formatCount } from "../../geometry/ticks";
+import { formatRows } from "../../geometry/ticks";
 import type { WeakSpots as Found } from "../../protocol";
 import { decodeRows } from "../../wire";
 import { combineFor } from "../gestures";
@@ -32,7 +32,7 @@ export function WeakSpots({ view, open }: TabProps) {
             >
               <b>{spot.rule}</b>
               <small>
-                {formatCount(spot.size)} rows · <span class="featviz-bad">{formatError(store, spot.errors[0])}</span> ·
+                {formatRows(spot.size)} · <span class="featviz-bad">{formatError(store, spot.errors[0])}</span> ·
                 elsewhere {formatError(store, spot.errors[1])}
               </small>
             </button>

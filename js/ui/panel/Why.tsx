@@ -59,7 +59,7 @@ export function Why({ view, open }: TabProps) {
             <Histogram feature={feature} />
             <small>
               {formatRange(feature)}
-              {feature.shares.map(formatShare).join(" vs ")}
+              {formatShare(feature.shares[0])} inside, {formatShare(feature.shares[1])} outside
             </small>
           </button>
         ))}
