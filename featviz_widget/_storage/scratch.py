@@ -19,10 +19,12 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array, block_spans
+from .._arrays import Array, block_spans, spans
 from .._errors import NoSpaceError
+from .threads import in_threads
 
 MOST_ALLOCATED_BYTES = 256 << 20
+_THREAD_BYTES = 8 << 20  # that a thread copies at a time
 
 
 def scratch(shape: tuple[int, ...], dtype: Any, multiple: float = 1) -> Array:
@@ -46,12 +48,20 @@ def scratch(shape: tuple[int, ...], dtype: Any, multiple: float = 1) -> Array:
 def scratch_copy(array: Array) -> Array:
     """A copy, in the same places as `scratch`."""
     if array.nbytes <= MOST_ALLOCATED_BYTES:
-        return array.copy("K")
+        return _copy_in_threads(array) if array.nbytes > 2 * _THREAD_BYTES else array.copy("K")
     with tempfile.TemporaryFile() as file:
         for span in block_spans(array):  # writing is several times as fast as filling a map
             file.write(np.ascontiguousarray(array[span]).view(np.uint8).data)
         file.flush()
         return np.asarray(np.memmap(file, array.dtype, "c", shape=array.shape))
+
+
+def _copy_in_threads(array: Array) -> Array:
+    """Most of a large copy's time is the system finding fresh pages, which threads can share."""
+    copy = np.empty_like(array)
+    rows = max(1, _THREAD_BYTES * len(array) // array.nbytes)
+    in_threads(lambda span: copy.__setitem__(span, array[span]), spans(len(array), rows))
+    return copy
 
 
 def is_mapped(array: Any) -> bool:

@@ -285,3 +285,12 @@ def test_blas_gets_its_threads_back_even_after_an_error():
     with pytest.raises(ValueError, match="NaN"):
         fv.CompatibleProjection(weights).fit(features)
     assert threadpool_info() == before
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_large_array_is_copied_whole_before_the_call_returns(random, order):
+    features = np.asarray(random.standard_normal((150_001, 32), np.float32), order=order)
+    given, view = features.copy(), fv.explore_features(features, np.ones(32), 0.0)
+    features[:] = 0
+    view.selection = np.arange(len(given))
+    np.testing.assert_array_equal(view.selected.X, given)
