@@ -43,7 +43,7 @@ def weak_spots(report: Report) -> None:
     from sliceline import Slicefinder
 
     view, table, _, wrong = failing(0, ROWS, True)
-    ours = best_time(view.weak_spots, 2)
+    ours = best_time(view.weak_spots, 1)  # a second call would get the cached result
     # sliceline takes levels alone. It is given fifths, in which the planted rule is one slice, and time to compile.
     # It searches two conditions to our three, at which it asks for 149 GiB.
     codes = table.apply(lambda cells: pd.qcut(cells, 5, False) if cells.dtype.kind == "f" else pd.factorize(cells)[0])
@@ -64,7 +64,7 @@ def duplicates(report: Report) -> None:
     noise = np.linspace(0, 0.2, 1000)[:, None] * features.std(axis=0) * random.standard_normal((1000, 128))
     features[-1000:] = features[:1000] + noise
     view = fv.explore_features(features, weights)
-    ours, pairs = best_time(view.duplicates, 2), view.duplicates().pairs
+    ours, pairs = best_time(view.duplicates, 1), view.duplicates().pairs  # the second call is cached
     start = time.perf_counter()
     NearestNeighbors(n_neighbors=1, algorithm="brute").fit(features).kneighbors()
     peer, found = time.perf_counter() - start, int((pairs[:, 1] - pairs[:, 0] == ROWS - 1000).sum())
