@@ -51,8 +51,8 @@ class DiffLayout(Layout):
         else:
             truth = labels if has_labels else labels.with_cells(before.predicted.astype(np.int32))
             columns = [_margins(each, truth) for each in (before, after)]
-            titles = [f"← wrong   ·   how sure, {when}   ·   right →" for when in self.moments]
-            caption = "Each quadrant is exactly what the two models get right and wrong."
+            titles = [f"← wrong   ·   {when}   ·   right →" for when in self.moments]
+            caption = "Each quadrant is exactly what the two models get right and wrong. Farther out is surer."
             if not has_labels:
                 titles = [f"how sure of the first model's prediction, {when}" for when in self.moments]
                 caption = "Below the line, the second model predicts another class than the first."
