@@ -49,7 +49,8 @@ class Explanation(Tabular):
         What the outside is, in words.
     error_inside, error_outside : float
         The error rate, or a regression's mean absolute error. Both are of held-out rows, unless the inside has none.
-        NaN where there is no such row with a label.
+        NaN where there is no such row with a label. Outside, it is of the rows that `against` names, and also NaN
+        if most of those scored inside have none of their class to be compared with.
     mean_image, difference_image : array of shape (height, width, channels) or None
         For images: the mean inside, from 0 to 1, and that less the mean outside.
     scope : str
